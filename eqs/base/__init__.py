@@ -1,0 +1,1 @@
+"""What every other part stands on: argument checks, immutable values and compiled kernels."""

@@ -1,0 +1,1 @@
+"""Compiled geometry over the mirror's tables."""
