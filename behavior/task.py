@@ -1,0 +1,142 @@
+"""One brain's state at one node, and the rules of starting, ending and stopping that all nodes share."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from behavior.status import FAILURE, RUNNING, Status
+
+if TYPE_CHECKING:
+    from behavior.brain import Brain
+    from behavior.node import Node
+
+
+class Stopped(Exception):
+    """Unwinds a tick in which the brain was stopped."""
+
+
+class Task(ABC):
+    """A task marks itself `RUNNING` before it ticks a child, so that `halt` finds it after an error."""
+
+    def __init__(self, node: Node, parent: Task | None) -> None:
+        self.node = node
+        self.parent = parent
+        self.children: list[Task] = [child.task(self) for child in node.children]
+        self.status: Status | None = None
+        """`None` before the first tick, and after an interruption."""
+        self.reason = ""
+        """Why it last failed or was stopped."""
+        self.declined = False
+        """Its last failure was only a false condition or a cooldown."""
+        self.rests_until = 0.0
+        """Having failed, it takes over from no sibling before this time."""
+        self.commits = 0
+        """How many `Commit`s run below it."""
+        self.overdue = False
+        """It would have interrupted its child in this tick, but for a `Commit`."""
+        self.claimants: tuple[Task, ...] = ()
+        """The leaves below it that have asked for something during this run of it."""
+
+    @abstractmethod
+    def tick(self, brain: Brain) -> Status: ...
+
+    def may_start(self, brain: Brain) -> bool:
+        """False if a condition or a cooldown would fail it at once: no reason to interrupt another."""
+        return True
+
+    def watched(self) -> bool:
+        """Whether it begins with a `When`, which a `Select` above must keep an eye on."""
+        return False
+
+    def calls(self, brain: Brain) -> bool:
+        """Whether that `When` wants to take over."""
+        return False
+
+    def clean_up(self, brain: Brain) -> None:  # noqa: B027 - most tasks have nothing to undo
+        """Called once when it is interrupted, after its children's clean-ups."""
+
+    def release(self) -> None:  # noqa: B027 - most tasks hold nothing
+        """Give up what it claimed."""
+
+    def end(self, status: Status, reason: str = "") -> Status:
+        self.status = status
+        self.reason = reason
+        if self.claimants:
+            self._drop_claimants(release=status is FAILURE)
+        return status
+
+    def halt(self, brain: Brain, reason: str) -> None:
+        """Stop it if it runs, leaves first. If a clean-up raises, the next call goes on from there."""
+        if self.status is RUNNING:
+            for child in self.children:
+                child.halt(brain, reason)
+            self.status = None
+            self.reason = reason
+            self._drop_claimants(release=True)
+            try:
+                self.clean_up(brain)
+            except Exception as error:
+                error.add_note(f"while stopping {self.place()}")
+                raise
+
+    def _drop_claimants(self, release: bool) -> None:
+        claimants, self.claimants = self.claimants, ()
+        if release:
+            for claimant in claimants:
+                claimant.release()
+
+    def must_give_way(self) -> bool:
+        """Whether an interruption was waiting for the `Commit` that has just ended."""
+        return any(task.overdue and not task.commits for task in self.lineage())
+
+    def blame(self, error: Exception) -> None:
+        self.reason = f"raised {error!r}"
+        error.add_note(f"in the tree at {self.place()}")
+
+    def lineage(self) -> Iterator[Task]:
+        """Itself, its parent, and so on up to the root."""
+        task: Task | None = self
+        while task is not None:
+            yield task
+            task = task.parent
+
+    def walk(self, depth: int = 0) -> Iterator[tuple[int, Task]]:
+        yield depth, self
+        for child in self.children:
+            yield from child.walk(depth + 1)
+
+    def place(self) -> str:
+        """The way from the root, with each child's index: `Select > [1] When(hurt) > flee`."""
+        if self.parent is None:
+            return self.node.label
+        siblings = self.parent.children
+        index = f"[{siblings.index(self)}] " if len(siblings) > 1 else ""
+        return f"{self.parent.place()} > {index}{self.node.label}"
+
+
+class Action(Task):
+    """The task of a leaf. Nothing acts once the brain is stopped, and an error names its place."""
+
+    @abstractmethod
+    def act(self, brain: Brain) -> Status:
+        """Do one tick's work. `status` is still that of the tick before."""
+
+    def tick(self, brain: Brain) -> Status:
+        if brain.stopping:
+            raise Stopped
+        try:
+            self.status = status = self.act(brain)
+        except Exception as error:
+            self.blame(error)
+            self.halt(brain, self.reason)
+            self.status = FAILURE
+            raise
+        if brain.stopping:
+            raise Stopped
+        return status
+
+    def fail(self, reason: str) -> Status:
+        self.reason = reason
+        return FAILURE
