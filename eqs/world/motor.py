@@ -1,0 +1,35 @@
+"""What walking asks of a physics engine."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from eqs import Thing
+    from eqs.base.checks import Point
+
+
+class Motor(Protocol):
+    """Drives one thing's body for one walk. Each `drive` follows a `locate`."""
+
+    @property
+    def across(self) -> Point | None:
+        """Under gravity, the level direction, of length 1. `None` when the world is seen from above."""
+
+    def locate(self) -> tuple[float, float, float, float]:
+        """The body's x and y, then the x and y that it will reach before a new order can take effect."""
+
+    def drive(self, dx: float, dy: float, speed: float, distance: float, dt: float) -> bool:
+        """Go along the unit vector (dx, dy) at `speed`, but no more than `distance` in the next `dt`.
+
+        True if the body is coasting that way, so that it is safe to leave it alone for a while.
+        """
+
+    def stop(self) -> None:
+        """Stand still at once. Under gravity, a fall or a jump goes on."""
+
+    def has_room(self, x: float, y: float) -> bool:
+        """Whether the body would keep clear of the fixed walls there."""
+
+    def gap(self, other: Thing) -> float:
+        """About how far the body's surface is from that thing's."""

@@ -1,0 +1,199 @@
+"""Driving a pymunk body.
+
+A step moves bodies before it solves contacts, so a velocity set between steps would carry a body through
+a door. A force is applied after the move and before the solver, which then has the last word.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+from pymunk import Body, Shape, ShapeFilter
+
+from physics_bridge.sweep import slide, solid_shapes
+
+if TYPE_CHECKING:
+    from eqs import Thing
+    from eqs.base.checks import Point
+    from physics_bridge import PymunkWorld
+
+_STEEPEST = math.cos(math.radians(55))
+"""A surface that is steeper than this is a wall, not a slope."""
+
+_SPIN_UP = 1 / 60
+"""Seconds from standing to full speed. It bounds the force, so a long step after a short one is no shove."""
+
+
+class PymunkMotor:
+    """An `eqs.world.motor.Motor`: by force for a dynamic body, by checked velocity for a kinematic one."""
+
+    def __init__(self, world: PymunkWorld, thing: Thing) -> None:
+        self._space = world.space
+        self._body: Body = thing.body
+        self._size = thing.size
+        if self._body.body_type == Body.STATIC:
+            raise ValueError(f"{thing!r} cannot walk: its body is static, not dynamic or kinematic")
+        self._down, self._gravity = self._space.gravity.normalized_and_length()
+        self.across: Point | None = (-self._down.y, self._down.x) if self._gravity else None
+        self._kinematic = False
+        self._step = 0.0
+        self._position = self._velocity = self._ahead = (0.0, 0.0)
+        self._boost = 0.0
+        """Speed added to each push, to make up for what friction and damping take before the next."""
+        self._order: tuple[float, float, float, float, Point] | None = None
+        """The last push: its direction, the speed wanted, the speed given, and where it took effect."""
+        self._force: tuple[Point, Point] | None = None
+        """Our last force, and the body's whole force once that was added."""
+        self._lift = 0.0
+        """The part of a kinematic body's velocity along gravity that is ours, from sliding up a slope."""
+
+    def locate(self) -> tuple[float, float, float, float]:
+        body = self._body
+        self._position = x, y = body.position
+        self._kinematic = body.body_type != Body.DYNAMIC
+        self._step = step = self._space.current_time_step
+        if self._kinematic:
+            return x, y, x, y
+        self._velocity = vx, vy = body.velocity
+        self._ahead = ahead_x, ahead_y = x + vx * step, y + vy * step
+        return x, y, ahead_x, ahead_y
+
+    def drive(self, dx: float, dy: float, speed: float, distance: float, dt: float) -> bool:
+        # A force lasts for one step of the space, which may be a part of `dt` or longer than it.
+        step = self._step or dt
+        span = dt if dt > step else step
+        wanted = speed if distance > speed * span else distance / span
+        if self._kinematic:
+            self._glide(dx * wanted, dy * wanted, span)
+            return False
+
+        theirs = None
+        if self._force is not None:
+            theirs = self._force_without_ours()
+        if self._order is not None:
+            self._learn(self._order, speed, wanted, span)
+        given = wanted + self._boost
+        most = speed * min(2.0, dt / _SPIN_UP) + 2 * self._boost
+        vx, vy = self._velocity
+        if self.across is None:
+            change_x, change_y = dx * given - vx, dy * given - vy
+        else:
+            dx, dy, walled = self._along_ground(dx, dy)
+            if walled:
+                most = self._gravity * span  # Any more than its weight would drive the body up the wall.
+            change = given - (vx * dx + vy * dy)
+            change_x, change_y = dx * change, dy * change
+
+        change = math.hypot(change_x, change_y)
+        if change < 1e-3 * speed:
+            self._order = None
+            return True
+        share = most / change if change > most else 1.0
+        given = (vx + change_x * share) * dx + (vy + change_y * share) * dy
+        self._order = dx, dy, min(wanted, given), given, self._ahead
+        body = self._body
+        per_speed = share * body.mass / step
+        ours = change_x * per_speed, change_y * per_speed
+        their_x, their_y = theirs or body.force
+        body.force = whole = their_x + ours[0], their_y + ours[1]
+        self._force = ours, whole
+        return False
+
+    def _force_without_ours(self, unstepped: bool = False) -> Point:
+        """Take back our last force, if no step has used it up, and return what is left."""
+        assert self._force is not None
+        (our_x, our_y), whole = self._force
+        self._force = None
+        force = x, y = self._body.force
+        if (x, y) != whole and not (unstepped and (x or y)):
+            return force
+        self._order = None
+        self._body.force = theirs = x - our_x, y - our_y
+        return theirs
+
+    def _learn(
+        self, order: tuple[float, float, float, float, Point], speed: float, wanted: float, span: float
+    ) -> None:
+        """Set the boost from how far the last push took the body."""
+        dx, dy, last_wanted, given, (from_x, from_y) = order
+        x, y = self._ahead
+        vx, vy = self._velocity
+        short = last_wanted - ((x - from_x) * dx + (y - from_y) * dy) / span
+        lost = given - (vx * dx + vy * dy)
+        boost = min(self._boost + short, lost)
+        if boost > self._boost + 0.01 * speed:
+            # Only drag is made up for. Leaning harder on an obstacle would end in a lunge when it gives.
+            fall = self._gravity * span
+            rise = 0.0 if self._obstructed(dx, dy) else 0.1 * speed + fall
+            boost = min(boost, self._boost + rise, 2 * speed + 3 * fall)
+        if wanted < last_wanted:
+            boost *= wanted / last_wanted
+        self._boost = boost if boost > 0 else 0.0
+
+    def _contacts(self) -> list[Point]:
+        """The directions from the body into all that it touches."""
+        normals: list[Point] = []
+        self._body.each_arbiter(lambda arbiter: normals.append(arbiter.normal))
+        return normals
+
+    def _obstructed(self, dx: float, dy: float) -> bool:
+        return bool(self._contacts()) if self.across is None else self._along_ground(dx, dy)[2]
+
+    def _along_ground(self, dx: float, dy: float) -> tuple[float, float, bool]:
+        """The direction turned to follow the ground underfoot, and whether a wall is in the way.
+
+        A level push into a slope adds to its friction, and at 45 degrees jams a rough body for good.
+        """
+        down_x, down_y = self._down
+        walled = False
+        grounds = []
+        for nx, ny in self._contacts():
+            if nx * down_x + ny * down_y >= _STEEPEST:
+                grounds.append((nx * dx + ny * dy, nx, ny))
+            elif nx * dx + ny * dy > _STEEPEST:
+                walled = True
+        if not grounds:
+            return dx, dy, walled
+        _, nx, ny = max(grounds)
+        return (-ny, nx, walled) if nx * dy - ny * dx > 0 else (ny, -nx, walled)
+
+    def _glide(self, vx: float, vy: float, span: float) -> None:
+        body = self._body
+        velocity = slide(self._space, body, (vx, vy), span)
+        falling = body.velocity.dot(self._down) - self._lift
+        self._lift = velocity.dot(self._down)
+        body.velocity = velocity + self._down * falling
+
+    def stop(self) -> None:
+        body = self._body
+        if self._order is not None and self._force is not None:
+            # The game may have added a force of its own since ours, with no step in between.
+            still = body.position == self._position and body.velocity == self._velocity
+            self._force_without_ours(unstepped=still and not self._obstructed(*self._order[:2]))
+        body.velocity = self._down * (body.velocity.dot(self._down) - self._lift)
+        self._lift = 0.0
+        if self.across is not None and not self._kinematic:
+            body.angular_velocity = 0.0  # A wheel would roll on.
+
+    def has_room(self, x: float, y: float) -> bool:
+        own = solid_shapes(self._body)
+        near = self._space.point_query((x, y), 0.95 * self._size, own[0].filter if own else ShapeFilter())
+        return not any(_is_wall(hit.shape) for hit in near)
+
+    def gap(self, other: Thing) -> float:
+        here, there = self._body.position, other.body.position
+        # Each distance runs from one body's surface to the other's centre, so both count the gap.
+        return _distance(self._body, there) + _distance(other.body, here) - here.get_distance(there)
+
+
+def _is_wall(shape: Shape) -> bool:
+    return not shape.sensor and shape.body is not None and shape.body.body_type == Body.STATIC
+
+
+def _distance(body: Body, point: Point) -> float:
+    shapes = solid_shapes(body) or [shape for shape in body.shapes if shape.space is not None]
+    for shape in shapes:
+        shape.cache_bb()  # The game may have moved the body since the last step.
+    distances = (shape.point_query(point).distance for shape in shapes)
+    return min(distances, default=body.position.get_distance(point))
