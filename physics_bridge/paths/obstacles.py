@@ -1,0 +1,142 @@
+"""Which shapes are in a walker's way, where they have changed, and whether they block a line."""
+
+import math
+
+import numpy as np
+
+from eqs.base.compiled import Ints, Record, inner, kernel
+from physics_bridge.kernels.convex import ray_entry
+from physics_bridge.kernels.tables import Rule, Scene, blocks, clutter_bound
+from physics_bridge.kernels.tree import Sweep, gather, meets, sweep
+from physics_bridge.paths.tables import Ends, Graph
+
+BULGE = 0.009
+"""How far vertices may stand out, as a share of the radius: a gap this much wider than the disc is open."""
+
+CROWDED = 48
+"""Up to this many obstacles, trying each is quicker than looking in the index again."""
+
+RUN = 16
+"""Ends that follow one another mostly lie together, so this many share one look in the index."""
+
+LEAST_TURN = math.tau / 256
+"""Bounds the vertices of a circle that is far larger than the walker."""
+
+
+@inner
+def _fit(outline: Record, shape: Record, radius: float) -> None:
+    # Even a walker of no size keeps a hair's breadth away, so that it passes no seam and no thin wall.
+    hair = 2e3 * shape.skin + 1e-7 * (shape.x1 - shape.x0 + shape.y1 - shape.y0) + 1e-100
+    outline.pad = max(radius, hair)
+    outline.slack = 1e-7 * radius + 0.01 * hair
+    least_bulge = (shape.radius + outline.pad) * (1 / math.cos(LEAST_TURN / 2) - 1)
+    outline.bulge = max(max(BULGE * radius, hair / 2), least_bulge)
+    margin = outline.pad + outline.bulge
+    outline.x0, outline.y0 = shape.x0 - margin, shape.y0 - margin
+    outline.x1, outline.y1 = shape.x1 + margin, shape.y1 + margin
+
+
+@inner
+def _log_change(state: Record, change: Record, outline: Record) -> None:
+    change.x0, change.y0, change.x1, change.y1 = outline.x0, outline.y0, outline.x1, outline.y1
+    state.changes += 1
+    state.x0, state.y0 = min(state.x0, outline.x0), min(state.y0, outline.y0)
+    state.x1, state.y1 = max(state.x1, outline.x1), max(state.y1, outline.y1)
+    state.margin = max(state.margin, outline.pad + outline.bulge)
+
+
+@kernel
+def follow(scene: Scene, graph: Graph, ignore: Ints) -> None:
+    """Log where obstacles have come, gone or moved. Fans look at the log when they are next used."""
+    state = graph.state[0]
+    rule = Rule(state.group, state.categories, state.mask, 0)
+    for row in range(len(scene.shapes)):
+        shape, outline = scene.shapes[row], graph.outlines[row]
+        if shape.stamp == outline.stamp:
+            continue
+        if outline.solid:
+            _log_change(state, graph.changes[state.changes % len(graph.changes)], outline)
+        solid = shape.x0 <= shape.x1 and blocks(shape, rule, clutter_bound(state.size))
+        for i in range(len(ignore)):
+            solid = solid and shape.body != ignore[i]
+        outline.stamp, outline.solid, outline.count = shape.stamp, solid, 0
+        if solid:
+            _fit(outline, shape, state.radius)
+            _log_change(state, graph.changes[state.changes % len(graph.changes)], outline)
+
+
+@inner
+def gather_near(scene: Scene, graph: Graph, swept: Sweep) -> int:
+    """Put the obstacles whose outlines' boxes meet a sweep in `graph.near`, and say how many."""
+    state, near = graph.state[0], graph.near
+    x, y, dx, dy, half_x, half_y = swept
+    rule = Rule(state.group, state.categories, state.mask, 0)
+    wider = x, y, dx, dy, half_x + state.margin, half_y + state.margin
+    count = 0
+    for i in range(gather(scene, rule, clutter_bound(state.size), -len(near), wider, near, len(near))):
+        if graph.outlines[near[i]].solid:
+            near[count] = near[i]
+            count += 1
+    return count
+
+
+@inner
+def gather_run(scene: Scene, graph: Graph, run: Ends, start: Record, toward: float) -> tuple[int, int]:
+    """Gather for the first few ends of a run at once, and for a share of the way from them `toward` the start.
+
+    Returns how many ends that serves, which is fewer where obstacles are many, and how many obstacles.
+    """
+    served = len(run)
+    stepped = toward * (abs(start.foot_x - start.x) + abs(start.foot_y - start.y))
+    while True:
+        x0 = y0 = math.inf
+        x1 = y1 = -math.inf
+        for k in range(served):
+            end = run[k]
+            if not math.isnan(end.foot_x):
+                x0, y0 = min(x0, min(end.x, end.foot_x)), min(y0, min(end.y, end.foot_y))
+                x1, y1 = max(x1, max(end.x, end.foot_x)), max(y1, max(end.y, end.foot_y))
+        x, y = (x0 + x1) / 2, (y0 + y1) / 2
+        to_x, to_y = x + toward * (start.x - x), y + toward * (start.y - y)
+        count = gather_near(scene, graph, sweep(x, y, to_x, to_y, x1 - x + stepped, y1 - y + stepped))
+        if count <= CROWDED or served == 1:
+            return served, count
+        served //= 2
+
+
+@inner
+def entry(scene: Scene, graph: Graph, row: int, x: float, y: float, dx: float, dy: float) -> float:
+    """The share of (dx, dy) that the walker goes from (x, y) before it runs into an obstacle, or inf."""
+    outline = graph.outlines[row]
+    return ray_entry(scene.shapes[row], scene.corners, outline.pad - outline.slack, x, y, dx, dy)
+
+
+@inner
+def blocked(scene: Scene, graph: Graph, count: int, ax: float, ay: float, bx: float, by: float) -> bool:
+    """Whether one of the obstacles gathered blocks the line."""
+    near, line = graph.near, sweep(ax, ay, bx, by, 0.0, 0.0)
+    for i in range(count):
+        row = near[i]
+        if meets(graph.outlines[row], line) and entry(scene, graph, row, ax, ay, bx - ax, by - ay) <= 1:
+            return True
+    return False
+
+
+@inner
+def _mix(hashed: int, value: float) -> int:
+    hashed = (hashed ^ int(np.float64(value).view(np.int64))) * 0x2545F4914F6CDD1D
+    return hashed ^ (hashed >> 29)
+
+
+@kernel
+def fingerprint(scene: Scene, graph: Graph, x: float, y: float, reach: float) -> int:
+    """A hash of the obstacles near a point, whatever their order."""
+    total = 0
+    for i in range(gather_near(scene, graph, (x, y, 0.0, 0.0, reach, reach))):
+        shape, outline = scene.shapes[graph.near[i]], graph.outlines[graph.near[i]]
+        if meets(outline, (x, y, 0.0, 0.0, reach, reach)):
+            mixed = _mix(shape.count, shape.radius)
+            for k in range(shape.first, shape.first + shape.count):
+                mixed = _mix(_mix(mixed, scene.corners[k].x), scene.corners[k].y)
+            total += mixed
+    return total

@@ -1,0 +1,136 @@
+"""One walker's graph: its tables, kept in step with the space and grown as searches need."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eqs.base.checks import Point
+from eqs.base.compiled import Matrix
+from physics_bridge.kernels.tables import Rule, Scene
+from physics_bridge.paths import tables
+from physics_bridge.paths.ends import join_ends
+from physics_bridge.paths.obstacles import fingerprint, follow
+from physics_bridge.paths.search import search
+from physics_bridge.paths.tables import DIRECT, START, Ends, Graph
+
+_FIRST_ROWS = 1024
+
+_LOGGED_CHANGES = 2048
+"""Reading this many takes a fan about as long as sweeping it again."""
+
+_FIRST_EFFORT = 8192
+"""The vertices that a search takes before it asks whether its goals are sealed off."""
+
+
+class Roadmap:
+    """Only a cache: a new one gives the same answers."""
+
+    def __init__(self, radius: float, size: float, rule: Rule, ignore: tuple[int, ...]) -> None:
+        state = np.zeros(1, tables.STATE)
+        state[["radius", "size", "group", "categories", "mask"]] = radius, size, *rule[:3]
+        state[["x0", "y0", "x1", "y1"]] = math.inf, math.inf, -math.inf, -math.inf
+        state[["vertices", "links"]] = 1, 1
+        self._radius = radius
+        self._ignore = np.array(ignore, np.int64)
+        self._revision: int | None = None
+        self._graph = Graph(
+            state=state,
+            outlines=np.zeros(0, tables.OUTLINE),
+            vertices=np.zeros(_FIRST_ROWS, tables.VERTEX),
+            fans=np.zeros(2 * _FIRST_ROWS, tables.FAN),
+            links=np.zeros(_FIRST_ROWS, tables.LINK),
+            changes=np.empty(_LOGGED_CHANGES, tables.OUTLINE),
+            near=np.zeros(0, np.int64),
+            heap=np.zeros(_FIRST_ROWS, np.int64),
+        )
+
+    def follow(self, scene: Scene, revision: int) -> None:
+        """Catch up with the space. Call it before anything else."""
+        self._scene = scene
+        if revision == self._revision:
+            return
+        rows, known = len(scene.shapes), len(self._graph.outlines)
+        if rows > known:
+            outlines = _grown(self._graph.outlines, rows)
+            outlines["stamp"][known:] = -1
+            self._graph = self._graph._replace(outlines=outlines, near=np.empty(rows, np.int64))
+        follow(scene, self._graph, self._ignore)
+        self._revision = revision
+
+    def fingerprint(self, centre: Point, reach: float) -> int:
+        return fingerprint(self._scene, self._graph, centre[0], centre[1], reach)
+
+    def solve(self, ends: Ends, sink: float, limit: float) -> None:
+        """Fill in the walk from ends[0] to each of the others."""
+        join_ends(self._scene, self._graph, ends, sink)
+        while self._made_room():
+            join_ends(self._scene, self._graph, ends, sink)
+        effort = _FIRST_EFFORT
+        limit = limit * (1 + 1e-5) + self._radius  # A walk's cost may be a little over its length.
+        while not self._search(ends, limit, effort):
+            self._drop_sealed(ends, effort)
+            effort *= 8
+
+    def corners(self, ends: Ends, goal: int) -> Matrix | None:
+        """The points of the walk to one of the ends last solved, if it has one."""
+        start, end = ends[0], ends[goal]
+        if math.isnan(end["length"]):
+            return None
+        points = [(end["x"], end["y"])]
+        row = int(end["parent"])
+        if row != DIRECT:
+            if end["step"]:
+                points.append((end["foot_x"], end["foot_y"]))
+            x, y, parent = (self._graph.vertices[column].item for column in ("x", "y", "parent"))
+            while row != START:
+                points.append((x(row), y(row)))
+                row = parent(row)
+            if start["step"]:
+                points.append((start["foot_x"], start["foot_y"]))
+        points.append((start["x"], start["y"]))
+        return np.array(points[::-1])
+
+    def _search(self, ends: Ends, limit: float, effort: int) -> bool:
+        waiting = np.empty(len(ends), np.int64)
+        while not (finished := search(self._scene, self._graph, ends, waiting, limit, effort)):
+            if not self._made_room():
+                break
+        return finished
+
+    def _drop_sealed(self, ends: Ends, effort: int) -> None:
+        """Search back from the goals not yet reached: a sealed room is far quicker to exhaust than the level."""
+        missing = np.flatnonzero(np.isnan(ends["length"][1:]) & ~np.isnan(ends["foot_x"][1:])) + 1
+        while len(missing):
+            back = ends[np.concatenate([missing, [0]])]
+            if not self._search(back, math.inf, effort // 4) or not math.isnan(back["length"][-1]):
+                return
+            sealed = ~np.isnan(back["length"][:-1])
+            sealed[0] = True
+            ends["foot_x"][missing[sealed]] = math.nan
+            missing = missing[~sealed]
+
+    def _made_room(self) -> bool:
+        """Grow the table that ran out of rows, if one did."""
+        graph = self._graph
+        state = graph.state[0]
+        if not state["full"]:
+            return False
+        state["full"] = 0
+        if state["links"] == len(graph.links):
+            self._graph = graph._replace(links=_grown(graph.links, 2 * len(graph.links)))
+        else:
+            rows = 2 * len(graph.vertices)
+            self._graph = graph._replace(
+                vertices=_grown(graph.vertices, rows),
+                fans=_grown(graph.fans, 2 * rows),
+                heap=_grown(graph.heap, rows),
+            )
+        return True
+
+
+def _grown(table: NDArray[Any], rows: int) -> NDArray[Any]:
+    grown = np.zeros(rows, table.dtype)
+    grown.view(np.uint8)[: table.nbytes] = table.view(np.uint8)  # numpy copies named columns one by one.
+    return grown

@@ -1,0 +1,161 @@
+"""A* from one start to any number of goals."""
+
+import math
+
+from eqs.base.compiled import Ints, Record, inner, kernel
+from eqs.base.tolerance import ALIKE, rounding
+from physics_bridge.kernels.tables import Scene
+from physics_bridge.paths.fans import forget, is_current, sector, sweep_fan, wedge_of, within
+from physics_bridge.paths.heap import pop, push
+from physics_bridge.paths.obstacles import RUN, blocked, gather_near, gather_run
+from physics_bridge.paths.tables import DIRECT, NO_LINK, START, Ends, Graph
+
+LINKS_PER_VERTEX = 16
+"""Past this, fans are not kept. On open ground all see all, and memory would grow with the square."""
+
+Box = tuple[float, float, float, float]
+
+
+@inner
+def _distance(ax: float, ay: float, bx: float, by: float) -> float:
+    return math.sqrt((bx - ax) * (bx - ax) + (by - ay) * (by - ay))
+
+
+@inner
+def _to_box(box: Box, x: float, y: float) -> float:
+    x0, y0, x1, y1 = box
+    return _distance(x, y, min(max(x, x0), x1), min(max(y, y0), y1))
+
+
+@inner
+def _across_box(box: Box, x: float, y: float) -> float:
+    """From a point to the farthest corner of a box."""
+    x0, y0, x1, y1 = box
+    return _distance(0.0, 0.0, max(x - x0, x1 - x), max(y - y0, y1 - y))
+
+
+@inner
+def _toll(cost: float, dx: float, dy: float) -> float:
+    """What a bend at (dx, dy) from the start costs.
+
+    It is next to nothing, but of two walks of one length it favours the one with fewer bends, and then
+    the one on a fixed side. So the choice rests on the geometry, and not on the order of any table.
+    """
+    return ALIKE * (cost + 0.6 * dx + 0.37 * dy)
+
+
+@inner
+def _go_straight(scene: Scene, graph: Graph, count: int, start: Record, goal: Record) -> None:
+    """Reach a goal with no bend but at the feet, if none of the obstacles gathered is in the way."""
+    eased = (
+        start.x != start.foot_x or start.y != start.foot_y or goal.x != goal.foot_x or goal.y != goal.foot_y
+    )
+    length = _distance(start.x, start.y, goal.x, goal.y)
+    if eased and (length == 0 or not blocked(scene, graph, count, start.x, start.y, goal.x, goal.y)):
+        goal.parent, goal.length = DIRECT, length
+    elif not blocked(scene, graph, count, start.foot_x, start.foot_y, goal.foot_x, goal.foot_y):
+        goal.parent = START
+        goal.length = start.step + _distance(start.join_x, start.join_y, goal.join_x, goal.join_y) + goal.step
+
+
+@inner
+def _list_waiting(scene: Scene, graph: Graph, ends: Ends, waiting: Ints, limit: float) -> int:
+    """Reach the goals that are in plain view, and list those that a longer walk might reach."""
+    start = ends[0]
+    listed, first, served = 0, 1, RUN
+    while first < len(ends):
+        served, count = gather_run(scene, graph, ends[first : first + min(served + 1, RUN)], start, 1.0)
+        for k in range(first, first + served):
+            goal = ends[k]
+            goal.cost, goal.length = limit, math.nan
+            if _distance(start.foot_x, start.foot_y, goal.foot_x, goal.foot_y) <= limit:
+                _go_straight(scene, graph, count, start, goal)
+                waiting[listed] = k
+                listed += math.isnan(goal.length)
+        first += served
+    return listed
+
+
+@inner
+def _follow_links(graph: Graph, start: Record, row: int, goals: Box, limit: float) -> None:
+    """Queue the vertices to which this one offers a shorter walk."""
+    state, here = graph.state[0], graph.vertices[row]
+    x, y = (start.join_x, start.join_y) if row == START else (here.x, here.y)
+    link = graph.fans[here.fan].links
+    while link != NO_LINK:
+        fan, link = graph.links[link].fan, graph.links[link].next
+        vertex = graph.vertices[fan >> 1]
+        if vertex.search != state.search:
+            vertex.search, vertex.cost, vertex.place = state.search, math.inf, -1
+        cost = here.cost + _distance(here.x, here.y, vertex.x, vertex.y)
+        cost += _toll(cost, vertex.x - start.foot_x, vertex.y - start.foot_y)
+        if cost < vertex.cost:
+            vertex.cost, vertex.parent, vertex.fan = cost, row, fan
+            vertex.length = here.length + _distance(x, y, vertex.x, vertex.y)
+            key = cost + _to_box(goals, vertex.x, vertex.y)
+            if key < limit:
+                push(state, graph.heap, graph.vertices, fan >> 1, key)
+
+
+@inner
+def _try_goals(scene: Scene, graph: Graph, row: int, ends: Ends, waiting: Ints, count: int) -> int:
+    """Offer the waiting goals a last bend at this vertex. Those that nothing can now improve stop waiting."""
+    here = graph.vertices[row]
+    wedge, noise = wedge_of(here, here.fan), rounding(here.x, here.y)
+    depth = graph.fans[here.fan].depth if graph.fans[here.fan].reach == math.inf else math.inf
+    gathered, near = 0.0, 0
+    for i in range(count - 1, -1, -1):
+        goal = ends[waiting[i]]
+        if goal.cost <= here.key:
+            count -= 1
+            waiting[i] = waiting[count]
+        elif within(wedge, goal.foot_x - here.x, goal.foot_y - here.y, noise):
+            away = _distance(here.x, here.y, goal.foot_x, goal.foot_y)
+            if away > depth or here.cost + away >= goal.cost:
+                continue
+            if away > gathered:
+                gathered = min(1.5 * away, depth)
+                near = gather_near(scene, graph, sector(here, wedge, gathered))
+            if not blocked(scene, graph, near, here.x, here.y, goal.foot_x, goal.foot_y):
+                goal.cost, goal.parent = here.cost + away, row
+                goal.length = here.length + _distance(here.x, here.y, goal.join_x, goal.join_y) + goal.step
+    return count
+
+
+@kernel
+def search(scene: Scene, graph: Graph, ends: Ends, waiting: Ints, limit: float, effort: int) -> bool:
+    """Find the walks from ends[0] to the other ends that cost less than `limit`.
+
+    Returns False if it gave up, after `effort` vertices or with a table full. `waiting` is room to work in.
+    """
+    state, start = graph.state[0], ends[0]
+    count = _list_waiting(scene, graph, ends, waiting, limit)
+    goals = math.inf, math.inf, -math.inf, -math.inf
+    for i in range(count):
+        x, y = ends[waiting[i]].foot_x, ends[waiting[i]].foot_y
+        goals = min(goals[0], x), min(goals[1], y), max(goals[2], x), max(goals[3], y)
+
+    here = graph.vertices[START]
+    here.x, here.y, here.cost, here.length, here.place = start.foot_x, start.foot_y, 0.0, start.step, -1
+    here.ax, graph.fans[2 * START].reach = 1.0, 0.0
+    state.search, state.queued = state.search + 1, 0
+    push(state, graph.heap, graph.vertices, START + state.queued, 0.0)
+    span = _across_box(goals, here.x, here.y) + 4 * state.margin
+
+    while state.queued and count and effort and not state.full:
+        effort -= 1
+        row = pop(state, graph.heap, graph.vertices)
+        here = graph.vertices[row]
+        # A fan looks only about as far as the walks now in question. If it is open, it is taken up again.
+        fan, reach = graph.fans[here.fan], min(limit - here.cost, max(1.1 * here.key, span))
+        if fan.reach < reach or not is_current(graph, here.fan):
+            sweep_fan(scene, graph, here.fan, 1.5 * reach)
+        if row != START:
+            count = _try_goals(scene, graph, row, ends, waiting, count)
+        _follow_links(graph, start, row, goals, limit)
+        level = state.x0, state.y0, state.x1, state.y1
+        if here.cost + fan.reach < limit and fan.reach < _across_box(level, here.x, here.y):
+            push(state, graph.heap, graph.vertices, row, here.cost + fan.reach)
+        if state.live_links > LINKS_PER_VERTEX * state.vertices:
+            forget(graph, fan)
+    return not state.full and (state.queued == 0 or count == 0)
