@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from pymunk import Body, Shape, ShapeFilter
 
+from physics_bridge.push import FRAME, Pusher
 from physics_bridge.sweep import slide, solid_shapes
 
 if TYPE_CHECKING:
@@ -20,9 +21,6 @@ if TYPE_CHECKING:
 
 _STEEPEST = math.cos(math.radians(55))
 """A surface that is steeper than this is a wall, not a slope."""
-
-_SPIN_UP = 1 / 60
-"""Seconds from standing to full speed. It bounds the force, so a long step after a short one is no shove."""
 
 
 class PymunkMotor:
@@ -43,8 +41,7 @@ class PymunkMotor:
         """Speed added to each push, to make up for what friction and damping take before the next."""
         self._order: tuple[float, float, float, float, Point] | None = None
         """The last push: its direction, the speed wanted, the speed given, and where it took effect."""
-        self._force: tuple[Point, Point] | None = None
-        """Our last force, and the body's whole force once that was added."""
+        self._pusher = Pusher(self._body)
         self._lift = 0.0
         """The part of a kinematic body's velocity along gravity that is ours, from sliding up a slope."""
 
@@ -60,21 +57,17 @@ class PymunkMotor:
         return x, y, ahead_x, ahead_y
 
     def drive(self, dx: float, dy: float, speed: float, distance: float, dt: float) -> bool:
-        # A force lasts for one step of the space, which may be a part of `dt` or longer than it.
-        step = self._step or dt
-        span = dt if dt > step else step
+        span = dt if dt > self._step else self._step  # A brain may be ticked more often than the space.
         wanted = speed if distance > speed * span else distance / span
         if self._kinematic:
             self._glide(dx * wanted, dy * wanted, span)
             return False
 
-        theirs = None
-        if self._force is not None:
-            theirs = self._force_without_ours()
-        if self._order is not None:
+        if self._order is not None and self._pusher.settle(self._velocity) and not self._pusher.hedged:
             self._learn(self._order, speed, wanted, span)
         given = wanted + self._boost
-        most = speed * min(2.0, dt / _SPIN_UP) + 2 * self._boost
+        # From standing to full speed takes a frame at least, which bounds the force.
+        most = speed * min(2.0, dt / FRAME) + 2 * self._boost
         vx, vy = self._velocity
         if self.across is None:
             change_x, change_y = dx * given - vx, dy * given - vy
@@ -88,29 +81,13 @@ class PymunkMotor:
         change = math.hypot(change_x, change_y)
         if change < 1e-3 * speed:
             self._order = None
+            self._body.activate()  # A slow body would otherwise fall asleep on the way.
             return True
         share = most / change if change > most else 1.0
         given = (vx + change_x * share) * dx + (vy + change_y * share) * dy
         self._order = dx, dy, min(wanted, given), given, self._ahead
-        body = self._body
-        per_speed = share * body.mass / step
-        ours = change_x * per_speed, change_y * per_speed
-        their_x, their_y = theirs or body.force
-        body.force = whole = their_x + ours[0], their_y + ours[1]
-        self._force = ours, whole
+        self._pusher.push(change_x * share, change_y * share, self._velocity, self._step, span)
         return False
-
-    def _force_without_ours(self, unstepped: bool = False) -> Point:
-        """Take back our last force, if no step has used it up, and return what is left."""
-        assert self._force is not None
-        (our_x, our_y), whole = self._force
-        self._force = None
-        force = x, y = self._body.force
-        if (x, y) != whole and not (unstepped and (x or y)):
-            return force
-        self._order = None
-        self._body.force = theirs = x - our_x, y - our_y
-        return theirs
 
     def _learn(
         self, order: tuple[float, float, float, float, Point], speed: float, wanted: float, span: float
@@ -125,10 +102,10 @@ class PymunkMotor:
         if boost > self._boost + 0.01 * speed:
             # Only drag is made up for. Leaning harder on an obstacle would end in a lunge when it gives.
             fall = self._gravity * span
-            rise = 0.0 if self._obstructed(dx, dy) else 0.1 * speed + fall
+            rise = 0.0 if self._obstructed(dx, dy) else speed * max(0.1, span) + fall
             boost = min(boost, self._boost + rise, 2 * speed + 3 * fall)
         if wanted < last_wanted:
-            boost *= wanted / last_wanted
+            boost *= math.sqrt(wanted / last_wanted)  # A slide's length goes with the square of its speed.
         self._boost = boost if boost > 0 else 0.0
 
     def _contacts(self) -> list[Point]:
@@ -167,10 +144,10 @@ class PymunkMotor:
 
     def stop(self) -> None:
         body = self._body
-        if self._order is not None and self._force is not None:
+        if self._order is not None:
             # The game may have added a force of its own since ours, with no step in between.
             still = body.position == self._position and body.velocity == self._velocity
-            self._force_without_ours(unstepped=still and not self._obstructed(*self._order[:2]))
+            self._pusher.settle(self._velocity, unstepped=still and not self._obstructed(*self._order[:2]))
         body.velocity = self._down * (body.velocity.dot(self._down) - self._lift)
         self._lift = 0.0
         if self.across is not None and not self._kinematic:
