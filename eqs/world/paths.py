@@ -33,9 +33,11 @@ class Paths(Protocol):
         size: float,
         ignore: tuple[int, ...],
         layers: int | None,
-        to_thing: bool = False,
     ) -> Matrix | None:
-        """The corner points from start to goal, or None if there is no way."""
+        """The corner points from start to goal, or None if there is no way.
+
+        The goal is a thing if it lies where one of the bodies in `ignore` does.
+        """
 
     def lengths(self, start: Point, goals: SpotTable, walker: Walker, limit: float) -> Floats:
         """The length of the walk to each goal, from one search; NaN if there is none within `limit`."""

@@ -1,10 +1,8 @@
 """`eqs.world.paths.Paths` for a mirrored space."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,11 +11,9 @@ from eqs.base.compiled import Floats, Ints, Matrix
 from eqs.base.spot_table import SpotTable
 from eqs.base.tolerance import ALIKE, FAR
 from eqs.world.paths import Walker
+from physics_bridge.mirror import Mirror
 from physics_bridge.paths.roadmap import Roadmap
 from physics_bridge.paths.tables import END, Ends
-
-if TYPE_CHECKING:
-    from physics_bridge.mirror import Mirror
 
 MOST_ROADMAPS = 8
 """Of each kind: those that walkers share, and those that leave out some walker's own body or goal."""
@@ -37,8 +33,9 @@ class PymunkPaths:
         size: float,
         ignore: tuple[int, ...],
         layers: int | None,
-        to_thing: bool = False,
     ) -> Matrix | None:
+        poses = self._mirror.poses
+        to_thing = any((poses.item(slot, 0), poses.item(slot, 1)) == goal for slot in ignore)
         ends = np.zeros(2, END)
         ends["x"][1], ends["y"][1] = goal
         ends["give"][1] = math.inf if to_thing else self._give(radius)
@@ -67,7 +64,7 @@ class PymunkPaths:
         """One search serves all the goals, but for things that are scenery: each is in the others' way."""
         slots = goals["slot"]
         things = np.flatnonzero(slots >= 0)
-        apart = [row for row in things.tolist() if self._is_scenery(slots[row], walker)]
+        apart = [row for row in things.tolist() if self._is_scenery(slots.item(row), walker)]
         together = np.arange(len(goals))
         searches = [(np.delete(together, apart) if apart else together, walker)]
         searches += [
@@ -95,10 +92,11 @@ class PymunkPaths:
         return math.inf if radius <= self._mirror.slop / 10 else self._sink(radius)
 
     def _is_scenery(self, slot: int, walker: Walker) -> bool:
-        shapes = self._mirror.scene.shapes
-        return bool(
-            ((shapes["body"] == slot) & (shapes["actor"] == 0) & (shapes["bulk"] > walker.size / 2)).any()
-        )
+        residents = self._mirror.residents
+        if (resident := residents.by_slot.get(slot)) is None:
+            return False
+        bulk, actor = resident.blocking(residents.sizes.item(slot))
+        return not actor and bulk > walker.size / 2
 
     def _roadmap(self, walker: Walker) -> Roadmap:
         ignore = tuple(sorted({slot for slot in walker.ignore if self._is_scenery(slot, walker)}))

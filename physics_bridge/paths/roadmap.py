@@ -16,6 +16,7 @@ from physics_bridge.paths.search import search
 from physics_bridge.paths.tables import DIRECT, START, Ends, Graph
 
 _FIRST_ROWS = 1024
+_GROWTH = 1.4
 
 _LOGGED_CHANGES = 2048
 """Reading this many takes a fan about as long as sweeping it again."""
@@ -119,9 +120,9 @@ class Roadmap:
             return False
         state["full"] = 0
         if state["links"] == len(graph.links):
-            self._graph = graph._replace(links=_grown(graph.links, 2 * len(graph.links)))
+            self._graph = graph._replace(links=_grown(graph.links, int(_GROWTH * len(graph.links))))
         else:
-            rows = 2 * len(graph.vertices)
+            rows = int(_GROWTH * len(graph.vertices))
             self._graph = graph._replace(
                 vertices=_grown(graph.vertices, rows),
                 fans=_grown(graph.fans, 2 * rows),

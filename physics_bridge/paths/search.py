@@ -10,7 +10,7 @@ from physics_bridge.paths.heap import pop, push
 from physics_bridge.paths.obstacles import RUN, blocked, gather_near, gather_run
 from physics_bridge.paths.tables import DIRECT, NO_LINK, START, Ends, Graph
 
-LINKS_PER_VERTEX = 16
+LINKS_PER_VERTEX = 8
 """Past this, fans are not kept. On open ground all see all, and memory would grow with the square."""
 
 Box = tuple[float, float, float, float]
