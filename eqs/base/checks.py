@@ -1,7 +1,7 @@
 """Argument checks. Each returns the value in its plain form, or raises an error that quotes it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
@@ -124,4 +124,10 @@ def instance(name: str, value: object, kind: type[Any], example: str) -> None:
 def function(name: str, value: T) -> T:
     if not callable(value):
         raise TypeError(f"{name} must be a function, not {value!r}")
+    return value
+
+
+def tag(value: object) -> Hashable:
+    if value is None or not isinstance(value, Hashable):
+        raise TypeError(f'tag must be one tag, such as "medkit", not {value!r}')
     return value

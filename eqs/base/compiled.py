@@ -89,7 +89,9 @@ class _Notice(event.Listener):  # type: ignore[misc]
     def on_start(self, _: object) -> None:
         if not self.said:
             self.said = True
-            print("pymunk-eqs: compiling its kernels, once; later starts load them from disk.", file=sys.stderr)
+            print(
+                "pymunk-eqs: compiling its kernels, once; later starts load them from disk.", file=sys.stderr
+            )
 
     def on_end(self, _: object) -> None:
         pass

@@ -56,7 +56,9 @@ class Value(Part, metaclass=_FreezeAfterInit):
         return ours and isinstance(other, Value) and self._arguments() == other._arguments()
 
     def __hash__(self) -> int:
-        plain = (value for value in self._arguments().values() if isinstance(value, int | float | str | Value))
+        plain = (
+            value for value in self._arguments().values() if isinstance(value, int | float | str | Value)
+        )
         return hash((type(self), *plain))
 
 
@@ -74,6 +76,11 @@ def source(value: object) -> str:
     if inspect.isclass(value) or inspect.isroutine(value):
         return value.__qualname__.rpartition("<locals>.")[2]
     return repr(value)
+
+
+def same(part: object, other: object) -> bool:
+    # A user's unhashable part may compare arrays, which gives no plain yes or no.
+    return part is other or (type(part) is type(other) and type(part).__hash__ is not None and part == other)
 
 
 def walk(value: object) -> Iterator[object]:

@@ -66,7 +66,9 @@ def _capsule_entry(corner: Record, radius: float, x: float, y: float, dx: float,
 
 
 @inner
-def ray_entry(shape: Record, corners: Corners, grown: float, x: float, y: float, dx: float, dy: float) -> float:
+def ray_entry(
+    shape: Record, corners: Corners, grown: float, x: float, y: float, dx: float, dy: float
+) -> float:
     """The share of (dx, dy) after which a ray from (x, y) first touches the shape grown by `grown`.
 
     It is 0 for a ray that starts inside, and infinite for one that misses.
@@ -92,7 +94,9 @@ def ray_entry(shape: Record, corners: Corners, grown: float, x: float, y: float,
 
 
 @inner
-def _apart(a: Record, a_corners: Corners, b: Record, b_corners: Corners, x: float, y: float) -> tuple[float, float]:
+def _apart(
+    a: Record, a_corners: Corners, b: Record, b_corners: Corners, x: float, y: float
+) -> tuple[float, float]:
     """With b moved by (x, y): how far its core lies beyond the best of a's edge lines, and the
     squared distance from its nearest corner to a's edges."""
     separation = -math.inf

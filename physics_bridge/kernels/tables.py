@@ -45,7 +45,10 @@ SHAPE = np.dtype(
 NODE = np.dtype(
     [
         *_BOX,
-        ("bulk", "f8"),  # The most of any shape below that is no actor's: lets a walk skip crowds and bullets.
+        (
+            "bulk",
+            "f8",
+        ),  # The most of any shape below that is no actor's: lets a walk skip crowds and bullets.
         ("shape", "i8"),  # A leaf's row in the shapes, or -1.
     ]
 )

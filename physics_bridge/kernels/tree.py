@@ -24,10 +24,9 @@ def _split(shapes: Shapes, rows: Ints, low: int, high: int, middle: int) -> None
     x1 = y1 = -math.inf
     for i in range(low, high + 1):
         shape = shapes[rows[i]]
-        x0, x1 = min(x0, shape.x1), max(x1, shape.x0)
-        y0, y1 = min(y0, shape.y1), max(y1, shape.y0)
-        if not shape.x0 <= shape.x1:
-            break
+        if shape.x0 <= shape.x1:
+            x, y = shape.x0 + shape.x1, shape.y0 + shape.y1
+            x0, y0, x1, y1 = min(x0, x), min(y0, y), max(x1, x), max(y1, y)
     across = x1 - x0 > y1 - y0
     while low < high:
         pivot = _centre(shapes[rows[(low + high) // 2]], across)
@@ -98,7 +97,9 @@ def meets(box: Record, swept: Sweep) -> bool:
     """Whether a node's or a shape's box meets a sweep: no gap along x, along y or across the line."""
     x, y, dx, dy, half_x, half_y = swept
     reach_x, reach_y = half_x + abs(dx), half_y + abs(dy)
-    near = (box.x0 <= x + reach_x) & (box.x1 >= x - reach_x) & (box.y0 <= y + reach_y) & (box.y1 >= y - reach_y)
+    near = (
+        (box.x0 <= x + reach_x) & (box.x1 >= x - reach_x) & (box.y0 <= y + reach_y) & (box.y1 >= y - reach_y)
+    )
     across = abs(((box.x0 + box.x1) / 2 - x) * dy - ((box.y0 + box.y1) / 2 - y) * dx)
     room = ((box.x1 - box.x0) / 2 + half_x) * abs(dy) + ((box.y1 - box.y0) / 2 + half_y) * abs(dx)
     met: bool = near & (across <= room)

@@ -1,0 +1,116 @@
+"""The table that holds places and items alike: one row each, grouped by the agent that they belong to."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eqs.base.compiled import Floats, Ints, Matrix, inner, kernel, table_of
+from eqs.base.tolerance import somewhere
+
+SPOT = np.dtype(
+    [
+        ("x", "f8"),
+        ("y", "f8"),
+        ("facing", "f8"),
+        ("owner", "i4"),  # The agent's number in its batch. Never falls from one row to the next.
+        ("slot", "i4"),  # The body slot of the thing that is here, or -1 for a point.
+        ("note", "i4"),  # Where the batch keeps that thing or its percept, or -1.
+        ("index", "i4"),  # An item's number among its agent's generated items.
+    ]
+)
+SpotTable = Annotated[NDArray[Any], table_of(SPOT)]
+
+MOST_PER_AGENT = 1_000_000
+MOST_PER_BATCH = 20_000_000
+
+_WHOLE_ROW = np.dtype((np.void, SPOT.itemsize))  # numpy copies these far faster than named columns.
+
+
+def refuse_excess(source: object, per_agent: float, per_batch: float = 0) -> None:
+    """Called with the counts, before the memory is spent."""
+    if per_agent > MOST_PER_AGENT:
+        raise ValueError(
+            f"{source} makes too many items: {per_agent:,.0f} for one agent, "
+            f"where the limit is {MOST_PER_AGENT:,}"
+        )
+    if per_batch > MOST_PER_BATCH:
+        raise ValueError(
+            f"{source} makes too many items: {per_batch:,.0f} in one call, "
+            f"where the limit is {MOST_PER_BATCH:,}; ask for fewer agents at a time"
+        )
+
+
+def positions(table: SpotTable) -> Matrix:
+    both = np.empty((len(table), 2))
+    both[:, 0], both[:, 1] = table["x"], table["y"]
+    return both
+
+
+def moved(table: SpotTable, dx: float | Floats, dy: float | Floats) -> SpotTable:
+    copy = table.view(_WHOLE_ROW).copy().view(SPOT)
+    copy["x"] += dx
+    copy["y"] += dy
+    return copy
+
+
+def joined(tables: Sequence[SpotTable]) -> SpotTable:
+    """One table, in which each agent has its rows of the first table, then those of the next."""
+    rows = np.concatenate([table.view(_WHOLE_ROW) for table in tables]).view(SPOT)
+    return rows.take(np.argsort(rows["owner"], kind="stable"))
+
+
+def starts_of(table: SpotTable, agents: int) -> Ints:
+    """Agent i's rows are `table[starts[i] : starts[i + 1]]`."""
+    starts = np.empty(agents + 1, np.int64)
+    _find_starts(table, starts)
+    return starts
+
+
+@inner
+def first_row(table: SpotTable, owner: int) -> int:
+    """The first row that belongs to this agent or a later one."""
+    low, high = 0, len(table)
+    while low < high:
+        middle = (low + high) // 2
+        if table[middle].owner < owner:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@kernel
+def _find_starts(table: SpotTable, starts: Ints) -> None:
+    for owner in range(len(starts)):
+        starts[owner] = first_row(table, owner)
+
+
+@kernel
+def number_items(table: SpotTable, starts: Ints) -> int:
+    """Fill in each row's index and each agent's start. Returns the most rows that one agent has."""
+    row = most = 0
+    for owner in range(len(starts) - 1):
+        starts[owner] = row
+        while row < len(table) and table[row].owner == owner:
+            table[row].index = row - starts[owner]
+            row += 1
+        most = max(most, row - starts[owner])
+    starts[-1] = row
+    return most
+
+
+@kernel
+def place_bodies(poses: Matrix, slots: Ints, facings: Floats, first_note: int, out: SpotTable) -> int:
+    """Row i of `slots` becomes a spot of owner i, unless it is nowhere. A NaN facing is the body's angle."""
+    count = 0
+    for i in range(len(slots)):
+        x, y, angle = poses[slots[i], 0], poses[slots[i], 1], poses[slots[i], 2]
+        if somewhere(x, y) and somewhere(angle, angle):
+            spot = out[count]
+            spot.x, spot.y = x, y
+            spot.facing = facings[i] if facings[i] == facings[i] else angle
+            spot.owner, spot.slot, spot.note, spot.index = i, slots[i], first_note + i, 0
+            count += 1
+    return count

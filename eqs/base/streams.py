@@ -1,0 +1,21 @@
+"""Random numbers that depend only on a seed and a count, so that batches and copies cannot disturb them."""
+
+import hashlib
+
+import numpy as np
+
+from eqs.base.compiled import Floats, Ints
+
+
+def derive(*keys: int) -> int:
+    """A 63-bit seed made from whole numbers; the same in every process."""
+    return int.from_bytes(hashlib.blake2b(repr(keys).encode(), digest_size=8).digest()) >> 1
+
+
+def uniform(seeds: Ints, counts: Ints) -> Floats:
+    """The `counts`-th number in [0, 1) of each seed's stream, by the SplitMix64 mixing function."""
+    bits = seeds.astype(np.uint64) + counts.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
+    numbers: Floats = ((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) / 2.0**53
+    return numbers

@@ -1,0 +1,1 @@
+"""The agents of one run, and their places and items as tables."""

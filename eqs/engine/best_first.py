@@ -1,0 +1,62 @@
+"""Running costly steps on the most promising items first, until the leader cannot be beaten."""
+
+import math
+
+import numpy as np
+
+from eqs.base.compiled import Floats, Ints
+from eqs.base.spot_table import SpotTable, starts_of
+from eqs.base.tolerance import ALIKE
+from eqs.rules.picks import best_of_each
+
+FIRST_ROUND = 32
+"""Items for each agent. Fewer are not worth sorting."""
+
+
+class BestFirst:
+    def __init__(self, items: SpotTable, totals: Floats, headroom: float, favourites: list[int]) -> None:
+        """`totals` holds the cheap scores, and the costly ones can add at most `headroom`."""
+        self._items = items
+        self._totals = totals
+        self._agents = len(favourites)
+        self._owners = items["owner"]
+        self._keys = _keys(items)
+        self._bounds = totals + headroom
+        # A last pick may be kept without being the best, so it is always measured.
+        self._bounds[items["index"] == np.take(favourites, self._owners)] = math.inf
+        order = np.lexsort((-self._bounds, self._owners))
+        self._ranks = np.empty(len(items), np.int64)
+        self._ranks[order] = np.arange(len(items)) - starts_of(items, self._agents)[self._owners]
+        self._finals = np.full(len(items), math.nan)
+        self._waiting = np.ones(len(items), np.bool_)
+        self._depth = FIRST_ROUND
+        self._round: Ints = np.empty(0, np.int64)
+
+    def next_round(self) -> tuple[SpotTable, Floats]:
+        """The next items to measure, with their cheap totals; none when every agent's pick is settled."""
+        leaders = np.array(best_of_each(self._finals, self._items, self._agents))[self._owners]
+        lead = np.where(leaders >= 0, self._finals[leaders], -math.inf)
+        # An item before the leader wins by tying with it; a later one must do better.
+        margin = np.where(np.arange(len(lead)) < leaders, -ALIKE * 1.001, ALIKE / 1000)
+        hopeful = self._waiting & (self._bounds >= lead + margin)
+        while not (due := hopeful & (self._ranks < self._depth)).any() and hopeful.any():
+            self._depth *= 3
+        self._round = np.flatnonzero(due)
+        self._waiting[self._round] = False
+        return self._items.take(self._round), self._totals[self._round]
+
+    def report(self, kept: SpotTable, totals: Floats) -> None:
+        """What is left of the last round, with its whole totals."""
+        self._finals[self._round] = math.nan
+        self._finals[self._keys.searchsorted(_keys(kept))] = totals
+
+    def outcome(self) -> tuple[SpotTable, Floats, SpotTable]:
+        """The kept items, their totals, and the items that were skipped."""
+        kept = ~np.isnan(self._finals)
+        self._round = np.flatnonzero(kept)  # Should any be struck out later, a report lets the search go on.
+        return self._items.compress(kept), self._finals[kept], self._items.compress(self._waiting)
+
+
+def _keys(items: SpotTable) -> Ints:
+    keys: Ints = (items["owner"].astype(np.int64) << 32) + items["index"]
+    return keys

@@ -1,0 +1,64 @@
+"""Running a query's filters again, later, on a few of its items."""
+
+from collections.abc import Sequence
+from time import perf_counter
+
+import numpy as np
+
+from eqs.base.compiled import Ints
+from eqs.base.spot_table import SpotTable
+from eqs.batch.batch import Batch
+from eqs.engine.attempt import Attempt, Entry
+from eqs.engine.option import Option
+from eqs.measures.measure import measured
+from eqs.measures.things import Random
+from eqs.rules.filters import Filter
+
+
+def batch_as_asked(askers: Sequence[tuple[Attempt, int]], parent: Batch | None = None) -> Batch:
+    """A new batch, with each agent where it stood in its attempt."""
+    batch = Batch(
+        [attempt.batch.agents[owner] for attempt, owner in askers],
+        [attempt.batch.params[owner] for attempt, owner in askers],
+        parent,
+    )
+    batch.stand([attempt.batch.standpoints[owner] for attempt, owner in askers])
+    return batch
+
+
+def refilter(option: Option, batch: Batch, items: SpotTable) -> tuple[Ints, list[Entry]]:
+    """The rows that pass every filter but those on `Random`, and what each filter did."""
+    rows = np.arange(len(items))
+    entries = []
+    for step in option.steps:
+        if isinstance(step.rule, Filter) and not isinstance(step.measure, Random) and len(items):
+            began = perf_counter()
+            raw = measured(step.measure, batch, items)
+            kept = step.rule.kept_rows(raw, items, batch.params)
+            entries.append(Entry(step, items, raw, None, kept, perf_counter() - began))
+            items, rows = items.take(kept), rows[kept]
+    return rows, entries
+
+
+def confirm(attempt: Attempt, most: int) -> bool:
+    """Filter the best `most` items of a lone agent again, as the world moved on between its slices.
+
+    Returns whether a pick can now be trusted: one of them passed, or nothing is left.
+    """
+    assert attempt.totals is not None
+    if not len(attempt.alive):
+        return True
+    totals = attempt.totals
+    bar = np.partition(totals, -most)[-most] if len(totals) > most else -np.inf
+    above, level = np.flatnonzero(totals > bar), np.flatnonzero(totals == bar)
+    favourite = np.flatnonzero(attempt.alive["index"] == attempt.favourites[0])
+    rows = np.unique(np.concatenate([above, level[: most - len(above)], favourite]))
+    batch = batch_as_asked([(attempt, 0)], attempt.batch)
+    passed, entries = refilter(attempt.option, batch, attempt.alive.take(rows))
+    attempt.entries += entries
+    if len(failed := np.delete(rows, passed)):
+        left = np.delete(np.arange(len(totals)), failed)
+        attempt.alive, attempt.totals = attempt.alive.take(left), totals[left]
+        if attempt.skipped is not None:
+            return False  # With its leader gone, a best-first search has more to measure.
+    return bool(len(passed))

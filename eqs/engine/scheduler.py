@@ -1,0 +1,186 @@
+"""Serving queued requests, oldest first and batched by query, within a budget."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from itertools import islice
+from time import perf_counter
+from typing import TYPE_CHECKING
+
+from eqs.base.spot_table import starts_of
+from eqs.batch.batch import Batch, Params
+from eqs.engine.attempt import generate_all
+from eqs.engine.request import Budget, Request
+from eqs.engine.run import WHOLE, Run
+from eqs.world.thing import Thing
+
+if TYPE_CHECKING:
+    from eqs.query import EnvQuery
+    from eqs.world.world import World
+
+HUGE = 4096
+"""A request with more items is served in slices, over as many updates as its budget needs."""
+
+_SLICE = 512
+_KNOWN_QUERIES = 256
+
+
+class Scheduler:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._queue: dict[Request, None] = {}
+        self._sliced: dict[Request, Run] = {}
+        self._pace: dict[
+            str, tuple[float, int]
+        ] = {}  # By query: seconds per request, and in how large a batch.
+
+    def add(self, query: EnvQuery, agent: Thing, params: Params) -> Request:
+        request = Request(query, agent, params, self._drop)
+        self._queue[request] = None
+        return request
+
+    def cancel_all(self, agent: Thing) -> None:
+        for request in [request for request in (*self._queue, *self._sliced) if request.agent is agent]:
+            request.cancel()
+
+    def _drop(self, request: Request) -> None:
+        self._queue.pop(request, None)
+        self._sliced.pop(request, None)
+
+    def serve(self, budget: Budget | None) -> None:
+        if budget is None:
+            self._serve(list(self._queue), WHOLE)
+            while self._sliced:
+                self._slice()
+        elif budget.items is not None:
+            self._serve_items(budget.items)
+        elif budget.ms is not None:
+            self._serve_until(perf_counter(), budget.ms / 1e3)
+
+    def _serve_items(self, allowance: int) -> None:
+        """A huge request gets what the others leave of the allowance, and at least half."""
+        left = allowance // 2 if self._sliced else allowance
+        taken: list[Request] = []
+        waiting = iter(self._queue)
+        full = False
+        while not full and (chunk := list(islice(waiting, len(taken) + 2))):
+            counts = {
+                request: n
+                for group in _by_query(chunk)
+                for request, n in zip(group, _counts(group), strict=True)
+            }
+            for request in chunk:
+                if full := bool(taken) and counts[request] > left:
+                    break
+                taken.append(request)
+                left -= counts[request]
+        left = max(left, 0) + (allowance - allowance // 2 if self._sliced else 0)
+        self._serve(taken, max(HUGE, allowance))
+        if self._sliced:
+            steps = len(next(iter(self._sliced.values())).attempt.option.steps)
+            for _ in range(math.ceil(max(left, _SLICE) * max(steps, 1) / _SLICE)):
+                self._slice()
+
+    def _serve_until(self, began: float, seconds: float) -> None:
+        """A huge request gets what the others leave of the time, and at least half."""
+        deadline = began + (seconds / 2 if self._sliced else seconds)
+        first = True
+        while self._queue and (taken := self._affordable(deadline - perf_counter(), first)):
+            self._serve(taken, HUGE)
+            first = False
+        self._slice()
+        while self._sliced and perf_counter() < began + seconds:
+            self._slice()
+
+    def _affordable(self, seconds: float, at_least_one: bool) -> list[Request]:
+        """The oldest requests that should fit. A batch at most doubles what its query has been timed on."""
+        taken: list[Request] = []
+        counts: dict[str, int] = {}
+        seconds *= 0.8
+        for request in self._queue:
+            key = request.query.key
+            each, timed_on = self._pace.get(key, (0.0, 0))
+            counts[key] = counts.get(key, 0) + 1
+            seconds -= each
+            if (seconds <= 0 or counts[key] > 2 * timed_on + 1) and (taken or not at_least_one):
+                break
+            taken.append(request)
+            if not timed_on:
+                break
+        return taken
+
+    def _serve(self, requests: list[Request], huge: int) -> None:
+        for group in _by_query(requests):
+            began = perf_counter()
+            self._answer(group, huge)
+            self._note_pace(group[0].query.key, (perf_counter() - began) / len(group), len(group))
+
+    def _note_pace(self, key: str, each: float, count: int) -> None:
+        before, timed_on = self._pace.pop(key, (each, 0))
+        if len(self._pace) >= _KNOWN_QUERIES:
+            del self._pace[next(iter(self._pace))]
+        # A small batch is mostly overhead, so it says little about a large one.
+        trust = min(1.0, count / max(timed_on, 1))
+        self._pace[key] = before + (each - before) * trust, max(count, timed_on - 1)
+
+    def _answer(self, requests: list[Request], huge: int) -> None:
+        """If a batch fails, or holds a huge request, it is halved until that request stands alone."""
+        requests = [request for request in requests if request in self._queue]
+        if not requests:
+            return
+        try:
+            run = _start(requests)
+            run.advance(WHOLE, WHOLE, huge)
+        except Exception as error:
+            if len(requests) == 1:
+                return requests[0].fail(error)
+        else:
+            if run.done:
+                return self._deliver(requests, run)
+            if len(requests) == 1:
+                run.spans_updates = True
+                del self._queue[requests[0]]
+                self._sliced[requests[0]] = run
+                return None
+            run.abandon()
+        self._answer(requests[: len(requests) // 2], huge)
+        return self._answer(requests[len(requests) // 2 :], huge)
+
+    def _slice(self) -> None:
+        for request, run in islice(list(self._sliced.items()), 1):
+            try:
+                run.advance(_SLICE, 1)
+            except Exception as error:
+                request.fail(error)
+            if run.done:
+                self._deliver([request], run)
+
+    def _deliver(self, requests: list[Request], run: Run) -> None:
+        stats = self._world.stats.entry(run.query)
+        stats.worst_wait = max(stats.worst_wait, self._world.time - requests[0].asked_at)
+        for request, result in zip(requests, run.results, strict=True):
+            request.answer(result)
+
+
+def _by_query(requests: Iterable[Request]) -> Iterable[list[Request]]:
+    groups: dict[int, list[Request]] = {}
+    for request in requests:
+        groups.setdefault(id(request.query), []).append(request)
+    return groups.values()
+
+
+def _start(requests: list[Request]) -> Run:
+    return Run(requests[0].query, [each.agent for each in requests], [each.params for each in requests])
+
+
+def _counts(requests: list[Request]) -> list[int]:
+    """How many items each of one query's requests makes. One that makes none, or fails, counts as 1."""
+    batch = Batch([each.agent for each in requests], [each.params for each in requests])
+    try:
+        starts = starts_of(generate_all(requests[0].query.options[0], batch), len(requests))
+    except Exception:  # Serving the request will report it.
+        return [1] if len(requests) == 1 else [count for each in requests for count in _counts([each])]
+    finally:
+        batch.return_seeds()
+    return [max(int(count), 1) for count in starts[1:] - starts[:-1]]

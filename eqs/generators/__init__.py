@@ -1,0 +1,1 @@
+"""Generators make the items that a query weighs."""

@@ -1,0 +1,1 @@
+"""Measures give each item a number."""

@@ -1,0 +1,128 @@
+"""Measures of where an item lies, which need no geometry."""
+
+import math
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eqs.anchors import Agent, AnchorLike, checked_anchor
+from eqs.base import checks
+from eqs.base.checks import Point
+from eqs.base.compiled import Floats, Ints
+from eqs.base.tolerance import ALIKE
+from eqs.base.value import Value, source
+from eqs.batch.items import Items
+from eqs.batch.pairing import NEAREST, Combine, aimed, checked_combine, distances, over_places, pair, ways
+from eqs.measures.measure import Cost, Measure
+
+
+class Distance(Measure, Value):
+    """The straight-line distance to an anchor."""
+
+    cost = Cost.LOW
+
+    def __init__(self, to: AnchorLike, *, combine: Combine = "nearest") -> None:
+        self.to = checked_anchor("to", to)
+        self.combine = checked_combine(combine)
+
+    def measure(self, items: Items) -> Floats:
+        places = items.places(self.to).table
+        return over_places(items.table, places, self.combine, partial(distances, items.table, places))
+
+
+class Dot(Measure, Value):
+    """1 straight ahead of the anchor, -1 behind it, and exactly 0 beside or on top of it.
+
+    Ahead is its facing, or the way `toward` another anchor.
+    """
+
+    cost = Cost.LOW
+    bounds = (-1.0, 1.0)
+
+    def __init__(
+        self, of: AnchorLike, toward: AnchorLike | None = None, *, combine: Combine = "nearest"
+    ) -> None:
+        self.of = checked_anchor("of", of)
+        self.toward = checks.optional(checked_anchor, "toward", toward)
+        self.combine = checked_combine(combine)
+
+    def measure(self, items: Items) -> Floats:
+        places = items.places(self.of).table
+        if self.toward is not None:
+            places = aimed(places, items.places(self.toward).table)
+        if not len(places):
+            return np.full(len(items), math.nan)
+        cos, sin = np.cos(places["facing"]), np.sin(places["facing"])
+
+        def dot(which: Ints) -> Floats:
+            dx, dy = ways(items.table, places, which)
+            return _unit(dx * cos[which] + dy * sin[which])
+
+        return over_places(items.table, places, self.combine, dot)
+
+
+class Directness(Measure, Value):
+    """Ground gained toward an anchor over distance moved: 1 advances, 0 flanks or stays, -1 retreats."""
+
+    cost = Cost.LOW
+    bounds = (-1.0, 1.0)
+
+    def __init__(self, toward: AnchorLike, *, combine: Combine = "nearest") -> None:
+        self.toward = checked_anchor("toward", toward)
+        self.combine = checked_combine(combine)
+
+    def measure(self, items: Items) -> Floats:
+        places, here = items.places(self.toward).table, items.places(Agent).table
+        if not len(here):
+            return np.full(len(items), math.nan)
+        own, _ = pair(items.table, here, NEAREST)
+        moves = distances(items.table, here, own)
+        moves[moves == 0] = math.inf
+        starts = here.take(own)
+
+        def gain(which: Ints) -> Floats:
+            return _unit((distances(starts, places, which) - distances(items.table, places, which)) / moves)
+
+        return over_places(items.table, places, self.combine, gain)
+
+
+class Field(Measure, Value):
+    """The cell of an influence or light map, `array[y, x]`, whose corner is at `origin`; no answer outside it.
+
+    The array is not copied, so a map that the game updates in place is always read as it is.
+    """
+
+    cost = Cost.LOW
+
+    def __init__(self, array: ArrayLike, origin: Point, cell: float) -> None:
+        self.array = np.asarray(array)
+        if self.array.dtype.kind not in "biuf":
+            raise TypeError(f"array must hold numbers, not {self.array.dtype}")
+        if self.array.ndim != 2 or not self.array.size:
+            raise ValueError(f"array must have rows and columns, not the shape {self.array.shape}")
+        self.origin = checks.point("origin", origin)
+        self.cell = checks.positive("cell", cell)
+
+    def measure(self, items: Items) -> Floats:
+        x, y = np.floor((items.positions - self.origin) / self.cell + ALIKE).T
+        inside = (x >= 0) & (x < self.array.shape[1]) & (y >= 0) & (y < self.array.shape[0])
+        values = np.full(len(items), math.nan)
+        values[inside] = self.array[y[inside].astype(int), x[inside].astype(int)]
+        return values
+
+    def __eq__(self, other: object) -> bool:
+        same_array = isinstance(other, Field) and other.array is self.array
+        return same_array and super().__eq__(other)
+
+    __hash__ = Value.__hash__
+
+    def __repr__(self) -> str:
+        rows, columns = self.array.shape
+        return f"Field(<{rows} by {columns} array>, origin={source(self.origin)}, cell={source(self.cell)})"
+
+
+def _unit(values: Floats) -> Floats:
+    """Within [-1, 1], with rounding noise about 0 removed, as no relative tolerance can absorb that."""
+    values[np.abs(values) < ALIKE] = 0
+    return np.minimum(np.maximum(values, -1.0), 1.0)

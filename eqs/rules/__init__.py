@@ -1,0 +1,1 @@
+"""Filters, scores and picks say what the numbers mean."""

@@ -1,0 +1,1 @@
+"""Senses, and what agents remember of what they sensed."""

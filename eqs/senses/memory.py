@@ -1,0 +1,117 @@
+"""What one agent knows by one sense."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from eqs.base.checks import Point
+from eqs.base.compiled import Matrix
+
+if TYPE_CHECKING:
+    from eqs.senses.sense import Sense
+    from eqs.world.thing import Thing
+
+
+@dataclass(slots=True)
+class Percept:
+    """What an agent knew of something at the moment of asking."""
+
+    thing: Thing | None
+    """None for a noise that had no source."""
+    position: Point
+    active: bool
+    """Whether it is sensed now."""
+    hostile: bool
+    age: float
+    """Seconds since it was last sensed; 0 while it is active."""
+    facing: float
+    sense: type[Sense]
+
+
+class Event(NamedTuple):
+    kind: Literal["noticed", "lost", "forgotten"]
+    agent: Thing
+    thing: Thing | None
+    sense: type[Sense]
+
+
+class Mark(NamedTuple):
+    """Where and when something was sensed."""
+
+    thing: Thing | None
+    position: Point
+    facing: float
+    time: float
+
+    @property
+    def key(self) -> Hashable:
+        """Marks of one thing replace each other; so do nameless ones at one place."""
+        return self.thing or self.position
+
+
+class Memory:
+    def __init__(self, agent: Thing, sense: Sense) -> None:
+        self.agent = agent
+        self.sense = sense
+        self.followed: list[Thing] = []
+        self.marks: dict[Hashable, Mark] = {}
+        self.fresh: list[Hashable] = []  # The marks that are still active.
+        self.expiring: set[Hashable] = set()  # The marks that the world has set a timer for.
+        self._looked_at = 0.0
+        self._poses: Matrix | None = None
+
+    def look(
+        self, things: list[Thing], marks: list[Mark], now: float, poses: Matrix, events: list[Event]
+    ) -> list[Hashable]:
+        """Take in what is sensed now. Returns the keys of what was lost.
+
+        `poses` holds every thing's x, y and facing by slot. Keeping it, and not a copy for each
+        percept, makes a look that changes nothing nearly free.
+        """
+        lost: list[Hashable] = []
+        if marks or self.fresh or things != self.followed:
+            before = dict.fromkeys([*self.followed, *self.fresh])
+            fresh = {mark.key: mark for mark in marks if mark.thing not in things}
+            after = dict.fromkeys([*things, *fresh])
+            for thing in self.followed:
+                if thing not in after and self._poses is not None:
+                    x, y, facing = self._poses[thing.slot].tolist()
+                    self.marks[thing] = Mark(thing, (x, y), facing, self._looked_at)
+            for thing in things:
+                self.marks.pop(thing, None)
+            self.marks.update(fresh)
+            self.followed, self.fresh = things, list(fresh)
+            lost = [key for key in before if key not in after]
+            events += [self.event("noticed", key) for key in after if key not in before]
+            events += [self.event("lost", key) for key in lost]
+        self._looked_at, self._poses = now, poses if things else None
+        return lost
+
+    def forget(self, key: Hashable) -> bool:
+        """Returns whether there was anything to forget."""
+        if key in self.followed:
+            self.followed = [thing for thing in self.followed if thing is not key]
+            return True
+        if key in self.fresh:
+            self.fresh.remove(key)
+        return self.marks.pop(key, None) is not None
+
+    def event(self, kind: Literal["noticed", "lost", "forgotten"], key: Hashable) -> Event:
+        thing: Thing | None = None if isinstance(key, tuple) else key  # type: ignore[assignment]
+        return Event(kind, self.agent, thing, type(self.sense))
+
+    def percepts(self, now: float, hostile: bool | None) -> Iterator[Percept]:
+        agent, kind = self.agent, type(self.sense)
+        is_hostile = agent.world.roster.hostile
+        for thing in self.followed:
+            enemy = is_hostile(agent, thing)
+            if hostile is None or hostile == enemy:
+                yield Percept(thing, thing.position, True, enemy, 0.0, thing.facing, kind)
+        for key, mark in self.marks.items():
+            enemy = is_hostile(agent, mark.thing)
+            if hostile is None or hostile == enemy:
+                active = key in self.fresh
+                age = 0.0 if active else now - mark.time
+                yield Percept(mark.thing, mark.position, active, enemy, age, mark.facing, kind)

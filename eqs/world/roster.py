@@ -1,0 +1,93 @@
+"""A world's things, in the order in which they were added, and the attitudes of their teams."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from enum import Enum
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from eqs.base.compiled import Ints, Matrix
+from eqs.base.spot_table import SPOT, SpotTable, place_bodies
+from eqs.world.thing import Thing
+
+
+class Attitude(Enum):
+    HOSTILE = "hostile"
+    NEUTRAL = "neutral"
+    FRIENDLY = "friendly"
+    """Not hostile, and told what an agent knows by `world.share`."""
+
+
+class Group(NamedTuple):
+    """Some things, ready to be made a table."""
+
+    things: Sequence[Thing]
+    slots: Ints
+
+    @staticmethod
+    def of(things: Iterable[Thing]) -> "Group":
+        members = list(things)
+        return Group(members, np.array([thing.slot for thing in members], np.int64))
+
+    def table(self, poses: Matrix, first_note: int = 0) -> SpotTable:
+        """A row for each that is somewhere. Its owner, and its note less `first_note`, is its number here."""
+        table = np.empty(len(self.things), SPOT)
+        facings = np.array([thing._facing for thing in self.things], np.float64)
+        return table[: place_bodies(poses, self.slots, facings, first_note, table)]
+
+
+class Roster:
+    def __init__(self) -> None:
+        self.by_body: dict[Any, Thing] = {}
+        self.by_slot: dict[int, Thing] = {}
+        self.ever_added = 0
+        self.has_eyes = False
+        self._groups: dict[Hashable, Group] = {}
+        self._attitudes: dict[tuple[Hashable, Hashable], Attitude] = {}
+        self._calm: dict[Hashable, set[Hashable]] = {}
+
+    def add(self, thing: Thing) -> None:
+        self.by_body[thing.body] = self.by_slot[thing.slot] = thing
+        self.ever_added += 1
+        self.regroup()
+
+    def remove(self, thing: Thing) -> None:
+        del self.by_body[thing.body], self.by_slot[thing.slot]
+        self.regroup()
+
+    def regroup(self) -> None:
+        self._groups.clear()
+
+    def everyone(self) -> Group:
+        return self._group("everyone", self.by_body.values())
+
+    def tagged(self, tag: Hashable) -> Group:
+        return self._group(("tag", tag), (thing for thing in self.by_body.values() if tag in thing._tags))
+
+    def team(self, team: Hashable) -> Group:
+        return self._group(("team", team), (thing for thing in self.by_body.values() if thing._team == team))
+
+    def _group(self, key: Hashable, things: Iterable[Thing]) -> Group:
+        if key not in self._groups:
+            self._groups[key] = Group.of(things)
+        return self._groups[key]
+
+    def attitude(self, team: Hashable, other: Hashable) -> Attitude:
+        if team is None or other is None:
+            return Attitude.NEUTRAL
+        return self._attitudes.get((team, other), Attitude.FRIENDLY if team == other else Attitude.HOSTILE)
+
+    def set_attitude(self, team: Hashable, other: Hashable, attitude: Attitude) -> None:
+        self._attitudes[team, other] = attitude
+        self._calm.clear()
+
+    def calm_towards(self, team: Hashable) -> set[Hashable]:
+        """The teams, and None, to which a team is not hostile: `attitude`, in a form fit for every tick."""
+        if team not in self._calm:
+            others = [None, team, *(other for _, other in self._attitudes)]
+            self._calm[team] = {each for each in others if self.attitude(team, each) is not Attitude.HOSTILE}
+        return self._calm[team]
+
+    def hostile(self, agent: Thing, thing: Thing | None) -> bool:
+        team = agent._team
+        return team is not None and thing is not None and thing._team not in self.calm_towards(team)

@@ -1,0 +1,58 @@
+"""What each query has cost."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from eqs.query import EnvQuery
+
+
+@dataclass
+class QueryStats:
+    runs: int = 0
+    """One for each agent answered, queued or not."""
+    items: int = 0
+    seconds: float = 0.0
+    """Wall-clock time."""
+    worst_wait: float = 0.0
+    """The longest from a request to its answer, in game seconds."""
+    dropped: Counter[str] = field(default_factory=Counter)
+    """Items, by the filter that dropped them."""
+
+
+class Stats(Mapping[str, QueryStats]):
+    """Totals by query name, looked up by that name or by the query. Printing it gives a table."""
+
+    def __init__(self) -> None:
+        self._by_label: dict[str, QueryStats] = {}
+
+    def entry(self, query: EnvQuery) -> QueryStats:
+        if query.label not in self._by_label:
+            self._by_label[query.label] = QueryStats()
+        return self._by_label[query.label]
+
+    def clear(self) -> None:
+        self._by_label.clear()
+
+    def __getitem__(self, query: str | EnvQuery) -> QueryStats:
+        return self._by_label[query if isinstance(query, str) else query.label]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._by_label)
+
+    def __len__(self) -> int:
+        return len(self._by_label)
+
+    def __repr__(self) -> str:
+        lines = []
+        for label, entry in self._by_label.items():
+            lines.append(
+                f"{label}: {entry.runs:,} runs, {entry.items:,} items, {entry.seconds * 1e3:.1f} ms, "
+                f"worst wait {entry.worst_wait:.3f} s"
+            )
+            lines += [f"  {count:>9,} dropped by {step}" for step, count in entry.dropped.items()]
+        return "\n".join(lines) or "no query has run"

@@ -1,0 +1,165 @@
+"""`eqs.world.protocols.Geometry`, answered by the kernels over a mirror."""
+
+import math
+
+import numpy as np
+
+from eqs.base.checks import Point
+from eqs.base.compiled import Bools, Floats, Ints
+from eqs.base.convex import Core
+from eqs.base.spot_table import MOST_PER_AGENT, SPOT, SpotTable, moved, refuse_excess
+from eqs.world.protocols import Blocking, Figure
+from physics_bridge import figures, probes
+from physics_bridge.kernels import floors, rays, room
+from physics_bridge.kernels.skirt import Skirt, skirt
+from physics_bridge.mirror import Mirror
+
+_SINK = 1.1  # A resting body sinks by the slop, and by a little more while it settles.
+_SQUARE = (Core(((0, 0), (1, 0), (1, 1), (0, 1)), 0),)
+
+
+class PymunkGeometry:
+    def __init__(self, mirror: Mirror) -> None:
+        self._mirror = mirror
+        self._found: Ints = np.empty(0, np.int64)
+        self._strip = probes.build([_SQUARE], [0])
+
+    @property
+    def gravity(self) -> Point:
+        return self._mirror.space.gravity
+
+    def _scratch(self) -> Ints:
+        """Room to gather every shape."""
+        if len(self._found) < len(self._mirror.scene.shapes):
+            self._found = np.empty(len(self._mirror.scene.shapes), np.int64)
+        return self._found
+
+    def fits(
+        self, items: SpotTable, askers: Ints, core: Core | None, layers: int | None, actors: bool
+    ) -> Floats:
+        mirror, out = self._mirror, np.empty(len(items))
+        probe = probes.own_shapes(mirror, askers) if core is None else probes.probe_for_all((core,))
+        rule = mirror.rule("solid", layers, actors)
+        room.fits(mirror.scene, rule, items, askers, probe, _SINK * mirror.slop, self._scratch(), out)
+        return out
+
+    def buried(self, items: SpotTable, askers: Ints) -> Bools:
+        out = np.empty(len(items), np.bool_)
+        room.buried(self._mirror.scene, self._mirror.rule("solid", None), items, askers, self._scratch(), out)
+        return out
+
+    def sees(
+        self,
+        items: SpotTable,
+        eyes: SpotTable,
+        which: Ints,
+        askers: Ints,
+        layers: int | None = None,
+        width: float = 0.0,
+        actors: bool = False,
+    ) -> Floats:
+        rule, out = self._mirror.rule("sight", layers, actors), np.empty(len(items))
+        rays.sees(
+            self._mirror.scene, rule, items, askers, eyes, which, width, self._strip, self._scratch(), out
+        )
+        return out
+
+    def nearest(
+        self, items: SpotTable, askers: Ints, within: float, blocking: Blocking, layers: int | None
+    ) -> Floats:
+        rule, out = self._mirror.rule(blocking, layers), np.empty(len(items))
+        room.nearest(self._mirror.scene, rule, items, askers, within, self._scratch(), out)
+        return out
+
+    def cast(
+        self,
+        items: SpotTable,
+        ends: SpotTable,
+        which: Ints,
+        askers: Ints,
+        blocking: Blocking,
+        layers: int | None,
+    ) -> Floats:
+        rule, out = self._mirror.rule(blocking, layers), np.empty(len(items))
+        rays.cast(self._mirror.scene, rule, items, askers, ends, which, self._scratch(), out)
+        return out
+
+    def rest(
+        self,
+        items: SpotTable,
+        agents: SpotTable,
+        which: Ints,
+        askers: Ints,
+        down: Point,
+        drop: float,
+        height: float | None,
+        layers: int | None,
+    ) -> Floats:
+        mirror, out = self._mirror, np.empty(len(items))
+        probe = probes.own_shapes(mirror, askers) if height is None else probes.probe_for_all(())
+        stand = math.nan if height is None else height
+        floors.rest(
+            mirror.scene, mirror.rule("solid", layers), items, askers, agents, which, probe,
+            -down[0], -down[1], drop, stand, self._scratch(), out,
+        )  # fmt: skip
+        return out
+
+    def skirt(
+        self,
+        centres: SpotTable,
+        threats: SpotTable,
+        askers: Ints,
+        radius: float,
+        offset: float,
+        spacing: float,
+        layers: int | None,
+    ) -> SpotTable:
+        scene, rule, sizes = (
+            self._mirror.scene,
+            self._mirror.rule("sight", layers),
+            Skirt(radius, offset, spacing),
+        )
+        found = self._scratch()
+        room_for = 256 * len(centres)
+        while True:
+            out, tallies = np.empty(room_for, SPOT), np.array([0, MOST_PER_AGENT], np.int64)
+            steps = skirt(
+                scene, rule, centres, askers, threats, sizes, found, np.empty_like(found), tallies, out
+            )
+            refuse_excess(f"CoverSpots with spacing={spacing!r}", steps, tallies[0])
+            if tallies[0] <= room_for:
+                return out[: tallies[0]]
+            room_for = tallies[0]
+
+    def touching(self, askers: Ints) -> list[list[int]]:
+        by_slot = self._mirror.residents.by_slot
+        owned = [
+            (owner, row) for owner, slot in enumerate(askers.tolist()) for row in by_slot[slot].rows.values()
+        ]
+        rows = np.array([row for _, row in owned], np.int64)
+        pairs = np.empty(8 * len(rows), np.int64)
+        while (needed := 2 * room.touching(self._mirror.scene, rows, self._scratch(), pairs)) > len(pairs):
+            pairs = np.empty(needed, np.int64)
+        touched: list[list[int]] = [[] for _ in range(len(askers))]
+        for i, slot in pairs[:needed].reshape(-1, 2).tolist():
+            if slot not in touched[owned[i][0]]:
+                touched[owned[i][0]].append(slot)
+        return touched
+
+    def figures(self, low: Point, high: Point) -> list[Figure]:
+        return [figures.figure(self._mirror, row) for row in figures.rows_in(self._mirror, low, high)]
+
+    def blocker(
+        self, eye: SpotTable, item: SpotTable, asker: int, layers: int | None, width: float, actors: bool
+    ) -> Figure | None:
+        # Shorten the line by halving until it is only just blocked: what blocks it then is the first.
+        askers, which = np.array([asker]), np.zeros(1, np.int64)
+        dx, dy = eye["x"] - item["x"], eye["y"] - item["y"]
+        row, back, blocked, clear = None, 0.0, 0.0, 1.0
+        while clear - blocked > 1e-6:
+            if self.sees(moved(item, dx * back, dy * back), eye, which, askers, layers, width, actors)[0]:
+                clear = back
+            else:
+                row, blocked = int(self._found[0]), back  # The kernel leaves its last blocker in front.
+            back = (blocked + clear) / 2
+        return None if row is None else figures.figure(self._mirror, row)

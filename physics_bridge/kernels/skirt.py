@@ -1,0 +1,180 @@
+"""Candidate cover spots: points a fixed way off each shape, on the sides that face away from a threat."""
+
+import math
+from typing import NamedTuple
+
+from eqs.base.compiled import Ints, Record, inner, kernel
+from eqs.base.spot_table import SpotTable, first_row
+from eqs.base.tolerance import ALIKE, rounding
+from physics_bridge.kernels.convex import gap, ray_entry
+from physics_bridge.kernels.tables import Rule, Scene, clutter_bound
+from physics_bridge.kernels.tree import gather, sweep
+
+# Where two candidates crowd each other, the one of lower rank stays.
+_BEHIND_PILLAR, _ON_SIDE, _IN_NOOK, _ROUND_CORNER, _BEHIND_WALL = range(5)
+_GRAZING = 1 - 1e-6  # A neighbour that carries a wall straight on makes no nook.
+
+
+class Skirt(NamedTuple):
+    radius: float
+    offset: float
+    spacing: float
+
+
+class _Search(NamedTuple):
+    """One centre's search. `tally[0]` counts the candidates, whether or not `out` has room for them."""
+
+    x: float
+    y: float
+    owner: int
+    skirt: Skirt
+    threats: SpotTable
+    tally: Ints
+    out: SpotTable
+
+
+@inner
+def _offer(search: _Search, x: float, y: float, nx: float, ny: float, rank: float) -> None:
+    """Add a point if it is in reach, and if a threat is behind the surface whose normal there is (nx, ny)."""
+    dx, dy, reach = x - search.x, y - search.y, search.skirt.radius * (1 + ALIKE) + rounding(x, y)
+    faces_away = False
+    for threat in search.threats:
+        faces_away |= (threat.x - x) * nx + (threat.y - y) * ny < -search.skirt.offset * (1 + ALIKE)
+    if faces_away and dx * dx + dy * dy <= reach * reach:
+        if search.tally[0] < len(search.out):
+            spot = search.out[search.tally[0]]
+            spot.x, spot.y, spot.facing = x, y, math.atan2(-ny, -nx)
+            spot.owner, spot.slot, spot.note, spot.index = search.owner, -1, -1, int(rank)
+        search.tally[0] += 1
+
+
+@inner
+def _along_side(search: _Search, edge: Record, grown: float) -> None:
+    """Steps are counted from the point nearest the centre, so that tiles in a row carry on each other's."""
+    x, y = edge.x + grown * edge.nx, edge.y + grown * edge.ny
+    foot = (search.y - y) * edge.nx - (search.x - x) * edge.ny
+    radius, spacing = search.skirt.radius, search.skirt.spacing
+    slack = ALIKE * spacing + rounding(x, y)
+    first = math.ceil((max(-foot, -radius) - slack) / spacing)
+    last = math.floor((min(edge.length - foot, radius) + slack) / spacing)
+    for step in range(first, last + 1):
+        along = foot + step * spacing
+        _offer(search, x - along * edge.ny, y + along * edge.nx, edge.nx, edge.ny, float(_ON_SIDE))
+
+
+@inner
+def _round_corner(search: _Search, corner: Record, grown: float, start: float, turn: float) -> None:
+    """Points in the middles of equal parts of an arc; its ends belong to the sides."""
+    parts = max(1, math.floor(turn * grown / search.skirt.spacing * (1 + ALIKE)))
+    for part in range(parts):
+        angle = start + turn * (part + 0.5) / parts
+        nx, ny = math.cos(angle), math.sin(angle)
+        _offer(search, corner.x + grown * nx, corner.y + grown * ny, nx, ny, float(_ROUND_CORNER))
+
+
+@inner
+def _into_nooks(search: _Search, scene: Scene, edge: Record, grown: float, other: Record) -> None:
+    """Where the line off a side comes within the offset of another shape: the foot of a crate, a room's corner."""
+    x, y = edge.x + grown * edge.nx, edge.y + grown * edge.ny
+    dx, dy = -edge.ny * edge.length, edge.nx * edge.length
+    for _ in range(2):
+        entry = ray_entry(other, scene.corners, search.skirt.offset * _GRAZING, x, y, dx, dy)
+        if 0 < entry <= 1:
+            _offer(search, x + entry * dx, y + entry * dy, edge.nx, edge.ny, float(_IN_NOOK))
+        x, y, dx, dy = x + dx, y + dy, -dx, -dy
+
+
+@inner
+def _away(scene: Scene, shape: Record, threat: Record) -> tuple[float, float, float, float]:
+    """The middle of a shape's corners, and the unit vector from a threat to it."""
+    x = y = 0.0
+    for k in range(shape.first, shape.first + shape.count):
+        x, y = x + scene.corners[k].x, y + scene.corners[k].y
+    x, y = x / shape.count, y / shape.count
+    angle = math.atan2(y - threat.y, x - threat.x)
+    return x, y, math.cos(angle), math.sin(angle)
+
+
+@inner
+def _behind(search: _Search, scene: Scene, shape: Record, rank: float) -> None:
+    """The point straight behind the shape from each threat: a pillar's shadow may be narrower than a step."""
+    far = shape.x1 - shape.x0 + shape.y1 - shape.y0 + 2 * search.skirt.offset
+    for threat in search.threats:
+        x, y, nx, ny = _away(scene, shape, threat)
+        out = far * (
+            1
+            - ray_entry(
+                shape, scene.corners, search.skirt.offset, x + far * nx, y + far * ny, -far * nx, -far * ny
+            )
+        )
+        _offer(search, x + out * nx, y + out * ny, nx, ny, rank)
+
+
+@inner
+def _skirt_shape(search: _Search, scene: Scene, shape: Record, neighbours: Ints) -> None:
+    grown = shape.radius + search.skirt.offset
+    alone = True
+    for row in neighbours:
+        other = scene.shapes[row]
+        if other.first != shape.first:
+            alone = (
+                alone and gap(shape, scene.corners, other, scene.corners, 0.0, 0.0) > shape.skin + other.skin
+            )
+            for k in range(shape.first, shape.first + shape.count * (shape.count > 1)):
+                _into_nooks(search, scene, scene.corners[k], grown, other)
+    longest = 0.0
+    for k in range(shape.first, shape.first + shape.count):
+        edge, before = scene.corners[k], scene.corners[k - 1 if k > shape.first else k + shape.count - 1]
+        longest = max(longest, edge.length)
+        if shape.count > 1:
+            _along_side(search, edge, grown)
+            turn = math.atan2(
+                abs(before.nx * edge.ny - before.ny * edge.nx), before.nx * edge.nx + before.ny * edge.ny
+            )
+            _round_corner(search, edge, grown, math.atan2(before.ny, before.nx), turn)
+        else:  # Half a part before the point straight behind, so that one part's middle is that point.
+            _, _, nx, ny = _away(scene, shape, search.threats[0])
+            parts = max(1, math.floor(math.tau * grown / search.skirt.spacing * (1 + ALIKE)))
+            _round_corner(search, edge, grown, math.atan2(ny, nx) - math.pi / parts, math.tau)
+    pillar = alone and longest <= 2 * search.skirt.spacing * (1 + ALIKE)
+    _behind(search, scene, shape, float(_BEHIND_PILLAR if pillar else _BEHIND_WALL))
+
+
+@kernel
+def skirt(
+    scene: Scene,
+    rule: Rule,
+    centres: SpotTable,
+    askers: Ints,
+    threats: SpotTable,
+    sizes: Skirt,
+    found: Ints,
+    neighbours: Ints,
+    tallies: Ints,
+    out: SpotTable,
+) -> float:
+    """Counts the candidates in `tallies[0]` and writes as many as `out` holds. Returns 0.
+
+    Where one centre's outlines would take more than `tallies[1]` steps, it stops and returns how many.
+    """
+    for centre in centres:
+        own = threats[first_row(threats, centre.owner) : first_row(threats, centre.owner + 1)]
+        if not len(own):
+            continue
+        search = _Search(centre.x, centre.y, int(centre.owner), sizes, own, tallies, out)
+        asker = askers[centre.owner]
+        clutter = clutter_bound(scene.sizes[asker])
+        reach = (sizes.radius + sizes.offset) * (1 + ALIKE)
+        swept = sweep(centre.x, centre.y, centre.x, centre.y, reach, reach)
+        steps = 0.0
+        for k in range(gather(scene, rule, clutter, asker, swept, found, len(found))):
+            shape = scene.shapes[found[k]]
+            sides = min(shape.x1 - shape.x0 + shape.y1 - shape.y0, 4 * reach)
+            steps += (2 * sides + math.tau * (shape.radius + sizes.offset)) / sizes.spacing
+            if steps > tallies[1]:
+                return steps
+            x, y = (shape.x0 + shape.x1) / 2, (shape.y0 + shape.y1) / 2
+            swept = sweep(x, y, x, y, shape.x1 - x + 2 * sizes.offset, shape.y1 - y + 2 * sizes.offset)
+            count = gather(scene, rule, clutter, asker, swept, neighbours, len(neighbours))
+            _skirt_shape(search, scene, shape, neighbours[:count])
+    return 0.0

@@ -1,0 +1,68 @@
+"""A tile map's walls as few boxes."""
+
+from collections.abc import Container, Iterable
+from itertools import groupby
+from typing import Any
+
+from pymunk import Poly, ShapeFilter, Space
+
+from eqs.base import checks
+
+
+def tiles(
+    space: Space,
+    rows: Iterable[Iterable[Any]],
+    size: float = 1.0,
+    solid: Container[Any] = "#",
+    filter: ShapeFilter | None = None,
+) -> list[Poly]:
+    """Add the cells that are in `solid` to the space's static body, merged, and return the boxes.
+
+    Row r, column c covers x from `c * size` and y from `r * size`. Rows may be ragged.
+
+    >>> [tuple(box.bb) for box in tiles(Space(), ["##.", "##."])]
+    [(0.0, 0.0, 2.0, 2.0)]
+    """
+    checks.instance("space", space, Space, "pymunk.Space()")
+    size = checks.positive("size", size)
+    if isinstance(rows, str | bytes) or not isinstance(rows, Iterable):
+        raise TypeError(f"rows must be a list of rows, such as text.splitlines(), not {rows!r}")
+    checks.instance("solid", solid, Container, '"#" or {1, 2}')
+    if filter is not None:
+        checks.instance("filter", filter, ShapeFilter, "ShapeFilter(categories=1)")
+    boxes = []
+    for left, top, right, bottom in _merged([_runs(row, solid) for row in rows]):
+        corners = [(left, top), (right, top), (right, bottom), (left, bottom)]
+        boxes.append(Poly(space.static_body, [(x * size, y * size) for x, y in corners]))
+        if filter is not None:
+            boxes[-1].filter = filter
+    space.add(*boxes)
+    return boxes
+
+
+def _runs(row: Iterable[Any], solid: Container[Any]) -> list[tuple[int, int]]:
+    """The first and end columns of each run of wall."""
+    cells = list(row)
+    if isinstance(solid, str) and cells and not isinstance(cells[0], str):
+        raise TypeError(
+            f"solid must hold what the rows do, such as {{1}}: it is {solid!r}, and a cell is {cells[0]!r}"
+        )
+    walls = set(solid) if isinstance(solid, str) else solid
+    runs, column = [], 0
+    for wall, run in groupby(cell in walls for cell in cells):
+        end = column + len(list(run))
+        if wall:
+            runs.append((column, end))
+        column = end
+    return runs
+
+
+def _merged(rows: list[list[tuple[int, int]]]) -> list[tuple[int, int, int, int]]:
+    """A run that the next row repeats carries on down."""
+    boxes = []
+    began: dict[tuple[int, int], int] = {}
+    for r, runs in enumerate([*rows, []]):
+        going_on = {run: began.pop(run, r) for run in runs}
+        boxes += [(left, top, right, r) for (left, right), top in began.items()]
+        began = going_on
+    return boxes
