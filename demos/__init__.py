@@ -1,0 +1,1 @@
+"""Small games that use the library. Run them with `python -m demos`."""
