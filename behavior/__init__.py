@@ -1,6 +1,7 @@
 """Behavior trees. A tree is a value that any number of agents share; a `Brain` is one agent's run of it."""
 
 from behavior.brain import Brain
+from behavior.movement.move_to import MoveTo
 from behavior.node import Node
 from behavior.nodes.gates import Commit, Cooldown, Timeout, When
 from behavior.nodes.in_turn import Fallback, Sequence, Shuffle
@@ -10,6 +11,7 @@ from behavior.nodes.parallel import Parallel
 from behavior.nodes.scored import Scored
 from behavior.nodes.select import Select
 from behavior.outline import OutlineRow
+from behavior.run_query import RunQuery
 from behavior.status import Status
 
 __all__ = [
@@ -18,11 +20,13 @@ __all__ = [
     "Cooldown",
     "Fallback",
     "Invert",
+    "MoveTo",
     "Node",
     "OutlineRow",
     "Parallel",
     "Repeat",
     "Retry",
+    "RunQuery",
     "Scored",
     "Select",
     "Sequence",

@@ -98,7 +98,7 @@ class Brain:
 
     def rows(self) -> list[OutlineRow]:
         """Each node's last status, and why it failed or was stopped, in written order."""
-        return [row_of(depth, task) for depth, task in self._root.walk()]
+        return [row_of(depth, task) for depth, task in self._root.descend()]
 
     def outline(self) -> str:
         """The rows as indented text."""
@@ -107,7 +107,12 @@ class Brain:
     def __repr__(self) -> str:
         return f"<Brain of {self.agent!r} at {self.time:g} s>"
 
-    def _agent_removed(self, *_: object) -> None:
+    def notice_removal(self) -> None:
+        """For tasks. A body that a leaf takes out of the space is missed only when someone asks."""
+        if self._in_world and self.agent.removed:
+            self._agent_removed()
+
+    def _agent_removed(self) -> None:
         self._stop(_REMOVED)
 
     def _stop(self, reason: str) -> None:
@@ -129,7 +134,7 @@ class Brain:
                         first = error
                     else:
                         first.add_note(" ".join([f"then {error!r} was raised", *error.__notes__]))
-            for _, task in self._root.walk():
+            for _, task in self._root.descend():
                 task.release()
         finally:
             self._busy = False

@@ -102,10 +102,10 @@ class Task(ABC):
             yield task
             task = task.parent
 
-    def walk(self, depth: int = 0) -> Iterator[tuple[int, Task]]:
+    def descend(self, depth: int = 0) -> Iterator[tuple[int, Task]]:
         yield depth, self
         for child in self.children:
-            yield from child.walk(depth + 1)
+            yield from child.descend(depth + 1)
 
     def place(self) -> str:
         """The way from the root, with each child's index: `Select > [1] When(hurt) > flee`."""
@@ -124,6 +124,8 @@ class Action(Task):
         """Do one tick's work. `status` is still that of the tick before."""
 
     def tick(self, brain: Brain) -> Status:
+        if self.status is not RUNNING:
+            brain.notice_removal()
         if brain.stopping:
             raise Stopped
         try:

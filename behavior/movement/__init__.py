@@ -1,0 +1,1 @@
+"""The leaf that walks: its goal, its route, and its side-steps."""

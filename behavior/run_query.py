@@ -1,0 +1,90 @@
+"""The leaf that asks a query."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+from typing import TYPE_CHECKING, Any
+
+from behavior.node import Node
+from behavior.status import RUNNING, SUCCESS, Status
+from behavior.task import Action, Task
+from eqs import Anchor, EnvQuery, Request, Result, Thing
+from eqs.base import checks
+
+if TYPE_CHECKING:
+    from behavior.brain import Brain
+
+
+class RunQuery(Node):
+    """Queues `query`, runs until it is served, and puts the `Result` on the board. Fails if that is empty.
+
+    A param that is a function of the brain is called when the query is queued. A claim that the result
+    makes ends when a branch round this leaf fails or is interrupted, or when the brain stops.
+    """
+
+    query: EnvQuery
+    into: str
+    params: tuple[tuple[str, Any], ...]
+
+    def __init__(self, query: EnvQuery, into: str, **params: object) -> None:
+        checks.instance("query", query, EnvQuery, "EnvQuery(Donut(Agent, 5))")
+        checks.instance("into", into, str, '"cover"')
+        super().__init__(query=query, into=into, params=tuple(sorted(params.items())))
+
+    @functools.cached_property
+    def label(self) -> str:
+        return f"RunQuery({self.query.label}, into={self.into!r})"
+
+    def task(self, parent: Task | None) -> Task:
+        return _Asking(self, parent)
+
+
+def thing_of(brain: Brain, leaf: Node) -> Thing:
+    if not isinstance(brain.agent, Thing):
+        raise TypeError(f"{leaf.label} needs an agent from world.add(...), not {brain.agent!r}")
+    return brain.agent
+
+
+class _Asking(Action):
+    node: RunQuery
+    request: Request | None = None
+    result: Result | None = None
+
+    def act(self, brain: Brain) -> Status:
+        if self.request is None:
+            self.status = RUNNING
+            self.request = self._ask(brain)
+        result = self.request.result
+        if result is None:
+            return RUNNING
+        self.request = None
+        brain.board[self.node.into] = result
+        if not result:
+            self.release()
+            return self.fail(f"found nothing: {result.why_empty()}")
+        self.result = result
+        return SUCCESS
+
+    def _ask(self, brain: Brain) -> Request:
+        agent = thing_of(brain, self.node)
+        params = {name: value(brain) if _is_function(value) else value for name, value in self.node.params}
+        for task in self.lineage():
+            if self not in task.claimants:
+                task.claimants += (self,)
+        return agent.world.request(self.node.query, agent, **params)
+
+    def release(self) -> None:
+        request, self.request = self.request, None
+        result, self.result = self.result, None
+        if request is not None:
+            request.cancel()
+            # It may have been served, and have claimed, since the last tick. Its error no longer matters.
+            with contextlib.suppress(Exception):
+                result = request.result or result
+        if result is not None:
+            result.release()
+
+
+def _is_function(value: object) -> bool:
+    return callable(value) and not isinstance(value, Anchor | type)
