@@ -22,8 +22,8 @@ class Demo(ABC):
     """How long it plays with no display."""
     keys = ""
     """Its own keys, for the bar at the bottom."""
-    log: Sequence[str] = ()
-    """What was decided so far. The shell prints each line as it is added."""
+    log: Sequence[object] = ()
+    """What was decided so far. The shell prints each entry as it is added."""
 
     @abstractmethod
     def step(self, dt: float) -> None:
