@@ -1,0 +1,13 @@
+"""Seeing a query at work. The only part of the library that needs pygame."""
+
+try:
+    import pygame  # noqa: F401
+except ImportError as error:
+    raise ImportError(
+        "eqs.view draws with pygame, which the `view` extra brings: pip install 'pymunk-eqs[view]'"
+    ) from error
+
+from eqs.view.paint.camera import Camera
+from eqs.view.picture import draw, draw_world, save_png
+
+__all__ = ["Camera", "draw", "draw_world", "save_png"]

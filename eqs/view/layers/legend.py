@@ -1,0 +1,88 @@
+"""What the marks mean, and how the run went."""
+
+import math
+
+import numpy as np
+import pygame
+
+from eqs.results import explain
+from eqs.results.result import Result
+from eqs.results.trace import StepTrace
+from eqs.view.layers.overlay import PICK, marked_anchors
+from eqs.view.layers.shading import CLAIMED, SKIPPED, Shading
+from eqs.view.paint import colours, text
+from eqs.view.paint.column import INDENT, Column
+from eqs.view.paint.marks import Mark
+
+WIDTH = 300
+
+
+def legend(column: Column, result: Result, shading: Shading) -> None:
+    column.row(f"{result.query.name or 'query'} for {explain.name(result.agent)}", size=text.TITLE, lines=1)
+    outcome(column, result)
+    scale(column, shading)
+    for step, mark in shading.dropping:
+        dropped_by(column, step, mark)
+    passed_over(column, shading)
+    anchors(column, result)
+
+
+def outcome(column: Column, result: Result) -> None:
+    """Why each earlier option failed; then the pick, or why there is none."""
+    options = [result]
+    while options[0].earlier is not None:
+        options.insert(0, options[0].earlier)
+    for each in options:
+        title = f"option {each.option}" + (f" ({each.trace.option.name})" if each.trace.option.name else "")
+        if not each:
+            column.row(
+                f"{title} found nothing" if len(options) > 1 else "Nothing picked", colour=colours.ALERT
+            )
+            column.note(each.why_empty())
+        elif len(options) > 1:
+            column.row(f"{title} answered")
+    if result.position is not None:
+        more = f" and {len(result) - 1:,} more" if len(result) > 1 else ""
+        column.row(
+            f"pick {explain.place(result.position, result.thing)}{more}", f"{result.score:.3f}", mark=PICK
+        )
+
+
+def scale(column: Column, shading: Shading) -> None:
+    if math.isnan(shading.low):
+        return
+    column.y += 3
+    track = column.bar(height=8)
+    for i, colour in enumerate(colours.SCALE):
+        left, right = (track.left + track.width * end // colours.SHADES for end in (i, i + 1))
+        column.canvas.box(pygame.Rect(left, track.top, right - left, track.height), colour, 0)
+    scores = shading.trace.scores
+    kept = f"{np.count_nonzero(~np.isnan(scores)):,} of {len(scores):,} kept"
+    title = f"score, {kept}" if shading.by is None else repr(shading.by.measure)
+    title = text.shortened(title, max(track.width - 80, 1), text.SMALL)
+    column.canvas.write(title, colours.SOFT, text.SMALL, midtop=(track.centerx, column.y - 1))
+    column.note(f"{shading.low:.2f}", f"{shading.high:.2f}")
+    column.y += 5
+
+
+def dropped_by(column: Column, step: StepTrace, mark: Mark) -> None:
+    column.row(repr(step.measure), f"{step.dropped.sum():,} dropped", mark=mark, size=text.SMALL)
+    column.note(repr(step.rule), colour=colours.FAINT, indent=INDENT)
+
+
+def passed_over(column: Column, shading: Shading) -> None:
+    if count := shading.count(CLAIMED):
+        holders = ", ".join(map(explain.name, filter(None, dict.fromkeys(shading.trace.held_by))))
+        column.row(f"claimed by {holders}", f"{count:,}", mark=CLAIMED, size=text.SMALL)
+    if count := shading.count(SKIPPED):
+        column.row("skipped: could not beat the pick", f"{count:,}", mark=SKIPPED, size=text.SMALL)
+
+
+def anchors(column: Column, result: Result) -> None:
+    for each, mark in marked_anchors(result.trace):
+        count = len(each.positions)
+        places = f"{count:,} place{'s' * (count > 1)}" if count else "nowhere"
+        colour = colours.SOFT if count else colours.ALERT
+        column.row(
+            repr(each.anchor), places, aside_colour=colour, mark=mark._replace(bold=False), size=text.SMALL
+        )

@@ -1,0 +1,117 @@
+"""A result where it lies in the world: its items, anchors, claims and picks."""
+
+import math
+
+import numpy as np
+
+from eqs.anchors import Agent
+from eqs.base.checks import Point
+from eqs.results import explain
+from eqs.results.result import Result
+from eqs.results.trace import AnchorTrace, Trace
+from eqs.view.layers.scenery import circle
+from eqs.view.layers.shading import Shading
+from eqs.view.paint import colours
+from eqs.view.paint.camera import Camera
+from eqs.view.paint.canvas import Canvas
+from eqs.view.paint.colours import Colour
+from eqs.view.paint.labels import Labels
+from eqs.view.paint.marks import Mark
+from eqs.world.thing import Thing
+
+PICK = Mark("ring", colours.INK, bold=True)
+LAST_PICK = Mark("square", colours.GOLD, bold=True)
+ASKER = Mark("triangle", colours.AGENT, bold=True)
+
+_MOST_RANKED = 12  # Beyond this, rings would hide the scores, which already tell the order.
+_ANCHOR_RADIUS = 8
+
+
+def marked_anchors(trace: Trace) -> list[tuple[AnchorTrace, Mark]]:
+    """The anchors other than the agent, each with its own mark."""
+    others = [each for each in trace.anchors if each.anchor is not Agent]
+    inks = colours.ANCHORS
+    return [(each, Mark("diamond", inks[i % len(inks)], bold=True)) for i, each in enumerate(others)]
+
+
+class Overlay:
+    def __init__(self, canvas: Canvas, camera: Camera, result: Result, shading: Shading) -> None:
+        self.canvas = canvas
+        self.camera = camera
+        self.result = result
+        self.shading = shading
+        self.labels = Labels()
+        self.pixels = camera.pixels(result.trace.positions)
+        self.radius = round(2 * min(max(0.38 * shading.spacing() * camera.scale, 1.5), 7)) / 2
+
+    def draw(self) -> None:
+        """Everything but the labels, which wait until all of them are known."""
+        trace = self.result.trace
+        self.canvas.stamp(self.shading.marks, self.shading.which, self.pixels, self.radius)
+        if self.shading.filters is None:
+            self._picks()
+        if (standpoint := self.result._outcome.attempt.batch.standpoints[self.result._owner]) is not None:
+            self._place(ASKER, standpoint[:2], standpoint[2], self.result.agent, "agent")
+        for anchor, mark in marked_anchors(trace):
+            for (x, y), facing, thing in zip(anchor.positions, anchor.facings, anchor.things, strict=True):
+                known = thing is not None or facing != 0
+                self._place(mark, (x, y), facing if known else None, thing, repr(anchor.anchor))
+        if trace.option.claim_radius is not None:
+            self._claims()
+
+    def write_labels(self) -> None:
+        self.labels.write(self.canvas, self.pixels)
+
+    def pixel(self, index: int) -> Point:
+        x, y = self.pixels[index].tolist()
+        return x, y
+
+    def single_out(self, index: int, mark: Mark, words: str = "", gap: float = 5) -> None:
+        """Put a mark round an item, and show the item at a size that can be read."""
+        at, radius = self.pixel(index), max(self.radius, 4)
+        self.canvas.mark(self.shading.marks[self.shading.which[index]], at, radius)
+        self.canvas.mark(mark, at, radius + gap)
+        if words:
+            self.labels.add(words, at, radius + gap, mark.colour)
+
+    def pointer(self, position: Point, facing: float, colour: Colour, gap: float = 11) -> None:
+        """An arrowhead that shows which way something faces."""
+        at = np.array(self.camera.to_screen(position))
+        way = self.camera.pixels((position[0] + math.cos(facing), position[1] + math.sin(facing))) - at
+        way /= np.hypot(*way)
+        side = np.array([-way[1], way[0]])
+        corners = at + way * gap + [way * 8, side * 4, -side * 4]
+        self.canvas.polygon([(x, y) for x, y in corners.tolist()], colour)
+
+    def _picks(self) -> None:
+        trace = self.result.trace
+        for rank, index in enumerate(trace.picks if len(trace.picks) <= _MOST_RANKED else trace.picks[:1]):
+            words = f"#{rank + 1}" if rank else f"pick {trace.scores[index]:.2f}"
+            thing = trace.things[index]
+            self.single_out(index, PICK, words if thing is None else f"{words}: {explain.name(thing)}")
+        if trace.last_pick is not None:
+            self.single_out(trace.last_pick, LAST_PICK, "last pick", gap=14)
+
+    def _place(
+        self, mark: Mark, position: Point, facing: float | None, thing: Thing | None, role: str
+    ) -> None:
+        at = self.camera.to_screen(position)
+        if not self.canvas.shows(at, 2 * _ANCHOR_RADIUS):
+            return
+        self.canvas.mark(mark, at, _ANCHOR_RADIUS)
+        reach = _ANCHOR_RADIUS + 3.0
+        if thing is not None:
+            reach = min(max(reach, thing.size * self.camera.scale + 2), 40)
+        if facing is not None:
+            self.pointer(position, facing, mark.colour, reach)
+        self.labels.add(
+            role if thing is None or thing.name is None else explain.name(thing), at, reach, mark.colour
+        )
+
+    def _claims(self) -> None:
+        for claim in self.result.agent.world.claims.all():
+            position = claim.position if claim.thing is None else claim.thing.position
+            at, reach = self.camera.to_screen(position), claim.radius * self.camera.scale
+            if claim.holder is not self.result.agent and self.canvas.shows(at, reach):
+                self.canvas.line(circle(position, claim.radius, self.camera), colours.SOFT, dashed=True)
+                self.labels.add(f"held by {explain.name(claim.holder)}", at, min(reach, 60), colours.SOFT)

@@ -1,0 +1,56 @@
+"""The world's shapes."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from eqs.base.checks import Point
+from eqs.base.convex import Core
+from eqs.view.paint import colours
+from eqs.view.paint.camera import Camera
+from eqs.view.paint.canvas import Canvas
+from eqs.world.protocols import Figure
+from eqs.world.world import World
+
+
+def outline(core: Core, camera: Camera) -> list[Point]:
+    """A shape's edge in pixels, closed, with its corners rounded by its radius."""
+    corners, radius = core
+    if len(corners) < 3:
+        radius = max(radius, 1 / camera.scale)  # A line with no thickness must still show.
+    points = list(corners)
+    if radius:
+        points = []
+        step = max(math.sqrt(2 / (radius * camera.scale)), 0.03)  # Strays a quarter of a pixel from the arc.
+        for i, (x, y) in enumerate(corners):
+            (x0, y0), (x1, y1) = corners[i - 1], corners[(i + 1) % len(corners)]
+            first = math.atan2(x0 - x, y - y0)
+            turn = (math.atan2(x - x1, y1 - y) - first) % math.tau if len(corners) > 1 else math.tau
+            for angle in np.linspace(first, first + turn, math.ceil(turn / step) + 2).tolist():
+                points.append((x + radius * math.cos(angle), y + radius * math.sin(angle)))
+    return [(x, y) for x, y in camera.pixels([*points, points[0]]).tolist()]
+
+
+def circle(centre: Point, radius: float, camera: Camera) -> list[Point]:
+    return outline(Core((centre,), radius), camera)
+
+
+def is_static(figure: Figure) -> bool:
+    return bool(figure.body.body_type == figure.body.STATIC)
+
+
+def draw_figures(canvas: Canvas, camera: Camera, world: World, figures: Iterable[Figure]) -> None:
+    """What blocks sight is filled, and what can be walked through has a dashed edge."""
+    teams = list(dict.fromkeys(thing.team for thing in world.things if thing.team is not None))
+    for figure in sorted(figures, key=lambda figure: (figure.actor, not is_static(figure))):
+        edge = outline(figure.core, camera)
+        thing = world.roster.by_body.get(figure.body)
+        if thing is not None and thing.team is not None:
+            canvas.polygon(edge, colours.TEAMS[teams.index(thing.team) % len(colours.TEAMS)])
+            continue
+        colour = colours.WALL if thing is None and is_static(figure) else colours.PROP
+        if figure.blocks_sight:
+            canvas.polygon(edge, colour if figure.solid else colours.RAISED)
+        if not (figure.blocks_sight and figure.solid):
+            canvas.line(edge, colours.FAINT, dashed=not figure.solid)

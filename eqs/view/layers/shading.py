@@ -1,0 +1,76 @@
+"""Which mark each item gets."""
+
+import math
+
+import numpy as np
+
+from eqs.base.compiled import Floats
+from eqs.base.tolerance import ALIKE
+from eqs.results.trace import StepTrace, Trace
+from eqs.rules.filters import Filter
+from eqs.view.paint import colours
+from eqs.view.paint.marks import Mark, Shape
+
+SKIPPED = Mark("ring", colours.FAINT)
+CLAIMED = Mark("barred", colours.INK)
+UNDECIDED = Mark("disc", colours.SOFT)
+
+_DROPPED_SHAPES: tuple[Shape, ...] = ("square", "cross", "triangle", "plus", "dash", "diamond")
+_SAMPLE = 9
+
+
+def dropping_steps(trace: Trace) -> list[tuple[StepTrace, Mark]]:
+    """The filters, and any score that dropped an item from a product, each with its own mark."""
+    steps = [step for step in trace.steps if isinstance(step.rule, Filter) or step.dropped.any()]
+    shapes, inks = _DROPPED_SHAPES, colours.FILTERS
+    return [
+        (step, Mark(shapes[i % len(shapes)], inks[(i + i // len(shapes)) % len(inks)]))
+        for i, step in enumerate(steps)
+    ]
+
+
+class Shading:
+    """Item i gets `marks[which[i]]`.
+
+    Kept items are coloured by the score `by`, or else by their total. With `filters`, the run is shown
+    as it stood after that many, before anything was scored.
+    """
+
+    def __init__(self, trace: Trace, by: StepTrace | None = None, filters: int | None = None) -> None:
+        self.trace = trace
+        self.by = by
+        self.filters = filters
+        self.dropping = dropping_steps(trace)
+        self.marks = [mark for _, mark in self.dropping] + [SKIPPED, CLAIMED, UNDECIDED]
+        self.which = np.full(len(trace.scores), len(self.marks) - 1)
+        self.low = self.high = math.nan
+        for number, (step, _) in enumerate(self.dropping[:filters]):
+            self.which[step.dropped] = number
+        if filters is None:
+            self._shade(trace.scores if by is None else by.normalised)
+            self.which[trace.skipped] = self.marks.index(SKIPPED)
+            if trace.option.claim_radius is not None:
+                self.which[[holder is not None for holder in trace.held_by]] = self.marks.index(CLAIMED)
+
+    def count(self, mark: Mark) -> int:
+        return int(np.count_nonzero(self.which == self.marks.index(mark)))
+
+    def spacing(self) -> float:
+        """How far a typical item lies from its nearest neighbour; infinite if there is none."""
+        x, y = np.ascontiguousarray(self.trace.positions.T)
+        nearest = []
+        for row in np.linspace(0, len(x) - 1, min(len(x), _SAMPLE), dtype=int).tolist():
+            squares = (x - x[row]) ** 2 + (y - y[row]) ** 2
+            nearest.append(squares.min(where=squares > 0, initial=math.inf))
+        return math.sqrt(sorted(nearest)[len(nearest) // 3]) if nearest else math.inf
+
+    def _shade(self, values: Floats) -> None:
+        kept = ~np.isnan(self.trace.scores)
+        if not kept.any():
+            return
+        values = values[kept]
+        self.low, self.high = (values.min(), values.max()) if self.by is None else (0.0, 1.0)
+        span = self.high - self.low
+        shares = (values - self.low) / span if span > ALIKE * abs(self.high) else np.ones(len(values))
+        self.which[kept] = len(self.marks) + np.rint(shares.clip(0, 1) * (colours.SHADES - 1))
+        self.marks += [Mark("disc", colour) for colour in colours.SCALE]

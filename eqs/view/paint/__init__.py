@@ -1,0 +1,1 @@
+"""Pixels: cameras, colours, text and marks. Nothing here knows of queries."""

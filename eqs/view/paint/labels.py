@@ -1,0 +1,54 @@
+"""Labels that never cover one another."""
+
+import numpy as np
+import pygame
+
+from eqs.base.checks import Point
+from eqs.base.compiled import Matrix
+from eqs.view.paint import colours, text
+from eqs.view.paint.canvas import Canvas
+from eqs.view.paint.colours import Colour
+
+_WAYS = np.array([(0, -1), (0, 1), (1, 0), (-1, 0), (1, -1), (-1, -1), (1, 1), (-1, 1)])
+_WIDEST = 190
+_MOST = 24
+_SAMPLE = 600
+
+
+class Labels:
+    """Collects labels, the most important first, then puts each where it hides least, or leaves it out."""
+
+    def __init__(self) -> None:
+        self.taken: list[pygame.Rect] = []
+        self._wanted: dict[tuple[str, Point], tuple[float, Colour]] = {}
+
+    def add(self, words: str, at: Point, radius: float, colour: Colour) -> None:
+        """Name what lies within `radius` of a pixel."""
+        self._wanted.setdefault((text.shortened(words, _WIDEST, text.SMALL), at), (radius, colour))
+
+    def write(self, canvas: Canvas, busy: Matrix) -> None:
+        """`busy` holds pixels that are better left in view."""
+        wanted = [(*key, *style) for key, style in self._wanted.items() if canvas.shows(key[1])][:_MOST]
+        taken = self.taken + [pygame.Rect(at, (0, 0)).inflate(16, 16) for _, at, _, _ in wanted]
+        busy = busy[:: len(busy) // _SAMPLE + 1]
+        for words, at, radius, colour in wanted:
+            half = np.add(text.rendered(words, colour, text.SMALL).get_size(), (10, 6)) / 2
+            centres = np.concatenate([at + _WAYS * (half + radius + gap) for gap in (4, 22)])
+            across, down = (abs(centres[:, axis, None] - busy[:, axis]) < half[axis] + 3 for axis in (0, 1))
+            # The far places and the corners are worth it only where they hide much less.
+            cost = ((across & down).sum(axis=1) + 2) * np.repeat([1, 1.6, 2.5, 3], 4)
+            for x, y in centres[np.argsort(cost, kind="stable")].tolist():
+                rect = pygame.Rect(x - half[0], y - half[1], *(2 * half))
+                if canvas.area.contains(rect) and rect.inflate(2, 2).collidelist(taken) < 0:
+                    _leader(canvas, at, radius, rect, colour)
+                    canvas.box(rect, colours.PANEL)
+                    canvas.write(words, colour, text.SMALL, center=rect.center)
+                    taken.append(rect)
+                    break
+
+
+def _leader(canvas: Canvas, at: Point, radius: float, rect: pygame.Rect, colour: Colour) -> None:
+    end = pygame.Vector2(min(max(at[0], rect.left), rect.right), min(max(at[1], rect.top), rect.bottom))
+    if end.distance_to(at) > radius + 6:
+        x, y = pygame.Vector2(at).move_towards(end, radius)
+        canvas.line([(x, y), (end.x, end.y)], colour)

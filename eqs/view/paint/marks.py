@@ -1,0 +1,65 @@
+"""Small smooth sprites, each drawn once and then stamped."""
+
+import functools
+import math
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+import pygame
+
+from eqs.view.paint.colours import GROUND, Colour
+
+Shape = Literal["disc", "ring", "barred", "cross", "plus", "triangle", "square", "dash", "diamond"]
+
+_FINE = 4  # Drawn this much larger, then scaled down.
+_STROKES: dict[Shape, list[list[tuple[float, float]]]] = {
+    "cross": [[(-0.7, -0.7), (0.7, 0.7)], [(-0.7, 0.7), (0.7, -0.7)]],
+    "plus": [[(-0.9, 0), (0.9, 0)], [(0, -0.9), (0, 0.9)]],
+    "triangle": [[(0, -0.85), (0.85, 0.65), (-0.85, 0.65), (0, -0.85)]],
+    "square": [[(-0.65, -0.65), (0.65, -0.65), (0.65, 0.65), (-0.65, 0.65), (-0.65, -0.65)]],
+    "dash": [[(-0.8, 0), (0.8, 0)]],
+    "diamond": [[(0, -1), (1, 0), (0, 1), (-1, 0), (0, -1)]],
+    "ring": [[(math.cos(i * math.tau / 32), math.sin(i * math.tau / 32)) for i in range(33)]],
+}
+_STROKES["barred"] = [*_STROKES["ring"], _STROKES["cross"][1]]
+
+
+class Mark(NamedTuple):
+    shape: Shape
+    colour: Colour
+    bold: bool = False
+    """Thick and edged in dark, to stand out from the items and on any game's ground."""
+
+
+def reach(radius: float) -> int:
+    """From a sprite's corner to its centre."""
+    return math.ceil(radius) + (3 if radius > 5 else 1)
+
+
+@functools.lru_cache(maxsize=2048)
+def sprite(mark: Mark, radius: float) -> pygame.Surface:
+    side = 2 * reach(radius)
+    fine = pygame.Surface((side * _FINE, side * _FINE), pygame.SRCALPHA)
+    fine.fill((*mark.colour, 0))
+    centre, size = side * _FINE / 2, radius * _FINE
+    if mark.shape == "disc":
+        if radius > 3:
+            pygame.draw.circle(fine, GROUND, (centre, centre), size + _FINE * 0.75)
+        pygame.draw.circle(fine, mark.colour, (centre, centre), size)
+    else:
+        pens = (
+            [(GROUND, 2.2), (mark.colour, 1.2)] if mark.bold else [(mark.colour, min(0.8, radius / 5 + 0.1))]
+        )
+        for colour, half_width in pens:
+            for stroke in _STROKES[mark.shape]:
+                points = [pygame.Vector2(point) * size + (centre, centre) for point in stroke]
+                _stroke(fine, colour, points, half_width * _FINE)
+    return pygame.transform.smoothscale(fine, (side, side))
+
+
+def _stroke(surface: pygame.Surface, colour: Colour, points: list[pygame.Vector2], radius: float) -> None:
+    """With a round pen: pygame's thick lines are thinner on the slant."""
+    for start, end in pairwise(points):
+        steps = math.ceil(start.distance_to(end)) + 1
+        for step in range(steps + 1):
+            pygame.draw.circle(surface, colour, start.lerp(end, step / steps), radius)

@@ -1,0 +1,83 @@
+"""A result as a picture: over the game's own, or in a file."""
+
+from os import PathLike
+from typing import Literal, get_args
+
+import pygame
+
+from eqs.base import checks
+from eqs.results.result import Result
+from eqs.view.layers import framing
+from eqs.view.layers import legend as key
+from eqs.view.layers.overlay import Overlay
+from eqs.view.layers.scenery import draw_figures
+from eqs.view.layers.shading import Shading
+from eqs.view.paint import colours
+from eqs.view.paint.camera import Camera, CameraLike, Region, as_camera
+from eqs.view.paint.canvas import Canvas
+from eqs.view.paint.column import PAD, Column, card
+from eqs.world.world import World
+
+Corner = Literal["topleft", "topright", "bottomleft", "bottomright"]
+
+
+def draw(
+    surface: pygame.Surface, result: Result, camera: CameraLike = None, *, legend: Corner | None = "topleft"
+) -> None:
+    """Lay a result over what the game has drawn, with a legend in that corner, or with none.
+
+    `camera` is a `Camera`, or the game's function from a point to a pixel. Without one, the world's
+    coordinates are the surface's pixels.
+    """
+    checks.instance("result", result, Result, "query.run(agent)")
+    if legend is not None and legend not in get_args(Corner):
+        raise ValueError(f"legend must be None or one of {get_args(Corner)}, not {legend!r}")
+    canvas, shading = Canvas(surface), Shading(result.trace)
+    overlay = Overlay(canvas, as_camera(camera), result, shading)
+    overlay.draw()
+    if legend is not None:
+        taken = card(canvas, key.WIDTH, lambda column: key.legend(column, result, shading), legend)
+        overlay.labels.taken.append(taken)
+    overlay.write_labels()
+
+
+def draw_world(surface: pygame.Surface, world: World, camera: CameraLike = None) -> None:
+    """Fill the surface with the world's shapes, as queries see them."""
+    checks.instance("world", world, World, "PymunkWorld(space)")
+    canvas, camera = Canvas(surface), as_camera(camera)
+    world.refresh()
+    surface.fill(colours.GROUND)
+    draw_figures(canvas, camera, world, world.geometry.figures(*camera.region(canvas.area)))
+
+
+def save_png(
+    result: Result,
+    path: str | PathLike[str],
+    *,
+    size: tuple[int, int] = (1200, 720),
+    region: Region | None = None,
+    y_up: bool | None = None,
+) -> None:
+    """Draw a result in its world, with the legend beside it. It needs no display, and touches none.
+
+    `region` is the box `(low, high)` to show: by default, the items and anchors. y runs up if gravity
+    pulls toward -y, unless `y_up` says otherwise.
+    """
+    checks.instance("result", result, Result, "query.run(agent)")
+    width, height = (checks.count("size", side) for side in checks.pair("size", size, "(width, height)"))
+    world, surface = result.agent.world, pygame.Surface((width, height), depth=32)
+    side = min(key.WIDTH, width // 2)
+    scene = pygame.Rect(0, 0, width - side, height)
+    camera = Camera.fit(
+        framing.round_result(result) if region is None else region,
+        scene,
+        framing.is_y_up(world) if y_up is None else y_up,
+    )
+    surface.fill(colours.PANEL)
+    canvas = Canvas(surface)
+    with canvas.within(scene):
+        draw_world(surface, world, camera)
+        draw(surface, result, camera, legend=None)
+    key.legend(Column(canvas, scene.right + PAD, PAD + 4, side - 2 * PAD), result, Shading(result.trace))
+    with open(path, "wb") as file:
+        pygame.image.save(surface, file, "png")
