@@ -15,6 +15,7 @@ from eqs.measures.room import Clearance, Footing, OccluderDistance
 from eqs.measures.sight import Exposure, LineOfSight, Peek
 from eqs.measures.spatial import Directness, Distance, Dot, Field
 from eqs.measures.things import Perceives, Random, Tagged
+from eqs.measures.walks import PathDistance, PathExposure, ReachesFirst
 from eqs.query import EnvQuery
 from eqs.results.result import Picked, Result, still_valid
 from eqs.results.trace import Trace
@@ -66,6 +67,8 @@ __all__ = [
     "Nearby",
     "OccluderDistance",
     "Param",
+    "PathDistance",
+    "PathExposure",
     "Peek",
     "Perceives",
     "Percept",
@@ -74,6 +77,7 @@ __all__ = [
     "Picked",
     "Places",
     "Random",
+    "ReachesFirst",
     "Request",
     "Result",
     "Row",

@@ -22,6 +22,10 @@ Span = Size | tuple[Size, Size]
 
 
 class _Pattern(SizedGenerator):
+    def _count(self, points: float) -> None:
+        refuse_excess(self, points)
+        self._points = int(points)
+
     @abstractmethod
     def _lay_out(self) -> Matrix:
         """The pattern round the origin, for a place that faces +x."""
@@ -36,9 +40,9 @@ class _Pattern(SizedGenerator):
         places = batch.places(anchor).table
         if toward is not None:
             places = aimed(places, batch.places(toward).table)
-        count = len(places) * len(self._offsets)
+        count = len(places) * self._points
         if count > MOST_PER_AGENT:
-            refuse_excess(self, np.bincount(places["owner"]).max() * len(self._offsets), count)
+            refuse_excess(self, np.bincount(places["owner"]).max() * self._points, count)
         items = np.empty(count, SPOT)
         _stamp(places, self._offsets, turned, items)
         return items
@@ -74,7 +78,7 @@ class Donut(_Pattern):
         self.stagger = stagger if isinstance(stagger, bool) else checks.share("stagger", stagger)
         if not self._open:
             _check_span("radius", self.radius, "rings", self.rings)
-            refuse_excess(self, self.rings * self.points)
+            self._count(self.rings * self.points)
 
     def _lay_out(self) -> Matrix:
         turns = np.arange(self.rings) * (1 / self.rings if self.stagger is True else self.stagger) % 1
@@ -97,7 +101,7 @@ class Grid(_Pattern):
         self.spacing = size(checks.positive, "spacing", spacing)
         if not self._open:
             side = 2 * _steps(self.extent, self.spacing) + 1
-            refuse_excess(self, side * side)
+            self._count(side * side)
 
     def _lay_out(self) -> Matrix:
         line = _line(self.extent, self.spacing)
@@ -132,7 +136,7 @@ class Fan(_Pattern):
         self.toward = checks.optional(checked_anchor, "toward", toward)
         if not self._open:
             _check_span("range", self.range, "steps", self.steps)
-            refuse_excess(self, self.rays * self.steps)
+            self._count(self.rays * self.steps)
 
     def _lay_out(self) -> Matrix:
         angles = _across(self.angle, np.arange(self.rays, dtype=np.float64))
@@ -155,7 +159,7 @@ class Row(_Pattern):
         self.spacing = size(checks.positive, "spacing", spacing)
         self.toward = checks.optional(checked_anchor, "toward", toward)
         if not self._open:
-            refuse_excess(self, 2 * _steps(self.extent, self.spacing) + 1)
+            self._count(2 * _steps(self.extent, self.spacing) + 1)
 
     def _lay_out(self) -> Matrix:
         line = _line(self.extent, self.spacing)

@@ -7,7 +7,7 @@ import math
 
 from eqs.base.compiled import Floats, Ints, Record, inner, kernel
 from eqs.base.spot_table import SpotTable
-from eqs.base.tolerance import ALIKE
+from eqs.base.tolerance import ALIKE, rounding
 from physics_bridge.kernels.chunks import Probe, gather_chunk, probe_of
 from physics_bridge.kernels.convex import gap, ray_entry
 from physics_bridge.kernels.tables import Corners, Rule, Scene
@@ -52,7 +52,7 @@ def _parts(shape: Record, corners: Corners, agent: Record, plumb: Plumb, height:
     """Whether the shape lies between the agent and that height."""
     x, y, up_x, up_y = plumb
     dx, dy = x + height * up_x - agent.x, y + height * up_y - agent.y
-    return ray_entry(shape, corners, 0.0, agent.x, agent.y, dx, dy) <= 1
+    return ray_entry(shape, corners, shape.skin, agent.x, agent.y, dx, dy) <= 1
 
 
 @inner
@@ -138,17 +138,17 @@ def rest(
     out: Floats,
 ) -> None:
     """How far down each item must go to be `stand` above a floor or, if that is NaN, to rest the probe on it."""
-    drop *= 1 + ALIKE
     for i in range(len(items)):
         item = items[i]
+        most = drop * (1 + ALIKE) + 32 * rounding(item.x, item.y)
         low, high, reach = probe_of(probe, item.owner)
         count = gather_chunk(
-            scene, rule, items, askers, i, i + 1, drop + 2 * reach, math.nan, math.nan, found
+            scene, rule, items, askers, i, i + 1, most + 2 * reach, math.nan, math.nan, found
         )[1]
         plumb = (item.x, item.y, up_x, up_y)
         above_floor = stand if stand == stand else _foot(probe, low, high, up_x, up_y)
         agent = agents[which[i]] if which[i] >= 0 else item
-        height = _floor(scene, found, count, plumb, drop, agent, above_floor) + above_floor
+        height = _floor(scene, found, count, plumb, most, agent, above_floor) + above_floor
         if height == height:
             for row in range(low, high):
                 start = height

@@ -1,0 +1,173 @@
+"""A run sees the space as it is, with no step and no reindex."""
+
+import gc
+import math
+
+import pymunk
+import pytest
+
+from eqs import Agent, Clearance, Donut, EnvQuery, OccluderDistance
+from physics_bridge import PymunkWorld
+from tests.build import actor, disc, lone_agent, seen, wall
+
+
+@pytest.fixture
+def agent():
+    return lone_agent()
+
+
+def sees_past(agent):
+    return seen(agent, (2, 0), (9, 0))
+
+
+def test_a_moved_static_body_blocks_where_it_is_now(agent):
+    pillar = disc(agent.world, (0, 0), 5, pymunk.Body.STATIC)
+    assert seen(agent, (100, -20), (100, 20)) == 1
+    pillar.position = 100, 0
+    assert (seen(agent, (100, -20), (100, 20)), seen(agent, (0, -20), (0, 20))) == (0, 1)
+
+
+def test_the_spaces_own_static_body_is_followed_too():
+    space = pymunk.Space()
+    space.add(pymunk.Segment(space.static_body, (5, -1), (5, 1), 0))
+    agent = actor(PymunkWorld(space))
+    space.static_body.angle = math.pi
+    assert (sees_past(agent), seen(agent, (0, 0), (-9, 0))) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "opened", "shut"),
+    [("sensor", True, False), ("filter", pymunk.ShapeFilter(mask=0), pymunk.ShapeFilter())],
+)
+def test_a_door_opens_and_shuts_unasked(agent, name, opened, shut):
+    door = wall(agent.world, (4, 5), (-1, 1))
+    for value, visible in [(shut, 0), (opened, 1), (shut, 0)]:
+        setattr(door, name, value)
+        assert sees_past(agent) == visible
+
+
+def test_every_unsafe_setter_is_noticed(agent):
+    static = agent.world.space.static_body
+    circle, segment = pymunk.Circle(static, 1, (0, 20)), pymunk.Segment(static, (0, 30), (1, 30), 0)
+    agent.world.space.add(circle, segment)
+    poly = wall(agent.world, (0, 1), (40, 41))
+    changes = [
+        (lambda: circle.unsafe_set_radius(2), 18),
+        (lambda: circle.unsafe_set_offset((0, 19)), 17),
+        (lambda: segment.unsafe_set_endpoints((0, 16), (1, 16)), 16),
+        (lambda: segment.unsafe_set_radius(1), 15),
+        (lambda: poly.unsafe_set_vertices([(0, 14), (1, 14), (0, 15)]), 14),
+        (lambda: poly.unsafe_set_radius(1), 13),
+    ]
+    for change, distance in changes:
+        change()
+        assert OccluderDistance().values(agent, [(0, 0)]) == distance
+
+
+def test_a_shape_follows_the_body_that_it_is_given(agent):
+    space = agent.world.space
+    shape = wall(agent.world, (4, 5), (-1, 1))
+    assert sees_past(agent) == 0
+    far = disc(agent.world, (0, 50), 1, pymunk.Body.STATIC)
+    space.remove(shape)
+    shape.body = far
+    space.add(shape)
+    assert (sees_past(agent), seen(agent, (2, 50), (9, 50))) == (1, 0)
+
+
+def test_a_bullet_that_turns_static_is_scenery(agent):
+    bullet = disc(agent.world, (5, 0), 0.1)
+    assert sees_past(agent) == 1
+    bullet.body_type = pymunk.Body.STATIC
+    assert sees_past(agent) == 0
+
+
+def test_swapping_one_shape_for_another_is_noticed(agent):
+    old = wall(agent.world, (4, 5), (-1, 1))
+    assert sees_past(agent) == 0
+    agent.world.space.remove(old)
+    wall(agent.world, (4, 5), (7, 8))
+    assert sees_past(agent) == 1
+
+
+def test_a_new_body_with_a_collected_bodys_id_is_not_mistaken_for_it(agent):
+    for y in (0, 5) * 10:
+        crate = disc(agent.world, (5, y), 1)
+        assert sees_past(agent) == (y != 0)
+        agent.world.space.remove(crate, *crate.shapes)
+        del crate
+        gc.collect(0)
+
+
+def test_the_shapes_of_a_body_removed_without_them_block_nothing(agent):
+    crate = disc(agent.world, (5, 0), 1)
+    wall(agent.world, (4, 5), (7, 9))
+    assert sees_past(agent) == 0
+    agent.world.space.remove(crate)
+    assert sees_past(agent) == 1
+    del crate
+    gc.collect()
+    for asker in (agent, PymunkWorld(agent.world.space).add(agent.body)):
+        assert (sees_past(asker), seen(asker, (2, 8), (9, 8))) == (1, 0)
+
+
+def test_a_collision_callback_may_ask_and_its_removal_shows_after_the_step(agent):
+    space, answers = agent.world.space, []
+    crate = disc(agent.world, (5, 0), 1)
+    disc(agent.world, (5, 1), 0.1)
+
+    def hit(arbiter, space, data):
+        space.remove(crate, *crate.shapes)
+        answers.append(sees_past(agent))
+
+    space.on_collision(begin=hit)
+    space.step(1 / 60)
+    assert [*answers, sees_past(agent)] == [0, 1]
+
+
+def test_moving_bodies_and_opening_a_door_leave_the_still_scenery_alone():
+    space = pymunk.Space()
+    walls = [pymunk.Circle(space.static_body, 0.3, (x, 9)) for x in range(500)]
+    space.add(*walls)
+    agent = actor(PymunkWorld(space))
+    boxes = agent.world.mirror.scene.still[["x0", "y0", "x1", "y1"]].tolist()
+    lift = disc(agent.world, (0, 0), 1, pymunk.Body.STATIC)
+    for x in range(100):
+        agent.body.position = lift.position = x, 0
+        walls[0].sensor = x % 2 == 0
+        assert seen(agent, (0, 7), (0, 11)) == walls[0].sensor
+    assert agent.world.mirror.scene.still[["x0", "y0", "x1", "y1"]].tolist() == boxes
+
+
+@pytest.mark.parametrize("bad", [math.nan, math.inf, -1e300])
+def test_a_body_gone_to_nan_or_infinity_spoils_no_other_answer(agent, bad):
+    wall(agent.world, (4, 5), (-1, 1))
+    crate, lost = disc(agent.world, (5, 8), 1), actor(agent.world, (0, 20))
+    crate.position = lost.body.position = bad, 0
+    assert (sees_past(agent), seen(agent, (2, 8), (9, 8))) == (0, 1)
+    assert OccluderDistance().values(agent, [(0, 0)]) == 4
+    ring = EnvQuery(Donut(Agent, 1))
+    assert list(map(bool, ring.run_many([lost, agent]))) == [False, True]
+    assert "Agent is nowhere" in ring.run(lost).explain()
+
+
+def test_two_worlds_on_one_space_both_see_each_change(agent):
+    twin = PymunkWorld(agent.world.space).add(agent.body)
+    door = wall(agent.world, (4, 5), (-1, 1))
+    assert sees_past(agent) == sees_past(twin) == 0
+    door.sensor = True
+    assert sees_past(agent) == sees_past(twin) == 1
+
+
+def test_a_thing_may_be_added_before_its_body_enters_the_space(agent):
+    world, body = agent.world, pymunk.Body(1, 1)
+    shape = pymunk.Circle(body, 2)
+    early = world.add(body)
+    wall(world, (4, 5), (-1, 1))
+    body.position = 0, 9
+    world.update(0.1)
+    assert (early.size, Clearance().values(early, [(2.5, 0)]), seen(agent, (0, 5), (0, 15))) == (2, 0, 1)
+    world.space.add(body, shape)
+    assert (early.removed, seen(agent, (0, 5), (0, 15))) == (False, 0)
+    world.space.remove(body, shape)
+    assert early.removed
