@@ -7,7 +7,8 @@ except ImportError as error:
         "eqs.view draws with pygame, which the `view` extra brings: pip install 'pymunk-eqs[view]'"
     ) from error
 
+from eqs.view.inspector.inspector import Inspector
 from eqs.view.paint.camera import Camera
 from eqs.view.picture import draw, draw_world, save_png
 
-__all__ = ["Camera", "draw", "draw_world", "save_png"]
+__all__ = ["Camera", "Inspector", "draw", "draw_world", "save_png"]

@@ -34,11 +34,12 @@ def draw(
         raise ValueError(f"legend must be None or one of {get_args(Corner)}, not {legend!r}")
     canvas, shading = Canvas(surface), Shading(result.trace)
     overlay = Overlay(canvas, as_camera(camera), result, shading)
-    overlay.draw()
+    overlay.draw_items()
+    overlay.draw_landmarks()
     if legend is not None:
         taken = card(canvas, key.WIDTH, lambda column: key.legend(column, result, shading), legend)
-        overlay.labels.taken.append(taken)
-    overlay.write_labels()
+        overlay.labels.taken.append(taken.rect)
+    overlay.labels.write(canvas, overlay.pixels)
 
 
 def draw_world(surface: pygame.Surface, world: World, camera: CameraLike = None) -> None:

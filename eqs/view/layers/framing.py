@@ -10,7 +10,7 @@ from eqs.results.result import Result
 from eqs.view.paint.camera import Region, region_of
 from eqs.world.world import World
 
-_MARGIN = 0.06
+_MARGIN = 0.04
 _ROOMY = 2.5  # A level up to this many times the query's size is shown whole.
 
 

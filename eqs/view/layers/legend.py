@@ -14,13 +14,14 @@ from eqs.view.paint import colours, text
 from eqs.view.paint.column import INDENT, Column
 from eqs.view.paint.marks import Mark
 
-WIDTH = 300
+WIDTH = 320
 
 
 def legend(column: Column, result: Result, shading: Shading) -> None:
     column.row(f"{result.query.name or 'query'} for {explain.name(result.agent)}", size=text.TITLE, lines=1)
     outcome(column, result)
     scale(column, shading)
+    column.y += 6
     for step, mark in shading.dropping:
         dropped_by(column, step, mark)
     passed_over(column, shading)
@@ -58,16 +59,20 @@ def scale(column: Column, shading: Shading) -> None:
         column.canvas.box(pygame.Rect(left, track.top, right - left, track.height), colour, 0)
     scores = shading.trace.scores
     kept = f"{np.count_nonzero(~np.isnan(scores)):,} of {len(scores):,} kept"
+    if shading.alike:
+        column.note(f"{kept}, all alike", f"{shading.high:.2f}")
+        return
     title = f"score, {kept}" if shading.by is None else repr(shading.by.measure)
     title = text.shortened(title, max(track.width - 80, 1), text.SMALL)
     column.canvas.write(title, colours.SOFT, text.SMALL, midtop=(track.centerx, column.y - 1))
     column.note(f"{shading.low:.2f}", f"{shading.high:.2f}")
-    column.y += 5
 
 
 def dropped_by(column: Column, step: StepTrace, mark: Mark) -> None:
-    column.row(repr(step.measure), f"{step.dropped.sum():,} dropped", mark=mark, size=text.SMALL)
-    column.note(repr(step.rule), colour=colours.FAINT, indent=INDENT)
+    column.row(repr(step.measure), mark=mark, size=text.SMALL)
+    count = f"dropped {np.count_nonzero(step.dropped):,} of {np.count_nonzero(step.reached):,}"
+    column.note(repr(step.rule), count, indent=INDENT)
+    column.y += 2
 
 
 def passed_over(column: Column, shading: Shading) -> None:

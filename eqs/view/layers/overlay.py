@@ -6,6 +6,7 @@ import numpy as np
 
 from eqs.anchors import Agent
 from eqs.base.checks import Point
+from eqs.batch.batch import Standpoint
 from eqs.results import explain
 from eqs.results.result import Result
 from eqs.results.trace import AnchorTrace, Trace
@@ -21,7 +22,7 @@ from eqs.world.thing import Thing
 
 PICK = Mark("ring", colours.INK, bold=True)
 LAST_PICK = Mark("square", colours.GOLD, bold=True)
-ASKER = Mark("triangle", colours.AGENT, bold=True)
+ASKER = Mark("hexagon", colours.AGENT, bold=True)
 
 _MOST_RANKED = 12  # Beyond this, rings would hide the scores, which already tell the order.
 _ANCHOR_RADIUS = 8
@@ -34,6 +35,11 @@ def marked_anchors(trace: Trace) -> list[tuple[AnchorTrace, Mark]]:
     return [(each, Mark("diamond", inks[i % len(inks)], bold=True)) for i, each in enumerate(others)]
 
 
+def standpoint(result: Result) -> Standpoint | None:
+    """Where the agent stood when it asked."""
+    return result._outcome.attempt.batch.standpoints[result._owner]
+
+
 class Overlay:
     def __init__(self, canvas: Canvas, camera: Camera, result: Result, shading: Shading) -> None:
         self.canvas = canvas
@@ -44,23 +50,22 @@ class Overlay:
         self.pixels = camera.pixels(result.trace.positions)
         self.radius = round(2 * min(max(0.38 * shading.spacing() * camera.scale, 1.5), 7)) / 2
 
-    def draw(self) -> None:
-        """Everything but the labels, which wait until all of them are known."""
-        trace = self.result.trace
+    def draw_items(self) -> None:
         self.canvas.stamp(self.shading.marks, self.shading.which, self.pixels, self.radius)
+
+    def draw_landmarks(self) -> None:
+        """Their labels wait in `labels` until all are known."""
+        trace = self.result.trace
         if self.shading.filters is None:
             self._picks()
-        if (standpoint := self.result._outcome.attempt.batch.standpoints[self.result._owner]) is not None:
-            self._place(ASKER, standpoint[:2], standpoint[2], self.result.agent, "agent")
+        if (stood := standpoint(self.result)) is not None:
+            self._place(ASKER, stood[:2], stood[2], self.result.agent, "agent")
         for anchor, mark in marked_anchors(trace):
             for (x, y), facing, thing in zip(anchor.positions, anchor.facings, anchor.things, strict=True):
                 known = thing is not None or facing != 0
                 self._place(mark, (x, y), facing if known else None, thing, repr(anchor.anchor))
         if trace.option.claim_radius is not None:
             self._claims()
-
-    def write_labels(self) -> None:
-        self.labels.write(self.canvas, self.pixels)
 
     def pixel(self, index: int) -> Point:
         x, y = self.pixels[index].tolist()
@@ -71,11 +76,11 @@ class Overlay:
         at, radius = self.pixel(index), max(self.radius, 4)
         self.canvas.mark(self.shading.marks[self.shading.which[index]], at, radius)
         self.canvas.mark(mark, at, radius + gap)
+        self.labels.keep_clear(at, radius + gap)
         if words:
             self.labels.add(words, at, radius + gap, mark.colour)
 
-    def pointer(self, position: Point, facing: float, colour: Colour, gap: float = 11) -> None:
-        """An arrowhead that shows which way something faces."""
+    def _arrowhead(self, position: Point, facing: float, colour: Colour, gap: float) -> None:
         at = np.array(self.camera.to_screen(position))
         way = self.camera.pixels((position[0] + math.cos(facing), position[1] + math.sin(facing))) - at
         way /= np.hypot(*way)
@@ -103,7 +108,8 @@ class Overlay:
         if thing is not None:
             reach = min(max(reach, thing.size * self.camera.scale + 2), 40)
         if facing is not None:
-            self.pointer(position, facing, mark.colour, reach)
+            self._arrowhead(position, facing, mark.colour, reach)
+            reach += 5
         self.labels.add(
             role if thing is None or thing.name is None else explain.name(thing), at, reach, mark.colour
         )

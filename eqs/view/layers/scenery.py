@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -36,20 +37,20 @@ def circle(centre: Point, radius: float, camera: Camera) -> list[Point]:
     return outline(Core((centre,), radius), camera)
 
 
-def is_static(figure: Figure) -> bool:
-    return bool(figure.body.body_type == figure.body.STATIC)
+def is_static(body: Any) -> bool:
+    return bool(body.body_type == body.STATIC)
 
 
 def draw_figures(canvas: Canvas, camera: Camera, world: World, figures: Iterable[Figure]) -> None:
     """What blocks sight is filled, and what can be walked through has a dashed edge."""
     teams = list(dict.fromkeys(thing.team for thing in world.things if thing.team is not None))
-    for figure in sorted(figures, key=lambda figure: (figure.actor, not is_static(figure))):
+    for figure in sorted(figures, key=lambda figure: (figure.actor, not is_static(figure.body))):
         edge = outline(figure.core, camera)
         thing = world.roster.by_body.get(figure.body)
         if thing is not None and thing.team is not None:
             canvas.polygon(edge, colours.TEAMS[teams.index(thing.team) % len(colours.TEAMS)])
             continue
-        colour = colours.WALL if thing is None and is_static(figure) else colours.PROP
+        colour = colours.WALL if thing is None and is_static(figure.body) else colours.PROP
         if figure.blocks_sight:
             canvas.polygon(edge, colour if figure.solid else colours.RAISED)
         if not (figure.blocks_sight and figure.solid):

@@ -11,8 +11,8 @@ from eqs.rules.filters import Filter
 from eqs.view.paint import colours
 from eqs.view.paint.marks import Mark, Shape
 
-SKIPPED = Mark("ring", colours.FAINT)
-CLAIMED = Mark("barred", colours.INK)
+SKIPPED = Mark("ring", colours.FAINT, size=0.6)
+CLAIMED = Mark("barred", colours.INK, size=0.8)
 UNDECIDED = Mark("disc", colours.SOFT)
 
 _DROPPED_SHAPES: tuple[Shape, ...] = ("square", "cross", "triangle", "plus", "dash", "diamond")
@@ -24,7 +24,7 @@ def dropping_steps(trace: Trace) -> list[tuple[StepTrace, Mark]]:
     steps = [step for step in trace.steps if isinstance(step.rule, Filter) or step.dropped.any()]
     shapes, inks = _DROPPED_SHAPES, colours.FILTERS
     return [
-        (step, Mark(shapes[i % len(shapes)], inks[(i + i // len(shapes)) % len(inks)]))
+        (step, Mark(shapes[i % len(shapes)], inks[(i + i // len(shapes)) % len(inks)], size=0.75))
         for i, step in enumerate(steps)
     ]
 
@@ -52,6 +52,10 @@ class Shading:
             if trace.option.claim_radius is not None:
                 self.which[[holder is not None for holder in trace.held_by]] = self.marks.index(CLAIMED)
 
+    @property
+    def alike(self) -> bool:
+        return bool(self.high - self.low <= ALIKE * abs(self.high))
+
     def count(self, mark: Mark) -> int:
         return int(np.count_nonzero(self.which == self.marks.index(mark)))
 
@@ -70,7 +74,6 @@ class Shading:
             return
         values = values[kept]
         self.low, self.high = (values.min(), values.max()) if self.by is None else (0.0, 1.0)
-        span = self.high - self.low
-        shares = (values - self.low) / span if span > ALIKE * abs(self.high) else np.ones(len(values))
+        shares = np.ones(len(values)) if self.alike else (values - self.low) / (self.high - self.low)
         self.which[kept] = len(self.marks) + np.rint(shares.clip(0, 1) * (colours.SHADES - 1))
         self.marks += [Mark("disc", colour) for colour in colours.SCALE]

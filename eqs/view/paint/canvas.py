@@ -1,7 +1,7 @@
 """A surface, with the strokes that pictures are made of. All in pixels."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
 from typing import NamedTuple
@@ -23,12 +23,20 @@ class Written(NamedTuple):
     rect: pygame.Rect
 
 
+class Control(NamedTuple):
+    rect: pygame.Rect
+    use: Callable[[float], object]
+    """Takes how far across the rectangle the pointer is, from 0 to 1."""
+    slides: bool
+
+
 class Canvas:
     def __init__(self, surface: pygame.Surface) -> None:
         if not isinstance(surface, pygame.Surface):
             raise TypeError(f"surface must be a pygame.Surface, not {surface!r}")
         self.surface = surface
         self.written: list[Written] = []
+        self.controls: list[Control] = []
 
     @property
     def area(self) -> pygame.Rect:
@@ -47,9 +55,12 @@ class Canvas:
         """`where` is one of a Rect's points: `topleft=(0, 0)`."""
         image = text.rendered(words, colour, size)
         rect = image.get_rect(**where)
-        if self.surface.blit(image, rect):
+        if self.surface.blit(image, rect) and words:
             self.written.append(Written(words, rect))
         return rect
+
+    def control(self, rect: pygame.Rect, use: Callable[[float], object], slides: bool = False) -> None:
+        self.controls.append(Control(rect.clip(self.area), use, slides))
 
     def box(self, rect: pygame.Rect, colour: Colour, rounding: int = 4, edge: int = 0) -> None:
         if rect.width > 0:
@@ -89,6 +100,9 @@ class Canvas:
 
     def line(self, points: Sequence[Point], colour: Colour, width: int = 1, dashed: bool = False) -> None:
         area = self.area.inflate(8, 8)
+        if width == 1 and not dashed and len(points) > 1 and _clipped(points, area) is points:
+            pygame.draw.aalines(self.surface, colour, False, points)
+            return
         travelled = 0.0
         for leg in pairwise(points):
             inside = sorted(_clipped(leg, area), key=lambda point: math.dist(point, leg[0]))

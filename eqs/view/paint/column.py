@@ -1,6 +1,8 @@
 """Rows of text and bars, laid out from the top down."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
 
 import pygame
 
@@ -41,7 +43,7 @@ class Column:
     ) -> None:
         """Words that wrap, with a mark before them and a short aside at the right."""
         if mark is not None:
-            self.canvas.mark(mark, (self.left + indent + 7, self.y + 6), 5.5)
+            self.canvas.mark(mark._replace(size=1.0), (self.left + indent + 7, self.y + 6), 5.5)
             indent += INDENT
         room = self.width - indent
         if aside:
@@ -50,13 +52,23 @@ class Column:
                 self.canvas.write(aside, aside_colour, size, topright=(self.left + self.width, self.y)).w + 10
             )
         for line in text.wrapped(words, max(room, 1), size, lines):
-            self.y += self.canvas.write(line, colour, size, topleft=(self.left + indent, self.y)).height + 1
+            self.y += self.canvas.write(line, colour, size, topleft=(self.left + indent, self.y)).height + 2
         self.y += 3
 
     def note(self, words: str, aside: str = "", colour: Colour = colours.SOFT, indent: int = 0) -> None:
         """Small print that belongs to the row above."""
         self.y -= 1
         self.row(words, aside, colour, indent=indent, size=text.SMALL, lines=6)
+
+    @contextmanager
+    def button(self, press: Callable[[], object], chosen: bool = False) -> Iterator[None]:
+        """The rows within can be clicked."""
+        top = self.y
+        yield
+        rect = pygame.Rect(self.left, top - 2, self.width, self.y - top)
+        self.canvas.control(rect, lambda _: press())
+        if chosen:
+            self.canvas.box(rect.inflate(10, 2), colours.AGENT, edge=1)
 
     def bar(self, *parts: tuple[float, Colour], height: int = 6, indent: int = 0) -> pygame.Rect:
         """Shares of the width, each drawn over the one before."""
@@ -67,17 +79,40 @@ class Column:
         self.y += height + 4
         return track
 
+    def meter(self, mark: Mark | None, share: float, figure: str, indent: int = 0) -> None:
+        """A bar in its mark's colour, with a figure after it."""
+        bar = Column(self.canvas, self.left, self.y + 4, self.width - 84)
+        colour = colours.FAINT if mark is None else mark.colour
+        bar.bar((share, colour), height=3 if mark is None else 5, indent=indent if mark is None else INDENT)
+        self.row("", figure, mark=mark and mark._replace(bold=False), size=text.SMALL)
+        self.y -= 2
 
-def card(canvas: Canvas, width: int, fill: Callable[[Column], object], corner: str) -> pygame.Rect:
-    """A panel in a corner of the canvas, as tall as what `fill` puts in it."""
+
+Fill = Callable[[Column], object]
+
+
+class Card(NamedTuple):
+    rect: pygame.Rect
+    scroll: int
+
+
+def card(canvas: Canvas, width: int, fill: Fill, corner: str, scroll: int = 0) -> Card:
+    """A panel in a corner of the canvas, as tall as what `fill` puts in it, or as there is room for."""
     area = canvas.area.inflate(-16, -16)
     rect = pygame.Rect(0, 0, min(width, area.width), 0)
     trial = Column(Canvas(pygame.Surface((0, 0))), 0, 0, rect.width - 2 * PAD)
     fill(trial)
-    rect.height = min(trial.y + 2 * PAD - 4, area.height)
+    whole = trial.y + 2 * PAD - 4
+    rect.height = max(min(whole, area.height), 0)
+    scroll = min(max(scroll, 0), whole - rect.height)
     setattr(rect, corner, getattr(area, corner))
     canvas.box(rect, colours.PANEL, 6)
     canvas.box(rect, colours.RAISED, 6, edge=1)
-    with canvas.within(rect):
-        fill(Column(canvas, rect.left + PAD, rect.top + PAD, trial.width))
-    return rect
+    with canvas.within(rect.inflate(0, -4)):
+        fill(Column(canvas, rect.left + PAD, rect.top + PAD - scroll, trial.width))
+    if whole > rect.height:
+        share = rect.height / whole
+        canvas.box(
+            pygame.Rect(rect.right - 6, rect.top + scroll * share, 3, rect.height * share), colours.FAINT
+        )
+    return Card(rect, scroll)

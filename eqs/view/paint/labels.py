@@ -12,7 +12,8 @@ from eqs.view.paint.colours import Colour
 _WAYS = np.array([(0, -1), (0, 1), (1, 0), (-1, 0), (1, -1), (-1, -1), (1, 1), (-1, 1)])
 _WIDEST = 190
 _MOST = 24
-_SAMPLE = 600
+_SAMPLE = 300
+_OFF_ANY_SCREEN = 1e6
 
 
 class Labels:
@@ -23,12 +24,21 @@ class Labels:
         self._wanted: dict[tuple[str, Point], tuple[float, Colour]] = {}
 
     def add(self, words: str, at: Point, radius: float, colour: Colour) -> None:
-        """Name what lies within `radius` of a pixel."""
+        """Name what lies within `radius` of a pixel. The brightest colour, `INK`, is set as dark on light."""
         self._wanted.setdefault((text.shortened(words, _WIDEST, text.SMALL), at), (radius, colour))
+
+    def keep_clear(self, at: Point, radius: float) -> None:
+        if max(map(abs, at)) < _OFF_ANY_SCREEN:
+            self.taken.append(pygame.Rect(at, (0, 0)).inflate(2 * radius, 2 * radius))
 
     def write(self, canvas: Canvas, busy: Matrix) -> None:
         """`busy` holds pixels that are better left in view."""
-        wanted = [(*key, *style) for key, style in self._wanted.items() if canvas.shows(key[1])][:_MOST]
+        shown = [(*key, *style) for key, style in self._wanted.items() if canvas.shows(key[1])][:_MOST]
+        wanted = [  # A label that says no more than another on the same spot is left out.
+            label
+            for label in shown
+            if not any(other[1] == label[1] and label[0] in other[0] for other in shown if other is not label)
+        ]
         taken = self.taken + [pygame.Rect(at, (0, 0)).inflate(16, 16) for _, at, _, _ in wanted]
         busy = busy[:: len(busy) // _SAMPLE + 1]
         for words, at, radius, colour in wanted:
@@ -41,8 +51,11 @@ class Labels:
                 rect = pygame.Rect(x - half[0], y - half[1], *(2 * half))
                 if canvas.area.contains(rect) and rect.inflate(2, 2).collidelist(taken) < 0:
                     _leader(canvas, at, radius, rect, colour)
-                    canvas.box(rect, colours.PANEL)
-                    canvas.write(words, colour, text.SMALL, center=rect.center)
+                    paper, ink = (
+                        (colour, colours.GROUND) if colour == colours.INK else (colours.PANEL, colour)
+                    )
+                    canvas.box(rect, paper)
+                    canvas.write(words, ink, text.SMALL, center=rect.center)
                     taken.append(rect)
                     break
 

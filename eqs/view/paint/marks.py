@@ -9,7 +9,7 @@ import pygame
 
 from eqs.view.paint.colours import GROUND, Colour
 
-Shape = Literal["disc", "ring", "barred", "cross", "plus", "triangle", "square", "dash", "diamond"]
+Shape = Literal["disc", "ring", "barred", "cross", "plus", "triangle", "square", "dash", "diamond", "hexagon"]
 
 _FINE = 4  # Drawn this much larger, then scaled down.
 _STROKES: dict[Shape, list[list[tuple[float, float]]]] = {
@@ -19,6 +19,7 @@ _STROKES: dict[Shape, list[list[tuple[float, float]]]] = {
     "square": [[(-0.65, -0.65), (0.65, -0.65), (0.65, 0.65), (-0.65, 0.65), (-0.65, -0.65)]],
     "dash": [[(-0.8, 0), (0.8, 0)]],
     "diamond": [[(0, -1), (1, 0), (0, 1), (-1, 0), (0, -1)]],
+    "hexagon": [[(math.cos(i * math.tau / 6), math.sin(i * math.tau / 6)) for i in range(7)]],
     "ring": [[(math.cos(i * math.tau / 32), math.sin(i * math.tau / 32)) for i in range(33)]],
 }
 _STROKES["barred"] = [*_STROKES["ring"], _STROKES["cross"][1]]
@@ -29,6 +30,8 @@ class Mark(NamedTuple):
     colour: Colour
     bold: bool = False
     """Thick and edged in dark, to stand out from the items and on any game's ground."""
+    size: float = 1.0
+    """Its share of the radius that it is drawn at."""
 
 
 def reach(radius: float) -> int:
@@ -41,14 +44,16 @@ def sprite(mark: Mark, radius: float) -> pygame.Surface:
     side = 2 * reach(radius)
     fine = pygame.Surface((side * _FINE, side * _FINE), pygame.SRCALPHA)
     fine.fill((*mark.colour, 0))
-    centre, size = side * _FINE / 2, radius * _FINE
+    centre, size = side * _FINE / 2, radius * mark.size * _FINE
     if mark.shape == "disc":
         if radius > 3:
             pygame.draw.circle(fine, GROUND, (centre, centre), size + _FINE * 0.75)
         pygame.draw.circle(fine, mark.colour, (centre, centre), size)
     else:
         pens = (
-            [(GROUND, 2.2), (mark.colour, 1.2)] if mark.bold else [(mark.colour, min(0.8, radius / 5 + 0.1))]
+            [(GROUND, 2.2), (mark.colour, 1.2)]
+            if mark.bold
+            else [(mark.colour, min(0.8, radius / 10 + 0.25))]
         )
         for colour, half_width in pens:
             for stroke in _STROKES[mark.shape]:

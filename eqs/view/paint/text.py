@@ -8,9 +8,11 @@ import pygame
 
 from eqs.view.paint.colours import Colour
 
-SMALL, BODY, TITLE = 16, 18, 24
+SMALL, BODY, TITLE = 17, 19, 25
 
-_BREAK = re.compile(r"(?<=[ (])")
+_FINE = 3  # At small sizes the font's letters are unevenly spaced, so it is set large and scaled down.
+
+_BREAK = re.compile(r"(?<= )|(?<=\w\()(?!\))")
 _fonts: dict[int, pygame.font.Font] = {}
 
 
@@ -19,7 +21,7 @@ def _font(size: int) -> pygame.font.Font:
         _fonts[size].size("")
     except (KeyError, pygame.error):  # A font does not outlive `pygame.quit()`.
         pygame.font.init()
-        _fonts[size] = pygame.font.Font(None, size)
+        _fonts[size] = pygame.font.Font(None, size * _FINE)
     return _fonts[size]
 
 
@@ -29,11 +31,16 @@ def _printable(text: str) -> str:
 
 @functools.lru_cache(maxsize=1024)
 def rendered(text: str, colour: Colour, size: int) -> pygame.Surface:
-    return _font(size).render(_printable(text), True, colour)
+    fine = _font(size).render(_printable(text) or " ", True, colour)
+    return pygame.transform.smoothscale(fine, (width(text, size), height(size)))
+
+
+def height(size: int) -> int:
+    return round(size * 0.72)
 
 
 def width(text: str, size: int) -> int:
-    return _font(size).size(_printable(text))[0]
+    return _font(size).size(_printable(text))[0] // _FINE
 
 
 def _fitting(text: str, room: int, size: int) -> int:
@@ -50,11 +57,13 @@ def shortened(text: str, room: int, size: int) -> str:
 
 @functools.lru_cache(maxsize=1024)
 def wrapped(text: str, room: int, size: int, most: int) -> tuple[str, ...]:
-    """Up to `most` lines, broken after spaces and opening brackets. The last is shortened if need be."""
+    """Up to `most` lines, broken at spaces, or else inside a call. The last is shortened if need be."""
     lines: list[str] = []
     while len(lines) < most - 1 and width(text, size) > room:
         fits = max(_fitting(text, room, size), 1)
-        end = max((found.start() for found in _BREAK.finditer(text[: fits + 1])), default=fits)
+        end = text.rfind(" ", 0, fits + 1)
+        if end <= fits // 3:
+            end = max((found.start() for found in _BREAK.finditer(text[: fits + 1])), default=fits)
         lines.append(text[:end].rstrip())
         text = text[end:].lstrip()
     return (*lines, shortened(text, room, size))

@@ -1,0 +1,146 @@
+"""All that an inspector keeps between frames, and the commands that are not the study's own."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pygame
+
+from eqs.base.checks import Point
+from eqs.view.inspector import hand
+from eqs.view.inspector.scene import Scene, SceneFile, told
+from eqs.view.inspector.study import Study
+from eqs.view.layers import framing
+from eqs.view.paint.camera import Camera
+from eqs.world.thing import Thing
+
+
+class Desk:
+    def __init__(self, scene: Scene, agent: Thing | None, y_up: bool | None) -> None:
+        self.study = Study(scene, agent)
+        self.file: SceneFile | None = None
+        self.alone = False
+        """Whether the last frame was its own window's, and not a game's."""
+        self.y_up = framing.is_y_up(scene.world) if y_up is None else y_up
+        self.camera: Camera | None = None
+        """None asks for a fit at the next frame."""
+        self.playing = False
+        self.shows = {"inspector": True, "senses": True, "walks": True, "tree": True, "keys": True}
+        self.scroll = 0
+        self.fault = ""
+        """An error from the scene's own code."""
+        self.notice = ""
+        self.edits = 0
+        self._looked = False
+        self._fitted: Camera | None = None
+        self._area = pygame.Rect(0, 0, 0, 0)
+        self._whole = False
+        self._moved: dict[Thing, tuple[Point, float]] = {}  # Each with the pose that the file gave it.
+
+    def toggle(self, what: str) -> None:
+        self.shows[what] = not self.shows[what]
+        self.study.history.recording = self.shows["inspector"]
+        if not self.shows["inspector"]:
+            self.study.history.clear()
+            self.study.recall(None)
+
+    def fit(self) -> None:
+        """To the result; if it already is, to the whole level."""
+        self._whole, self.camera = self.camera is self._fitted and not self._whole, None
+
+    def flip(self) -> None:
+        self.y_up, self.camera = not self.y_up, None
+
+    def play(self) -> None:
+        self.playing = not self.playing and self.study.scene.step is not None
+        self.notice = "" if self.study.scene.step else "To play, the scene needs a function step(dt)."
+
+    def step(self, dt: float) -> None:
+        if self.playing and (step := self.study.scene.step):
+            self.playing = self._guarded(lambda: step(dt))
+
+    def print_query(self) -> None:
+        if (query := self.study.tuned()) is not None:
+            name = self.study.name_of(query)
+            print(f"{name if name.isidentifier() else 'query'} = {query.source()}", flush=True)
+            self.notice = "The query has been printed to the console."
+
+    def pull(self, grip: hand.Grip, point: Point, unseen: bool) -> None:
+        if grip.thing is not None:
+            self._moved.setdefault(grip.thing, _pose(grip.thing))
+        grip.pull(point)
+        self.edits += 1
+        self.study.recall(None)
+        if self.alone:  # In a game, the senses look at its next update, and it gets their events.
+            self._guarded(lambda: hand.look(self.study.scene.world, None if unseen else grip.thing))
+
+    def begin_frame(self, alone: bool) -> None:
+        if self.alone != alone:
+            self.alone, self.camera = alone, None
+        if self.file is not None and self.file.changed():
+            self.reload(keep_moves=True)
+        world = self.study.scene.world
+        world.refresh()
+        if alone and not self._looked:  # Nobody else is going to update the world.
+            self._looked = True
+            self._guarded(lambda: hand.look(world))
+        if self.shows["inspector"]:
+            self.study.update((world.time, self.edits, world.bodies.poses.tobytes()) if alone else object())
+
+    def own_camera(self, area: pygame.Rect) -> Camera:
+        """It fits the area until the user pans or zooms; after that, it keeps its centre."""
+        if self.camera is None or (area != self._area and self.camera is self._fitted):
+            result, world = self.study.result, self.study.scene.world
+            region = (
+                framing.whole_level(world) if result is None or self._whole else framing.round_result(result)
+            )
+            self.camera = self._fitted = Camera.fit(region, area, self.y_up)
+        elif area != self._area:
+            self.camera = self.camera.panned(
+                (area.centerx - self._area.centerx, area.centery - self._area.centery)
+            )
+        self._area = area
+        return self.camera
+
+    def reload(self, keep_moves: bool = False) -> None:
+        """A broken file leaves the last good scene in place."""
+        if (file := self.file) is None:
+            return
+        if self._guarded(lambda: self._adopt(file.load(), keep_moves)):
+            self.fault, self.notice = "", f"Reloaded {file.path.name}."
+
+    def _adopt(self, scene: Scene, keep_moves: bool) -> None:
+        old, moved = self.study, self._moved if keep_moves else {}
+        twins = {_identity(thing): thing for thing in scene.world.things}
+        self.study = study = Study(scene, twins.get(_identity(old.agent)) if old.agent else None)
+        for query, name in scene.queries.items():
+            if old.query is not None and name == old.name_of(old.query):
+                study.choose_query(query)
+                study.colour_by, study.pin = old.colour_by, None if isinstance(old.pin, Thing) else old.pin
+        self._moved, self._looked = {}, True
+        hand.look(scene.world)
+        for thing, written in moved.items():
+            twin = twins.get(_identity(thing))
+            if twin is not None and _pose(twin) == written:  # Where the file has moved it, the file wins.
+                self._moved[twin] = written
+                hand.put(twin.body, twin, *_pose(thing))
+                hand.look(scene.world, twin)
+
+    def told(self, error: BaseException) -> str:
+        return told(error, None if self.file is None else self.file.path)
+
+    def _guarded(self, work: Callable[[], Any]) -> bool:
+        """Run the user's code. Returns whether it went well; if not, `fault` tells why."""
+        try:
+            work()
+        except (Exception, SystemExit) as error:
+            self.fault = self.told(error)
+            return False
+        return True
+
+
+def _pose(thing: Thing) -> tuple[Point, float]:
+    return thing.position, thing.facing
+
+
+def _identity(thing: Thing) -> object:
+    return thing.order if thing.name is None else thing.name

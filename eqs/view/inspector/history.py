@@ -1,0 +1,57 @@
+"""The runs that agents have really made, within a bound on memory."""
+
+from collections import deque
+from itertools import islice
+from typing import NamedTuple
+
+from eqs.results.result import Result
+from eqs.world.thing import Thing
+
+MOST_ITEMS = 500_000
+MOST_SHOWN = 60
+_OVERHEAD = 100  # What a run costs with no items, counted in items.
+
+
+class PastRun(NamedTuple):
+    result: Result
+    time: float
+
+
+class History:
+    """Of all agents together. The oldest runs go first, since a result keeps its whole batch alive."""
+
+    def __init__(self) -> None:
+        self.recording = True
+        self._order: deque[tuple[Thing, int]] = deque()
+        self._runs: dict[Thing, deque[PastRun]] = {}
+        self._items = 0
+
+    def record(self, result: Result) -> None:
+        if not self.recording:
+            return
+        agent, cost = result.agent, _cost(result)
+        self._order.append((agent, cost))
+        self._runs.setdefault(agent, deque()).append(PastRun(result, agent.world.time))
+        self._items += cost
+        while self._items > MOST_ITEMS and len(self._order) > 1:
+            agent, cost = self._order.popleft()
+            self._items -= cost
+            self._runs[agent].popleft()
+            if not self._runs[agent]:
+                del self._runs[agent]
+
+    def of(self, agent: Thing | None) -> list[PastRun]:
+        """Its latest runs, oldest first."""
+        return [] if agent not in self._runs else list(islice(reversed(self._runs[agent]), MOST_SHOWN))[::-1]
+
+    def clear(self) -> None:
+        self._order.clear()
+        self._runs.clear()
+        self._items = 0
+
+
+def _cost(result: Result | None) -> int:
+    if result is None:
+        return _OVERHEAD
+    attempt = result._outcome.attempt
+    return len(attempt.items) // len(attempt.batch.agents) + _cost(result.earlier)

@@ -1,0 +1,192 @@
+"""The inspector, in a window of its own or over a game."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pygame
+
+from eqs.base import checks
+from eqs.batch.batch import check_member
+from eqs.query import EnvQuery
+from eqs.results.result import Result
+from eqs.view.inspector import keys, senses
+from eqs.view.inspector.backdrop import Backdrop
+from eqs.view.inspector.desk import Desk
+from eqs.view.inspector.frame import Frame, stage
+from eqs.view.inspector.pointer import Pointer
+from eqs.view.inspector.scene import Queries, Scene, SceneFile, named
+from eqs.view.paint import colours
+from eqs.view.paint.camera import Camera, CameraLike, as_camera
+from eqs.view.paint.canvas import Canvas, Written
+from eqs.world.thing import Thing
+from eqs.world.world import World
+
+WINDOW = (1400, 820)
+_RATE = 60
+
+
+class Inspector:
+    """Shows why a query picks what it picks. `run` opens a window; a game calls `handle` and `draw`.
+
+    Queries that an agent runs are listed too, without being given. `params` go to a query until the
+    agent has run it with its own. `step(dt)` advances the scene, for playing it in the inspector's window.
+    """
+
+    def __init__(
+        self,
+        world: World,
+        queries: Queries = (),
+        *,
+        agent: Thing | None = None,
+        brains: Collection[Any] = (),
+        params: Mapping[str, Any] | None = None,
+        step: Callable[[float], object] | None = None,
+        y_up: bool | None = None,
+    ) -> None:
+        scene = Scene(world, named(queries), brains, {} if params is None else params, step)
+        if agent is not None:
+            check_member("agent", agent, world, present=True)
+        self._desk = Desk(scene, agent, checks.optional(checks.flag, "y_up", y_up))
+        self._pointer = Pointer(self._desk)
+        self._backdrop = Backdrop()
+        self._frame: Frame | None = None
+
+    @staticmethod
+    def open(path: str | PathLike[str], *, y_up: bool | None = None) -> Inspector:
+        """On a Python file's `world` and queries. It runs the file again whenever that is saved."""
+        file = SceneFile(Path(path))
+        scene = file.load()
+        queries = {name: query for query, name in scene.queries.items()}
+        inspector = Inspector(
+            scene.world, queries, brains=scene.brains, params=scene.params, step=scene.step, y_up=y_up
+        )
+        inspector._desk.file = file
+        return inspector
+
+    @property
+    def world(self) -> World:
+        return self._desk.study.scene.world
+
+    @property
+    def agent(self) -> Thing | None:
+        return self._desk.study.agent
+
+    @property
+    def query(self) -> EnvQuery | None:
+        """The chosen query, with the sliders' weights."""
+        return self._desk.study.tuned()
+
+    @property
+    def result(self) -> Result | None:
+        """What the last frame showed."""
+        return self._desk.study.result
+
+    @property
+    def camera(self) -> Camera | None:
+        """The last frame's."""
+        return None if self._frame is None else self._frame.camera
+
+    @property
+    def text(self) -> list[Written]:
+        """Every line of text in the last frame, as `(text, rect)`."""
+        return [] if self._frame is None else self._frame.canvas.written
+
+    @property
+    def visible(self) -> bool:
+        """Hidden, it draws nothing over a game, records nothing and takes no event but F1."""
+        return self._desk.shows["inspector"]
+
+    @visible.setter
+    def visible(self, visible: bool) -> None:
+        if checks.flag("visible", visible) != self.visible:
+            self._desk.toggle("inspector")
+
+    def handle(self, event: pygame.event.Event) -> bool:
+        """Returns True if the event was for the inspector, so that the game should pass over it."""
+        pointer, frame = self._pointer, self._frame
+        if event.type in (pygame.KEYDOWN, pygame.KEYUP) and event.key in (pygame.K_LSHIFT, pygame.K_RSHIFT):
+            pointer.shift = event.type == pygame.KEYDOWN
+        elif event.type == pygame.KEYDOWN:
+            held = getattr(event, "mod", 0)
+            shortcut = held & (pygame.KMOD_CTRL | pygame.KMOD_ALT | pygame.KMOD_META)
+            return not shortcut and keys.press(self._desk, event.key, bool(held & pygame.KMOD_SHIFT))
+        elif event.type == pygame.WINDOWLEAVE and pointer.hover(None):
+            pointer.at = None
+        elif frame is None or not self.visible:
+            return False
+        elif event.type == pygame.MOUSEBUTTONDOWN:
+            return pointer.press(frame, event.pos, event.button)
+        elif event.type == pygame.MOUSEBUTTONUP:
+            return pointer.release(frame, event.button)
+        elif event.type == pygame.MOUSEMOTION:
+            return pointer.move(frame, event.pos)
+        elif event.type == pygame.MOUSEWHEEL:
+            return pointer.wheel(frame, event.y)
+        return False
+
+    def draw(self, surface: pygame.Surface, camera: CameraLike = None) -> None:
+        """One frame, over what the game has drawn. `camera` is as for `eqs.view.draw`."""
+        canvas, camera = Canvas(surface), as_camera(camera)
+        if not self.visible:
+            self._frame = None
+            self._pointer.let_go()
+            return
+        self._begin(alone=False)
+        self._cones(canvas, camera)
+        self._finish(canvas, camera)
+
+    def draw_alone(self, surface: pygame.Surface) -> None:
+        """One frame of its own window, on any surface: the world too, through its own camera."""
+        canvas, desk = Canvas(surface), self._desk
+        self.visible = True
+        self._begin(alone=True)
+        camera = desk.own_camera(stage(canvas.area))
+        surface.fill(colours.GROUND)
+        self._cones(canvas, camera)
+        grip = self._pointer.grip
+        self._backdrop.draw(canvas, camera, self.world, None if grip is None else grip.body)
+        self._finish(canvas, camera)
+
+    def run(self, size: tuple[int, int] = WINDOW) -> None:
+        """Open a window, and return when it is closed."""
+        pygame.display.init()
+        pygame.display.set_mode(size, pygame.RESIZABLE)
+        desk, clock = self._desk, pygame.time.Clock()
+        pygame.display.set_caption(f"eqs inspector{f' - {desk.file.path.name}' if desk.file else ''}")
+        self._frame = None
+        try:
+            while True:
+                for event in (events := pygame.event.get()):
+                    if event.type == pygame.QUIT:
+                        return
+                    self.handle(event)
+                desk.step(1 / _RATE)
+                stale = events or desk.playing or self._frame is None or (desk.file and desk.file.changed())
+                if stale and (surface := pygame.display.get_surface()):
+                    self.draw_alone(surface)
+                    pygame.display.flip()
+                clock.tick(_RATE)
+        finally:
+            pygame.display.quit()
+
+    def _begin(self, alone: bool) -> None:
+        world = self.world
+        if self._frame is not None:
+            self._pointer.hold(self._frame)
+        self._desk.begin_frame(alone)
+        if self.world is not world:
+            self._pointer.let_go()
+
+    def _cones(self, canvas: Canvas, camera: Camera) -> None:
+        desk = self._desk
+        if self.agent is not None and desk.shows["senses"] and desk.study.past is None:
+            senses.draw_cones(canvas, camera, self.agent, filled=desk.alone)
+
+    def _finish(self, canvas: Canvas, camera: Camera) -> None:
+        hover = self._pointer.hover(self._frame)
+        self._frame = Frame(canvas, camera, self._desk)
+        self._frame.draw(hover)
