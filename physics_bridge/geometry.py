@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from eqs.base.checks import Point
-from eqs.base.compiled import Bools, Floats, Ints
+from eqs.base.compiled import Bools, Floats, Ints, direct
 from eqs.base.convex import Core
 from eqs.base.spot_table import MOST_PER_AGENT, SPOT, SpotTable, moved, refuse_excess
 from eqs.world.protocols import Blocking, Figure
@@ -40,12 +40,12 @@ class PymunkGeometry:
         mirror, out = self._mirror, np.empty(len(items))
         probe = probes.own_shapes(mirror, askers) if core is None else probes.probe_for_all((core,))
         rule = mirror.rule("solid", layers, actors)
-        room.fits(mirror.scene, rule, items, askers, probe, _SINK * mirror.slop, self._scratch(), out)
+        direct(room.fits)(mirror.scene, rule, items, askers, probe, _SINK * mirror.slop, self._scratch(), out)
         return out
 
     def buried(self, items: SpotTable, askers: Ints) -> Bools:
         out = np.empty(len(items), np.bool_)
-        room.buried(self._mirror.scene, self._mirror.rule("solid", None), items, askers, self._scratch(), out)
+        direct(room.buried)(self._mirror.scene, self._mirror.rule("solid", None), items, askers, self._scratch(), out)
         return out
 
     def sees(
@@ -59,7 +59,7 @@ class PymunkGeometry:
         actors: bool = False,
     ) -> Floats:
         rule, out = self._mirror.rule("sight", layers, actors), np.empty(len(items))
-        rays.sees(
+        direct(rays.sees)(
             self._mirror.scene, rule, items, askers, eyes, which, width, self._strip, self._scratch(), out
         )
         return out
@@ -68,7 +68,7 @@ class PymunkGeometry:
         self, items: SpotTable, askers: Ints, within: float, blocking: Blocking, layers: int | None
     ) -> Floats:
         rule, out = self._mirror.rule(blocking, layers), np.empty(len(items))
-        room.nearest(self._mirror.scene, rule, items, askers, within, self._scratch(), out)
+        direct(room.nearest)(self._mirror.scene, rule, items, askers, within, self._scratch(), out)
         return out
 
     def cast(
@@ -81,7 +81,7 @@ class PymunkGeometry:
         layers: int | None,
     ) -> Floats:
         rule, out = self._mirror.rule(blocking, layers), np.empty(len(items))
-        rays.cast(self._mirror.scene, rule, items, askers, ends, which, self._scratch(), out)
+        direct(rays.cast)(self._mirror.scene, rule, items, askers, ends, which, self._scratch(), out)
         return out
 
     def rest(

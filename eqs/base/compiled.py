@@ -55,11 +55,24 @@ def compile_kernels() -> None:
     """Load or compile every kernel, and forbid any later compiling, so that no frame waits for it."""
     with event.install_listener("numba:compile", _Notice()):
         for compiled in list(_waiting):
-            hints = get_type_hints(compiled.py_func, include_extras=True)
-            arguments = inspect.signature(compiled.py_func).parameters
-            compiled.compile(tuple(_numba_type(hints[name]) for name in arguments))
+            compiled.compile(_signature(compiled))
             compiled.disable_compile()
     _waiting.clear()
+
+
+@functools.cache
+def direct(compiled: Function) -> Function:
+    """A kernel without the check of its arguments' types, which for a tuple of tables takes microseconds.
+
+    For arrays that the library made itself. With NUMBA_BOUNDSCHECK=1 the check stays.
+    """
+    dispatcher: Any = compiled
+    return compiled if numba.config.BOUNDSCHECK else cast(Function, dispatcher.get_overload(_signature(compiled)))
+
+
+def _signature(compiled: Any) -> tuple[Any, ...]:
+    hints = get_type_hints(compiled.py_func, include_extras=True)
+    return tuple(_numba_type(hints[name]) for name in inspect.signature(compiled.py_func).parameters)
 
 
 def _numba_type(hint: Any) -> Any:
