@@ -63,8 +63,9 @@ def shared_parser() -> argparse.ArgumentParser:
 def main(argv: list[str] | None = None) -> None:
     # The name decides which further arguments there are, so it is found first.
     parser = shared_parser()
-    name = next((word for word in parser.parse_known_args(argv)[1] if word in DEMOS), "guard")
-    parser.add_argument("demo", nargs="?", choices=DEMOS, default="guard", help="(default: guard)")
+    name = next((word for word in parser.parse_known_args(argv)[1] if word in DEMOS), None)
+    parser.add_argument("demo", nargs=None if name else "?", choices=DEMOS, help="(default: guard)")
+    name = name or "guard"
     parser.add_argument("-h", "--help", action="help", help="show this, with the named demo's own arguments")
     package = importlib.import_module(f"demos.{name}")
     if hasattr(package, "add_arguments"):

@@ -31,7 +31,7 @@ class Bullets:
         for body, shooter in list(self.flying.items()):
             (shape,) = body.shapes
             touched = [hit.shape.body for hit in self.space.shape_query(shape) if not hit.shape.sensor]
-            if struck := [other for other in touched if other is not shooter.body]:
+            if struck := [other for other in touched if other and other is not shooter.body]:
                 hits += [(shooter, other) for other in struck]
                 self.space.remove(body, shape)
                 del self.flying[body]

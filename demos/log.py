@@ -11,8 +11,12 @@ class Entry(NamedTuple):
     what: str
     detail: str
 
+    @property
+    def text(self) -> str:
+        return f"{self.who.name} {self.what} {self.detail}".rstrip()
+
     def __str__(self) -> str:
-        return f"{self.time:6.2f} s  {self.who.name} {self.what} {self.detail}".rstrip()
+        return f"{self.time:6.2f} s  {self.text}"
 
 
 class Log(list[Entry]):

@@ -1,6 +1,8 @@
 """Plays a demo, in a window or with no display."""
 
 import math
+import os
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
@@ -42,6 +44,8 @@ class Demo(ABC):
 
 
 def has_display() -> bool:
+    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys():
+        return False  # SDL would find the same, and print errors on the way.
     try:
         pygame.display.init()
     except pygame.error:
@@ -88,6 +92,7 @@ def play_in_window(demo: Demo, title: str, seconds: float | None = None) -> pyga
         )
         pygame.display.flip()
         clock.tick(FPS)
+    pygame.display.quit()
     return _finish(demo)
 
 

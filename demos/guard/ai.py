@@ -1,0 +1,84 @@
+"""All that the guard knows how to do: two queries and one tree."""
+
+import math
+from collections.abc import Iterator
+
+from behavior import Brain, Commit, MoveTo, RunQuery, Select, Sequence, Wait, When
+from eqs import (
+    Agent,
+    Clearance,
+    Distance,
+    Dot,
+    EnvQuery,
+    Filter,
+    Hostiles,
+    LineOfSight,
+    OccluderDistance,
+    Percepts,
+    Row,
+    Score,
+    Sight,
+)
+
+MAGAZINE = 6
+
+intruders = Hostiles.remembered(Sight)
+cover = (
+    EnvQuery(Row(along=Agent, extent=8, spacing=0.5), name="cover")
+    .filter(Clearance(radius=0.4), Filter.is_(True))
+    .filter(LineOfSight(intruders), Filter.is_(False))
+    .score(OccluderDistance(), Score.lower())
+    .score(Distance(to=Agent), Score.lower(weight=0.5))
+    .score(Distance(to=intruders), Score.higher(weight=0.5))
+)
+target = (
+    EnvQuery(Percepts(Sight, active=True, hostile=True), name="target")
+    .score(Distance(to=Agent), Score.lower())
+    .score(Dot(of=Agent), Score.higher(weight=0.5))
+)
+
+
+def out_of_ammo(brain: Brain) -> bool:
+    return brain.agent.data.ammo == 0
+
+
+def sees_intruder(brain: Brain) -> bool:
+    return brain.agent.perceives(Sight, active=True, hostile=True)
+
+
+def shoot(brain: Brain) -> Iterator[None]:
+    guard, enemy = brain.agent, brain.board["target"].thing
+    yield from brain.wait(0.5)
+    if guard.data.ammo:
+        way = enemy.position - guard.position
+        guard.facing = 0.0 if way.x > 0 else math.pi  # Level, because the cover query's row follows it.
+        guard.data.ammo -= 1
+        guard.data.bullets.fire(guard, way.angle)
+        guard.data.log.note(guard, "shoots at", f"{enemy.name}, {guard.data.ammo} left")
+
+
+def reload(brain: Brain) -> Iterator[None]:
+    guard = brain.agent
+    guard.data.log.note(guard, "reloads", f"at x = {guard.position.x:.1f}")
+    yield from brain.wait(2.0)
+    guard.data.ammo = MAGAZINE
+
+
+def next_post(brain: Brain) -> None:
+    """The far end of the beat."""
+    guard = brain.agent
+    brain.board["post"] = max(guard.data.beat, key=guard.position.get_distance)
+
+
+def safe_to_reload(brain: Brain) -> bool:
+    """With nobody to hide from, the cover query finds nothing."""
+    return out_of_ammo(brain) and not brain.agent.perceives(Sight, hostile=True)
+
+
+patrol = Select(When(safe_to_reload, Commit(reload)), Sequence(next_post, MoveTo("post", speed=2), Wait(1)))
+
+tree = Select(
+    When(out_of_ammo, Sequence(RunQuery(cover, into="cover"), MoveTo("cover", speed=3), reload)),
+    When(sees_intruder, Sequence(RunQuery(target, into="target"), shoot)),
+    patrol,
+)

@@ -1,0 +1,70 @@
+"""The guard demo's picture and keys."""
+
+import pygame
+
+from demos import keys, paint
+from demos.guard import ai
+from demos.guard.game import HEIGHT, WIDTH, Game
+from demos.shell import Demo
+from eqs import Result
+from eqs.view import Camera, draw, draw_world
+
+SCENE = pygame.Rect(0, 0, 1200, 444)
+
+
+class GuardDemo(Demo):
+    seconds = 19.5
+    keys = "Left, Right: steer Ada    Up: jump"
+
+    def __init__(self, seed: int) -> None:
+        self.game = Game(seed)
+        self.log = self.game.log
+        self.camera = Camera.fit(((-0.3, -0.8), (WIDTH + 0.3, HEIGHT + 0.3)), SCENE, y_up=True)
+
+    def handle(self, event: pygame.event.Event) -> None:
+        if event.type in (pygame.KEYDOWN, pygame.KEYUP) and event.key in keys.STEERING:
+            self.game.heading = keys.heading().x
+            if event.type == pygame.KEYDOWN and event.key in keys.UP:
+                self.game.jump()
+
+    def step(self, dt: float) -> None:
+        self.game.step(dt)
+
+    def summary(self) -> str:
+        cover = self.game.brain.board.get("cover")
+        return "" if cover is None else f"\n{cover.explain()}"
+
+    def draw(self, surface: pygame.Surface) -> None:
+        game, scene = self.game, surface.subsurface(SCENE)
+        draw_world(scene, game.world, self.camera)
+        paint.draw_actor(scene, self.camera, game.guard, paint.BLUE)
+        for intruder in game.intruders:
+            paint.draw_actor(scene, self.camera, intruder, paint.ORANGE)
+        paint.draw_bullets(scene, self.camera, game.bullets)
+        draw(scene, self._live_result(), self.camera)
+        self._draw_magazine(scene)
+        self._draw_panel(surface)
+
+    def _live_result(self) -> Result:
+        """The answer that the guard is acting on; on patrol, where it would take cover."""
+        brain = self.game.brain
+        key = "cover" if ai.out_of_ammo(brain) else "target" if ai.sees_intruder(brain) else None
+        return brain.board[key] if key in brain.board else ai.cover.run(brain.agent)
+
+    def _draw_magazine(self, surface: pygame.Surface) -> None:
+        guard = self.game.guard
+        x, y = self.camera.to_screen((guard.position[0], -0.2))
+        for slot in range(ai.MAGAZINE):
+            full = slot < guard.data.ammo
+            place = (x + 8 * (slot - ai.MAGAZINE / 2), y, 6, 14)
+            pygame.draw.rect(surface, paint.YELLOW if full else paint.PANEL, place, border_radius=2)
+
+    def _draw_panel(self, surface: pygame.Surface) -> None:
+        surface.fill(paint.PANEL, (0, SCENE.bottom, *self.size))
+        top = SCENE.bottom + 12
+        for number, row in enumerate(self.game.brain.rows()):
+            colour = paint.YELLOW if row.status == "running" else paint.FAINT
+            paint.write(surface, row.label, (20 + 20 * row.depth, top + 15 * number), colour, 18)
+        for number, entry in enumerate(self.game.log[-17:]):
+            paint.write(surface, f"{entry.time:.1f} s", (640, top + 15 * number), paint.FAINT, 18, "topright")
+            paint.write(surface, entry.text, (652, top + 15 * number), paint.INK, 18)

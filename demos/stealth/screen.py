@@ -1,0 +1,108 @@
+"""The stealth demo's picture and keys."""
+
+from collections import Counter
+
+import pygame
+from pymunk import ShapeFilter, Vec2d
+
+from demos import keys, paint
+from demos.shell import Demo
+from demos.stealth import ai
+from demos.stealth.game import Game
+from eqs import Thing
+from eqs.view import Camera, draw_world
+
+SCENE = pygame.Rect(0, 0, 1200, 660)
+CAMERA = Camera()  # The world is in pixels already.
+RAYS = 24
+RIPPLE = 0.6
+
+MOODS = {
+    "patrols": ("", paint.BLUE),
+    "hears a noise": ("?", paint.YELLOW),
+    "investigates": ("?", paint.YELLOW),
+    "sees the player": ("!", paint.ORANGE),
+    "alerts the others": ("!!", paint.ORANGE),
+    "answers the call": ("!", paint.PINK),
+    "fights": ("!", paint.ORANGE),
+    "takes cover": ("", paint.GREEN),
+    "loses the player": ("?", paint.PINK),
+    "searches": ("?", paint.PINK),
+}
+"""The sign over a guard's head at each stage, and its colour."""
+
+
+class StealthDemo(Demo):
+    size = (1200, 700)
+    seconds = 16.0
+    keys = "Arrows or WASD: run    Shift: sneak    E: door    Click: shoot"
+
+    def __init__(self, seed: int) -> None:
+        self.game = Game(seed)
+        self.log = self.game.log
+
+    def handle(self, event: pygame.event.Event) -> None:
+        key = event.key if event.type == pygame.KEYDOWN else None
+        if key == pygame.K_e:
+            self.game.player.use_door()
+        elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
+            self.game.player.shoot(event.pos)
+        elif key not in keys.STEERING:
+            return
+        self.game.script = None
+
+    def step(self, dt: float) -> None:
+        if self.game.script is None:
+            self.game.player.heading = keys.heading()
+            self.game.player.sneaking = bool(pygame.key.get_mods() & pygame.KMOD_SHIFT)
+        self.game.step(dt)
+
+    def draw(self, surface: pygame.Surface) -> None:
+        game, scene = self.game, surface.subsurface(SCENE)
+        draw_world(scene, game.world, CAMERA)
+        self._draw_senses(scene)
+        jamb, leaf = game.door.a, game.door.b - game.door.a
+        pygame.draw.line(scene, paint.WOOD, jamb, jamb + leaf * (0.12 if game.door.sensor else 1), 9)
+        paint.draw_bullets(scene, CAMERA, game.bullets)
+        for guard in game.guards:
+            sign, colour = MOODS[guard.data.stage]
+            paint.draw_actor(scene, CAMERA, guard, colour)
+            paint.write(scene, sign, guard.body.position - (0, 11), colour, 24, "midbottom")
+        paint.draw_actor(scene, CAMERA, game.player.thing, paint.INK)
+        paint.write(scene, "you", game.player.thing.body.position - (0, 11), paint.INK, 18, "midbottom")
+        self._draw_tally(surface)
+
+    def _draw_senses(self, scene: pygame.Surface) -> None:
+        glass = pygame.Surface(scene.get_size(), pygame.SRCALPHA)
+        for guard in self.game.guards:
+            pygame.draw.polygon(glass, (*MOODS[guard.data.stage][1], 34), self._cone(guard))
+        for time, centre, loudness in self.game.player.noises:
+            if (spread := (self.game.world.time - time) / RIPPLE) < 1:
+                colour = (*paint.INK, round(40 + 120 * (1 - spread)))
+                pygame.draw.circle(glass, colour, centre, spread * loudness * ai.HEARING.range, 2)
+        scene.blit(glass, (0, 0))
+
+    def _cone(self, guard: Thing) -> list[Vec2d]:
+        eye, space = guard.body.position, self.game.space
+        corners = [eye]
+        for ray in range(RAYS + 1):
+            way = Vec2d(ai.SIGHT.range, 0).rotated(guard.facing + ai.SIGHT.fov * (ray / RAYS - 0.5))
+            hits = space.segment_query(eye, eye + way, 0, ShapeFilter())
+            walls = [
+                hit.alpha for hit in hits if hit.shape.body is space.static_body and not hit.shape.sensor
+            ]
+            corners.append(eye + way * min(walls, default=1))
+        return corners
+
+    def _draw_tally(self, surface: pygame.Surface) -> None:
+        """How many guards are at each stage."""
+        surface.fill(paint.PANEL, (0, SCENE.bottom, *self.size))
+        counts = Counter(guard.data.stage for guard in self.game.guards)
+        x, y = 12, SCENE.bottom + 14
+        for stage, (_, colour) in MOODS.items():
+            paint.write(surface, str(counts[stage] or ""), (x + 14, y), colour, 19, "topright")
+            x = (
+                paint.write(surface, stage, (x + 18, y), colour if counts[stage] else paint.FAINT, 19).right
+                + 12
+            )
+        paint.write(surface, f"hits taken: {self.game.player.hits}", (32, 9), paint.INK, 19)
