@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
-from pymunk import Body, Shape, ShapeFilter
+from pymunk import Body, Shape, ShapeFilter, Vec2d
 
 from physics_bridge.push import FRAME, Pusher
 from physics_bridge.sweep import slide, solid_shapes
@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 
 _STEEPEST = math.cos(math.radians(55))
 """A surface that is steeper than this is a wall, not a slope."""
+
+_RIPPLE = 0.025
+"""A cruising body's speed may sag by this share before a push lifts it as far above."""
 
 
 class PymunkMotor:
@@ -36,12 +39,16 @@ class PymunkMotor:
         self.across: Point | None = (-self._down.y, self._down.x) if self._gravity else None
         self._kinematic = False
         self._step = 0.0
-        self._position = self._velocity = self._ahead = (0.0, 0.0)
+        self._position = self._velocity = self._ahead = self._wanted = (0.0, 0.0)
         self._boost = 0.0
         """Speed added to each push, to make up for what friction and damping take before the next."""
         self._order: tuple[float, float, float, float, Point] | None = None
         """The last push: its direction, the speed wanted, the speed given, and where it took effect."""
         self._pusher = Pusher(self._body)
+        self.damped = self._owed = 0.0
+        """While it cruises: the share of its speed that damping takes in a tick, and has taken so far."""
+        self._upkeep = (0.0, 0.0)
+        """The force that would give it that whole speed."""
         self._lift = 0.0
         """The part of a kinematic body's velocity along gravity that is ours, from sliding up a slope."""
 
@@ -63,11 +70,13 @@ class PymunkMotor:
             self._glide(dx * wanted, dy * wanted, span)
             return False
 
-        if self._order is not None and self._pusher.settle(self._velocity) and not self._pusher.hedged:
+        pusher = self._pusher
+        if pusher.settle(self._velocity) and self._order is not None and not pusher.hedged:
             self._learn(self._order, speed, wanted, span)
+        self._order = None
         given = wanted + self._boost
         # From standing to full speed takes a frame at least, which bounds the force.
-        most = speed * min(2.0, dt / FRAME) + 2 * self._boost
+        most = speed * (dt / FRAME if dt < 2 * FRAME else 2.0) + 2 * self._boost
         vx, vy = self._velocity
         if self.across is None:
             change_x, change_y = dx * given - vx, dy * given - vy
@@ -79,15 +88,41 @@ class PymunkMotor:
             change_x, change_y = dx * change, dy * change
 
         change = math.hypot(change_x, change_y)
-        if change < 1e-3 * speed:
-            self._order = None
+        exact = change < 1e-3 * speed
+        if exact:
             self._body.activate()  # A slow body would otherwise fall asleep on the way.
+        else:
+            if change > most:
+                change_x, change_y = change_x * most / change, change_y * most / change
+            last_step = pusher.step
+            pusher.push(change_x, change_y, self._velocity, self._step, span)
+            exact = change <= most and pusher.step == last_step
+        last, self._wanted = self._wanted, (dx * wanted, dy * wanted)
+        if exact and self.across is None and self._may_cruise(last, speed, span):
             return True
-        share = most / change if change > most else 1.0
-        given = (vx + change_x * share) * dx + (vy + change_y * share) * dy
+        given = (vx + change_x) * dx + (vy + change_y) * dy
         self._order = dx, dy, min(wanted, given), given, self._ahead
-        self._pusher.push(change_x * share, change_y * share, self._velocity, self._step, span)
         return False
+
+    def _may_cruise(self, last: Point, speed: float, span: float) -> bool:
+        """Whether only the space's damping has come between the body and the velocity last wanted."""
+        damped = 1 - self._space.damping**span
+        allowed = (2e-3 + 1.3 * abs(damped)) * speed
+        if self._boost > allowed or math.dist(self._velocity, last) > allowed or damped > 0.2:
+            return False
+        self.damped, self._owed = damped, 0.0
+        if damped:
+            self._boost = max(0.0, damped) * math.hypot(*self._wanted) * (1 + self._step / span) / 2
+            per_speed = self._body.mass / (max(self._pusher.step, self._step) or span)
+            self._upkeep = self._wanted[0] * per_speed, self._wanted[1] * per_speed
+        return True
+
+    def cruise(self) -> None:
+        self._owed += self.damped
+        if self._owed > _RIPPLE:
+            share = self._owed + _RIPPLE
+            self._owed = -_RIPPLE
+            self._pusher.add(self._upkeep[0] * share, self._upkeep[1] * share)
 
     def _learn(
         self, order: tuple[float, float, float, float, Point], speed: float, wanted: float, span: float
@@ -144,10 +179,11 @@ class PymunkMotor:
 
     def stop(self) -> None:
         body = self._body
-        if self._order is not None:
-            # The game may have added a force of its own since ours, with no step in between.
-            still = body.position == self._position and body.velocity == self._velocity
-            self._pusher.settle(self._velocity, unstepped=still and not self._obstructed(*self._order[:2]))
+        # The game may have added a force of its own since ours, with no step in between.
+        still = body.position == self._position and body.velocity == self._velocity
+        self._pusher.settle(
+            self._velocity, unstepped=still and not self._obstructed(*Vec2d(*self._wanted).normalized())
+        )
         body.velocity = self._down * (body.velocity.dot(self._down) - self._lift)
         self._lift = 0.0
         if self.across is not None and not self._kinematic:

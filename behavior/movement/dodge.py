@@ -52,8 +52,8 @@ def _least_turn(near: Matrix, count: int, vx: float, vy: float, horizon: float, 
 
 @inner
 def _yielding_pace(near: Matrix, count: int, vx: float, vy: float, horizon: float) -> float:
-    for pace in (0.75, 0.5, 0.25):
-        if _first_touch(near, count, vx * pace, vy * pace) > horizon / pace:
+    for pace in (0.75, 0.5, 0.25, 0.1):
+        if _first_touch(near, count, vx * pace, vy * pace) > horizon / max(pace, 0.5):
             return pace
     return 0.0
 
@@ -129,4 +129,5 @@ def ways_past(
         return touch, 0.0, 0.0, 1.0, shove, standing
     negative = _least_turn(near, count, vx, vy, horizon, -1.0)
     positive = _least_turn(near, count, vx, vy, horizon, 1.0)
-    return touch, negative, positive, _yielding_pace(near, count, vx, vy, horizon), shove, standing
+    pace = 0.0 if standing else _yielding_pace(near, count, vx, vy, horizon)
+    return touch, negative, positive, pace, shove, standing

@@ -1,9 +1,11 @@
 """Where a walk leads, and how near counts as there."""
 
+import math
 from typing import Any
 
 from eqs import Result, Thing
 from eqs.base import checks
+from eqs.base.checks import Point
 
 _ABOUT_TOUCHING = 1.1
 
@@ -21,6 +23,7 @@ class Goal:
         self.moves = self.result is None and not isinstance(target, tuple)
         self.position = (0.0, 0.0)
         self.find()
+        self._moved = False
 
         thing = self.followed or getattr(target, "thing", None)
         self.thing: Thing | None = thing if isinstance(thing, Thing) and thing is not agent else None
@@ -40,10 +43,26 @@ class Goal:
 
     def find(self) -> bool:
         """Read the position again. False if the goal is a thing that has been removed."""
+        was_at = self.position
         if self.followed is None:
             self.position = checks.point(self._name, getattr(self._target, "position", self._target))
         elif self.followed.removed:
             return False
         else:
             self.position = self.followed.position
+        self._moved = self.position != was_at
         return True
+
+    def distance(self, x: float, y: float, across: Point | None) -> float:
+        """Under gravity, a point at about the body's height, such as the floor's, is as far as it is across."""
+        dx, dy = self.position[0] - x, self.position[1] - y
+        if across is None or self.followed is not None:
+            return math.hypot(dx, dy)
+        height = abs(dx * across[1] - dy * across[0])
+        return max(abs(dx * across[0] + dy * across[1]), height - 2 * self.size)
+
+    def room(self, x: float, y: float, distance: float) -> float:
+        """How far a walker at (x, y) can go without bumping into a thing that waits for it."""
+        if self._moved or not distance > self.meeting > 0:
+            return math.inf
+        return max(0.0, math.dist(self.position, (x, y)) - self.contact)

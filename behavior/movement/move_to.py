@@ -69,7 +69,7 @@ class _Moving(Action):
                 self.walk = walk = Walk(agent, goal, node, brain.time)
             else:
                 walk.turn_to(goal)
-        elif brain.time < walk.coasts_until:
+        elif brain.time < walk.cruises_until and (walk.coasts or walk.cruise()):
             return RUNNING
         status = walk.step(brain.time, brain.dt)
         if status is RUNNING:

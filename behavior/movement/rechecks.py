@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from eqs import Result, World, still_valid
 
 
 class Rechecks:
-    """One world's queue. A walker asks in one tick and reads in its next; the first to read serves all."""
+    """One world's queue. The first in it reads its verdict in its next tick, and that serves them all."""
 
     def __init__(self, world: World) -> None:
         self.waiting: dict[Recheck, None] = {}
-
-    def ask(self, result: Result) -> Recheck:
-        recheck = Recheck(self, result)
-        self.waiting[recheck] = None
-        return recheck
 
     def serve(self) -> None:
         batch, self.waiting = list(self.waiting), {}
@@ -24,13 +21,20 @@ class Rechecks:
             return  # Each then checks alone, so that the error reaches only the brain that it belongs to.
         for recheck, verdict in zip(batch, verdicts, strict=True):
             recheck.verdict = verdict
+            if not verdict:
+                recheck.wake()
 
 
 class Recheck:
-    def __init__(self, queue: Rechecks, result: Result) -> None:
+    """A place in the queue. `wake` is called if the verdict is bad, so the walker need not keep asking."""
+
+    def __init__(self, queue: Rechecks, result: Result, wake: Callable[[], None]) -> None:
         self.queue = queue
         self.result = result
+        self.wake = wake
         self.verdict: bool | None = None
+        self.first = not queue.waiting
+        queue.waiting[self] = None
 
     def passed(self) -> bool:
         if self in self.queue.waiting:

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from behavior.movement.goal import Goal
-from eqs import Donut, Thing
+from behavior.movement.scenery import Scenery
+from eqs import Donut, PathDistance, Thing
 from eqs.base.checks import Point
 from eqs.base.compiled import Matrix
-from eqs.measures.walks import PathDistance
 from eqs.world.paths import Walker
 
 _DRIFT = 0.15
@@ -27,6 +27,9 @@ class Route:
         self._planned_for: Point | None = None
         self._region: tuple[Point, float, Walker] | None = None
         self._layout = 0
+        self._seen: int | None = None
+        """The whole level's layout when the route was last checked."""
+        self._checked_at = agent.world.time
 
     def plan(self, goal: Goal) -> bool:
         """False if there is no way to the goal, or to anywhere near enough to it."""
@@ -47,6 +50,7 @@ class Route:
         walker = Walker(size, size, ignored)
         self._region = ((start[0] + end[0]) / 2, (start[1] + end[1]) / 2), reach, walker
         self._layout = agent.world.paths.layout(*self._region)
+        self._seen = None
         return True
 
     def _path_to_nearby(self, goal: Goal) -> Matrix | None:
@@ -67,8 +71,17 @@ class Route:
         return math.dist(self._planned_for, goal.position) <= allowed
 
     def scenery_changed(self) -> bool:
-        """As of the world's last refresh, which is no older than the walker's last look for actors."""
-        return self._region is not None and self._agent.world.paths.layout(*self._region) != self._layout
+        if self._region is None:
+            return False
+        world = self._agent.world
+        checked_at, self._checked_at = self._checked_at, world.time
+        if world.time == checked_at:
+            world.refresh()  # No update has done it for us.
+        else:
+            seen, self._seen = self._seen, world.shared(Scenery).layout(self._region[2].size)
+            if seen == self._seen:
+                return False
+        return world.paths.layout(*self._region) != self._layout
 
     def next_point(self, x: float, y: float, goal: Goal, stride: float) -> Point:
         """The point to head for from (x, y), going `stride` in a tick."""

@@ -7,8 +7,8 @@ from behavior.movement.goal import Goal
 from eqs import Thing
 from eqs.world.motor import Motor
 
-LOOK = 0.125
-"""Seconds between a walker's looks for actors in its way."""
+LOOK = 0.2
+"""Seconds between a walker's looks for actors in its way, or half that while there are some."""
 
 _HORIZON = 0.6
 """How many seconds ahead it looks, at least."""
@@ -29,8 +29,12 @@ class SideStep:
         self.turn = 0.0
         self.pace = 1.0
 
-    def look(self, x: float, y: float, dx: float, dy: float, goal: Goal, distance: float, dt: float) -> None:
-        """Decide for a walker at (x, y) that heads along (dx, dy), with `distance` still to go."""
+    @property
+    def giving_way(self) -> bool:
+        return self.turn != 0 or 0 < self.pace < 1
+
+    def look(self, x: float, y: float, dx: float, dy: float, goal: Goal, distance: float, dt: float) -> bool:
+        """Decide for a walker at (x, y) that heads along (dx, dy), with `distance` to go. True if all is clear."""
         speed = self._speed
         horizon = min(max(_HORIZON, 2 * goal.size / speed, 2 * dt), distance / speed)
         vx, vy = dx * speed, dy * speed
@@ -39,7 +43,7 @@ class SideStep:
         )
         last_turn, self.turn, self.pace = self.turn, 0.0, 1.0
         if touch > horizon:
-            return
+            return True
         # Round those who stand, it keeps to the side that it has taken. Two that meet head-on settle a tie
         # alike, and so pass.
         negative_first = last_turn < 0 if last_turn and standing else -negative <= positive
@@ -52,10 +56,11 @@ class SideStep:
                 if self._motor.has_room(x + way_x * abreast, y + way_y * abreast):
                     self.turn = turn
                     self._crowd.announce(self._slot, way_x * speed, way_y * speed)
-                    return
+                    return False
         # With no way past, it jostles those who walk too, but waits for one who stands.
-        self.pace = pace or float(shove > LOOK + 2 * dt)
+        self.pace = pace or float(shove > LOOK / 2 + 2 * dt)
         self._crowd.announce(self._slot, vx * self.pace, vy * self.pace)
+        return False
 
     def end(self) -> None:
         self._crowd.announce(self._slot, 0.0, 0.0)

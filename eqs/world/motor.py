@@ -16,14 +16,21 @@ class Motor(Protocol):
     def across(self) -> Point | None:
         """Under gravity, the level direction, of length 1. `None` when the world is seen from above."""
 
+    @property
+    def damped(self) -> float:
+        """The share of its speed that a cruising body loses in a tick. If 0, `cruise` has nothing to do."""
+
     def locate(self) -> tuple[float, float, float, float]:
         """The body's x and y, then the x and y that it will reach before a new order can take effect."""
 
     def drive(self, dx: float, dy: float, speed: float, distance: float, dt: float) -> bool:
         """Go along the unit vector (dx, dy) at `speed`, but no more than `distance` in the next `dt`.
 
-        True if the body is coasting that way, so that it is safe to leave it alone for a while.
+        True if nothing is disturbing the body, so that `cruise` will do for the next few ticks.
         """
+
+    def cruise(self) -> None:
+        """Keep the velocity of the last `drive` for another tick, at next to no cost."""
 
     def stop(self) -> None:
         """Stand still at once. Under gravity, a fall or a jump goes on."""

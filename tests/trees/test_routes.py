@@ -53,7 +53,7 @@ def test_it_goes_round_when_a_door_shuts_and_fails_when_the_last_one_does(level,
     assert level.play(brain, seconds=3) is RUNNING
     assert abs(guard.position[1]) > 3.5
     far.sensor = False
-    assert level.play(brain, seconds=0.5) is FAILURE
+    assert level.play(brain, seconds=0.6) is FAILURE
 
 
 def test_it_takes_a_short_cut_that_opens(level):
@@ -63,7 +63,7 @@ def test_it_takes_a_short_cut_that_opens(level):
     level.play(brain, seconds=0.5)
     near.sensor = True
     assert level.play(brain) is SUCCESS
-    assert brain.time < 3.6
+    assert brain.time < 3.8
 
 
 @pytest.mark.parametrize(("within", "status"), [(None, SUCCESS), (0.3, SUCCESS), (0.1, FAILURE)])

@@ -176,7 +176,7 @@ def test_a_walk_ends_when_its_spot_goes_bad(level, guard, claimed, recheck, stat
     assert level.play(brain, seconds=1) is RUNNING
     guard.data.safe = 0
     assert level.play(brain) is status
-    assert (brain.time < 1.3) == ("no longer valid" in brain.outline()) == recheck
+    assert (brain.time < 1.5) == ("no longer valid" in brain.outline()) == recheck
     assert claimed() != recheck
 
 

@@ -214,6 +214,28 @@ def test_a_ring_of_walkers_crosses_through_its_centre(level, count):
     assert max(brain.time for brain in brains) < 2 * 16 / 3
 
 
+@pytest.mark.parametrize("degrees", range(20, 180, 20))
+def test_two_whose_ways_cross_both_arrive_in_good_time(level, degrees):
+    places = pymunk.Vec2d(6, 0), pymunk.Vec2d(6, 0).rotated_degrees(degrees)
+    brains = [level.send(level.actor(place), -place) for place in places]
+    assert level.play_all(brains) == [SUCCESS, SUCCESS]
+    assert max(brain.time for brain in brains) < 5.2
+
+
+def test_it_waits_behind_one_who_stands_in_the_only_way_and_then_gives_up(level):
+    level.wall((-9, 0.6), (19, 1))
+    level.wall((-9, -1), (19, -0.6))
+    guard, sentry = level.actor((0, 0)), level.actor((5, 0))
+    assert level.play(level.send(guard, (9, 0)), seconds=3) is FAILURE
+    assert sentry.position == (5, 0)
+
+
+def test_it_gives_up_on_a_point_where_someone_stands(level):
+    guard, sentry = level.actor((0, 0)), level.actor((5, 0))
+    assert level.play(level.send(guard, (5, 0)), seconds=3) is FAILURE
+    assert sentry.position == (5, 0)
+
+
 def test_it_reaches_a_place_close_beside_another_actor(level):
     guard, _ = level.actor((0, 0)), level.actor((5, 1.05))
     assert level.play(level.send(guard, (5, 0))) is SUCCESS
