@@ -8,6 +8,8 @@ from behavior.movement.dodge import BERTH, COLUMNS, SIZE, VX, VY, X, Y, ways_pas
 from behavior.movement.goal import Goal
 from eqs import Thing, World
 
+_MOST_NEIGHBOURS = 48
+
 
 class Crowd:
     """An actor that is not walking by `MoveTo` counts as standing where it is."""
@@ -16,6 +18,7 @@ class Crowd:
         self._world = world
         self._table = np.zeros((0, COLUMNS))
         self._actors = np.zeros(0, np.int64)
+        self._near = np.zeros((_MOST_NEIGHBOURS, COLUMNS))
         self._everyone: object = None
         self._sizes: dict[Thing, float] = {}
         self._biggest = self._fastest = 0.0
@@ -35,7 +38,9 @@ class Crowd:
         self._table[slot, SIZE] = goal.size
         reach = horizon * (speed + self._fastest) + BERTH * (goal.size + self._biggest)
         met = -1 if goal.thing is None else goal.thing.slot
-        return ways_past(self._table, self._actors, slot, met, vx, vy, horizon, reach, *goal.position)
+        return ways_past(
+            self._table, self._actors, self._near, slot, met, vx, vy, horizon, reach, *goal.position
+        )
 
     def announce(self, slot: int, vx: float, vy: float) -> None:
         """Tell the others a walker's velocity. Of two about to collide, the second then need not turn."""

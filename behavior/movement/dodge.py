@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from eqs.base.compiled import Ints, Matrix, inner, kernel
 
 # The columns of the table of things, and of the table of one walker's neighbours.
@@ -16,7 +14,6 @@ _SQUARELY = 0.7
 """Passing at more than this share of that distance is only brushing past."""
 _STEP = math.radians(5)
 _STEPS = 27
-_MOST_NEIGHBOURS = 48
 
 
 @inner
@@ -74,6 +71,7 @@ def _first_beyond(things: Matrix, actors: Ints, x: float) -> int:
 def ways_past(
     things: Matrix,
     actors: Ints,
+    near: Matrix,
     walker: int,
     met: int,
     vx: float,
@@ -85,8 +83,8 @@ def ways_past(
 ) -> tuple[float, float, float, float, float, bool]:
     """What would keep a walker that wants the velocity (vx, vy) from touching anyone for `horizon` seconds.
 
-    `actors` are rows of `things`, by rising x; `met` is one to leave out. Notes the velocity in the
-    walker's row, for the others to reckon with. Returns, in order:
+    `actors` are rows of `things`, by rising x; `met` is one to leave out; `near` is room to work in.
+    Notes the velocity in the walker's row, for the others to reckon with. Returns, in order:
 
     - the time to the first touch. If that is past the horizon, the rest mean nothing;
     - the least negative and the least positive turn that miss everyone, infinite if there is none;
@@ -97,16 +95,15 @@ def ways_past(
     x, y = things[walker, X], things[walker, Y]
     things[walker, VX], things[walker, VY] = vx, vy
     speed = math.sqrt(vx * vx + vy * vy)
-    near = np.empty((_MOST_NEIGHBOURS, COLUMNS))
     count = 0
     shove = math.inf
     standing = False
     for index in range(_first_beyond(things, actors, x - reach), len(actors)):
         other = actors[index]
         px, py = things[other, X] - x, things[other, Y] - y
-        if not px <= reach or count == _MOST_NEIGHBOURS:
+        if not px <= reach or count == len(near):
             break
-        if not abs(py) <= reach or other in (walker, met):
+        if not abs(py) <= reach or other == walker or other == met:  # noqa: SIM109 - compiles faster
             continue
         its_vx, its_vy = things[other, VX], things[other, VY]
         its_speed = math.sqrt(its_vx * its_vx + its_vy * its_vy)
