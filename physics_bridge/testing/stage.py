@@ -1,0 +1,170 @@
+"""A world built from a drawing, and assertions that fail with the drawing."""
+
+import math
+from collections.abc import Iterable
+from itertools import zip_longest
+from typing import NoReturn, TypeAlias
+
+import pymunk
+
+from eqs import Filter, Measure, Result, Sense, Thing
+from eqs.base import checks
+from eqs.base.checks import Point
+from eqs.base.value import same, source
+from eqs.results import explain
+from eqs.results.trace import StepTrace
+from physics_bridge.testing.drawing import LEGEND, Cell, Drawing
+from physics_bridge.testing.eyes import ENEMY_TAG, seeing_enemies
+from physics_bridge.tilemap import tiles
+from physics_bridge.world import PymunkWorld
+
+__tracebackhide__ = True  # Asks pytest to show the failing line of the test, not ours.
+
+Place: TypeAlias = str | Point | Thing
+"""A letter stands for its whole cell, a pair for that very point, and a thing for itself."""
+Culprit: TypeAlias = Measure | type[Measure] | Filter
+
+_SAME_POINT = 1e-6  # Of a cell.
+
+
+def scene(
+    text: str, size: float = 1.0, radius: float | None = None, senses: Iterable[Sense] | None = None
+) -> "Scene":
+    """Build a world from an indented drawing, with y down and cells `size` across.
+
+    `#` is wall, `A` the agent, each `E` an enemy that it sees now, walls or not, and other letters are
+    named points. Bodies are discs of `radius`, by default 0.4 of a cell. `senses` are added to the
+    agent's; a `Sight` among them takes over once the clock moves.
+
+    >>> from eqs import Agent, Distance, EnvQuery, Filter, Hostiles, LineOfSight, Row, Score
+    >>> yard = scene("..a#.A..E")
+    >>> hide = EnvQuery(Row(Agent, extent=5, spacing=1)).filter(LineOfSight(Hostiles.active()), Filter.is_(False))
+    >>> print(yard.draw(hide.score(Distance(to=Agent), Score.lower()).run(yard.agent)))
+    04*#-A--E
+    """
+    drawing = Drawing(text, size)
+    radius = 0.4 * drawing.size if radius is None else checks.positive("radius", radius)
+    return Scene(drawing, radius, seeing_enemies(senses))
+
+
+class Scene:
+    """Made by `scene`. Holds `space`, `world`, `agent` and `enemies`, the last in reading order."""
+
+    def __init__(self, drawing: Drawing, radius: float, senses: list[Sense]) -> None:
+        self._drawing = drawing
+        self.space = pymunk.Space()
+        tiles(self.space, drawing.rows, drawing.size)
+        self.world = PymunkWorld(self.space)
+        self.agent = self.world.add(
+            self._disc(drawing.cells("A")[0], radius), name="A", team="agents", senses=senses
+        )
+        cells = drawing.letters.get("E", [])
+        self.enemies = [
+            self.world.add(
+                self._disc(cell, radius),
+                name=f"E{number}" if len(cells) > 1 else "E",
+                team="enemies",
+                tags=[ENEMY_TAG],
+            )
+            for number, cell in enumerate(cells)
+        ]
+        self.world.update(0.0)
+
+    def _disc(self, cell: Cell, radius: float) -> pymunk.Body:
+        body = pymunk.Body(1, math.inf)
+        body.position = self._drawing.centre(cell)
+        self.space.add(body, pymunk.Circle(body, radius))
+        return body
+
+    def __getitem__(self, letter: str) -> Point:
+        """The centre of the cell in which a letter was drawn."""
+        cells = self._drawing.cells(letter)
+        if len(cells) > 1:
+            raise KeyError(f"the drawing has {len(cells)} of {letter!r}: use scene.enemies")
+        return self._drawing.centre(cells[0])
+
+    def __contains__(self, letter: str) -> bool:
+        return letter in self._drawing.letters
+
+    def draw(self, result: Result | None = None) -> str:
+        """The drawing, with a result over it: `*` picked, 0 to 9 kept, `!` claimed, `?` skipped, `-` dropped."""
+        return "\n".join(self._drawing.rows if result is None else self._drawing.marked(_checked(result)))
+
+    def assert_picks(self, result: Result, place: Place, *more: Place) -> None:
+        """The picks are these places, in this order, and no others."""
+        places, picks = (place, *more), _checked(result).trace.picks
+        wanted = [self._items_at(result, each) for each in places]
+        wrong = [each for each, at, pick in zip(places, wanted, picks, strict=False) if pick not in at]
+        if wrong or len(picks) != len(places):
+            expected = ", ".join(map(self._name, places))
+            self._fail(result, f"expected {expected} to be picked, but got {_picks(result)}", *wrong[:1])
+
+    def assert_picks_nothing(self, result: Result) -> None:
+        if _checked(result):
+            self._fail(result, f"expected nothing to be picked, but got {_picks(result)}")
+
+    def assert_keeps(self, result: Result, place: Place) -> None:
+        """An item at the place passed every filter."""
+        trace, items = _checked(result).trace, self._items_at(result, place)
+        if not any(trace.dropped_by[item] is None and not trace.skipped[item] for item in items):
+            self._fail(result, f"expected {self._name(place)} to be kept", place)
+
+    def assert_drops(self, result: Result, place: Place, by: Culprit | None = None) -> None:
+        """There are items at the place, and all were dropped: by that measure, class of measure or filter."""
+        if not (
+            by is None
+            or isinstance(by, Measure | Filter)
+            or (isinstance(by, type) and issubclass(by, Measure))
+        ):
+            raise TypeError(f"by must be a measure, a class of measure or a filter, not {by!r}")
+        steps = [step for step in _checked(result).trace.steps if by is None or _is_step_of(by, step)]
+        items = self._items_at(result, place)
+        if not items or not all(any(step.dropped[item] for step in steps) for item in items):
+            culprit = "" if by is None else f" by {source(by)}"
+            self._fail(result, f"expected {self._name(place)} to be dropped{culprit}", place)
+
+    def _items_at(self, result: Result, place: Place) -> list[int]:
+        trace, drawing = result.trace, self._drawing
+        if isinstance(place, Thing):
+            return [item for item, thing in enumerate(trace.things) if thing is place]
+        positions = enumerate(trace.positions.tolist())
+        if isinstance(place, str):
+            cells = drawing.cells(place)
+            return [item for item, position in positions if drawing.cell_at(position) in cells]
+        point = checks.point("place", place)
+        return [
+            item for item, position in positions if math.dist(position, point) <= _SAME_POINT * drawing.size
+        ]
+
+    def _name(self, place: Place) -> str:
+        if isinstance(place, Thing):
+            return explain.name(place)
+        return repr(place) if isinstance(place, str) else explain.place(place)
+
+    def _fail(self, result: Result, complaint: str, *suspects: Place) -> NoReturn:
+        rows = zip_longest(self._drawing.rows, self._drawing.marked(result), fillvalue="")
+        parts = [complaint, "\n".join(f"    {plain}    {marked}" for plain, marked in rows), LEGEND]
+        parts.append(result.explain())
+        things, positions = result.trace.things, result.trace.positions
+        for place in suspects:
+            items, name = self._items_at(result, place), self._name(place)
+            parts += [f"{name} is {result.explain(things[item] or positions[item])}" for item in items[:3]]
+            if not items:
+                parts.append(f"no item was generated at {name}")
+        raise AssertionError("\n\n".join(parts))
+
+
+def _checked(result: Result) -> Result:
+    checks.instance("result", result, Result, "query.run(scene.agent)")
+    return result
+
+
+def _picks(result: Result) -> str:
+    shown = [explain.place(pick.position, pick.thing) for pick in result]
+    return ", ".join(shown[:5]) + f" and {len(shown) - 5} more" * (len(shown) > 5) or "nothing"
+
+
+def _is_step_of(culprit: Culprit, step: StepTrace) -> bool:
+    if isinstance(culprit, type):
+        return isinstance(step.measure, culprit)
+    return same(culprit, step.measure) or same(culprit, step.rule)
