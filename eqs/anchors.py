@@ -70,7 +70,7 @@ def by_group(batch: Batch, keys: Sequence[Hashable], make: Callable[[Batch, int]
 
 def others_near(batch: Batch, centres: SpotTable, radius: float, group: Group, part: object) -> SpotTable:
     """The group's things within `radius` of each agent's centres, but never the agent itself."""
-    found = neighbours.within(centres, np.full(len(centres), radius), batch.noted(group), part)
+    found = neighbours.within(centres, np.full(len(centres), radius), batch.noted(*group), part)
     return found.compress(found["slot"] != batch.askers[found["owner"]])
 
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from eqs.base.checks import Point
-from eqs.base.compiled import Bools, Floats, Ints, direct
+from eqs.base.compiled import Floats, Ints, direct
 from eqs.base.convex import Core
 from eqs.base.spot_table import MOST_PER_AGENT, SPOT, SpotTable, moved, refuse_excess
 from eqs.world.protocols import Blocking, Figure
@@ -21,18 +21,11 @@ _SQUARE = (Core(((0, 0), (1, 0), (1, 1), (0, 1)), 0),)
 class PymunkGeometry:
     def __init__(self, mirror: Mirror) -> None:
         self._mirror = mirror
-        self._found: Ints = np.empty(0, np.int64)
         self._strip = probes.build([_SQUARE], [0])
 
     @property
     def gravity(self) -> Point:
         return self._mirror.space.gravity
-
-    def _scratch(self) -> Ints:
-        """Room to gather every shape."""
-        if len(self._found) < len(self._mirror.scene.shapes):
-            self._found = np.empty(len(self._mirror.scene.shapes), np.int64)
-        return self._found
 
     def fits(
         self, items: SpotTable, askers: Ints, core: Core | None, layers: int | None, actors: bool
@@ -40,13 +33,16 @@ class PymunkGeometry:
         mirror, out = self._mirror, np.empty(len(items))
         probe = probes.own_shapes(mirror, askers) if core is None else probes.probe_for_all((core,))
         rule = mirror.rule("solid", layers, actors)
-        direct(room.fits)(mirror.scene, rule, items, askers, probe, _SINK * mirror.slop, self._scratch(), out)
+        direct(room.fits)(
+            mirror.scene, rule, items, askers, probe, _SINK * mirror.slop, self._mirror.found, out
+        )
         return out
 
-    def buried(self, items: SpotTable, askers: Ints) -> Bools:
-        out = np.empty(len(items), np.bool_)
-        direct(room.buried)(self._mirror.scene, self._mirror.rule("solid", None), items, askers, self._scratch(), out)
-        return out
+    def unpair_buried(self, items: SpotTable, which: Ints, askers: Ints) -> None:
+        mirror = self._mirror
+        direct(room.unpair_buried)(
+            mirror.scene, mirror.rule("solid", None), items, askers, mirror.found, which
+        )
 
     def sees(
         self,
@@ -60,7 +56,7 @@ class PymunkGeometry:
     ) -> Floats:
         rule, out = self._mirror.rule("sight", layers, actors), np.empty(len(items))
         direct(rays.sees)(
-            self._mirror.scene, rule, items, askers, eyes, which, width, self._strip, self._scratch(), out
+            self._mirror.scene, rule, items, askers, eyes, which, width, self._strip, self._mirror.found, out
         )
         return out
 
@@ -68,7 +64,7 @@ class PymunkGeometry:
         self, items: SpotTable, askers: Ints, within: float, blocking: Blocking, layers: int | None
     ) -> Floats:
         rule, out = self._mirror.rule(blocking, layers), np.empty(len(items))
-        direct(room.nearest)(self._mirror.scene, rule, items, askers, within, self._scratch(), out)
+        direct(room.nearest)(self._mirror.scene, rule, items, askers, within, self._mirror.found, out)
         return out
 
     def cast(
@@ -81,7 +77,7 @@ class PymunkGeometry:
         layers: int | None,
     ) -> Floats:
         rule, out = self._mirror.rule(blocking, layers), np.empty(len(items))
-        direct(rays.cast)(self._mirror.scene, rule, items, askers, ends, which, self._scratch(), out)
+        direct(rays.cast)(self._mirror.scene, rule, items, askers, ends, which, self._mirror.found, out)
         return out
 
     def rest(
@@ -100,7 +96,7 @@ class PymunkGeometry:
         stand = math.nan if height is None else height
         floors.rest(
             mirror.scene, mirror.rule("solid", layers), items, askers, agents, which, probe,
-            -down[0], -down[1], drop, stand, self._scratch(), out,
+            -down[0], -down[1], drop, stand, self._mirror.found, out,
         )  # fmt: skip
         return out
 
@@ -119,7 +115,7 @@ class PymunkGeometry:
             self._mirror.rule("sight", layers),
             Skirt(radius, offset, spacing),
         )
-        found = self._scratch()
+        found = self._mirror.found
         room_for = 256 * len(centres)
         while True:
             out, tallies = np.empty(room_for, SPOT), np.array([0, MOST_PER_AGENT], np.int64)
@@ -138,7 +134,7 @@ class PymunkGeometry:
         ]
         rows = np.array([row for _, row in owned], np.int64)
         pairs = np.empty(8 * len(rows), np.int64)
-        while (needed := 2 * room.touching(self._mirror.scene, rows, self._scratch(), pairs)) > len(pairs):
+        while (needed := 2 * room.touching(self._mirror.scene, rows, self._mirror.found, pairs)) > len(pairs):
             pairs = np.empty(needed, np.int64)
         touched: list[list[int]] = [[] for _ in range(len(askers))]
         for i, slot in pairs[:needed].reshape(-1, 2).tolist():
@@ -160,6 +156,9 @@ class PymunkGeometry:
             if self.sees(moved(item, dx * back, dy * back), eye, which, askers, layers, width, actors)[0]:
                 clear = back
             else:
-                row, blocked = int(self._found[0]), back  # The kernel leaves its last blocker in front.
+                row, blocked = (
+                    int(self._mirror.found[0]),
+                    back,
+                )  # The kernel leaves its last blocker in front.
             back = (blocked + clear) / 2
         return None if row is None else figures.figure(self._mirror, row)

@@ -62,12 +62,14 @@ def compile_kernels() -> None:
 
 @functools.cache
 def direct(compiled: Function) -> Function:
-    """A kernel without the check of its arguments' types, which for a tuple of tables takes microseconds.
+    """A kernel without the check of its arguments' types, which can cost more than its work.
 
     For arrays that the library made itself. With NUMBA_BOUNDSCHECK=1 the check stays.
     """
     dispatcher: Any = compiled
-    return compiled if numba.config.BOUNDSCHECK else cast(Function, dispatcher.get_overload(_signature(compiled)))
+    if (signature := _signature(compiled)) not in dispatcher.overloads:
+        dispatcher.compile(signature)
+    return compiled if numba.config.BOUNDSCHECK else cast(Function, dispatcher.get_overload(signature))
 
 
 def _signature(compiled: Any) -> tuple[Any, ...]:

@@ -1,5 +1,6 @@
 """The table that holds places and items alike: one row each, grouped by the agent that they belong to."""
 
+import math
 from collections.abc import Sequence
 from typing import Annotated, Any
 
@@ -110,7 +111,7 @@ def place_bodies(poses: Matrix, slots: Ints, facings: Floats, first_note: int, o
         if somewhere(x, y) and somewhere(angle, angle):
             spot = out[count]
             spot.x, spot.y = x, y
-            spot.facing = facings[i] if facings[i] == facings[i] else angle
+            spot.facing = angle if math.isnan(facings[slots[i]]) else facings[slots[i]]
             spot.owner, spot.slot, spot.note, spot.index = i, slots[i], first_note + i, 0
             count += 1
     return count

@@ -5,11 +5,23 @@ import inspect
 import math
 from abc import ABCMeta
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 
-class Part(metaclass=ABCMeta):  # noqa: B024 - each kind of part names its own abstract method
+class _PlainABC(ABCMeta):
+    """Abstract methods without virtual subclasses, which make every `isinstance` several times slower."""
+
+    __instancecheck__ = type.__instancecheck__
+
+
+class Part(metaclass=_PlainABC):
     """Anything that a query is built from, a user's subclass included."""
+
+    _built_in: ClassVar[bool] = False
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        cls._built_in = cls.__module__.startswith(("eqs.", "physics_bridge."))
 
     def _arguments(self) -> dict[str, Any]:
         """The constructor's arguments, where they are kept in attributes of the same names."""
@@ -28,7 +40,7 @@ class Part(metaclass=ABCMeta):  # noqa: B024 - each kind of part names its own a
         return f"{type(self).__name__}({', '.join(shown)})"
 
 
-class _FreezeAfterInit(ABCMeta):
+class _FreezeAfterInit(_PlainABC):
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
         value = super().__call__(*args, **kwargs)
         vars(value)["_frozen"] = True
@@ -42,7 +54,7 @@ class Value(Part, metaclass=_FreezeAfterInit):
 
     def __setattr__(self, name: str, value: object) -> None:
         # A user's subclass of a built-in part may keep state of its own, but not change the arguments.
-        if self._frozen and (type(self).__module__.startswith(_OURS) or name in self._arguments()):
+        if self._frozen and (self._built_in or name in self._arguments()):
             raise AttributeError(f"{type(self).__name__} is immutable: build another to change {name}")
         super().__setattr__(name, value)
 
@@ -52,7 +64,7 @@ class Value(Part, metaclass=_FreezeAfterInit):
     def __eq__(self, other: object) -> bool:
         if self is other:
             return True
-        ours = type(self) is type(other) and type(self).__module__.startswith(_OURS)
+        ours = type(self) is type(other) and self._built_in
         return ours and isinstance(other, Value) and self._arguments() == other._arguments()
 
     def __hash__(self) -> int:
@@ -60,9 +72,6 @@ class Value(Part, metaclass=_FreezeAfterInit):
             value for value in self._arguments().values() if isinstance(value, int | float | str | Value)
         )
         return hash((type(self), *plain))
-
-
-_OURS = ("eqs.", "physics_bridge.")
 
 
 def source(value: object) -> str:

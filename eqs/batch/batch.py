@@ -15,7 +15,6 @@ from eqs.base.spot_table import SPOT, SpotTable
 from eqs.base.tolerance import FAR
 from eqs.batch.spots import Spots
 from eqs.senses.memory import Percept
-from eqs.world.roster import Group
 from eqs.world.thing import Thing
 
 if TYPE_CHECKING:
@@ -57,8 +56,7 @@ class Batch:
         self.world = agents[0].world
         self.agents = agents
         self.params = params
-        self.group = Group(agents, np.array([agent.slot for agent in agents], np.int64))
-        self.askers = self.group.slots
+        self.askers: Ints = np.array([agent.slot for agent in agents], np.int64)
         self.notes: list[Thing | Percept] = [] if parent is None else parent.notes
         self.located: list[tuple[object, Spots]] = []
         self._here: Spots | None = None
@@ -89,7 +87,7 @@ class Batch:
     def here(self) -> Spots:
         """Where the agents stand."""
         if self._here is None:
-            self._here = Spots(self, self.noted(self.group))
+            self._here = Spots(self, self.noted(self.agents, self.askers))
         return self._here
 
     @cached_property
@@ -108,10 +106,10 @@ class Batch:
                 self._add_noted(stood[:2], stood[2], agent, agent, owner, rows)
         self._here = Spots(self, np.array(rows, SPOT))
 
-    def noted(self, group: Group) -> SpotTable:
-        """A group's table, whose rows lead back to their things."""
-        table = group.table(self.world.bodies.poses, len(self.notes))
-        self.notes += group.things
+    def noted(self, things: Sequence[Thing], slots: Ints) -> SpotTable:
+        """A table of things, whose rows lead back to them."""
+        table = self.world.roster.table(slots, self.world.bodies.poses, len(self.notes))
+        self.notes += things
         return table
 
     def places(self, anchor: Any) -> Spots:

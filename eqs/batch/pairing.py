@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from eqs.base.compiled import Floats, Ints, kernel
+from eqs.base.compiled import Floats, Ints, direct, kernel
 from eqs.base.spot_table import SpotTable, first_row, moved
 from eqs.base.tolerance import ALIKE, rounding
 
@@ -23,7 +23,7 @@ def checked_combine(combine: Combine | None) -> Combine:
 def pair(items: SpotTable, places: SpotTable, rank: int) -> tuple[Ints, int]:
     """Each item's row in `places` (its agent's `rank`-th, or the NEAREST, or -1), and the most places of an agent."""
     which = np.empty(len(items), np.int64)
-    return which, _pair(items, places, rank, which)
+    return which, direct(_pair)(items, places, rank, which)
 
 
 def over_places(
@@ -59,7 +59,7 @@ def over_places(
 def distances(items: SpotTable, places: SpotTable, which: Ints) -> Floats:
     """From each item to its place. Exactly 0 where only rounding parts them."""
     values = np.empty(len(items))
-    _distances(items, places, which, values)
+    direct(_distances)(items, places, which, values)
     return values
 
 

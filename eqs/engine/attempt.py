@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eqs.base.compiled import Floats, Ints
+from eqs.base.compiled import Floats, Ints, direct
 from eqs.base.spot_table import MOST_PER_AGENT, SpotTable, joined, number_items, refuse_excess
 from eqs.batch.batch import Batch
 from eqs.engine.best_first import FIRST_ROUND, BestFirst
 from eqs.engine.option import Option, Step
 from eqs.engine.sticky import LastPick, with_last_picks
 from eqs.generators.generator import generated
-from eqs.measures.measure import measured
+from eqs.measures.measure import Cost, measured
 from eqs.rules.filters import Filter
-from eqs.rules.scores import Score
+from eqs.rules.scores import Scale, Score
 
 
 class Entry(NamedTuple):
@@ -56,7 +56,7 @@ class Attempt:
         if lasts is not None:
             self.items, self.favourites = with_last_picks(self.items, lasts, agents)
         self.starts = np.empty(agents + 1, np.int64)
-        self.largest = number_items(self.items, self.starts)
+        self.largest = direct(number_items)(self.items, self.starts)
         if self.largest > MOST_PER_AGENT + 1:
             refuse_excess(option.generators[0], self.largest)
 
@@ -65,8 +65,9 @@ class Attempt:
         self.skipped: SpotTable | None = None
         self.entries: list[Entry] = []
         self._deferred = option.deferrable if self.largest > FIRST_ROUND and not thorough else ()
-        deferred = [step.number for step in self._deferred]
-        self._todo = [step for step in reversed(option.steps) if step.number not in deferred]
+        self._todo = list(option.steps[::-1])
+        if self._deferred:
+            self._todo = [step for step in self._todo if step.measure.cost < Cost.HIGH]
         self._rounds: BestFirst | None = None
         self._slices: list[Floats] = []
         self._measured = 0
@@ -75,24 +76,28 @@ class Attempt:
 
     def advance(self, most: int) -> bool:
         """Measure up to `most` items for the next step. Returns False once there is nothing left to do."""
-        if not self._todo or not len(self.alive):
+        items = self.alive
+        if not self._todo or not len(items):
             return self._next_round()
         began = perf_counter()
         step = self._todo[-1]
-        raw = self._measure(step, most)
+        whole = step.shared is None and len(items) <= most and not self._slices
+        raw = measured(step.measure, self.batch, items) if whole else self._measure(step, most)
         if raw is None:
             self._seconds += perf_counter() - began
             return True
-        items = self.alive
-        if isinstance(step.rule, Filter):
-            normalised, kept = None, step.rule.kept_rows(raw, items, self.batch.params)
+        rule, shares, kept = step.rule, None, None
+        if isinstance(rule, Filter):
+            kept, self.alive = rule.sift(raw, items, self.batch.params)
+            if self.totals is not None:
+                self.totals = self.totals[kept]
+        elif self.option.total == "sum":
+            if self.totals is None:
+                self.totals = np.zeros(len(items))
+            shares = rule.add(raw, items, step.scale, self.totals, rule.weight)
         else:
-            normalised = step.rule.normalised(raw, items, step.scale)
-            kept = self._add_score(step.rule, normalised)
-        if kept is not None and len(kept) < len(items):
-            self.alive = items.take(kept)
-            self.totals = None if self.totals is None else self.totals[kept]
-        self.entries.append(Entry(step, items, raw, normalised, kept, self._seconds + perf_counter() - began))
+            shares, kept = self._multiply(rule, raw, step.scale)
+        self.entries.append(Entry(step, items, raw, shares, kept, self._seconds + perf_counter() - began))
         self._seconds = 0.0
         self._todo.pop()
         return True
@@ -102,16 +107,11 @@ class Attempt:
         alive = self.alive
         if step.shared is not None and step.shared != step.number:
             return self._shared[step.shared][self._rows(alive)]
-        if most >= len(alive) and not self._slices:
-            raw = measured(step.measure, self.batch, alive)
-        else:
-            self._slices.append(
-                measured(step.measure, self.batch, alive[self._measured : self._measured + most])
-            )
-            self._measured += most
-            if self._measured < len(alive):
-                return None
-            raw, self._slices, self._measured = np.concatenate(self._slices), [], 0
+        self._slices.append(measured(step.measure, self.batch, alive[self._measured : self._measured + most]))
+        self._measured += most
+        if self._measured < len(alive):
+            return None
+        raw, self._slices, self._measured = np.concatenate(self._slices), [], 0
         if step.shared is not None:
             self._shared.setdefault(step.shared, np.empty(len(self.items)))[self._rows(alive)] = raw
         return raw
@@ -120,17 +120,16 @@ class Attempt:
         rows: Ints = self.starts[table["owner"]] + table["index"]
         return rows
 
-    def _add_score(self, score: Score, normalised: Floats) -> Ints | None:
-        """Returns the rows that a product keeps."""
-        if self.option.total == "sum":
-            share = normalised if score.weight == 1 else normalised * score.weight
-            self.totals = share if self.totals is None else self.totals + share
-            return None
-        if (normalised < 0).any():
+    def _multiply(self, score: Score, raw: Floats, scale: Scale | None) -> tuple[Floats, Ints]:
+        """Returns the shares, and the rows that no 0 has dropped."""
+        totals = np.ones(len(raw)) if self.totals is None else self.totals
+        shares = score.add(raw, self.alive, scale, totals, 0.0)
+        if shares.min() < 0:
             raise ValueError(f"the curve of {score!r} gave a number below 0, which a product cannot use")
-        factor = normalised**score.weight
-        self.totals = factor if self.totals is None else self.totals * factor
-        return np.flatnonzero(factor > 0)
+        factors = shares**score.weight
+        kept = np.flatnonzero(factors)
+        self.alive, self.totals = self.alive.take(kept), (totals * factors)[kept]
+        return shares, kept
 
     def _next_round(self) -> bool:
         summed = self.option.total == "sum"

@@ -34,9 +34,9 @@ def refilter(option: Option, batch: Batch, items: SpotTable) -> tuple[Ints, list
         if isinstance(step.rule, Filter) and not isinstance(step.measure, Random) and len(items):
             began = perf_counter()
             raw = measured(step.measure, batch, items)
-            kept = step.rule.kept_rows(raw, items, batch.params)
+            kept, left = step.rule.sift(raw, items, batch.params)
             entries.append(Entry(step, items, raw, None, kept, perf_counter() - began))
-            items, rows = items.take(kept), rows[kept]
+            items, rows = left, rows[kept]
     return rows, entries
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from eqs.anchors import AnchorLike, Param, checked_anchor
 from eqs.base import checks
-from eqs.base.compiled import Floats, Matrix, inner, kernel
+from eqs.base.compiled import Floats, Matrix, direct, inner, kernel
 from eqs.base.spot_table import MOST_PER_AGENT, SPOT, SpotTable, refuse_excess
 from eqs.base.tolerance import ALIKE
 from eqs.batch.batch import Batch
@@ -44,7 +44,7 @@ class _Pattern(SizedGenerator):
         if count > MOST_PER_AGENT:
             refuse_excess(self, np.bincount(places["owner"]).max() * self._points, count)
         items = np.empty(count, SPOT)
-        _stamp(places, self._offsets, turned, items)
+        direct(_stamp)(places, self._offsets, turned, items)
         return items
 
 

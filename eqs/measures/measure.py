@@ -73,16 +73,20 @@ def measured(measure: Measure, batch: Batch, table: SpotTable) -> Floats:
     if not len(table):
         return np.empty(0)
     try:
-        answer = measure.measure(Items(batch, table))
+        answer: Any = measure.measure(Items(batch, table))
     except ParamsDiffer:
         each_agent = np.split(table, np.flatnonzero(np.diff(table["owner"])) + 1)
         return np.concatenate([measured(measure, batch, rows) for rows in each_agent])
+    return answer if measure._built_in else _checked(measure, answer, len(table))
+
+
+def _checked(measure: Measure, answer: Any, count: int) -> Floats:
     try:
         # A copy, as the trace keeps it and a user's measure may reuse its array.
         values = np.array(answer, np.float64)
     except (TypeError, ValueError) as error:
         raise TypeError(f"{measure!r} must return numbers: {error}") from None
-    if values.shape != (len(table),):
+    if values.shape != (count,):
         got = (
             f"length {len(values)}"
             if values.ndim == 1
@@ -91,7 +95,7 @@ def measured(measure: Measure, batch: Batch, table: SpotTable) -> Floats:
             else repr(answer)
         )
         raise ValueError(
-            f"{measure!r} must return an array of length {len(table)}, one number per item, not {got}"
+            f"{measure!r} must return an array of length {count}, one number per item, not {got}"
         )
     return values
 
@@ -102,8 +106,8 @@ class _Batch(Measure, Value):
         self.fn = checks.function("fn", fn)
         self.cost = cost
 
-    def measure(self, items: Items) -> Any:
-        return self.fn(items)
+    def measure(self, items: Items) -> Floats:
+        return _checked(self, self.fn(items), len(items))
 
     def __repr__(self) -> str:
         cost = "" if self.cost is Cost.HIGH else f", cost={self.cost!r}"
@@ -111,5 +115,5 @@ class _Batch(Measure, Value):
 
 
 class _Each(_Batch):
-    def measure(self, items: Items) -> Any:
-        return [self.fn(item) for item in items]
+    def measure(self, items: Items) -> Floats:
+        return _checked(self, [self.fn(item) for item in items], len(items))

@@ -33,10 +33,9 @@ class SightMeasure(Measure, Value):
         eyes = items.places(self.viewers).eyes()
         if not len(eyes):
             return np.full(len(items), math.nan)
-        buried = items.world.geometry.buried(items.table, items.batch.askers)
 
         def from_one(which: Ints) -> Floats:
-            which[buried] = -1
+            items.world.geometry.unpair_buried(items.table, which, items.batch.askers)
             return self._from_one(items, eyes, which)
 
         return over_places(items.table, eyes, self.combine, from_one, top=1.0)

@@ -2,6 +2,8 @@
 
 from collections.abc import Hashable
 
+import numpy as np
+
 from eqs.base import checks, streams
 from eqs.base.compiled import Floats
 from eqs.base.value import Value
@@ -22,14 +24,14 @@ class Perceives(Measure, Value):
         self.sense = checked_kind(sense)
         self.active = checks.optional(checks.flag, "active", active)
 
-    def measure(self, items: Items) -> list[float]:
+    def measure(self, items: Items) -> Floats:
         agents = items.agents
         known = {
             agent: {percept.thing for percept in agent.percepts(self.sense, active=self.active)}
             for agent in dict.fromkeys(agents)
         }
         pairs = zip(agents, items.things, strict=True)
-        return [float("nan") if thing is None else thing in known[agent] for agent, thing in pairs]
+        return np.array([thing and thing in known[agent] for agent, thing in pairs], np.float64)
 
 
 class Tagged(Measure, Value):
@@ -41,8 +43,8 @@ class Tagged(Measure, Value):
     def __init__(self, tag: Hashable) -> None:
         self.tag = checks.tag(tag)
 
-    def measure(self, items: Items) -> list[float]:
-        return [float("nan") if thing is None else self.tag in thing.tags for thing in items.things]
+    def measure(self, items: Items) -> Floats:
+        return np.array([thing and self.tag in thing.tags for thing in items.things], np.float64)
 
 
 class Random(Measure, Value):

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from eqs.anchors import Param
 from eqs.base import checks
-from eqs.base.compiled import Bools, Floats, Ints, Matrix, kernel
+from eqs.base.compiled import Bools, Floats, Ints, Matrix, direct, kernel
 from eqs.base.spot_table import SPOT, SpotTable
 from eqs.base.tolerance import ALIKE
 from eqs.base.value import Value, source
@@ -59,15 +59,17 @@ class Filter(Value):
         """Try the filter alone: whether it keeps each value."""
         numbers = np.array(values, np.float64)
         kept = np.zeros(numbers.size, np.bool_)
-        kept[self.kept_rows(numbers.ravel(), np.zeros(numbers.size, SPOT), [params])] = True
+        kept[self.sift(numbers.ravel(), np.zeros(numbers.size, SPOT), [params])[0]] = True
         return kept.reshape(numbers.shape)
 
-    def kept_rows(self, values: Floats, items: SpotTable, params: Sequence[Params]) -> Ints:
+    def sift(self, values: Floats, items: SpotTable, params: Sequence[Params]) -> tuple[Ints, SpotTable]:
+        """The numbers of the rows that it keeps, and those rows."""
         ends = self._fixed_ends
         if ends is None:
             ends = np.array([self.given(each)._ends() for each in params])
-        rows = np.empty(len(values), np.int64)
-        return rows[: _keep(values, items, ends, self.bounds[0] is True, self.missing, rows)]
+        rows, kept = np.empty(len(values), np.int64), np.empty(len(values), SPOT)
+        count = direct(_sift)(values, items, ends, self.bounds[0] is True, self.missing, rows, kept)
+        return rows[:count], kept[:count]
 
     def given(self, params: Params) -> Filter:
         """The filter with numbers in place of its params."""
@@ -101,13 +103,15 @@ def _bound(name: str, value: Bound) -> Bound:
 
 
 @kernel
-def _keep(values: Floats, items: SpotTable, ends: Matrix, outside: bool, missing: bool, rows: Ints) -> int:
+def _sift(
+    values: Floats, items: SpotTable, ends: Matrix, outside: bool, missing: bool, rows: Ints, kept: SpotTable
+) -> int:
     """`ends` has one row for all agents, or one for each."""
     count = 0
     for i in range(len(values)):
         value = values[i]
         owner = items[i].owner if len(ends) > 1 else 0
         between = (ends[owner, 0] <= value) & (value <= ends[owner, 1])
-        rows[count] = i
+        rows[count], kept[count] = i, items[i]
         count += (between != outside) if value == value else missing
     return count

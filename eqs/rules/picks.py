@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from eqs.base import checks
-from eqs.base.compiled import Floats, Ints, kernel
+from eqs.base.compiled import Floats, Ints, direct, kernel
 from eqs.base.spot_table import SpotTable
 from eqs.base.tolerance import ALIKE
 from eqs.base.value import Value, source
@@ -85,7 +85,7 @@ class Pick(Value):
 def best_of_each(scores: Floats, items: SpotTable, agents: int) -> list[int]:
     """`Pick.best()` for a whole batch in one call: each agent's row, or -1."""
     rows = np.empty(agents, np.int64)
-    _best_of_each(scores, items, rows)
+    direct(_best_of_each)(scores, items, rows)
     picked: list[int] = rows.tolist()
     return picked
 

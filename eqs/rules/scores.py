@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eqs.base import checks
-from eqs.base.compiled import Floats, inner, kernel
+from eqs.base.compiled import Floats, direct, inner, kernel
 from eqs.base.spot_table import SPOT, SpotTable, first_row
 from eqs.base.tolerance import ALIKE
 from eqs.base.value import Value, source
@@ -41,6 +41,9 @@ class Curve:
 
 
 BUILT_IN_CURVES = (Curve.linear, Curve.squared, Curve.sqrt, Curve.logistic)
+
+
+_OBSERVED = (math.nan, math.nan)
 
 
 class Score(Value):
@@ -92,25 +95,25 @@ class Score(Value):
     def apply(self, values: ArrayLike) -> Floats:
         """Try the score alone: what each of one agent's values earns."""
         numbers = np.array(values, np.float64).ravel()
-        return self.weight * self.normalised(numbers, np.zeros(len(numbers), SPOT), self.scale)
+        totals = np.zeros(len(numbers))
+        self.add(numbers, np.zeros(len(numbers), SPOT), self.scale, totals, self.weight)
+        return totals
 
-    def normalised(self, values: Floats, items: SpotTable, scale: Scale | None) -> Floats:
-        """From 0 to 1 and through the curve, but not yet weighted."""
+    def add(
+        self, values: Floats, items: SpotTable, scale: Scale | None, totals: Floats, weight: float
+    ) -> Floats:
+        """Add the weighted shares to `totals`. Returns the shares: from 0 to 1, and through the curve."""
         shares = np.empty(len(values))
-        low, high = scale or (math.nan, math.nan)
-        _normalise(
-            values,
-            items,
-            self.kind == "higher",
-            math.nan if self.value is None else self.value,
-            low,
-            high,
-            shares,
+        low, high = scale or _OBSERVED
+        ideal = math.nan if self.value is None else self.value
+        straight = self.curve is Curve.linear
+        direct(_add_shares)(
+            values, items, self.kind == "higher", ideal, low, high, weight * straight, shares, totals
         )
-        if self.curve is Curve.linear:
-            return shares
-        answered = ~np.isnan(values)
-        shares[answered] = self._curved(shares[answered])
+        if not straight:
+            answered = values == values
+            shares[answered] = self._curved(shares[answered])
+            totals += weight * shares
         return shares
 
     def _curved(self, shares: Floats) -> Floats:
@@ -150,8 +153,16 @@ def _merit(value: float, higher: bool, ideal: float) -> float:
 
 
 @kernel
-def _normalise(
-    values: Floats, items: SpotTable, higher: bool, ideal: float, low: float, high: float, out: Floats
+def _add_shares(
+    values: Floats,
+    items: SpotTable,
+    higher: bool,
+    ideal: float,
+    low: float,
+    high: float,
+    weight: float,
+    out: Floats,
+    totals: Floats,
 ) -> None:
     """A NaN `ideal` means none; a NaN `low` means each agent's observed scale."""
     first = 0
@@ -175,4 +186,5 @@ def _normalise(
                 out[i] = 1.0 if merit > 0 else 0.0
             else:
                 out[i] = 1.0 if alike else min(max((merit / 2 - worst / 2) / span, 0.0), 1.0)
+            totals[i] += weight * out[i]
         first = end

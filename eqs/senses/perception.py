@@ -119,7 +119,7 @@ class Perception:
 
     def _snapshot(self) -> Matrix:
         poses = self._world.bodies.poses.copy()
-        table = self._world.roster.everyone().table(poses)
+        table = self._world.roster.table(self._world.roster.everyone().slots, poses)
         poses[table["slot"], 2] = table["facing"]
         return poses
 

@@ -53,7 +53,9 @@ class Sight(BatchedSense, Value):
         eyes = batch.here().eyes()
         gain, keep, fov = np.array([(s.range, s.lose_range or s.range, s.fov) for s in sights]).T
 
-        near = neighbours.within(eyes, keep[eyes["owner"]], everyone.table(world.bodies.poses), "Sight")
+        near = neighbours.within(
+            eyes, keep[eyes["owner"]], world.roster.table(everyone.slots, world.bodies.poses), "Sight"
+        )
         owners = near["owner"]
         which, _ = pair(near, eyes, 0)
         dx, dy = ways(near, eyes, which)

@@ -8,7 +8,7 @@ pairs each item with a row of another table, or with -1, which gives NaN.
 from typing import Any, Literal, NamedTuple, Protocol
 
 from eqs.base.checks import Point
-from eqs.base.compiled import Bools, Floats, Ints, Matrix
+from eqs.base.compiled import Floats, Ints, Matrix
 from eqs.base.convex import Core
 from eqs.base.spot_table import SpotTable
 
@@ -61,8 +61,8 @@ class Geometry(Protocol):
     ) -> Floats:
         """1 where the core, or else the agent's own shapes, would overlap no solid; otherwise 0."""
 
-    def buried(self, items: SpotTable, askers: Ints) -> Bools:
-        """Whether each point is in or on solid scenery. False for a thing."""
+    def unpair_buried(self, items: SpotTable, which: Ints, askers: Ints) -> None:
+        """Set `which` to -1 for each point, but no thing, that is in or on solid scenery."""
 
     def sees(
         self,

@@ -1,12 +1,13 @@
 """A world's things, in the order in which they were added, and the attitudes of their teams."""
 
+import math
 from collections.abc import Hashable, Iterable, Sequence
 from enum import Enum
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from eqs.base.compiled import Ints, Matrix
+from eqs.base.compiled import Floats, Ints, Matrix, direct
 from eqs.base.spot_table import SPOT, SpotTable, place_bodies
 from eqs.world.thing import Thing
 
@@ -29,12 +30,6 @@ class Group(NamedTuple):
         members = list(things)
         return Group(members, np.array([thing.slot for thing in members], np.int64))
 
-    def table(self, poses: Matrix, first_note: int = 0) -> SpotTable:
-        """A row for each that is somewhere. Its owner, and its note less `first_note`, is its number here."""
-        table = np.empty(len(self.things), SPOT)
-        facings = np.array([thing._facing for thing in self.things], np.float64)
-        return table[: place_bodies(poses, self.slots, facings, first_note, table)]
-
 
 class Roster:
     def __init__(self) -> None:
@@ -42,6 +37,7 @@ class Roster:
         self.by_slot: dict[int, Thing] = {}
         self.ever_added = 0
         self.has_eyes = False
+        self.facings: Floats = np.empty(0)  # By slot; NaN for the body's angle.
         self._groups: dict[Hashable, Group] = {}
         self._attitudes: dict[tuple[Hashable, Hashable], Attitude] = {}
         self._calm: dict[Hashable, set[Hashable]] = {}
@@ -49,11 +45,20 @@ class Roster:
     def add(self, thing: Thing) -> None:
         self.by_body[thing.body] = self.by_slot[thing.slot] = thing
         self.ever_added += 1
+        if thing.slot >= len(self.facings):
+            self.facings = np.resize(self.facings, 2 * thing.slot + 8)
+        self.facings[thing.slot] = math.nan
         self.regroup()
 
     def remove(self, thing: Thing) -> None:
         del self.by_body[thing.body], self.by_slot[thing.slot]
         self.regroup()
+
+    def table(self, slots: Ints, poses: Matrix, first_note: int = 0) -> SpotTable:
+        """A row for each slot that is somewhere. Its owner, and its note less `first_note`, is its number."""
+        table = np.empty(len(slots), SPOT)
+        count = direct(place_bodies)(poses, slots, self.facings, first_note, table)
+        return table if count == len(slots) else table[:count]
 
     def regroup(self) -> None:
         self._groups.clear()

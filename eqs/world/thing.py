@@ -59,6 +59,8 @@ class Thing:
     @facing.setter
     def facing(self, angle: float | None) -> None:
         self._facing = math.nan if angle is None else checks.number("facing", angle)
+        if not self._removed:
+            self.world.roster.facings[self.slot] = self._facing
 
     @property
     def eye(self) -> Point:

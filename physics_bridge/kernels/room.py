@@ -2,7 +2,7 @@
 
 import math
 
-from eqs.base.compiled import Bools, Floats, Ints, Record, inner, kernel
+from eqs.base.compiled import Floats, Ints, Record, inner, kernel
 from eqs.base.spot_table import SpotTable
 from eqs.base.tolerance import ALIKE, FAR, rounding
 from physics_bridge.kernels.chunks import LONGEST, Probe, gather_chunk, near_box, probe_of
@@ -54,19 +54,18 @@ def fits(
 
 
 @kernel
-def buried(scene: Scene, rule: Rule, items: SpotTable, askers: Ints, found: Ints, out: Bools) -> None:
+def unpair_buried(scene: Scene, rule: Rule, items: SpotTable, askers: Ints, found: Ints, which: Ints) -> None:
     first, span = 0, LONGEST
     while first < len(items):
         end = min(first + span, len(items))
         end, count = gather_chunk(scene, rule, items, askers, first, end, 0.0, math.nan, math.nan, found)
-        for i in range(first, end):
-            out[i] = False
         for k in range(count):
             shape = scene.shapes[found[k]]
             for i in range(first, end):
                 item = items[i]
-                if near_box(shape, item.x, item.y, 0.0) and item.slot < 0:
-                    out[i] |= point_distance(shape, scene.corners, item.x, item.y) <= shape.skin
+                suspect = near_box(shape, item.x, item.y, 0.0) and item.slot < 0
+                if suspect and point_distance(shape, scene.corners, item.x, item.y) <= shape.skin:
+                    which[i] = -1
         first, span = end, min(LONGEST, 4 * (end - first) + 8)
 
 

@@ -15,7 +15,7 @@ from physics_bridge.mirror.index import Tree
 from physics_bridge.mirror.journal import Journal
 from physics_bridge.mirror.poses import pose_columns, read_poses
 from physics_bridge.mirror.residents import Resident, Residents
-from physics_bridge.mirror.store import ShapeStore, signed
+from physics_bridge.mirror.store import ShapeStore, grown, signed
 
 
 class Mirror:
@@ -32,6 +32,7 @@ class Mirror:
         self.revision = 0
         self.store = ShapeStore()
         self.residents = Residents()
+        self.found: Ints = np.empty(0, np.int64)  # Room for a kernel to gather every shape.
         self._filters = {"sight": sight, "solid": solid}
         self._rules: dict[tuple[str, int | None, bool], Rule] = {}
         self._journal = Journal(space)
@@ -206,6 +207,7 @@ class Mirror:
             self._settle()
         self._loose.fit(store.shapes)
         self.scene = Scene(store.shapes, store.corners, residents.sizes, self._still.nodes, self._loose.nodes)
+        self.found = grown(self.found, len(store.shapes))
         self._unplaced = False
 
     def _loosen(self, resident: Resident) -> None:

@@ -23,7 +23,9 @@ def random_shape(rng, body, size=2.0):
     if kind == 1:
         return pymunk.Segment(body, point(), point(), radius)
     if kind == 2:
-        return pymunk.Poly.create_box(body, (rng.uniform(0.2, 1.5) * size, rng.uniform(0.2, 1.5) * size), radius)
+        return pymunk.Poly.create_box(
+            body, (rng.uniform(0.2, 1.5) * size, rng.uniform(0.2, 1.5) * size), radius
+        )
     return pymunk.Poly(body, [point() for _ in range(rng.randrange(2, 8))], radius=radius)
 
 

@@ -60,7 +60,9 @@ def test_occluder_distance_toward_an_anchor_ends_where_the_line_first_touches(se
 
 def test_a_disc_is_clear_exactly_where_every_shape_is_a_radius_away(seed):
     agent, points = random_world(seed), random_points(seed)
-    by_pymunk = [min(shape.point_query(tuple(p)).distance for shape in agent.world.space.shapes) for p in points]
+    by_pymunk = [
+        min(shape.point_query(tuple(p)).distance for shape in agent.world.space.shapes) for p in points
+    ]
     clear = Clearance(radius=1.3).values(agent, points)
     np.testing.assert_array_equal(clear, gaps(agent, shapely.points(points)) > 1.3)
     np.testing.assert_array_equal(clear, np.array(by_pymunk) > 1.3)
@@ -86,7 +88,10 @@ def test_the_agents_own_shapes_are_tried_as_its_body_is_turned(seed):
     body.angle = rng.uniform(0, 7)
     moves = points - body.position
     gap = np.min(
-        [gaps(agent, [affinity.translate(core(shape), *move) for move in moves]) - shape.radius for shape in own],
+        [
+            gaps(agent, [affinity.translate(core(shape), *move) for move in moves]) - shape.radius
+            for shape in own
+        ],
         axis=0,
     )
     np.testing.assert_array_equal(Clearance().values(agent, points), gap > 0)

@@ -41,7 +41,9 @@ class Game(RuleBasedStateMachine):
         return self.rng.uniform(-10, 10), self.rng.uniform(-10, 10)
 
     def some_shape(self):
-        return self.rng.choice([shape for body in self.bodies for shape in body.shapes if shape.space] or [None])
+        return self.rng.choice(
+            [shape for body in self.bodies for shape in body.shapes if shape.space] or [None]
+        )
 
     def add(self):
         body = pymunk.Body(1, 1, self.rng.choice(TYPES))
@@ -87,7 +89,11 @@ class Game(RuleBasedStateMachine):
             [*(measure.values(agent, POINTS) for measure in MEASURES), COVER.positions(agent)]
             for agent in (self.agent, fresh.add(self.agent.body, team="guards"))
         )
-        return [i for i, (a, b) in enumerate(zip(ours, theirs, strict=True)) if a.shape != b.shape or not np.allclose(a, b, 0, 1e-9, True)]
+        return [
+            i
+            for i, (a, b) in enumerate(zip(ours, theirs, strict=True))
+            if a.shape != b.shape or not np.allclose(a, b, 0, 1e-9, True)
+        ]
 
     @rule(changes=st.lists(st.sampled_from(CHANGES), min_size=1, max_size=3), seed=st.integers(0, 999))
     def change(self, changes, seed):

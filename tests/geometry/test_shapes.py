@@ -47,11 +47,17 @@ def test_a_shape_with_no_area_blocks_only_where_it_is(make):
     agent = lone_agent((-50, 0))
     agent.world.space.add(make(agent.world.space.static_body))
     assert distances(agent, (3, 0)) == [3]
-    assert [seen(agent, (-3, 0), (3, 0)), seen(agent, (-3, 2), (3, 2)), seen(agent, (0, 2), (0, 5))] == [0, 1, 1]
+    assert [seen(agent, (-3, 0), (3, 0)), seen(agent, (-3, 2), (3, 2)), seen(agent, (0, 2), (0, 5))] == [
+        0,
+        1,
+        1,
+    ]
     assert Clearance(box=(1, 1)).values(agent, [(0, 0), (0, 3), (3, 0)]).tolist() == [0, 1, 1]
 
 
-@pytest.mark.parametrize("make", [lambda body: pymunk.Circle(body, 0.4), lambda body: pymunk.Poly.create_box(body, (0.8, 1.6))])
+@pytest.mark.parametrize(
+    "make", [lambda body: pymunk.Circle(body, 0.4), lambda body: pymunk.Poly.create_box(body, (0.8, 1.6))]
+)
 def test_a_body_that_has_sunk_into_the_floor_is_clear_where_it_rests(make):
     world = empty_world(slop=0.1)
     world.space.gravity = 0, -10
@@ -84,7 +90,9 @@ def test_seen_from_the_side_toward_skips_the_floor():
     agent = lone_agent((0, 0.5))
     wall(agent.world, (-20, 20), (-1, 0))
     wall(agent.world, (5, 6), (0, 2))
-    assert OccluderDistance(toward=(15, 0.5), within=9).values(agent, [(2, 0.5), (7, 0.5)]) == pytest.approx([3, 9])
+    assert OccluderDistance(toward=(15, 0.5), within=9).values(agent, [(2, 0.5), (7, 0.5)]) == pytest.approx(
+        [3, 9]
+    )
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -93,7 +101,12 @@ def test_tiles_cover_exactly_the_solid_cells_once(seed):
     rows = ["".join(rng.choices("#T..", k=rng.randrange(8, 12))) for _ in range(10)]
     space = pymunk.Space()
     boxes = [core(box) for box in tiles(space, rows, size=2, solid="#T")]
-    cells = [shapely.box(2 * c, 2 * r, 2 * c + 2, 2 * r + 2) for r, row in enumerate(rows) for c, cell in enumerate(row) if cell != "."]
+    cells = [
+        shapely.box(2 * c, 2 * r, 2 * c + 2, 2 * r + 2)
+        for r, row in enumerate(rows)
+        for c, cell in enumerate(row)
+        if cell != "."
+    ]
     assert shapely.union_all(boxes).equals(shapely.union_all(cells))
     assert sum(box.area for box in boxes) == 4 * len(cells)
 
@@ -104,7 +117,9 @@ def test_tiles_merge_a_room_into_four_boxes_with_the_filter_given():
     assert [box.filter for box in tiles(pymunk.Space(), room, solid={1}, filter=only)] == [only] * 4
 
 
-@pytest.mark.parametrize(("rows", "options", "word"), [("##\n##", {}, "rows"), (["#"], {"size": 0}, "size"), ([[1]], {}, "solid")])
+@pytest.mark.parametrize(
+    ("rows", "options", "word"), [("##\n##", {}, "rows"), (["#"], {"size": 0}, "size"), ([[1]], {}, "solid")]
+)
 def test_bad_tiles_are_refused_and_add_nothing(rows, options, word):
     space = pymunk.Space()
     with pytest.raises((TypeError, ValueError), match=word):

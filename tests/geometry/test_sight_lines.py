@@ -88,7 +88,9 @@ def test_an_agents_sensor_does_not_make_crates_clutter():
     assert (agent.size, seen(agent, agent, (20, 0))) == (1, 0)
 
 
-@pytest.mark.parametrize(("radius", "team", "blocks"), [(2, None, True), (20, None, False), (20, "giants", True)])
+@pytest.mark.parametrize(
+    ("radius", "team", "blocks"), [(2, None, True), (20, None, False), (20, "giants", True)]
+)
 def test_blocks_decides_for_one_body(radius, team, blocks):
     agent = lone_agent(radius=16)
     thing = agent.world.add(disc(agent.world, (60, 0), radius), team=team, blocks=blocks)

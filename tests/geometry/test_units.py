@@ -42,8 +42,12 @@ def traces(seed, k, shift):
         for generator in (grid, q.Donut(q.Agent, (k, 4 * k), 4, 8), q.Row(q.Agent, 6 * k, k))
     ]
     queries += [
-        q.EnvQuery(grid).filter(q.Distance(q.Agent), q.Filter.range(k, 2 * k)).score(q.Dot(q.Agent), q.Score.near(0)),
-        q.EnvQuery(grid).filter(q.Clearance(box=(k, k)), q.Filter.is_(True)).score(q.OccluderDistance(), q.Score.lower()),
+        q.EnvQuery(grid)
+        .filter(q.Distance(q.Agent), q.Filter.range(k, 2 * k))
+        .score(q.Dot(q.Agent), q.Score.near(0)),
+        q.EnvQuery(grid)
+        .filter(q.Clearance(box=(k, k)), q.Filter.is_(True))
+        .score(q.OccluderDistance(), q.Score.lower()),
         q.EnvQuery(grid).score(q.OccluderDistance(3 * k, toward=threat), q.Score.near(k)),
         q.EnvQuery(grid).filter(q.LineOfSight(threat, width=k), q.Filter.is_(True)),
         q.EnvQuery(q.Donut(q.Agent, 3 * k)).score(q.Distance(q.Agent), q.Score.higher()),

@@ -3,7 +3,21 @@ import math
 import numpy as np
 import pytest
 
-from eqs import Agent, Allies, Anchor, At, Distance, Donut, EnvQuery, Filter, Nearby, Param, Pick, Places, Score
+from eqs import (
+    Agent,
+    Allies,
+    Anchor,
+    At,
+    Distance,
+    Donut,
+    EnvQuery,
+    Filter,
+    Nearby,
+    Param,
+    Pick,
+    Places,
+    Score,
+)
 from tests.build import actor, lone_agent, on_x, xs_of
 
 
@@ -53,7 +67,11 @@ def test_a_thing_is_followed_and_is_nowhere_once_removed():
 def test_an_anchors_function_is_asked_once_a_run():
     asked = []
     home = Anchor.each(lambda agent: asked.append(agent) or (3, 0))
-    query = EnvQuery(Donut(home, 1)).filter(Distance(home), Filter.at_most(2)).score(Distance(home), Score.lower())
+    query = (
+        EnvQuery(Donut(home, 1))
+        .filter(Distance(home), Filter.at_most(2))
+        .score(Distance(home), Score.lower())
+    )
     agent = lone_agent()
     assert query.run(agent).position == (4, 0)
     assert asked == [agent]
@@ -67,7 +85,10 @@ def test_generators_of_things_serve_as_anchors():
 
 def test_allies_are_each_agents_own_teammates_in_reach():
     red = lone_agent(team="red")
-    others = [actor(red.world, (x, 0), team=team) for x, team in [(1, "blue"), (2, "red"), (3, "blue"), (9, "red"), (1, None)]]
+    others = [
+        actor(red.world, (x, 0), team=team)
+        for x, team in [(1, "blue"), (2, "red"), (3, "blue"), (9, "red"), (1, None)]
+    ]
     results = EnvQuery(Places(Allies(5))).pick(Pick.all()).run_many([red, others[0], others[4]])
     assert [xs_of(result) for result in results] == [[2], [3], []]
 

@@ -44,7 +44,9 @@ def test_the_pick_is_that_of_measuring_everything(seed):
     def coarse(cost):
         """Few distinct values, so that ties are everywhere."""
         a, b, levels = rng.uniform(1, 99), rng.uniform(1, 99), rng.choice([2, 3, 50])
-        return Measure.batch(lambda items: np.floor(items.positions @ (a, b) % 1 * levels) / (levels - 1), cost)
+        return Measure.batch(
+            lambda items: np.floor(items.positions @ (a, b) % 1 * levels) / (levels - 1), cost
+        )
 
     query = EnvQuery(Grid(Agent, 8, 1), total=rng.choice(["sum", "product"]))
     for _ in range(rng.randrange(3)):

@@ -13,7 +13,9 @@ def points(generator, agent=None, **params):
 
 def test_a_donut_runs_from_plus_x_inner_ring_first_whatever_the_facing():
     ring = [[1, 0], [0, 1], [-1, 0], [0, -1]]
-    assert points(Donut(At((0, 0), facing=1), (1, 2), rings=2, points=4)) == ring + (2 * np.array(ring)).tolist()
+    assert (
+        points(Donut(At((0, 0), facing=1), (1, 2), rings=2, points=4)) == ring + (2 * np.array(ring)).tolist()
+    )
 
 
 def test_a_grid_runs_by_y_then_x_along_the_worlds_axes():
@@ -60,7 +62,9 @@ def test_items_are_made_round_each_place():
 
 def test_added_generators_are_weighed_together_for_each_agent():
     first = lone_agent((7, 0))
-    results = on_x(1, 2).generate(Places(Agent)).pick(Pick.all()).run_many([first, actor(first.world, (8, 0))])
+    results = (
+        on_x(1, 2).generate(Places(Agent)).pick(Pick.all()).run_many([first, actor(first.world, (8, 0))])
+    )
     assert [xs_of(result) for result in results] == [[1, 2, 7], [1, 2, 8]]
     assert [pick.thing for pick in results[0]] == [None, None, first]
 
@@ -80,13 +84,23 @@ def test_nearby_agrees_with_comparing_every_pair(radius):
     world = lone_agent().world
     spots = np.random.default_rng(1).integers(-12, 12, (120, 2)) / 2
     things = [actor(world, tuple(spot), tags="x") for spot in spots]
-    for agent, result in zip(things, EnvQuery(Nearby("x", Agent, radius)).pick(Pick.all()).run_many(things), strict=True):
-        expected = [thing for thing in things if thing is not agent and math.dist(thing.position, agent.position) <= radius]
+    for agent, result in zip(
+        things, EnvQuery(Nearby("x", Agent, radius)).pick(Pick.all()).run_many(things), strict=True
+    ):
+        expected = [
+            thing
+            for thing in things
+            if thing is not agent and math.dist(thing.position, agent.position) <= radius
+        ]
         assert [pick.thing for pick in result] == expected
 
 
 def test_a_param_may_stand_for_a_size():
-    assert points(Donut(Agent, (1, Param("far")), Param("rings"), 1), far=3, rings=3) == [[1, 0], [2, 0], [3, 0]]
+    assert points(Donut(Agent, (1, Param("far")), Param("rings"), 1), far=3, rings=3) == [
+        [1, 0],
+        [2, 0],
+        [3, 0],
+    ]
     with pytest.raises(ValueError, match=r"spacing must be greater than 0.*Param\('gap'\)"):
         points(Grid(Agent, 1, Param("gap")), gap=0)
 

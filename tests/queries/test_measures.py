@@ -69,7 +69,9 @@ def test_a_batch_measure_gets_every_agents_items_in_one_call():
 def test_a_batch_measure_sees_each_requests_own_param():
     agent = lone_agent()
     agent.world.budget = None
-    query = on_x(1, 2).score(Measure.batch(lambda items: items.positions[:, 0] * items.param("k")), Score.higher())
+    query = on_x(1, 2).score(
+        Measure.batch(lambda items: items.positions[:, 0] * items.param("k")), Score.higher()
+    )
     requests = [agent.world.request(query, agent, k=k) for k in (1, -1, 1)]
     agent.world.update(0)
     assert [request.result.position[0] for request in requests] == [2, 1, 2]

@@ -56,7 +56,10 @@ def test_a_mistake_fails_where_the_part_is_built_and_names_its_cause(build, erro
         build()
 
 
-@pytest.mark.parametrize(("answer", "cause"), [([1], "length 16.*length 1"), (1.0, "length 16"), (None, "None"), (["a"] * 16, "numbers")])
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [([1], "length 16.*length 1"), (1.0, "length 16"), (None, "None"), (["a"] * 16, "numbers")],
+)
 def test_a_measure_that_returns_the_wrong_thing_is_named(answer, cause):
     def threat_level(items):
         return answer
@@ -134,7 +137,9 @@ def test_work_past_a_limit_is_refused_before_memory_is_spent():
 def test_memory_grows_in_step_with_the_items_however_many_places_there_are():
     def peak(extent, threats):
         anchor = q.At(*((x, 500) for x in range(threats)))
-        query = q.EnvQuery(q.Grid(q.Agent, extent, 1)).score(q.Distance(anchor, combine="mean"), q.Score.lower())
+        query = q.EnvQuery(q.Grid(q.Agent, extent, 1)).score(
+            q.Distance(anchor, combine="mean"), q.Score.lower()
+        )
         query, agent = query.score(q.LineOfSight(anchor), q.Score.lower()), lone_agent()
         tracemalloc.start()
         try:

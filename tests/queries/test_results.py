@@ -53,8 +53,12 @@ def test_explain_counts_each_filter_and_shows_how_the_pick_scored(result):
 
 
 def test_explain_tells_of_the_item_nearest_a_point(result):
-    assert result.explain((7.2, 1)).startswith("(7, 0): dropped by LineOfSight((9, 0)), Filter.is_(False), as it gave 1")
-    assert result.explain((-9, 0)).startswith("(-3, 0): kept, score 0.000, against 0.500 for the pick, (3, 0)")
+    assert result.explain((7.2, 1)).startswith(
+        "(7, 0): dropped by LineOfSight((9, 0)), Filter.is_(False), as it gave 1"
+    )
+    assert result.explain((-9, 0)).startswith(
+        "(-3, 0): kept, score 0.000, against 0.500 for the pick, (3, 0)"
+    )
 
 
 def test_an_empty_result_names_the_filter_or_the_absent_anchor():
@@ -66,7 +70,12 @@ def test_an_empty_result_names_the_filter_or_the_absent_anchor():
 
 
 def test_a_position_is_a_pair_of_plain_floats(result):
-    assert [type(value) for value in (result.position, *result.position, result.score)] == [tuple, float, float, float]
+    assert [type(value) for value in (result.position, *result.position, result.score)] == [
+        tuple,
+        float,
+        float,
+        float,
+    ]
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -98,12 +107,19 @@ def test_a_query_is_a_value_that_prints_as_its_own_source():
         .claiming(1)
     )
     names = {**vars(eqs), "math": math}
-    for twin in (eval(repr(query), names), eval(query.source(), names), copy.deepcopy(query), pickle.loads(pickle.dumps(query))):
+    for twin in (
+        eval(repr(query), names),
+        eval(query.source(), names),
+        copy.deepcopy(query),
+        pickle.loads(pickle.dumps(query)),
+    ):
         assert (twin, hash(twin), twin.key) == (query, hash(query), query.key)
     assert query != COVER
 
 
-@pytest.mark.parametrize(("part", "name"), [(COVER, "name"), (HIDDEN, "width"), (HIDDEN, "cost"), (Score.lower(), "weight")])
+@pytest.mark.parametrize(
+    ("part", "name"), [(COVER, "name"), (HIDDEN, "width"), (HIDDEN, "cost"), (Score.lower(), "weight")]
+)
 def test_parts_cannot_be_changed(part, name):
     with pytest.raises(AttributeError, match="immutable"):
         setattr(part, name, 3)

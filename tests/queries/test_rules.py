@@ -27,7 +27,13 @@ def test_dropped_items_are_never_picked_and_an_empty_result_has_no_position():
     query, agent = on_x(10, 20, 30, 40, 50).pick(Pick.all()), lone_agent()
     assert xs_of(query.filter(FAR, Filter.at_least(25)).run(agent)) == [30, 40, 50]
     empty = query.filter(FAR, Filter.at_least(60)).run(agent)
-    assert (bool(empty), empty.position, empty.thing, empty.score, list(empty)) == (False, None, None, None, [])
+    assert (bool(empty), empty.position, empty.thing, empty.score, list(empty)) == (
+        False,
+        None,
+        None,
+        None,
+        [],
+    )
 
 
 def test_a_filters_ends_are_included_despite_rounding():
@@ -65,7 +71,9 @@ def test_cheap_filters_run_first_and_each_only_on_what_is_left():
 def test_a_measure_that_filters_and_scores_is_computed_once():
     log = []
     measure = spy(log, "x", Cost.HIGH)
-    result = on_x(1, 2, 4, 3).filter(measure, Filter.at_least(2)).score(measure, Score.higher()).run(lone_agent())
+    result = (
+        on_x(1, 2, 4, 3).filter(measure, Filter.at_least(2)).score(measure, Score.higher()).run(lone_agent())
+    )
     assert log == [("x", 4)]
     np.testing.assert_array_equal(result.trace.scores, [NAN, 0, 1, 0.5])
 

@@ -65,13 +65,17 @@ def test_directness_tells_advance_from_flank_from_retreat():
 
 def test_tags_regions_and_fields_are_read_as_they_are_now():
     agent = lone_agent(tags=["medic"])
-    np.testing.assert_array_equal(q.Tagged("medic").values(agent, [agent, actor(agent.world), (0, 0)]), [1, 0, math.nan])
+    np.testing.assert_array_equal(
+        q.Tagged("medic").values(agent, [agent, actor(agent.world), (0, 0)]), [1, 0, math.nan]
+    )
     zone = Inside(wall(agent.world, (2, 4), (2, 4), sensor=True))
     assert zone.values(agent, [(3, 3), (4, 4), (5, 3)]).tolist() == [1, 1, 0]
     light = np.zeros((2, 3))
     field = q.Field(light, origin=(10, 20), cell=2)
     light[1, 2] = 7
-    np.testing.assert_array_equal(field.values(agent, [(15, 23), (10, 20), (9.9, 20), (16, 20)]), [7, 0, math.nan, math.nan])
+    np.testing.assert_array_equal(
+        field.values(agent, [(15, 23), (10, 20), (9.9, 20), (16, 20)]), [7, 0, math.nan, math.nan]
+    )
 
 
 @pytest.fixture
@@ -93,7 +97,11 @@ def test_grounded_points_rest_on_the_floor_or_are_left_out(walker):
 
 
 @pytest.mark.parametrize(
-    "make", [lambda body: pymunk.Poly(body, [(2, 0), (6, 0), (6, 3)]), lambda body: pymunk.Segment(body, (2, 0), (6, 3), 0)]
+    "make",
+    [
+        lambda body: pymunk.Poly(body, [(2, 0), (6, 0), (6, 3)]),
+        lambda body: pymunk.Segment(body, (2, 0), (6, 3), 0),
+    ],
 )
 def test_grounded_points_climb_a_slope_to_where_the_shape_rests_on_it(walker, make):
     walker.world.space.add(make(walker.world.space.static_body))

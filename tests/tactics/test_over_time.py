@@ -74,12 +74,18 @@ def test_the_claims_anchor_is_at_teammates_claims_alone(pair):
     enemy = actor(pair[0].world, team="intruders")
     TAKE.run_many([*pair])
     on_x(7).claiming(1).run(enemy)
-    assert [result.position for result in EnvQuery(Places(Claims())).run_many([*pair, enemy])] == [(80, 0), (50, 0), None]
+    assert [result.position for result in EnvQuery(Places(Claims())).run_many([*pair, enemy])] == [
+        (80, 0),
+        (50, 0),
+        None,
+    ]
 
 
 def test_a_run_that_fails_leaves_claims_and_streams_as_they_were(pair):
     broken = q.Measure.each(lambda item: 1 / 0)
-    query = on_x(50).score(q.Random(), Score.lower()).otherwise(on_x(1).score(broken, Score.lower())).claiming(1)
+    query = (
+        on_x(50).score(q.Random(), Score.lower()).otherwise(on_x(1).score(broken, Score.lower())).claiming(1)
+    )
     before = query.preview(pair[0]).trace.steps[0].raw
     with pytest.raises(ZeroDivisionError):
         query.run_many(pair)
@@ -111,7 +117,11 @@ def test_a_last_point_is_weighed_again_although_the_generator_has_moved_on():
     query.run(agent)
     agent.body.position = 0.3, 0
     result = query.run(agent)
-    assert (result.position, len(result.trace.scores), "held from the last run" in result.explain()) == ((5, 0), 17, True)
+    assert (result.position, len(result.trace.scores), "held from the last run" in result.explain()) == (
+        (5, 0),
+        17,
+        True,
+    )
 
 
 def test_a_last_pick_is_forgotten_when_the_params_change():

@@ -51,4 +51,8 @@ def test_a_fallback_answers_only_the_agents_that_found_nothing_and_says_why():
     query = on_x(1, name="close").filter(FAR, Filter.at_most(5)).otherwise(on_x()).otherwise(on_x(7))
     results = query.run_many([actor(near.world, (50, 0)), near])
     assert [(result.option, result.position) for result in results] == [(2, (7, 0)), (0, (1, 0))]
-    assert results[0].explain().startswith("option 0 (close) found nothing: Distance(Agent), Filter.at_most(5) dropped")
+    assert (
+        results[0]
+        .explain()
+        .startswith("option 0 (close) found nothing: Distance(Agent), Filter.at_most(5) dropped")
+    )

@@ -22,7 +22,11 @@ WANDER = (
     .claiming(1)
     .sticky(0.2)
 )
-SURVEY = q.EnvQuery(q.Grid(q.Agent, 20, 0.5)).filter(q.Clearance(), q.Filter.is_(True)).score(q.Random(), q.Score.lower())
+SURVEY = (
+    q.EnvQuery(q.Grid(q.Agent, 20, 0.5))
+    .filter(q.Clearance(), q.Filter.is_(True))
+    .score(q.Random(), q.Score.lower())
+)
 
 
 def busy_world():
@@ -70,7 +74,14 @@ def test_a_copy_goes_on_identically_in_another_process():
     code = "import pickle, sys; from tests.world.test_copies import play; print(play(pickle.load(sys.stdin.buffer)))"
     environment = {**os.environ, "PYTHONHASHSEED": "7"}
     root = Path(__file__).parents[2]
-    other = subprocess.run([sys.executable, "-c", code], input=pickle.dumps(world), capture_output=True, check=True, env=environment, cwd=root)
+    other = subprocess.run(
+        [sys.executable, "-c", code],
+        input=pickle.dumps(world),
+        capture_output=True,
+        check=True,
+        env=environment,
+        cwd=root,
+    )
     assert other.stdout.decode().strip() == str(play(world))
 
 

@@ -107,7 +107,10 @@ def test_leaving_the_sense_out_gives_the_newest_knowledge_of_each_thing():
 
 def test_attitudes_and_teams_change_who_is_hostile_at_once():
     guard = lone_agent(senses=[Sight(9, fov=6.28)])
-    world, other = guard.world, actor(guard.world, (3, 0), team="traders", senses=[Sight(9, fov=6.283185307179586)])
+    world, other = (
+        guard.world,
+        actor(guard.world, (3, 0), team="traders", senses=[Sight(9, fov=6.283185307179586)]),
+    )
     world.update(0.1)
 
     def hostility():

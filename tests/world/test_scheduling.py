@@ -1,10 +1,26 @@
 import pytest
 
-from eqs import Agent, Budget, Clearance, Distance, Donut, EnvQuery, Filter, Grid, LineOfSight, Measure, Param, Random, Score
+from eqs import (
+    Agent,
+    Budget,
+    Clearance,
+    Distance,
+    Donut,
+    EnvQuery,
+    Filter,
+    Grid,
+    LineOfSight,
+    Measure,
+    Param,
+    Random,
+    Score,
+)
 from tests.build import actor, lone_agent, on_x, wall
 
 RING = EnvQuery(Donut(Agent, 1, points=Param("n")), name="ring")
-HUGE = EnvQuery(Grid(Agent, 60, 1)).filter(Clearance(), Filter.is_(True)).score(Distance((30, 0)), Score.lower())
+HUGE = (
+    EnvQuery(Grid(Agent, 60, 1)).filter(Clearance(), Filter.is_(True)).score(Distance((30, 0)), Score.lower())
+)
 
 
 @pytest.fixture
@@ -37,13 +53,20 @@ def test_an_item_budget_serves_the_oldest_that_fit_and_always_one(agent):
 
 def test_however_small_the_time_budget_one_request_is_served(agent):
     agent.world.budget = Budget(ms=1e-9)
-    assert updates_until_done(agent.world, [agent.world.request(RING, agent, n=8) for _ in range(4)]) == [1, 2, 3, 4]
+    assert updates_until_done(agent.world, [agent.world.request(RING, agent, n=8) for _ in range(4)]) == [
+        1,
+        2,
+        3,
+        4,
+    ]
 
 
 @pytest.mark.parametrize("budget", [None, Budget(items=1000)])
 def test_requests_for_one_query_are_measured_in_one_call(agent, budget):
     agent.world.budget, calls = budget, []
-    query = on_x(1, 2).score(Measure.batch(lambda items: calls.append(len(items)) or items.owners), Score.lower())
+    query = on_x(1, 2).score(
+        Measure.batch(lambda items: calls.append(len(items)) or items.owners), Score.lower()
+    )
     for _ in range(5):
         agent.world.request(query, actor(agent.world))
         agent.world.request(RING, agent, n=3)
@@ -57,7 +80,9 @@ def test_a_cancelled_request_and_one_of_a_removed_agent_are_never_served(agent):
     cancelled.cancel()
     world.space.remove(doomed.body, *doomed.body.shapes)
     world.update(0.1)
-    assert [(each.cancelled, each.result is None) for each in (cancelled, orphan, kept)] == [(True, True)] * 2 + [(False, False)]
+    assert [(each.cancelled, each.result is None) for each in (cancelled, orphan, kept)] == [
+        (True, True)
+    ] * 2 + [(False, False)]
     assert world.stats["ring"].runs == 1
 
 
@@ -77,7 +102,9 @@ def test_an_error_costs_no_other_request_its_answer_or_its_luck(budget):
     sound, spoiled = answers([1] * 5), answers([1, 1, 0, 1, 1])
     with pytest.raises(ZeroDivisionError):
         _ = spoiled[2].result
-    assert [spoiled[i].result.position for i in (0, 1, 3, 4)] == [sound[i].result.position for i in (0, 1, 3, 4)]
+    assert [spoiled[i].result.position for i in (0, 1, 3, 4)] == [
+        sound[i].result.position for i in (0, 1, 3, 4)
+    ]
 
 
 def test_a_missing_param_is_the_requests_own_error(agent):
@@ -92,7 +119,9 @@ def test_a_missing_param_is_the_requests_own_error(agent):
 @pytest.mark.parametrize("budget", [Budget(items=2000), Budget(ms=0.01)])
 def test_a_huge_request_is_served_in_slices_while_small_ones_go_by(agent, budget):
     agent.world.budget, sizes = budget, []
-    query = HUGE.score(Measure.batch(lambda items: sizes.append(len(items)) or items.positions[:, 1]), Score.near(3))
+    query = HUGE.score(
+        Measure.batch(lambda items: sizes.append(len(items)) or items.positions[:, 1]), Score.near(3)
+    )
     huge, small = agent.world.request(query, agent), agent.world.request(RING, agent, n=4)
     waits = updates_until_done(agent.world, [huge, small])
     assert (waits[0] > 5, waits[1] <= 2, max(sizes) <= 512) == (True, True, True)
@@ -135,6 +164,10 @@ def test_stats_total_each_querys_runs_items_wait_and_drops(agent):
     query.run(agent)
     query.preview(agent)
     stats = world.stats[query]
-    assert (stats.runs, stats.items, dict(stats.dropped)) == (4, 12, {"Distance(Agent), Filter.at_most(1)": 8})
+    assert (stats.runs, stats.items, dict(stats.dropped)) == (
+        4,
+        12,
+        {"Distance(Agent), Filter.at_most(1)": 8},
+    )
     assert (stats.worst_wait, stats.seconds > 0) == (pytest.approx(0.3), True)
     assert str(world.stats).startswith("near: 4 runs, 12 items")

@@ -21,7 +21,9 @@ def guard_and_foe(sight, at=(5, 0)):
     return guard, foe
 
 
-@pytest.mark.parametrize(("at", "sees"), [((10, 0), True), ((10.1, 0), False), ((3, 3), True), ((3, 3.1), False), ((0, 0), True)])
+@pytest.mark.parametrize(
+    ("at", "sees"), [((10, 0), True), ((10.1, 0), False), ((3, 3), True), ((3, 3.1), False), ((0, 0), True)]
+)
 def test_range_and_the_whole_cone_include_their_edges(at, sees):
     guard, foe = guard_and_foe(Sight(10, fov=math.pi / 2), at)
     assert known(guard) == [foe] * sees
@@ -99,17 +101,29 @@ def test_percepts_select_by_activity_and_hostility_in_the_order_added():
     guard.world.update(0.1)
     foe.body.position = -5, 0
     guard.world.update(0.1)
-    for options, expected in [({}, [5, 4, 3]), ({"active": True}, [4, 3]), ({"active": False}, [5]), ({"hostile": False}, [4, 3])]:
+    for options, expected in [
+        ({}, [5, 4, 3]),
+        ({"active": True}, [4, 3]),
+        ({"active": False}, [5]),
+        ({"hostile": False}, [4, 3]),
+    ]:
         assert xs_of(EnvQuery(Percepts(Sight, **options)).pick(Pick.all()).run(guard)) == expected
-    np.testing.assert_array_equal(Perceives(Sight, active=True).values(guard, [foe, friend, coin, (4, 0)]), [0, 1, 1, math.nan])
-    assert Measure.each(lambda item: item.percept.age).values(guard, guard.percepts()) == pytest.approx([0.1, 0, 0])
+    np.testing.assert_array_equal(
+        Perceives(Sight, active=True).values(guard, [foe, friend, coin, (4, 0)]), [0, 1, 1, math.nan]
+    )
+    assert Measure.each(lambda item: item.percept.age).values(guard, guard.percepts()) == pytest.approx(
+        [0.1, 0, 0]
+    )
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_crowds_sight_agrees_with_shapely(seed):
     world = random_world(seed).world
     scenery = [(core(shape), shape.radius) for shape in list(world.space.shapes)[:-1]]
-    crowd = [actor(world, tuple(at), 0.001, senses=[Sight(6 + i % 7, fov=1 + i % 5)]) for i, at in enumerate(random_points(seed)[:60])]
+    crowd = [
+        actor(world, tuple(at), 0.001, senses=[Sight(6 + i % 7, fov=1 + i % 5)])
+        for i, at in enumerate(random_points(seed)[:60])
+    ]
     for i, agent in enumerate(crowd):
         agent.facing = i
     world.update(0.1)
@@ -118,6 +132,10 @@ def test_a_crowds_sight_agrees_with_shapely(seed):
         (sight,), way = agent.senses, other.position - agent.position
         line = shapely.LineString([agent.position, other.position])
         in_cone = way.length <= sight.range and abs(way.rotated(-agent.facing).angle) <= sight.fov / 2
-        return other is not agent and in_cone and all(line.distance(shape) > radius for shape, radius in scenery)
+        return (
+            other is not agent and in_cone and all(line.distance(shape) > radius for shape, radius in scenery)
+        )
 
-    assert [known(agent) for agent in crowd] == [[other for other in crowd if sees(agent, other)] for agent in crowd]
+    assert [known(agent) for agent in crowd] == [
+        [other for other in crowd if sees(agent, other)] for agent in crowd
+    ]
