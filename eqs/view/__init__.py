@@ -1,5 +1,9 @@
 """Seeing a query at work. The only part of the library that needs pygame."""
 
+import os
+
+os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # A script that saves a picture prints no greeting.
+
 try:
     import pygame  # noqa: F401
 except ImportError as error:

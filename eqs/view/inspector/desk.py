@@ -3,14 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-import pygame
-
 from eqs.base.checks import Point
 from eqs.view.inspector import hand
 from eqs.view.inspector.scene import Scene, SceneFile, told
 from eqs.view.inspector.study import Study
+from eqs.view.inspector.view import View
 from eqs.view.layers import framing
-from eqs.view.paint.camera import Camera
 from eqs.world.thing import Thing
 
 
@@ -20,9 +18,7 @@ class Desk:
         self.file: SceneFile | None = None
         self.alone = False
         """Whether the last frame was its own window's, and not a game's."""
-        self.y_up = framing.is_y_up(scene.world) if y_up is None else y_up
-        self.camera: Camera | None = None
-        """None asks for a fit at the next frame."""
+        self.view = View(framing.is_y_up(scene.world) if y_up is None else y_up)
         self.playing = False
         self.shows = {"inspector": True, "senses": True, "walks": True, "tree": True, "keys": True}
         self.scroll = 0
@@ -31,9 +27,6 @@ class Desk:
         self.notice = ""
         self.edits = 0
         self._looked = False
-        self._fitted: Camera | None = None
-        self._area = pygame.Rect(0, 0, 0, 0)
-        self._whole = False
         self._moved: dict[Thing, tuple[Point, float]] = {}  # Each with the pose that the file gave it.
 
     def toggle(self, what: str) -> None:
@@ -42,13 +35,6 @@ class Desk:
         if not self.shows["inspector"]:
             self.study.history.clear()
             self.study.recall(None)
-
-    def fit(self) -> None:
-        """To the result; if it already is, to the whole level."""
-        self._whole, self.camera = self.camera is self._fitted and not self._whole, None
-
-    def flip(self) -> None:
-        self.y_up, self.camera = not self.y_up, None
 
     def play(self) -> None:
         self.playing = not self.playing and self.study.scene.step is not None
@@ -74,8 +60,7 @@ class Desk:
             self._guarded(lambda: hand.look(self.study.scene.world, None if unseen else grip.thing))
 
     def begin_frame(self, alone: bool) -> None:
-        if self.alone != alone:
-            self.alone, self.camera = alone, None
+        self.alone = alone
         if self.file is not None and self.file.changed():
             self.reload(keep_moves=True)
         world = self.study.scene.world
@@ -85,21 +70,6 @@ class Desk:
             self._guarded(lambda: hand.look(world))
         if self.shows["inspector"]:
             self.study.update((world.time, self.edits, world.bodies.poses.tobytes()) if alone else object())
-
-    def own_camera(self, area: pygame.Rect) -> Camera:
-        """It fits the area until the user pans or zooms; after that, it keeps its centre."""
-        if self.camera is None or (area != self._area and self.camera is self._fitted):
-            result, world = self.study.result, self.study.scene.world
-            region = (
-                framing.whole_level(world) if result is None or self._whole else framing.round_result(result)
-            )
-            self.camera = self._fitted = Camera.fit(region, area, self.y_up)
-        elif area != self._area:
-            self.camera = self.camera.panned(
-                (area.centerx - self._area.centerx, area.centery - self._area.centery)
-            )
-        self._area = area
-        return self.camera
 
     def reload(self, keep_moves: bool = False) -> None:
         """A broken file leaves the last good scene in place."""

@@ -66,7 +66,7 @@ class Grip:
 
 def put(body: Any, thing: Thing | None, position: Point, facing: float | None = None) -> None:
     """Set a body down at rest, where the physics engine finds it too."""
-    if facing is not None:
+    if facing is not None and facing != (thing.facing if thing else body.angle):
         angle, body.angle = body.angle, facing
         if thing is not None and thing.facing != facing:  # Its facing was set apart from its body's.
             body.angle, thing.facing = angle, facing

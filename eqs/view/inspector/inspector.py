@@ -144,7 +144,7 @@ class Inspector:
         canvas, desk = Canvas(surface), self._desk
         self.visible = True
         self._begin(alone=True)
-        camera = desk.own_camera(stage(canvas.area))
+        camera = desk.view.camera(desk.study, stage(canvas.area))
         surface.fill(colours.GROUND)
         self._cones(canvas, camera)
         grip = self._pointer.grip

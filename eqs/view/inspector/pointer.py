@@ -12,8 +12,6 @@ from eqs.view.inspector.hand import Grip, body_at
 from eqs.view.paint.canvas import Control
 
 _TREMOR = 3  # Pixels that a click may stray.
-_ZOOM = 1.2
-_SCALES = (1e-6, 1e7)
 _KNOB_ROOM = 6
 
 
@@ -27,6 +25,7 @@ class Pointer:
         self._desk = desk
         self._button = 0
         self._pressed_at: Point = (0, 0)
+        self._on_card = False
         self._dragging = False
         self._body: Any = None
         self._control: Control | None = None
@@ -42,7 +41,8 @@ class Pointer:
             return frame.covers(pixel)  # The wheel also comes as buttons.
         self.at = self._pressed_at = pixel
         self._desk.notice = ""
-        if frame.covers(pixel):
+        self._on_card = frame.covers(pixel)
+        if self._on_card:
             controls = [each for each in frame.canvas.controls if each.rect.collidepoint(pixel)]
             if controls and button == pygame.BUTTON_LEFT:
                 self._control = controls[-1]
@@ -62,7 +62,7 @@ class Pointer:
             return False
         if self._control is not None and self._control.slides:
             self._use(self._control, pixel)
-        elif not frame.covers(self._pressed_at) or self._dragging:
+        elif not self._on_card:
             self._dragging |= math.dist(pixel, self._pressed_at) > _TREMOR
             if self._dragging:
                 self._drag(frame, (pixel[0] - before[0], pixel[1] - before[1]))
@@ -73,7 +73,7 @@ class Pointer:
             return False
         if self.grip is not None:
             self.hold(frame)
-        elif button == pygame.BUTTON_LEFT and not self._dragging and not frame.covers(self._pressed_at):
+        elif button == pygame.BUTTON_LEFT and not self._dragging and not self._on_card:
             self._click(frame)
         self.let_go()
         return True
@@ -82,11 +82,10 @@ class Pointer:
         desk, at = self._desk, self.at or frame.canvas.area.center
         if frame.panel.collidepoint(at):
             desk.scroll -= round(40 * turns)
-        elif not desk.alone:
+        elif desk.alone:
+            desk.view.zoom(turns, at)
+        else:
             return False
-        elif desk.camera is not None:
-            scale = min(max(desk.camera.scale * _ZOOM**turns, _SCALES[0]), _SCALES[1])
-            desk.camera = desk.camera.zoomed(scale / desk.camera.scale, at)
         return True
 
     def hold(self, frame: Frame) -> None:
@@ -101,8 +100,8 @@ class Pointer:
     def _drag(self, frame: Frame, by: Point) -> None:
         desk = self._desk
         if self._body is None:
-            if desk.alone and desk.camera is not None:
-                desk.camera = desk.camera.panned(by)
+            if desk.alone:
+                desk.view.pan(by)
         elif self.grip is None:
             taken_at = frame.camera.to_world(self._pressed_at)
             self.grip = Grip(

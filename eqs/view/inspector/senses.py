@@ -15,7 +15,7 @@ from eqs.view.paint.labels import Labels
 from eqs.view.paint.marks import Mark
 from eqs.world.thing import Thing
 
-_RAYS = 240
+_RAYS = 128
 _GHOST = Mark("ring", colours.SOFT)
 _TINT = (26, 35, 50)
 _EDGE = (58, 88, 122)
@@ -42,8 +42,9 @@ def draw_cones(canvas: Canvas, camera: Camera, agent: Thing, filled: bool) -> No
         apex = positions(eye) if sight.fov < math.tau * 0.999 else rim[:1]
         edge = camera.pixels(np.concatenate([apex, rim, apex])).tolist()
         if filled:
-            canvas.polygon(edge, _TINT)
-        canvas.line(edge, _EDGE)
+            canvas.polygon(edge, _TINT, _EDGE)
+        else:
+            canvas.line(edge, _EDGE)
 
 
 def draw_memories(canvas: Canvas, camera: Camera, agent: Thing, labels: Labels) -> None:

@@ -18,6 +18,7 @@ from eqs.view.paint.canvas import Canvas
 from eqs.view.paint.colours import Colour
 from eqs.view.paint.labels import Labels
 from eqs.view.paint.marks import Mark
+from eqs.view.paint.stamps import stamp
 from eqs.world.thing import Thing
 
 PICK = Mark("ring", colours.INK, bold=True)
@@ -51,7 +52,7 @@ class Overlay:
         self.radius = round(2 * min(max(0.38 * shading.spacing() * camera.scale, 1.5), 7)) / 2
 
     def draw_items(self) -> None:
-        self.canvas.stamp(self.shading.marks, self.shading.which, self.pixels, self.radius)
+        stamp(self.canvas.surface, tuple(self.shading.marks), self.shading.which, self.pixels, self.radius)
 
     def draw_landmarks(self) -> None:
         """Their labels wait in `labels` until all are known."""
@@ -61,9 +62,11 @@ class Overlay:
         if (stood := standpoint(self.result)) is not None:
             self._place(ASKER, stood[:2], stood[2], self.result.agent, "agent")
         for anchor, mark in marked_anchors(trace):
+            role = repr(anchor.anchor)
             for (x, y), facing, thing in zip(anchor.positions, anchor.facings, anchor.things, strict=True):
                 known = thing is not None or facing != 0
-                self._place(mark, (x, y), facing if known else None, thing, repr(anchor.anchor))
+                self._place(mark, (x, y), facing if known else None, thing, role)
+                role = ""  # Said once: the mark tells the rest.
         if trace.option.claim_radius is not None:
             self._claims()
 

@@ -16,7 +16,7 @@ CLAIMED = Mark("barred", colours.INK, size=0.8)
 UNDECIDED = Mark("disc", colours.SOFT)
 
 _DROPPED_SHAPES: tuple[Shape, ...] = ("square", "cross", "triangle", "plus", "dash", "diamond")
-_SAMPLE = 9
+_SAMPLE = 6
 
 
 def dropping_steps(trace: Trace) -> list[tuple[StepTrace, Mark]]:

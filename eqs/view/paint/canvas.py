@@ -1,5 +1,7 @@
 """A surface, with the strokes that pictures are made of. All in pixels."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,12 +12,12 @@ import numpy as np
 import pygame
 
 from eqs.base.checks import Point
-from eqs.base.compiled import Ints, Matrix
 from eqs.view.paint import marks, text
 from eqs.view.paint.colours import Colour
 from eqs.view.paint.marks import Mark
 
 _DASH = 5
+_NEAR = 8000
 
 
 class Written(NamedTuple):
@@ -71,19 +73,11 @@ class Canvas:
             reach = marks.reach(radius)
             self.surface.blit(marks.sprite(mark, radius), (round(at[0]) - reach, round(at[1]) - reach))
 
-    def stamp(self, kinds: Sequence[Mark], which: Ints, pixels: Matrix, radius: float) -> None:
-        """The mark `kinds[which[i]]` at each pixel. Later kinds lie on top."""
-        area, reach = self.area, marks.reach(radius)
-        x, y = pixels.T
-        shown = (x > area.left - reach) & (x < area.right + reach)
-        shown &= (y > area.top - reach) & (y < area.bottom + reach)
-        rows = np.flatnonzero(shown)
-        rows = rows[np.argsort(which[rows].astype(np.int16), kind="stable")]
-        sprites = np.empty(len(kinds), object)
-        sprites[:] = [marks.sprite(kind, radius) for kind in kinds]
-        xs, ys = (np.rint(column[rows]).astype(np.int64) - reach for column in (x, y))
-        corners = zip(xs.tolist(), ys.tolist(), strict=True)
-        self.surface.blits(zip(sprites[which[rows]].tolist(), corners, strict=True), False)
+    def paste(self, other: Canvas, rect: pygame.Rect) -> None:
+        """The top of another canvas, with its text and its controls."""
+        self.surface.blit(other.surface, rect, ((0, 0), rect.size))
+        self.written += [Written(words, at.move(rect.topleft)) for words, at in other.written]
+        self.controls += [each._replace(rect=each.rect.move(rect.topleft)) for each in other.controls]
 
     def shows(self, at: Point, margin: float = 0.0) -> bool:
         area = self.area
@@ -91,16 +85,17 @@ class Canvas:
             area.top - margin <= at[1] < area.bottom + margin
         )
 
-    def polygon(self, corners: Sequence[Point], colour: Colour) -> None:
-        corners = _clipped(corners, self.area.inflate(8, 8))
+    def polygon(self, corners: Sequence[Point], colour: Colour, edge: Colour | None = None) -> None:
+        if not _is_near(corners):
+            corners = _clipped(corners, self.area.inflate(8, 8))
         if len(corners) > 2:
             pygame.draw.polygon(self.surface, colour, corners)
-            if any(a[0] != b[0] and a[1] != b[1] for a, b in pairwise(corners)):
-                pygame.draw.aalines(self.surface, colour, True, corners)
+            if edge or any(a[0] != b[0] and a[1] != b[1] for a, b in pairwise(corners)):
+                pygame.draw.aalines(self.surface, edge or colour, True, corners)
 
     def line(self, points: Sequence[Point], colour: Colour, width: int = 1, dashed: bool = False) -> None:
         area = self.area.inflate(8, 8)
-        if width == 1 and not dashed and len(points) > 1 and _clipped(points, area) is points:
+        if width == 1 and not dashed and len(points) > 1 and _is_near(points):
             pygame.draw.aalines(self.surface, colour, False, points)
             return
         travelled = 0.0
@@ -126,8 +121,15 @@ class Canvas:
         pygame.draw.aalines(self.surface, colour, True, quad)
 
 
+def _is_near(points: Sequence[Point]) -> bool:
+    """Whether pygame's own clipping will do."""
+    return all(-_NEAR < x < _NEAR and -_NEAR < y < _NEAR for x, y in points)
+
+
 def _clipped(corners: Sequence[Point], area: pygame.Rect) -> Sequence[Point]:
     """The part of a polygon within the area. pygame would walk every row of one that is zoomed far in on."""
+    if not np.isfinite(corners).all():
+        return []
     for axis, sign, limit in ((0, -1, area.left), (0, 1, area.right), (1, -1, area.top), (1, 1, area.bottom)):
         beyond = [sign * (corner[axis] - limit) for corner in corners]
         if max(beyond, default=0) <= 0:

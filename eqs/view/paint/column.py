@@ -99,17 +99,18 @@ class Card(NamedTuple):
 def card(canvas: Canvas, width: int, fill: Fill, corner: str, scroll: int = 0) -> Card:
     """A panel in a corner of the canvas, as tall as what `fill` puts in it, or as there is room for."""
     area = canvas.area.inflate(-16, -16)
-    rect = pygame.Rect(0, 0, min(width, area.width), 0)
-    trial = Column(Canvas(pygame.Surface((0, 0))), 0, 0, rect.width - 2 * PAD)
-    fill(trial)
-    whole = trial.y + 2 * PAD - 4
-    rect.height = max(min(whole, area.height), 0)
-    scroll = min(max(scroll, 0), whole - rect.height)
+    sheet = Canvas(pygame.Surface((max(min(width, area.width) - 8, 1), max(area.height - 8, 1)), depth=32))
+    sheet.surface.fill(colours.PANEL)
+    column = Column(sheet, PAD - 4, PAD - 4 - scroll, sheet.area.width + 8 - 2 * PAD)
+    fill(column)
+    whole = column.y + scroll + PAD
+    rect = pygame.Rect(0, 0, sheet.area.width + 8, min(whole, sheet.area.height + 8))
+    if (possible := min(max(scroll, 0), whole - rect.height)) != scroll:
+        return card(canvas, width, fill, corner, possible)
     setattr(rect, corner, getattr(area, corner))
-    canvas.box(rect, colours.PANEL, 6)
+    canvas.box(rect, colours.PANEL, 6, edge=5)
     canvas.box(rect, colours.RAISED, 6, edge=1)
-    with canvas.within(rect.inflate(0, -4)):
-        fill(Column(canvas, rect.left + PAD, rect.top + PAD - scroll, trial.width))
+    canvas.paste(sheet, rect.inflate(-8, -8))
     if whole > rect.height:
         share = rect.height / whole
         canvas.box(

@@ -25,7 +25,8 @@ class Labels:
 
     def add(self, words: str, at: Point, radius: float, colour: Colour) -> None:
         """Name what lies within `radius` of a pixel. The brightest colour, `INK`, is set as dark on light."""
-        self._wanted.setdefault((text.shortened(words, _WIDEST, text.SMALL), at), (radius, colour))
+        if words:
+            self._wanted.setdefault((text.shortened(words, _WIDEST, text.SMALL), at), (radius, colour))
 
     def keep_clear(self, at: Point, radius: float) -> None:
         if max(map(abs, at)) < _OFF_ANY_SCREEN:

@@ -63,7 +63,7 @@ def wrapped(text: str, room: int, size: int, most: int) -> tuple[str, ...]:
         fits = max(_fitting(text, room, size), 1)
         end = text.rfind(" ", 0, fits + 1)
         if end <= fits // 3:
-            end = max((found.start() for found in _BREAK.finditer(text[: fits + 1])), default=fits)
+            end = max((found.start() for found in _BREAK.finditer(text[:fits])), default=fits)
         lines.append(text[:end].rstrip())
         text = text[end:].lstrip()
     return (*lines, shortened(text, room, size))
