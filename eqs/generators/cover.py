@@ -11,7 +11,7 @@ from eqs.generators.generator import SizedGenerator, size
 from eqs.world import neighbours
 
 _ON_OUTLINE = 1 - 1e-5
-_CROWDED = 0.7  # Two spots a spacing apart round a right-angled corner are 0.71 of it apart in a line.
+CROWDED = 0.7  # Two spots a spacing apart round a right-angled corner are 0.71 of it apart in a line.
 
 
 class CoverSpots(SizedGenerator):
@@ -49,14 +49,15 @@ class CoverSpots(SizedGenerator):
         spots = spots.compress(geometry.nearest(spots, askers, self.offset, "sight", self.layers) >= least)
         spots = spots.compress(geometry.nearest(spots, askers, self.offset, "solid", None) >= least)
         seen = over_places(
-            spots, eyes, "min", lambda which: geometry.sees(spots, eyes, which, askers, self.layers)
+            spots, eyes, "mean", lambda which: geometry.sees(spots, eyes, which, askers, self.layers)
         )
-        spots = spots.compress(seen == 0)
+        spots, seen = spots.compress(seen < 1), seen[seen < 1]
         if not len(spots):
             return spots
         # Ordering by place, in steps far above rounding, keeps the shapes' own order out of the answer.
         first = centres.take(starts_of(centres, len(askers))[spots["owner"]])
         across, up = (np.rint((spots[axis] - first[axis]) / self.spacing * 1009) for axis in "xy")
-        by_merit = np.lexsort((across, up, spots["index"], spots["owner"]))
-        kept = by_merit[neighbours.spaced(spots.take(by_merit), self.spacing * _CROWDED, len(spots))]
+        # Of two that crowd each other, the one that fewer threats see stays.
+        by_merit = np.lexsort((across, up, spots["index"], seen, spots["owner"]))
+        kept = by_merit[neighbours.spaced(spots.take(by_merit), self.spacing * CROWDED, len(spots))]
         return spots.take(kept[np.lexsort((across[kept], up[kept], spots["owner"][kept]))])

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from eqs.base.compiled import Ints, Record, inner, kernel
 from eqs.base.spot_table import SpotTable, first_row
 from eqs.base.tolerance import ALIKE, rounding
+from eqs.generators.cover import CROWDED
 from physics_bridge.kernels.convex import gap, ray_entry
 from physics_bridge.kernels.tables import Rule, Scene, clutter_bound
 from physics_bridge.kernels.tree import gather, sweep
@@ -37,6 +38,10 @@ class _Search(NamedTuple):
 def _offer(search: _Search, x: float, y: float, nx: float, ny: float, rank: float) -> None:
     """Add a point if it is in reach, and if a threat is behind the surface whose normal there is (nx, ny)."""
     dx, dy, reach = x - search.x, y - search.y, search.skirt.radius * (1 + ALIKE) + rounding(x, y)
+    if (
+        rank == _BEHIND_WALL
+    ):  # Or it would crowd in after a wall's last step, for some tilings and not others.
+        reach = max(reach - (1 - CROWDED) * search.skirt.spacing, 0.0)
     faces_away = False
     for threat in search.threats:
         faces_away |= (threat.x - x) * nx + (threat.y - y) * ny < -search.skirt.offset * (1 + ALIKE)
@@ -85,29 +90,33 @@ def _into_nooks(search: _Search, scene: Scene, edge: Record, grown: float, other
 
 
 @inner
-def _away(scene: Scene, shape: Record, threat: Record) -> tuple[float, float, float, float]:
-    """The middle of a shape's corners, and the unit vector from a threat to it."""
+def _away(scene: Scene, shape: Record, threat: Record) -> tuple[float, float, float]:
+    """The middle of a shape's corners, and the angle of the way from a threat to it."""
     x = y = 0.0
     for k in range(shape.first, shape.first + shape.count):
         x, y = x + scene.corners[k].x, y + scene.corners[k].y
     x, y = x / shape.count, y / shape.count
-    angle = math.atan2(y - threat.y, x - threat.x)
-    return x, y, math.cos(angle), math.sin(angle)
+    return x, y, math.atan2(y - threat.y, x - threat.x)
 
 
 @inner
 def _behind(search: _Search, scene: Scene, shape: Record, rank: float) -> None:
-    """The point straight behind the shape from each threat: a pillar's shadow may be narrower than a step."""
-    far = shape.x1 - shape.x0 + shape.y1 - shape.y0 + 2 * search.skirt.offset
-    for threat in search.threats:
-        x, y, nx, ny = _away(scene, shape, threat)
-        out = far * (
-            1
-            - ray_entry(
-                shape, scene.corners, search.skirt.offset, x + far * nx, y + far * ny, -far * nx, -far * ny
-            )
-        )
-        _offer(search, x + out * nx, y + out * ny, nx, ny, rank)
+    """The point straight behind the shape from each threat: a pillar's shadow may be narrower than a step.
+
+    Of several threats, also the point midway between the outermost shadows, where all of them overlap.
+    """
+    offset, count = search.skirt.offset, len(search.threats)
+    far = shape.x1 - shape.x0 + shape.y1 - shape.y0 + 2 * offset
+    x, y, first = _away(scene, shape, search.threats[0])
+    least = most = 0.0
+    for k in range(count + (count > 1)):
+        turn = (least + most) / 2
+        if k < count:
+            turn = (_away(scene, shape, search.threats[k])[2] - first + math.pi) % math.tau - math.pi
+            least, most = min(least, turn), max(most, turn)
+        nx, ny = math.cos(first + turn), math.sin(first + turn)
+        entry = ray_entry(shape, scene.corners, offset, x + far * nx, y + far * ny, -far * nx, -far * ny)
+        _offer(search, x + far * (1 - entry) * nx, y + far * (1 - entry) * ny, nx, ny, rank)
 
 
 @inner
@@ -133,9 +142,9 @@ def _skirt_shape(search: _Search, scene: Scene, shape: Record, neighbours: Ints)
             )
             _round_corner(search, edge, grown, math.atan2(before.ny, before.nx), turn)
         else:  # Half a part before the point straight behind, so that one part's middle is that point.
-            _, _, nx, ny = _away(scene, shape, search.threats[0])
+            _, _, behind = _away(scene, shape, search.threats[0])
             parts = max(1, math.floor(math.tau * grown / search.skirt.spacing * (1 + ALIKE)))
-            _round_corner(search, edge, grown, math.atan2(ny, nx) - math.pi / parts, math.tau)
+            _round_corner(search, edge, grown, behind - math.pi / parts, math.tau)
     pillar = alone and longest <= 2 * search.skirt.spacing * (1 + ALIKE)
     _behind(search, scene, shape, float(_BEHIND_PILLAR if pillar else _BEHIND_WALL))
 
