@@ -79,6 +79,15 @@ class EnvQuery:
         margin = checks.not_negative("margin", margin, infinite=True)
         return self._with(lambda option: replace(option, sticky_margin=margin))
 
+    def weighing(self, option: int, score: int, weight: float) -> EnvQuery:
+        """With another weight for one score, counted as written. Claims and last picks carry over."""
+        options, scores = list(self.options), list(self.options[option].scores)
+        scores[score] = scores[score][0], scores[score][1].weighing(weight)
+        options[option] = replace(options[option], scores=tuple(scores))
+        tuned = EnvQuery.of(options)
+        vars(tuned)["key"] = self.key
+        return tuned
+
     def run(self, agent: Thing, /, **params: Any) -> Result:
         return Run(self, [agent], [params]).finish()[0]
 

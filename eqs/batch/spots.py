@@ -48,7 +48,11 @@ class Spots:
     @property
     def things(self) -> list[Thing | None]:
         """None for a point."""
-        return [self.batch.thing(note) for note in self.table["note"].tolist()]
+        things: list[Thing | None] = [None] * len(self.table)
+        rows = np.flatnonzero(self.table["note"] >= 0)
+        for row, note in zip(rows.tolist(), self.table["note"][rows].tolist(), strict=True):
+            things[row] = self.batch.thing(note)
+        return things
 
     def eyes(self) -> SpotTable:
         """The table, with each thing moved to its eye."""

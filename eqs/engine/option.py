@@ -60,7 +60,7 @@ class Option:
         """Filters, cheapest first; then scores, as written but with the costly ones last."""
         filters = sorted(self.filters, key=lambda pair: pair[0].cost)
         scores = sorted(self.scores, key=lambda pair: pair[0].cost >= Cost.HIGH)
-        pairs = [*filters, *scores]
+        pairs: list[tuple[Measure, Filter | Score]] = [*filters, *scores]
         steps = []
         for number, (measure, rule) in enumerate(pairs):
             twins = [i for i, (other, _) in enumerate(pairs) if same(measure, other)]

@@ -209,7 +209,8 @@ def _line(extent: float, spacing: float) -> Floats:
 def _polar(radii: Floats, angles: Floats) -> Matrix:
     unit = np.stack([np.cos(angles), np.sin(angles)], axis=-1)
     unit[np.abs(unit) < _ON_AXIS] = 0
-    return (radii[..., None] * unit).reshape(-1, 2)
+    points: Matrix = (radii[..., None] * unit).reshape(-1, 2)
+    return points
 
 
 _ON_AXIS = 1e-15  # sin(pi) is not quite 0, but a point due west should be.

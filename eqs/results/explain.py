@@ -38,7 +38,7 @@ def name(thing: Thing) -> str:
 
 def run(result: Result) -> str:
     trace = result.trace
-    lines = []
+    lines: list[str] = []
     earlier = result.earlier
     while earlier is not None:
         lines.insert(0, f"option {earlier.option}{_named(earlier)} found nothing: {why_empty(earlier.trace)}")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from eqs.base.checks import Point
-from eqs.batch.batch import Params
+from eqs.batch.batch import Params, Standpoint
 from eqs.engine.outcome import Outcome
 from eqs.engine.recheck import batch_as_asked, refilter
 from eqs.results import explain
@@ -63,6 +63,16 @@ class Result:
     @property
     def params(self) -> Params:
         return self._outcome.attempt.batch.params[self._owner]
+
+    @property
+    def standpoint(self) -> Standpoint | None:
+        """The agent's x, y and facing when the query ran."""
+        return self._outcome.attempt.batch.standpoints[self._owner]
+
+    @property
+    def batch_items(self) -> int:
+        """The items of all the agents answered with this one, which stay in memory while it does."""
+        return len(self._outcome.attempt.items)
 
     @property
     def trace(self) -> Trace:

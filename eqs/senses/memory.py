@@ -45,6 +45,10 @@ class Mark(NamedTuple):
     facing: float
     time: float
 
+    @staticmethod
+    def of(thing: Thing | None, position: Point, time: float) -> Mark:
+        return Mark(thing, position, 0.0 if thing is None else thing.facing, time)
+
     @property
     def key(self) -> Hashable:
         """Marks of one thing replace each other; so do nameless ones at one place."""

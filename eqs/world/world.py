@@ -92,6 +92,13 @@ class World:
         self.perception.update(dt)
         self._scheduler.serve(self._budget)
 
+    def look(self, reveal: Thing | None = None) -> None:
+        """Let every sense look now, with no time passing. Whoever remembers `reveal` learns where it is."""
+        if reveal is not None:
+            check_member("reveal", reveal, self)
+        self.refresh()
+        self.perception.look(reveal)
+
     def refresh(self) -> None:
         """Catch up with the space. Every run and update does this by itself."""
         if self.bodies.any_departed():
@@ -149,7 +156,7 @@ class World:
         loudness = checks.not_negative("loudness", loudness)
         if source is not None:
             check_member("source", source, self)
-        self.perception.noise(self._point("at", at), loudness, source)
+        self.perception.broadcasts.noise(self._point("at", at), loudness, source)
 
     def share(self, thing: Thing, radius: float) -> None:
         """Tell the allies within `radius` that have the `Shared` sense what a thing knows."""

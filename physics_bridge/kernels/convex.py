@@ -125,5 +125,5 @@ def gap(shape: Record, corners: Corners, other: Record, other_corners: Corners, 
     core = max(ours, theirs)
     if core >= -shape.skin:
         core = math.sqrt(min(our_nearest, their_nearest))
-    distance = core - shape.radius - other.radius
-    return distance
+    radii: float = shape.radius + other.radius
+    return core - radii

@@ -60,27 +60,27 @@ def _floor(
     scene: Scene, found: Ints, count: int, plumb: Plumb, drop: float, agent: Record, stand: float
 ) -> float:
     """The top of what the point is in; or else the floor below it; or else the top of what is above it."""
-    below, above, roof = -math.inf, math.inf, -1
+    below, above = -math.inf, math.inf
     for k in range(count):
         shape = scene.shapes[found[k]]
         bottom, top = _slice(shape, scene.corners, plumb)
         if top <= 0:
             below = max(below, top)
-        elif bottom < above:
-            above, roof = bottom, found[k]
-    upper = _surface(scene, found, count, plumb, max(above, 0.0)) if roof >= 0 else math.inf
+        else:
+            above = min(above, bottom)
+    upper = _surface(scene, found, count, plumb, max(above, 0.0))
     if upper > drop:
         return below if above > 0 and below >= -drop else math.nan
     if above <= 0 or below < -drop:
         return upper
     # A thin ramp is no ceiling: it parts the agent from the floor beneath, and not from its own top.
-    ramp = scene.shapes[roof]
-    hides_below = _parts(ramp, scene.corners, agent, plumb, below + min(stand, (above - below) / 2))
-    return (
-        upper
-        if hides_below and not _parts(ramp, scene.corners, agent, plumb, upper + stand + 4 * ramp.skin)
-        else below
-    )
+    hides_below = hides_upper = False
+    for k in range(count):
+        shape = scene.shapes[found[k]]
+        if 0 < _slice(shape, scene.corners, plumb)[0] <= upper:
+            hides_below |= _parts(shape, scene.corners, agent, plumb, below + min(stand, (above - below) / 2))
+            hides_upper |= _parts(shape, scene.corners, agent, plumb, upper + stand + 8 * shape.skin)
+    return upper if hides_below and not hides_upper else below
 
 
 @inner

@@ -6,14 +6,14 @@ import numpy as np
 from pymunk import Body, Shape, ShapeFilter, Space
 
 from eqs.base import checks
-from eqs.base.compiled import Ints, Matrix
+from eqs.base.compiled import Floats, Ints, Matrix
 from eqs.base.convex import Core
 from physics_bridge.kernels.placing import follow, place
 from physics_bridge.kernels.tables import Rule, Scene
 from physics_bridge.mirror.cores import core_of, reach, solid_cores
 from physics_bridge.mirror.index import Tree
 from physics_bridge.mirror.journal import Journal
-from physics_bridge.mirror.poses import pose_columns, read_poses
+from physics_bridge.mirror.poses import pose_columns, poses_of, read_poses
 from physics_bridge.mirror.residents import Resident, Residents
 from physics_bridge.mirror.store import ShapeStore, grown, signed
 
@@ -44,6 +44,7 @@ class Mirror:
         self._unplaced = True
         self._ids = self._floats = b""
         self._slots: Ints | None = None
+        self._unlisted: list[Body] = []
 
     @property
     def poses(self) -> Matrix:
@@ -106,17 +107,15 @@ class Mirror:
             self._read_changes()
         ids, floats = read_poses(self.space)
         if ids != self._ids or self._slots is None:
-            slot_of_id = self.residents.slot_of_id
-            self._slots = np.array(
-                [slot_of_id.get(i, -1) for i in np.frombuffer(ids, np.uintp).tolist()], np.int64
-            )
+            self._slots, self._unlisted = self.residents.match(ids)
             self._ids, self._floats = ids, b""
+        if self._unlisted:
+            floats += poses_of(self._unlisted)
+            for body, resident in self._outside.items():
+                self.residents.sizes[resident.slot] = reach(solid_cores(body))
         if floats != self._floats or self._unplaced:
             self._floats = floats
             self._place(np.frombuffer(floats).copy(), self._slots)
-        for body, resident in self._outside.items():
-            self.residents.poses[resident.slot] = (*body.position, body.angle)
-            self.residents.sizes[resident.slot] = reach(solid_cores(body))
 
     def _read_changes(self) -> None:
         self._journal.settle()
@@ -187,7 +186,7 @@ class Mirror:
                 shape["bulk"], shape["actor"], shape["stamp"] = bulk, actor, self.revision
         return None
 
-    def _place(self, floats: Matrix, slots: Ints) -> None:
+    def _place(self, floats: Floats, slots: Ints) -> None:
         store, residents = self.store, self.residents
         if not self._unplaced:
             self.revision += 1

@@ -27,6 +27,14 @@ def read_poses(space: Space) -> tuple[bytes, bytes]:
     return buffer.int_buf()[:], buffer.float_buf()[:]
 
 
+def poses_of(bodies: list[Body]) -> bytes:
+    """Read one by one, in the layout of `read_poses`."""
+    x_at, angle_at = pose_columns()
+    poses = np.empty((len(bodies), 3))
+    poses[:, [x_at, x_at + 1, angle_at]] = [(*body.position, body.angle) for body in bodies]
+    return poses.tobytes()
+
+
 @functools.cache
 def pose_columns() -> tuple[int, int]:
     """Where x and the angle are among a body's three floats, which differs between pymunk's versions."""

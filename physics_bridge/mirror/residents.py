@@ -59,6 +59,16 @@ class Residents:
         self.slot_of_id.pop(resident.body.id, None)
         self._free.append(resident.slot)
 
+    def match(self, ids: bytes) -> tuple[Ints, list[Body]]:
+        """The slot, or -1, of each body that pymunk listed, followed by those of the residents that it did not.
+
+        It lists no body outside the space, nor, within a step, one that the step has woken.
+        """
+        slots = [self.slot_of_id.get(each, -1) for each in np.frombuffer(ids, np.uintp).tolist()]
+        complete = len(slots) - slots.count(-1) == len(self.by_slot)
+        missing = [] if complete else sorted(self.by_slot.keys() - set(slots))
+        return np.array(slots + missing, np.int64), [self.by_slot[slot].body for slot in missing]
+
     def free_gaps(self) -> None:
         """After bodies were admitted to slots of their own choosing."""
         self._free = deque(slot for slot in range(self._used) if slot not in self.by_slot)

@@ -125,6 +125,23 @@ def test_a_collision_callback_may_ask_and_its_removal_shows_after_the_step(agent
     assert [*answers, sees_past(agent)] == [0, 1]
 
 
+def test_a_sleeping_body_that_a_callback_moves_is_seen_there_at_once(agent):
+    space, answers = agent.world.space, []
+    space.sleep_time_threshold = 1
+    crate = disc(agent.world, (5, 9), 1)
+    disc(agent.world, (0, 0.5), 0.1)
+    assert sees_past(agent) == 1
+    crate.sleep()
+
+    def hit(arbiter, space, data):
+        crate.position = 5, 0
+        answers.append(sees_past(agent))
+
+    space.on_collision(begin=hit)
+    space.step(1 / 60)
+    assert answers == [0]
+
+
 def test_moving_bodies_and_opening_a_door_leave_the_still_scenery_alone():
     space = pymunk.Space()
     walls = [pymunk.Circle(space.static_body, 0.3, (x, 9)) for x in range(500)]

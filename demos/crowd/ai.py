@@ -1,0 +1,54 @@
+"""What each of the crowd does: roam, and on seeing the other side, hide until the coast is clear."""
+
+from collections.abc import Iterator
+
+from behavior import Brain, MoveTo, RunQuery, Select, Sequence, When
+from eqs import (
+    Agent,
+    Clearance,
+    Distance,
+    Donut,
+    EnvQuery,
+    Filter,
+    Hostiles,
+    LineOfSight,
+    OccluderDistance,
+    Random,
+    Score,
+    Sight,
+)
+
+RADIUS = 0.4
+SIGHT = Sight(range=10, memory=3)
+
+enemies = Hostiles.remembered(Sight)
+free_ground = EnvQuery(Donut(Agent, (2, 8), rings=3, points=16), name="cover").filter(
+    Clearance(radius=RADIUS), Filter.is_(True)
+)
+cover = (
+    free_ground.filter(LineOfSight(enemies), Filter.is_(False))
+    .score(OccluderDistance(within=5), Score.lower())
+    .score(Distance(to=Agent), Score.lower())
+    .score(Distance(to=enemies), Score.higher(weight=0.5))
+    .otherwise(free_ground.score(Distance(to=enemies), Score.higher()))
+    .claiming(2 * RADIUS)
+)
+stroll = (
+    EnvQuery(Donut(Agent, (5, 10), rings=2, points=12), name="stroll")
+    .filter(Clearance(radius=RADIUS), Filter.is_(True))
+    .filter(LineOfSight(Agent), Filter.is_(True))
+    .score(Random(), Score.higher())
+)
+
+
+def knows_of_enemy(brain: Brain) -> bool:
+    return bool(brain.agent.perceives(Sight, hostile=True))
+
+
+def linger(brain: Brain) -> Iterator[None]:
+    yield from brain.wait(brain.random.uniform(0.5, 2))
+
+
+hide = Sequence(RunQuery(cover, into="spot"), MoveTo("spot", speed=4), linger)
+roam = Sequence(RunQuery(stroll, into="spot"), MoveTo("spot", speed=2, recheck=False), linger)
+tree = Select(When(knows_of_enemy, hide), roam, linger)

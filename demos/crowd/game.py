@@ -1,0 +1,93 @@
+"""The crowd's level and frame loop, which times each part as it goes."""
+
+import math
+from collections.abc import Sequence
+from random import Random
+from time import perf_counter
+from typing import NamedTuple
+
+from pymunk import Space
+
+from behavior import Brain
+from demos.bodies import add_disc
+from demos.cave import cave
+from demos.crowd import ai
+from eqs import Thing
+from physics_bridge import PymunkWorld, tiles
+
+TEAMS = ("blue", "orange")
+CELLS_EACH = 50
+LIFE = 100.0
+"""Seconds, on average, before an agent is taken out and a new one put in."""
+
+
+class Timing(NamedTuple):
+    """The seconds that one frame spent."""
+
+    physics: float
+    senses: float
+    """All of `world.update` but the queries, so catching up with the space too."""
+    queries: float
+    trees: float
+    """With their movement."""
+
+    @property
+    def ai(self) -> float:
+        return self.senses + self.queries + self.trees
+
+
+def level_for(agents: int, seed: int) -> list[str]:
+    height = max(24, round(math.sqrt(agents * CELLS_EACH / 1.5)))
+    return cave(round(1.5 * height), height, seed)
+
+
+class Game:
+    def __init__(self, rows: Sequence[str], agents: int, seed: int = 0) -> None:
+        self.width, self.height = len(rows[0]), len(rows)
+        self.free = [
+            (x + 0.5, y + 0.5) for y, row in enumerate(rows) for x, cell in enumerate(row) if cell == "."
+        ]
+        if len(self.free) < agents:
+            raise ValueError(f"the level has {len(self.free):,} free cells, too few for {agents:,} agents")
+        self.space = Space()
+        self.space.collision_slop = 0.01  # The default suits pixels.
+        tiles(self.space, rows)
+        self.world = PymunkWorld(self.space, seed=seed)
+        self.brains: dict[Thing, Brain] = {}
+        self._random = Random(seed)
+        self._deaths_due = 0.0
+        for i, place in enumerate(self._random.sample(self.free, agents)):
+            self._spawn(place, TEAMS[i % 2])
+
+    def _spawn(self, place: tuple[float, float], team: object) -> None:
+        agent = self.world.add(add_disc(self.space, place, ai.RADIUS), team=team, senses=[ai.SIGHT])
+        agent.facing = self._random.uniform(0, math.tau)
+        self.brains[agent] = Brain(ai.tree, agent)
+
+    def _replace_the_oldest(self, dt: float) -> None:
+        self._deaths_due += len(self.brains) * dt / LIFE
+        while self._deaths_due >= 1:
+            self._deaths_due -= 1
+            oldest = next(iter(self.brains))
+            self.world.remove(oldest)
+            self.space.remove(oldest.body, *oldest.body.shapes)
+            del self.brains[oldest]
+            self._spawn(self._random.choice(self.free), oldest.team)
+
+    def step(self, dt: float) -> Timing:
+        began = perf_counter()
+        self.space.step(dt)
+        stepped, spent = perf_counter(), self._query_seconds()
+        self._replace_the_oldest(dt)
+        self.world.update(dt)
+        updated, queries = perf_counter(), self._query_seconds() - spent
+        for brain in self.brains.values():
+            brain.tick(dt)
+        return Timing(stepped - began, updated - stepped - queries, queries, perf_counter() - updated)
+
+    def _query_seconds(self) -> float:
+        return sum(stats.seconds for stats in self.world.stats.values())
+
+    @property
+    def worst_wait(self) -> float:
+        return max((stats.worst_wait for stats in self.world.stats.values()), default=0.0)
