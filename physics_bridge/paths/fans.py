@@ -13,7 +13,7 @@ from physics_bridge.kernels.tables import Corners, Scene
 from physics_bridge.kernels.tree import Sweep, meets, sweep
 from physics_bridge.paths.obstacles import CROWDED, blocked, entry, gather_near
 from physics_bridge.paths.outlines import draw
-from physics_bridge.paths.tables import NO_LINK, START, Graph
+from physics_bridge.paths.tables import LOGGED_CHANGES, NO_LINK, START, Graph
 
 Wedge = tuple[float, float, float, float]
 """Two unit directions, the second less than half a turn anticlockwise from the first."""
@@ -82,14 +82,14 @@ def _link(graph: Graph, fan: Record, onward: int) -> None:
 def is_current(graph: Graph, index: int) -> bool:
     """Whether no obstacle has changed within a fan since it was swept."""
     fan, vertex, changes = graph.fans[index], graph.vertices[index // 2], graph.state[0].changes
-    if changes - fan.checked > len(graph.changes):
+    if changes - fan.checked > LOGGED_CHANGES:
         return False
-    if fan.checked < changes:
-        swept = sector(vertex, wedge_of(vertex, index), fan.depth)
-        for i in range(fan.checked, changes):
-            if meets(graph.changes[i % len(graph.changes)], swept):
-                return False
-        fan.checked = changes
+    around = vertex.x, vertex.y, 0.0, 0.0, fan.depth, fan.depth
+    for i in range(fan.checked, changes):
+        change = graph.changes[i % LOGGED_CHANGES]
+        if meets(change, around) and meets(change, sector(vertex, wedge_of(vertex, index), fan.depth)):
+            return False
+    fan.checked = changes
     return True
 
 
@@ -98,7 +98,7 @@ def _shadow(
     shape: Record, corners: Corners, pad: float, vertex: Record, dx: float, dy: float
 ) -> tuple[float, float]:
     """How far anticlockwise from a ray that hits it a grown shape reaches, and how far off that edge is."""
-    turn, distance = 1e-9, 0.0
+    turn = distance = 0.0
     for k in range(shape.first, shape.first + shape.count):
         x, y = corners[k].x - vertex.x, corners[k].y - vertex.y
         away = math.sqrt(x * x + y * y)
@@ -177,7 +177,7 @@ def sweep_fan(scene: Scene, graph: Graph, index: int, reach: float) -> None:
     fan.reach, fan.checked = math.inf, state.changes
     ax, ay, bx, by = wedge_of(vertex, index)
     left = math.tau if index // 2 == START else math.atan2(ax * by - ay * bx, ax * bx + ay * by)
-    widest = WIDEST_SECTOR
+    least, widest = ALIKE, WIDEST_SECTOR
     while left >= 0:
         wall, near_side = _first_hit(scene, graph, vertex, ax, ay, reach)
         edge, far_side = math.inf, reach
@@ -185,6 +185,8 @@ def sweep_fan(scene: Scene, graph: Graph, index: int, reach: float) -> None:
             edge, far_side = _shadow(
                 scene.shapes[wall], scene.corners, graph.outlines[wall].pad, vertex, ax, ay
             )
+        # Rounding can make a ray along a shadow's edge hit it again. Ever longer strides get past that.
+        edge, least = max(edge, least), 4 * least if edge < least else ALIKE
         turn = min(min(edge, widest), left)
         bx, by = ax * math.cos(turn) - ay * math.sin(turn), ay * math.cos(turn) + ax * math.sin(turn)
         if wall >= 0:
@@ -198,7 +200,8 @@ def sweep_fan(scene: Scene, graph: Graph, index: int, reach: float) -> None:
         fan.depth = max(fan.depth, depth)
         if depth == reach:
             fan.reach = reach
-        if turn == left and edge > left + ALIKE:
+        # A shadow that ends just at the wedge's side leaves that line open, so it gets a ray of its own.
+        if left == 0 or (turn == left and edge > left + ALIKE):
             break
         ax, ay, left, widest = bx, by, left - turn, min(2 * widest, WIDEST_SECTOR)
     if state.full:

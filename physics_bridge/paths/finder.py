@@ -37,8 +37,8 @@ class PymunkPaths:
         poses = self._mirror.poses
         to_thing = any((poses.item(slot, 0), poses.item(slot, 1)) == goal for slot in ignore)
         ends = np.zeros(2, END)
-        ends["x"][1], ends["y"][1] = goal
-        ends["give"][1] = math.inf if to_thing else self._give(radius)
+        last = ends[1]
+        last["x"], last["y"], last["give"] = *goal, math.inf if to_thing else self._give(radius)
         return self._solve(start, ends, Walker(radius, size, ignore, layers), math.inf).corners(ends, 1)
 
     def lengths(self, start: Point, goals: SpotTable, walker: Walker, limit: float) -> Floats:
@@ -104,7 +104,8 @@ class PymunkPaths:
         radius = min(walker.radius, FAR)
         key = radius, walker.size, rule, ignore
         kept = self._private if ignore else self._shared
-        roadmap = kept[key] = kept.pop(key, None) or Roadmap(*key)  # The last used goes last.
+        roadmap = kept.pop(key) if key in kept else Roadmap(*key)
+        kept[key] = roadmap  # The last used goes last.
         if len(kept) > MOST_ROADMAPS:
             del kept[next(iter(kept))]
         roadmap.follow(self._mirror.scene, self._mirror.revision)

@@ -22,8 +22,9 @@ def push(state: Record, heap: Ints, vertices: Vertices, row: int, key: float) ->
 
 
 @inner
-def pop(state: Record, heap: Ints, vertices: Vertices) -> int:
-    first: int = heap[0]
+def pop(state: Record, heap: Ints, vertices: Vertices) -> None:
+    """Take out heap[0]."""
+    first = heap[0]
     state.queued -= 1
     last = heap[state.queued]
     place, child = 0, 1
@@ -37,4 +38,3 @@ def pop(state: Record, heap: Ints, vertices: Vertices) -> int:
         place, child = child, 2 * child + 1
     heap[place], vertices[last].place = last, place
     vertices[first].place = -1
-    return first

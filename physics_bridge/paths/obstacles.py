@@ -8,7 +8,7 @@ from eqs.base.compiled import Ints, Record, inner, kernel
 from physics_bridge.kernels.convex import ray_entry
 from physics_bridge.kernels.tables import Rule, Scene, blocks, clutter_bound
 from physics_bridge.kernels.tree import Sweep, gather, meets, sweep
-from physics_bridge.paths.tables import Ends, Graph
+from physics_bridge.paths.tables import LOGGED_CHANGES, Ends, Graph
 
 BULGE = 0.009
 """How far vertices may stand out, as a share of the radius: a gap this much wider than the disc is open."""
@@ -26,7 +26,7 @@ LEAST_TURN = math.tau / 256
 @inner
 def _fit(outline: Record, shape: Record, radius: float) -> None:
     # Even a walker of no size keeps a hair's breadth away, so that it passes no seam and no thin wall.
-    hair = 2e3 * shape.skin + 1e-7 * (shape.x1 - shape.x0 + shape.y1 - shape.y0) + 1e-100
+    hair = 2e3 * shape.skin + 1e-9 * (shape.x1 - shape.x0 + shape.y1 - shape.y0) + 1e-100
     outline.pad = max(radius, hair)
     outline.slack = 1e-7 * radius + 0.01 * hair
     least_bulge = (shape.radius + outline.pad) * (1 / math.cos(LEAST_TURN / 2) - 1)
@@ -55,14 +55,14 @@ def follow(scene: Scene, graph: Graph, ignore: Ints) -> None:
         if shape.stamp == outline.stamp:
             continue
         if outline.solid:
-            _log_change(state, graph.changes[state.changes % len(graph.changes)], outline)
+            _log_change(state, graph.changes[state.changes % LOGGED_CHANGES], outline)
         solid = shape.x0 <= shape.x1 and blocks(shape, rule, clutter_bound(state.size))
         for i in range(len(ignore)):
             solid = solid and shape.body != ignore[i]
         outline.stamp, outline.solid, outline.count = shape.stamp, solid, 0
         if solid:
             _fit(outline, shape, state.radius)
-            _log_change(state, graph.changes[state.changes % len(graph.changes)], outline)
+            _log_change(state, graph.changes[state.changes % LOGGED_CHANGES], outline)
 
 
 @inner

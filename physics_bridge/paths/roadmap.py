@@ -12,14 +12,11 @@ from physics_bridge.kernels.tables import Rule, Scene
 from physics_bridge.paths import tables
 from physics_bridge.paths.ends import join_ends
 from physics_bridge.paths.obstacles import fingerprint, follow
-from physics_bridge.paths.search import search
+from physics_bridge.paths.search import advance, begin
 from physics_bridge.paths.tables import DIRECT, START, Ends, Graph
 
 _FIRST_ROWS = 1024
 _GROWTH = 1.4
-
-_LOGGED_CHANGES = 2048
-"""Reading this many takes a fan about as long as sweeping it again."""
 
 _FIRST_EFFORT = 8192
 """The vertices that a search takes before it asks whether its goals are sealed off."""
@@ -33,6 +30,7 @@ class Roadmap:
         state[["radius", "size", "group", "categories", "mask"]] = radius, size, *rule[:3]
         state[["x0", "y0", "x1", "y1"]] = math.inf, math.inf, -math.inf, -math.inf
         state[["vertices", "links"]] = 1, 1
+        self._state = state[0]
         self._radius = radius
         self._ignore = np.array(ignore, np.int64)
         self._revision: int | None = None
@@ -42,7 +40,7 @@ class Roadmap:
             vertices=np.zeros(_FIRST_ROWS, tables.VERTEX),
             fans=np.zeros(2 * _FIRST_ROWS, tables.FAN),
             links=np.zeros(_FIRST_ROWS, tables.LINK),
-            changes=np.empty(_LOGGED_CHANGES, tables.OUTLINE),
+            changes=np.empty(tables.LOGGED_CHANGES, tables.OUTLINE),
             near=np.zeros(0, np.int64),
             heap=np.zeros(_FIRST_ROWS, np.int64),
         )
@@ -79,26 +77,30 @@ class Roadmap:
         start, end = ends[0], ends[goal]
         if math.isnan(end["length"]):
             return None
-        points = [(end["x"], end["y"])]
-        row = int(end["parent"])
-        if row != DIRECT:
-            if end["step"]:
-                points.append((end["foot_x"], end["foot_y"]))
-            x, y, parent = (self._graph.vertices[column].item for column in ("x", "y", "parent"))
-            while row != START:
-                points.append((x(row), y(row)))
-                row = parent(row)
-            if start["step"]:
-                points.append((start["foot_x"], start["foot_y"]))
-        points.append((start["x"], start["y"]))
-        return np.array(points[::-1])
+        if end["parent"] == DIRECT:
+            return np.array([(start["x"], start["y"]), (end["x"], end["y"])])
+        vertices, row = self._graph.vertices, int(end["parent"])
+        x, y, parent = vertices["x"].item, vertices["y"].item, vertices["parent"].item
+        backward = [end["y"], end["x"], end["foot_y"], end["foot_x"]] if end["step"] else [end["y"], end["x"]]
+        while row != START:
+            backward += y(row), x(row)
+            row = parent(row)
+        backward += (
+            (start["foot_y"], start["foot_x"], start["y"], start["x"])
+            if start["step"]
+            else (start["y"], start["x"])
+        )
+        return np.array(backward[::-1]).reshape(-1, 2)
 
     def _search(self, ends: Ends, limit: float, effort: int) -> bool:
+        """False if it gave up."""
         waiting = np.empty(len(ends), np.int64)
-        while not (finished := search(self._scene, self._graph, ends, waiting, limit, effort)):
+        if begin(self._scene, self._graph, ends, waiting, limit, effort):
+            return True
+        while not advance(self._scene, self._graph, ends, waiting, limit):
             if not self._made_room():
-                break
-        return finished
+                return False
+        return True
 
     def _drop_sealed(self, ends: Ends, effort: int) -> None:
         """Search back from the goals not yet reached: a sealed room is far quicker to exhaust than the level."""
@@ -115,11 +117,10 @@ class Roadmap:
     def _made_room(self) -> bool:
         """Grow the table that ran out of rows, if one did."""
         graph = self._graph
-        state = graph.state[0]
-        if not state["full"]:
+        if not self._state["full"]:
             return False
-        state["full"] = 0
-        if state["links"] == len(graph.links):
+        self._state["full"] = 0
+        if self._state["links"] == len(graph.links):
             self._graph = graph._replace(links=_grown(graph.links, int(_GROWTH * len(graph.links))))
         else:
             rows = int(_GROWTH * len(graph.vertices))

@@ -58,11 +58,17 @@ def _go_straight(scene: Scene, graph: Graph, count: int, start: Record, goal: Re
         goal.length = start.step + _distance(start.join_x, start.join_y, goal.join_x, goal.join_y) + goal.step
 
 
-@inner
-def _list_waiting(scene: Scene, graph: Graph, ends: Ends, waiting: Ints, limit: float) -> int:
-    """Reach the goals that are in plain view, and list those that a longer walk might reach."""
-    start = ends[0]
-    listed, first, served = 0, 1, RUN
+@kernel
+def begin(scene: Scene, graph: Graph, ends: Ends, waiting: Ints, limit: float, effort: int) -> bool:
+    """Start a search from ends[0] for the walks to the other ends that cost less than `limit`.
+
+    It reaches the goals in plain view, and lists the others in `waiting`. True if that is all there is to do.
+    """
+    state, start, here = graph.state[0], ends[0], graph.vertices[START]
+    state.search, state.effort, state.waiting, state.queued = state.search + 1, effort, 0, 1
+    here.x, here.y, here.ax, here.cost, here.length = start.foot_x, start.foot_y, 1.0, 0.0, start.step
+    graph.heap[0], here.place, here.key, graph.fans[2 * START].reach = START, 0, 0.0, 0.0
+    first, served = 1, RUN
     while first < len(ends):
         served, count = gather_run(scene, graph, ends[first : first + min(served + 1, RUN)], start, 1.0)
         for k in range(first, first + served):
@@ -70,10 +76,10 @@ def _list_waiting(scene: Scene, graph: Graph, ends: Ends, waiting: Ints, limit: 
             goal.cost, goal.length = limit, math.nan
             if _distance(start.foot_x, start.foot_y, goal.foot_x, goal.foot_y) <= limit:
                 _go_straight(scene, graph, count, start, goal)
-                waiting[listed] = k
-                listed += math.isnan(goal.length)
+                waiting[state.waiting] = k
+                state.waiting += math.isnan(goal.length)
         first += served
-    return listed
+    return bool(state.waiting == 0)
 
 
 @inner
@@ -98,17 +104,17 @@ def _follow_links(graph: Graph, start: Record, row: int, goals: Box, limit: floa
 
 
 @inner
-def _try_goals(scene: Scene, graph: Graph, row: int, ends: Ends, waiting: Ints, count: int) -> int:
+def _try_goals(scene: Scene, graph: Graph, row: int, ends: Ends, waiting: Ints) -> None:
     """Offer the waiting goals a last bend at this vertex. Those that nothing can now improve stop waiting."""
-    here = graph.vertices[row]
+    state, here = graph.state[0], graph.vertices[row]
     wedge, noise = wedge_of(here, here.fan), rounding(here.x, here.y)
     depth = graph.fans[here.fan].depth if graph.fans[here.fan].reach == math.inf else math.inf
     gathered, near = 0.0, 0
-    for i in range(count - 1, -1, -1):
+    for i in range(state.waiting - 1, -1, -1):
         goal = ends[waiting[i]]
         if goal.cost <= here.key:
-            count -= 1
-            waiting[i] = waiting[count]
+            state.waiting -= 1
+            waiting[i] = waiting[state.waiting]
         elif within(wedge, goal.foot_x - here.x, goal.foot_y - here.y, noise):
             away = _distance(here.x, here.y, goal.foot_x, goal.foot_y)
             if away > depth or here.cost + away >= goal.cost:
@@ -119,43 +125,35 @@ def _try_goals(scene: Scene, graph: Graph, row: int, ends: Ends, waiting: Ints, 
             if not blocked(scene, graph, near, here.x, here.y, goal.foot_x, goal.foot_y):
                 goal.cost, goal.parent = here.cost + away, row
                 goal.length = here.length + _distance(here.x, here.y, goal.join_x, goal.join_y) + goal.step
-    return count
 
 
 @kernel
-def search(scene: Scene, graph: Graph, ends: Ends, waiting: Ints, limit: float, effort: int) -> bool:
-    """Find the walks from ends[0] to the other ends that cost less than `limit`.
-
-    Returns False if it gave up, after `effort` vertices or with a table full. `waiting` is room to work in.
-    """
+def advance(scene: Scene, graph: Graph, ends: Ends, waiting: Ints, limit: float) -> bool:
+    """Go on with the search that has begun. False if it must pause, out of effort or with a table full."""
     state, start = graph.state[0], ends[0]
-    count = _list_waiting(scene, graph, ends, waiting, limit)
+    level = state.x0, state.y0, state.x1, state.y1
     goals = math.inf, math.inf, -math.inf, -math.inf
-    for i in range(count):
+    for i in range(state.waiting):
         x, y = ends[waiting[i]].foot_x, ends[waiting[i]].foot_y
         goals = min(goals[0], x), min(goals[1], y), max(goals[2], x), max(goals[3], y)
+    span = _across_box(goals, start.foot_x, start.foot_y) + 4 * state.margin
 
-    here = graph.vertices[START]
-    here.x, here.y, here.cost, here.length, here.place = start.foot_x, start.foot_y, 0.0, start.step, -1
-    here.ax, graph.fans[2 * START].reach = 1.0, 0.0
-    state.search, state.queued = state.search + 1, 0
-    push(state, graph.heap, graph.vertices, START + state.queued, 0.0)
-    span = _across_box(goals, here.x, here.y) + 4 * state.margin
-
-    while state.queued and count and effort and not state.full:
-        effort -= 1
-        row = pop(state, graph.heap, graph.vertices)
+    while state.queued and state.waiting:
+        row = graph.heap[0]
         here = graph.vertices[row]
         # A fan looks only about as far as the walks now in question. If it is open, it is taken up again.
         fan, reach = graph.fans[here.fan], min(limit - here.cost, max(1.1 * here.key, span))
-        if fan.reach < reach or not is_current(graph, here.fan):
-            sweep_fan(scene, graph, here.fan, 1.5 * reach)
+        if fan.reach < reach or (fan.checked < state.changes and not is_current(graph, here.fan)):
+            sweep_fan(scene, graph, here.fan, 1.5 * reach if here.key else reach)
+        if state.full or not state.effort:
+            return False
+        state.effort -= 1
+        pop(state, graph.heap, graph.vertices)
         if row != START:
-            count = _try_goals(scene, graph, row, ends, waiting, count)
+            _try_goals(scene, graph, row, ends, waiting)
         _follow_links(graph, start, row, goals, limit)
-        level = state.x0, state.y0, state.x1, state.y1
-        if here.cost + fan.reach < limit and fan.reach < _across_box(level, here.x, here.y):
+        if fan.reach < min(limit - here.cost, _across_box(level, here.x, here.y)):
             push(state, graph.heap, graph.vertices, row, here.cost + fan.reach)
         if state.live_links > LINKS_PER_VERTEX * state.vertices:
             forget(graph, fan)
-    return not state.full and (state.queued == 0 or count == 0)
+    return True

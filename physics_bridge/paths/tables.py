@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eqs.base.compiled import Ints, table_of
-from physics_bridge.kernels.tables import _BOX as BOX
+from physics_bridge.kernels.tables import NODE
 
 START = 0
 """The vertex that stands for the start of a search. No link leads to it."""
@@ -20,9 +20,14 @@ START = 0
 NO_LINK = 0
 """Ends a list of links: row 0 is never used."""
 
+LOGGED_CHANGES = 2048
+"""Reading this many takes a fan about as long as sweeping it again."""
+
+_BOX = NODE.descr[:4]
+
 OUTLINE = np.dtype(
     [
-        *BOX,
+        *_BOX,
         ("pad", "f8"),  # How far the shape is grown: the walker's radius, but never quite 0.
         ("slack", "f8"),  # A walk may come this much nearer: room for rounding.
         ("bulge", "f8"),  # The most that a vertex stands out beyond the pad.
@@ -89,7 +94,7 @@ DIRECT = -1
 
 STATE = np.dtype(
     [
-        *BOX,  # Holds every outline.
+        *_BOX,  # Holds every outline.
         ("radius", "f8"),
         ("size", "f8"),
         ("margin", "f8"),  # The most that any outline stands out from its shape.
@@ -98,12 +103,14 @@ STATE = np.dtype(
         ("mask", "i8"),
         ("changes", "i8"),  # How many there have ever been.
         ("search", "i8"),
+        ("effort", "i8"),  # How many more vertices the search may take up.
+        ("waiting", "i8"),  # Goals whose walks may yet improve.
         ("queued", "i8"),  # Vertices in the heap.
         ("vertices", "i8"),  # Rows handed out.
         ("links", "i8"),
         ("live_links", "i8"),  # Those that are in a fan.
         ("free_link", "i8"),  # The first of the others.
-        ("full", "i8"),  # 1 if a table ran out of rows, so that the work must be done again.
+        ("full", "i8"),  # 1 if a table ran out of rows.
     ]
 )
 

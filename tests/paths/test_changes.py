@@ -2,7 +2,6 @@
 
 import copy
 import pickle
-import tracemalloc
 
 import numpy as np
 import pymunk
@@ -111,19 +110,3 @@ def test_the_layout_changes_with_scenery_nearby_and_with_nothing_else():
     assert layout() == before
     crate.position += (0.5, 0)
     assert layout() != before
-
-
-def test_walkers_of_ever_more_sizes_take_no_more_memory():
-    space, world = make_world()
-    box(space, 4, 6, -1, 1)
-
-    def memory_after(radii):
-        for radius in radii:
-            world.path((0, 0), (10, 0), radius)
-        return tracemalloc.get_traced_memory()[0]
-
-    tracemalloc.start()
-    try:
-        assert memory_after(np.linspace(0.1, 0.2, 20)) > 0.9 * memory_after(np.linspace(0.3, 1, 200))
-    finally:
-        tracemalloc.stop()

@@ -110,13 +110,11 @@ def test_there_is_no_walk_into_or_out_of_a_wall():
     assert world.path((3, 0), (3, 0), 0.4) is None
 
 
-def test_a_sealed_goal_is_given_up_without_searching_a_large_level():
+def test_a_long_floor_coarsens_no_gap():
     space, world = make_world()
-    for x, y in np.ndindex(60, 60):
-        box(space, 4 * x, 4 * x + 3, 4 * y, 4 * y + 3)
-    room(space, -9, -5, -9, -5)
-    assert world.path((3.5, 3.5), (-7, -7), 0.4) is None
-    assert length(world.path((3.5, 3.5), (235.5, 235.5), 0.4)) < 2 * 232
+    space.add(pymunk.Segment(space.static_body, (-1e6, 0), (0, 0), 0))
+    space.add(pymunk.Segment(space.static_body, (0.816, 0), (1e6, 0), 0))
+    assert length(world.path((-3, -1), (3, 1), 0.4)) < 8
 
 
 def test_a_walk_goes_any_way_round_on_a_level_with_no_outer_wall():
@@ -137,6 +135,21 @@ def test_scaling_or_moving_a_level_changes_no_walk(seed, scale, shift):
         return [length(world.path(start, goal, 0.4 * scale)) / scale for start, goal in ends]
 
     np.testing.assert_allclose(lengths(scale, shift), lengths(1, 0), rtol=1e-5)
+
+
+@pytest.mark.parametrize("radius", [0, 0.001, 0.4, 0.5])
+@pytest.mark.parametrize("seed", range(5))
+def test_among_loose_tiles_a_walk_is_as_long_backwards_and_with_the_level_turned(seed, radius):
+    rng = np.random.default_rng(seed)
+    (space, world), (turned, turned_world) = make_world(), make_world()
+    turned.static_body.angle = rng.uniform(0, math.tau)
+    walls = rng.random((14, 14)) < 0.25
+    for x, y in np.argwhere(walls):
+        box(space, x, x + 1, y, y + 1)
+        box(turned, x, x + 1, y, y + 1)
+    for ends in rng.choice(np.argwhere(~walls) + 0.5, (30, 2)).tolist():
+        back = turned_world.path(*map(turned.static_body.local_to_world, ends[::-1]), radius)
+        np.testing.assert_allclose(length(back), length(world.path(*ends, radius)), rtol=1e-6)
 
 
 def test_shapes_with_no_area_are_walked_round_and_lost_bodies_are_nowhere():
