@@ -3,6 +3,7 @@
 import re
 import sys
 import types
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -34,3 +35,9 @@ def test_a_pages_examples_run_and_print_what_it_shows(page, tmp_path, monkeypatc
 def test_a_pages_links_lead_to_files(page):
     targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("package", ["eqs", "eqs.view", "physics_bridge", "physics_bridge.testing", "behavior"])
+def test_the_manual_names_every_public_name(package):
+    code = " ".join(re.findall(r"`[^`\n]+`", "".join(page.read_text("utf-8") for page in PAGES)))
+    assert [name for name in import_module(package).__all__ if not re.search(rf"\b{name}\b", code)] == []

@@ -129,7 +129,7 @@ def test_a_sleeping_body_that_a_callback_moves_is_seen_there_at_once(agent):
     space, answers = agent.world.space, []
     space.sleep_time_threshold = 1
     crate = disc(agent.world, (5, 9), 1)
-    disc(agent.world, (0, 0.5), 0.1)
+    disc(agent.world, (0, 0.3), 0.1)
     assert sees_past(agent) == 1
     crate.sleep()
 
