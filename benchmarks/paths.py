@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 import eqs
 from benchmarks.path_lengths import level, scenarios
 from demos.maps import read_map
+from eqs.base.checks import Point
 from physics_bridge import PymunkWorld
 
 BODY = 0.4
@@ -79,7 +80,7 @@ def long_path_and_tcod(rows: list[str], trips: Trips) -> tuple[float, float]:
     )
 
 
-def paths_round_a_door(rows: list[str], start: Trips, goal: Trips) -> tuple[float, float, float]:
+def paths_round_a_door(rows: list[str], start: Point, goal: Point) -> tuple[float, float, float]:
     """A new world's first path, the same path once a door on the way has opened, and the same again."""
     space = level(rows)
     way = PymunkWorld(space).path(start, goal, BODY)
@@ -99,7 +100,7 @@ def megabytes(rows: list[str], trips: Trips, copies: int) -> float:
     world.refresh()
     tracemalloc.start()
     for copy in range(copies):
-        for start, goal in trips[::10] + np.array([0, copy * len(rows)]):
+        for start, goal in (trips[::10] + np.array([0, copy * len(rows)])).tolist():
             world.path(start, goal, BODY)
     held, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()

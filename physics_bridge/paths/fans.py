@@ -20,6 +20,7 @@ Wedge = tuple[float, float, float, float]
 
 WIDEST_SECTOR = math.pi / 4
 NARROWEST_SECTOR = 0.01
+LEAST_STRIDE = 1e-15
 
 
 @inner
@@ -113,16 +114,15 @@ def _shadow(
 @inner
 def _buried(scene: Scene, graph: Graph, count: int, vertex: Record, nudge: float) -> bool:
     """Whether either edge of a vertex runs straight into an obstacle, as at a seam. No walk bends there."""
-    box = vertex.x, vertex.y, 0.0, 0.0, nudge, nudge
+    x, y = vertex.x, vertex.y
     for i in range(count):
         shape, outline = scene.shapes[graph.near[i]], graph.outlines[graph.near[i]]
-        if meets(outline, box):
-            before = point_distance(
-                shape, scene.corners, vertex.x - vertex.ax * nudge, vertex.y - vertex.ay * nudge
-            )
-            after = point_distance(
-                shape, scene.corners, vertex.x + vertex.bx * nudge, vertex.y + vertex.by * nudge
-            )
+        if not meets(outline, (x, y, 0.0, 0.0, 0.0, 0.0)):
+            continue
+        # Only a flush seam counts: a walk along the wall must bend at one that stands out by ever so little.
+        if point_distance(shape, scene.corners, x, y) <= outline.pad + shape.skin / 8:
+            before = point_distance(shape, scene.corners, x - vertex.ax * nudge, y - vertex.ay * nudge)
+            after = point_distance(shape, scene.corners, x + vertex.bx * nudge, y + vertex.by * nudge)
             if min(before, after) < outline.pad - outline.slack:
                 return True
     return False
@@ -177,7 +177,7 @@ def sweep_fan(scene: Scene, graph: Graph, index: int, reach: float) -> None:
     fan.reach, fan.checked = math.inf, state.changes
     ax, ay, bx, by = wedge_of(vertex, index)
     left = math.tau if index // 2 == START else math.atan2(ax * by - ay * bx, ax * bx + ay * by)
-    least, widest = ALIKE, WIDEST_SECTOR
+    least, widest = LEAST_STRIDE, WIDEST_SECTOR
     while left >= 0:
         wall, near_side = _first_hit(scene, graph, vertex, ax, ay, reach)
         edge, far_side = math.inf, reach
@@ -186,7 +186,7 @@ def sweep_fan(scene: Scene, graph: Graph, index: int, reach: float) -> None:
                 scene.shapes[wall], scene.corners, graph.outlines[wall].pad, vertex, ax, ay
             )
         # Rounding can make a ray along a shadow's edge hit it again. Ever longer strides get past that.
-        edge, least = max(edge, least), 4 * least if edge < least else ALIKE
+        edge, least = max(edge, least), 4 * least if edge < least else LEAST_STRIDE
         turn = min(min(edge, widest), left)
         bx, by = ax * math.cos(turn) - ay * math.sin(turn), ay * math.cos(turn) + ax * math.sin(turn)
         if wall >= 0:

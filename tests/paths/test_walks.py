@@ -1,4 +1,5 @@
 import math
+from itertools import pairwise
 
 import numpy as np
 import pymunk
@@ -150,6 +151,15 @@ def test_among_loose_tiles_a_walk_is_as_long_backwards_and_with_the_level_turned
     for ends in rng.choice(np.argwhere(~walls) + 0.5, (30, 2)).tolist():
         back = turned_world.path(*map(turned.static_body.local_to_world, ends[::-1]), radius)
         np.testing.assert_allclose(length(back), length(world.path(*ends, radius)), rtol=1e-6)
+
+
+@pytest.mark.parametrize("bow", [0, *10.0 ** np.arange(-12, 0)])
+def test_a_wall_of_many_pieces_can_be_followed_however_slightly_it_bows(bow):
+    space, world = make_world()
+    joints = [(x, bow * x * (40 - x) / 400) for x in range(41)]
+    space.add(*(pymunk.Segment(space.static_body, a, b, 0) for a, b in pairwise(joints)))
+    space.add(pymunk.Segment(space.static_body, (20, 0), (20, -50), 0))
+    assert length(world.path((1, -1), (39, -1), 0.4)) < 45
 
 
 def test_shapes_with_no_area_are_walked_round_and_lost_bodies_are_nowhere():
