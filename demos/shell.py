@@ -11,6 +11,7 @@ import pygame
 
 from demos.clock import DT, FPS
 from demos.paint import BACKGROUND, INK, PANEL, write
+from eqs.view import Camera, Inspector
 
 _BAR = 26
 
@@ -26,6 +27,10 @@ class Demo(ABC):
     """Its own keys, for the bar at the bottom."""
     log: Sequence[object] = ()
     """What was decided so far. The shell prints each entry as it is added."""
+    inspector: Inspector | None = None
+    """Lies over the game while it is visible, which F1 switches."""
+    camera = Camera()
+    """From the world to the surface, for the inspector."""
 
     @abstractmethod
     def step(self, dt: float) -> None:
@@ -73,9 +78,11 @@ def play_in_window(demo: Demo, title: str, seconds: float | None = None) -> pyga
     while frames_left > 0:
         for event in pygame.event.get():
             key = event.key if event.type == pygame.KEYDOWN else None
+            if demo.inspector and demo.inspector.handle(event):
+                continue
             if event.type == pygame.QUIT or key == pygame.K_ESCAPE:
                 frames_left = 0
-            elif key == pygame.K_p:
+            elif key == pygame.K_SPACE:
                 paused = not paused
             else:
                 demo.handle(event)
@@ -83,13 +90,8 @@ def play_in_window(demo: Demo, title: str, seconds: float | None = None) -> pyga
             demo.step(DT)
             frames_left -= 1
         printed = _print_news(demo, printed)
-
-        window.fill(BACKGROUND)
-        demo.draw(window.subsurface((0, 0, width, height)))
-        window.fill(PANEL, (0, height, width, _BAR))
-        write(
-            window, f"{demo.keys}    P: {'play' if paused else 'pause'}    Esc: quit", (10, height + 6), INK
-        )
+        _draw(demo, window.subsurface((0, 0, width, height)))
+        _draw_keys(demo, window.subsurface((0, height, width, _BAR)), paused)
         pygame.display.flip()
         clock.tick(FPS)
     pygame.display.quit()
@@ -98,8 +100,7 @@ def play_in_window(demo: Demo, title: str, seconds: float | None = None) -> pyga
 
 def frame_of(demo: Demo) -> pygame.Surface:
     surface = pygame.Surface(demo.size)
-    surface.fill(BACKGROUND)
-    demo.draw(surface)
+    _draw(demo, surface)
     return surface
 
 
@@ -107,6 +108,24 @@ def save(frame: pygame.Surface, path: Path) -> None:
     with path.open("wb") as file:
         pygame.image.save(frame, file, path.name)
     print(f"Saved {path}")
+
+
+def _draw(demo: Demo, surface: pygame.Surface) -> None:
+    surface.fill(BACKGROUND)
+    demo.draw(surface)
+    if demo.inspector:
+        demo.inspector.draw(surface, demo.camera)
+
+
+def _draw_keys(demo: Demo, bar: pygame.Surface, paused: bool) -> None:
+    keys = [
+        demo.keys,
+        "F1: inspector" if demo.inspector else "",
+        f"Space: {'play' if paused else 'pause'}",
+        "Esc: quit",
+    ]
+    bar.fill(PANEL)
+    write(bar, "    ".join(filter(None, keys)), (10, 6), INK)
 
 
 def _print_news(demo: Demo, printed: int) -> int:

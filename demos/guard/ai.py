@@ -1,7 +1,7 @@
 """All that the guard knows how to do: two queries and one tree."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 
 from behavior import Brain, Commit, MoveTo, RunQuery, Select, Sequence, Wait, When
 from eqs import (
@@ -46,15 +46,17 @@ def sees_intruder(brain: Brain) -> bool:
     return brain.agent.perceives(Sight, active=True, hostile=True)
 
 
-def shoot(brain: Brain) -> Iterator[None]:
+def shoot(brain: Brain) -> Generator[None, None, bool]:
     guard, enemy = brain.agent, brain.board["target"].thing
+    if out_of_ammo(brain):
+        return False
     yield from brain.wait(0.5)
-    if guard.data.ammo:
-        way = enemy.position - guard.position
-        guard.facing = 0.0 if way.x > 0 else math.pi  # Level, because the cover query's row follows it.
-        guard.data.ammo -= 1
-        guard.data.bullets.fire(guard, way.angle)
-        guard.data.log.note(guard, "shoots at", f"{enemy.name}, {guard.data.ammo} left")
+    way = enemy.position - guard.position
+    guard.facing = 0.0 if way.x > 0 else math.pi  # Level, because the cover query's row follows it.
+    guard.data.ammo -= 1
+    guard.data.bullets.fire(guard, way.angle)
+    guard.data.log.note(guard, "shoots at", f"{enemy.name}, {guard.data.ammo} left")
+    return True
 
 
 def reload(brain: Brain) -> Iterator[None]:
@@ -70,12 +72,12 @@ def next_post(brain: Brain) -> None:
     brain.board["post"] = max(guard.data.beat, key=guard.position.get_distance)
 
 
-def safe_to_reload(brain: Brain) -> bool:
-    """With nobody to hide from, the cover query finds nothing."""
-    return out_of_ammo(brain) and not brain.agent.perceives(Sight, hostile=True)
+def cannot_hide(brain: Brain) -> bool:
+    """The cover query found nothing: there is nowhere to hide, or nobody to hide from."""
+    return out_of_ammo(brain) and "cover" in brain.board and not brain.board["cover"]
 
 
-patrol = Select(When(safe_to_reload, Commit(reload)), Sequence(next_post, MoveTo("post", speed=2), Wait(1)))
+patrol = Select(When(cannot_hide, Commit(reload)), Sequence(next_post, MoveTo("post", speed=2), Wait(1)))
 
 tree = Select(
     When(out_of_ammo, Sequence(RunQuery(cover, into="cover"), MoveTo("cover", speed=3), reload)),

@@ -18,11 +18,11 @@ RADIUS = 0.45
 WALLS = [
     BB(-1, -1, WIDTH + 1, 0),  # The floor, the ceiling and both ends.
     BB(-1, HEIGHT, WIDTH + 1, HEIGHT + 1),
-    BB(-1, 0, 0, HEIGHT),
+    BB(-9, -1, 0, HEIGHT + 1),  # Thicker than the cover query reaches: what lies outside is hidden too.
     BB(WIDTH, 0, WIDTH + 1, HEIGHT),
     BB(0, 3.4, 8.4, 3.8),  # The guardhouse: its roof, and its wall with a doorway.
     BB(7.0, 1.0, 8.0, 3.4),
-    BB(1.0, 0, 2.2, 1.2),  # A crate inside.
+    BB(0, 0, 1.6, 1.2),  # A crate inside.
     BB(15.5, 2.6, 19.6, 3.0),  # The ledges, and the steps up to them.
     BB(17.0, 5.4, 21.0, 5.8),
     BB(20.8, 0, WIDTH, 1.5),
@@ -44,7 +44,7 @@ class Game:
         self.bullets = Bullets(self.space, radius=0.07, speed=16)
         self.log = Log()
 
-        self.guard = self._add("guard", "guards", BEAT[0], Sight(range=12))
+        self.guard = self._add("guard", "guards", (8.3, RADIUS), Sight(range=12))
         vars(self.guard.data).update(ammo=ai.MAGAZINE, beat=BEAT, bullets=self.bullets, log=self.log)
         self.brain = Brain(ai.tree, self.guard)
         self.intruders = [self._add(name, "intruders", lair) for name, lair in LAIRS.items()]

@@ -7,19 +7,24 @@ from demos.guard import ai
 from demos.guard.game import HEIGHT, WIDTH, Game
 from demos.shell import Demo
 from eqs import Result
-from eqs.view import Camera, draw, draw_world
+from eqs.view import Camera, Inspector, draw, draw_world
 
 SCENE = pygame.Rect(0, 0, 1200, 444)
+WHOLE_LEVEL = Camera.fit(((-0.3, -0.8), (WIDTH + 0.3, HEIGHT + 0.3)), SCENE, y_up=True)
+BETWEEN_CARDS = Camera.fit(((2.5, 0), (18.5, HEIGHT)), (320, 100, 545, 330), y_up=True)
 
 
 class GuardDemo(Demo):
-    seconds = 19.5
-    keys = "Left, Right: steer Ada    Up: jump"
+    seconds = 17.5
+    keys = "Left, Right: walk    Up: jump"
 
     def __init__(self, seed: int) -> None:
         self.game = Game(seed)
         self.log = self.game.log
-        self.camera = Camera.fit(((-0.3, -0.8), (WIDTH + 0.3, HEIGHT + 0.3)), SCENE, y_up=True)
+        self.inspector: Inspector = Inspector(
+            self.game.world, [ai.cover, ai.target], brains=[self.game.brain]
+        )
+        self.inspector.visible = False
 
     def handle(self, event: pygame.event.Event) -> None:
         if event.type in (pygame.KEYDOWN, pygame.KEYUP) and event.key in keys.STEERING:
@@ -36,14 +41,19 @@ class GuardDemo(Demo):
 
     def draw(self, surface: pygame.Surface) -> None:
         game, scene = self.game, surface.subsurface(SCENE)
+        self.camera = BETWEEN_CARDS if self.inspector.visible else WHOLE_LEVEL
         draw_world(scene, game.world, self.camera)
         paint.draw_actor(scene, self.camera, game.guard, paint.BLUE)
         for intruder in game.intruders:
             paint.draw_actor(scene, self.camera, intruder, paint.ORANGE)
+        feet = self.camera.to_screen(game.player.body.position - (0, game.player.size + 0.1))
+        paint.write(scene, "you", feet, paint.INK, 18, "midtop")
         paint.draw_bullets(scene, self.camera, game.bullets)
-        draw(scene, self._live_result(), self.camera)
         self._draw_magazine(scene)
-        self._draw_panel(surface)
+        if not self.inspector.visible:
+            if game.guard.perceives(hostile=True):
+                draw(scene, self._live_result(), self.camera)
+            self._draw_panel(surface)
 
     def _live_result(self) -> Result:
         """The answer that the guard is acting on; on patrol, where it would take cover."""
@@ -61,7 +71,7 @@ class GuardDemo(Demo):
 
     def _draw_panel(self, surface: pygame.Surface) -> None:
         surface.fill(paint.PANEL, (0, SCENE.bottom, *self.size))
-        top = SCENE.bottom + 12
+        top = SCENE.bottom + 5
         for number, row in enumerate(self.game.brain.rows()):
             colour = paint.YELLOW if row.status == "running" else paint.FAINT
             paint.write(surface, row.label, (20 + 20 * row.depth, top + 15 * number), colour, 18)

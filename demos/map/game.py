@@ -15,14 +15,13 @@ from eqs import (
     EnvQuery,
     Filter,
     Grid,
-    Hostiles,
     LineOfSight,
     OccluderDistance,
+    Param,
     PathDistance,
     Pick,
     Result,
     Score,
-    Sight,
     Thing,
 )
 from physics_bridge import PymunkWorld, tiles
@@ -31,7 +30,7 @@ RADIUS = 0.4
 EXTENT = 20
 TRIES = 100
 
-threats = Hostiles.remembered(Sight)
+threats = Param("threats")
 walk = PathDistance(limit=1.5 * EXTENT)
 cover = (
     EnvQuery(Grid(Agent, extent=EXTENT, spacing=1), name="cover")
@@ -65,9 +64,8 @@ class Game:
         tiles(self.space, rows)
         self._fence_in()
         self.world = PymunkWorld(self.space, seed=seed)
-        all_round = Sight(range=math.inf, fov=math.tau, interval=0, memory=math.inf)
         body = add_disc(self.space, self.free[0], RADIUS)
-        self.agent = self.world.add(body, name="agent", team="guards", senses=[all_round])
+        self.agent = self.world.add(body, name="agent", team="guards")
         self.threats: list[Thing] = []
         self._random = Random(seed)
         self.shuffle()
@@ -94,8 +92,7 @@ class Game:
         return self.ask()
 
     def ask(self) -> Result:
-        self.world.update(0)
-        return cover.run(self.agent)
+        return cover.run(self.agent, threats=self.threats)
 
     def cell_near(self, point: tuple[float, float]) -> tuple[float, float]:
         return min(self.free, key=lambda cell: math.dist(cell, point))

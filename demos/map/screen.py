@@ -17,7 +17,7 @@ OVERVIEW = pygame.Rect(10, 410, 300, 300)
 
 class MapDemo(Demo):
     seconds = 0.0
-    keys = "Click: move the agent    Right click: move the nearest threat    Space: somewhere else"
+    keys = "Click: move the agent    Right click: move the nearest threat    R: somewhere else"
 
     def __init__(self, rows: Sequence[str], seed: int) -> None:
         self.game = game = Game(rows, seed)
@@ -36,7 +36,7 @@ class MapDemo(Demo):
 
     def handle(self, event: pygame.event.Event) -> None:
         game = self.game
-        if event.type == pygame.KEYDOWN and event.key == pygame.K_SPACE:
+        if event.type == pygame.KEYDOWN and event.key == pygame.K_r:
             game.shuffle()
         elif event.type != pygame.MOUSEBUTTONDOWN:
             return

@@ -7,13 +7,12 @@ from pymunk import ShapeFilter, Vec2d
 
 from demos import keys, paint
 from demos.shell import Demo
-from demos.stealth import ai
+from demos.stealth import ai, queries
 from demos.stealth.game import Game
 from eqs import Thing
-from eqs.view import Camera, draw_world
+from eqs.view import Inspector, draw_world
 
 SCENE = pygame.Rect(0, 0, 1200, 660)
-CAMERA = Camera()  # The world is in pixels already.
 RAYS = 24
 RIPPLE = 0.6
 
@@ -38,8 +37,11 @@ class StealthDemo(Demo):
     keys = "Arrows or WASD: run    Shift: sneak    E: door    Click: shoot"
 
     def __init__(self, seed: int) -> None:
-        self.game = Game(seed)
-        self.log = self.game.log
+        self.game = game = Game(seed)
+        self.log = game.log
+        shown = [queries.near_noise, queries.firing_spot, queries.cover, queries.hiding_place]
+        self.inspector = Inspector(game.world, shown, agent=game.guards[-1], brains=game.brains)
+        self.inspector.visible = False
 
     def handle(self, event: pygame.event.Event) -> None:
         key = event.key if event.type == pygame.KEYDOWN else None
@@ -59,16 +61,16 @@ class StealthDemo(Demo):
 
     def draw(self, surface: pygame.Surface) -> None:
         game, scene = self.game, surface.subsurface(SCENE)
-        draw_world(scene, game.world, CAMERA)
+        draw_world(scene, game.world, self.camera)
         self._draw_senses(scene)
         jamb, leaf = game.door.a, game.door.b - game.door.a
         pygame.draw.line(scene, paint.WOOD, jamb, jamb + leaf * (0.12 if game.door.sensor else 1), 9)
-        paint.draw_bullets(scene, CAMERA, game.bullets)
+        paint.draw_bullets(scene, self.camera, game.bullets)
         for guard in game.guards:
             sign, colour = MOODS[guard.data.stage]
-            paint.draw_actor(scene, CAMERA, guard, colour)
+            paint.draw_actor(scene, self.camera, guard, colour)
             paint.write(scene, sign, guard.body.position - (0, 11), colour, 24, "midbottom")
-        paint.draw_actor(scene, CAMERA, game.player.thing, paint.INK)
+        paint.draw_actor(scene, self.camera, game.player.thing, paint.INK)
         paint.write(scene, "you", game.player.thing.body.position - (0, 11), paint.INK, 18, "midbottom")
         self._draw_tally(surface)
 
@@ -100,9 +102,7 @@ class StealthDemo(Demo):
         counts = Counter(guard.data.stage for guard in self.game.guards)
         x, y = 12, SCENE.bottom + 14
         for stage, (_, colour) in MOODS.items():
-            paint.write(surface, str(counts[stage] or ""), (x + 14, y), colour, 19, "topright")
-            x = (
-                paint.write(surface, stage, (x + 18, y), colour if counts[stage] else paint.FAINT, 19).right
-                + 12
-            )
+            x = paint.write(surface, stage, (x, y), colour if counts[stage] else paint.FAINT, 19).right
+            paint.write(surface, str(counts[stage] or ""), (x + 5, y), paint.INK, 19)
+            x += 30
         paint.write(surface, f"hits taken: {self.game.player.hits}", (32, 9), paint.INK, 19)

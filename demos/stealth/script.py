@@ -9,7 +9,7 @@ from demos.stealth import level
 from demos.stealth.player import Player
 
 HIDEOUT = level.cells("@")[0]
-INSIDE, OUTSIDE, HALL = (230, 540), (325, 540), (385, 540)
+INSIDE, OUTSIDE, HALL = (230, 120), (325, 120), (385, 120)
 
 
 def script(brain: Brain) -> Iterator[None]:

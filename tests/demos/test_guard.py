@@ -70,6 +70,14 @@ def test_with_nobody_to_hide_from_the_guard_reloads_on_the_spot():
     assert game.guard.data.ammo == ai.MAGAZINE
 
 
+def test_with_nowhere_to_hide_the_guard_reloads_in_the_open_and_fights_on():
+    game = Game()
+    game.player.body.position, game.heading = (11, RADIUS), 0
+    play_until(game, "reloads")
+    assert not game.brain.board["cover"]
+    play_until(game, "shoots at", seconds=3)
+
+
 def test_the_player_walks_off_the_ledge_and_jumps_only_from_the_ground():
     game = Game()
     game.heading = -1

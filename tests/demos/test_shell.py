@@ -80,7 +80,7 @@ def test_a_mistake_ends_with_its_cause_and_no_traceback(line, cause, capsys):
 
 
 def test_a_paused_game_stands_still_until_escape_ends_it():
-    demo = in_window("guard", press(pygame.K_p), press(pygame.K_ESCAPE), seconds=None)
+    demo = in_window("guard", press(pygame.K_SPACE), press(pygame.K_ESCAPE), seconds=None)
     assert demo.game.world.time == 0
 
 
@@ -93,7 +93,25 @@ def test_a_key_or_a_click_takes_the_player_over_from_the_script():
     assert len(game.bullets.flying) == 1
 
 
+def test_e_opens_the_door_only_from_beside_it():
+    def press_by_the_door(demo):
+        demo.game.player.thing.body.position = (225, 120)
+        return press(pygame.K_e)
+
+    assert not in_window("stealth", press(pygame.K_e), seconds=0.02).game.door.sensor
+    assert in_window("stealth", press_by_the_door, seconds=0.02).game.door.sensor
+
+
 def test_a_click_on_the_map_moves_the_agent_and_asks_again():
     demo = in_window("map", lambda demo: click(demo.camera.to_screen((7.4, 2.6))))
     assert demo.game.agent.position == (7.5, 2.5)
     assert tuple(demo.result.trace.positions.mean(axis=0)) == pytest.approx((7.5, 2.5))
+
+
+@pytest.mark.parametrize("name", ["guard", "stealth"])
+def test_f1_lays_the_inspector_over_the_game_and_changes_nothing_in_it(name):
+    plain, inspected = in_window(name), in_window(name, press(pygame.K_F1))
+    assert not plain.inspector.text
+    assert any("out_of_ammo" in text or "must_hide" in text for text, _ in inspected.inspector.text)
+    places = [[thing.position for thing in demo.game.world.things] for demo in (plain, inspected)]
+    assert places[0] == places[1]

@@ -95,7 +95,7 @@ def test_guards_never_walk_into_a_wall():
 
 @pytest.mark.parametrize("sneaking", [False, True])
 def test_running_is_heard_through_a_wall_and_sneaking_is_not(sneaking):
-    game = by_hand((45, 405))
+    game = by_hand((45, 255))
     listener = game.guards[2]
     listener.body.position = level.BEATS[2][0]
     game.player.heading, game.player.sneaking = Vec2d(1, 0), sneaking
@@ -104,7 +104,7 @@ def test_running_is_heard_through_a_wall_and_sneaking_is_not(sneaking):
 
 
 def test_the_door_stops_the_player_and_the_guards_walks_until_it_is_opened():
-    game = by_hand((225, 540))
+    game = by_hand((225, 120))
     game.player.heading, game.player.sneaking = Vec2d(1, 0), True
     play(game, 1)
     assert game.player.thing.position.x < game.door.a.x
@@ -114,7 +114,7 @@ def test_the_door_stops_the_player_and_the_guards_walks_until_it_is_opened():
 
 
 def test_the_door_does_not_shut_on_anybody():
-    game = by_hand((225, 540))
+    game = by_hand((225, 120))
     game.player.use_door()
     game.guards[0].body.position = game.door.a.interpolate_to(game.door.b, 0.5)
     game.player.use_door()
@@ -122,9 +122,9 @@ def test_the_door_does_not_shut_on_anybody():
 
 
 def test_a_guard_that_is_hit_takes_cover_with_a_full_gun():
-    game = by_hand((400, 600))
+    game = by_hand((400, 60))
     guard = game.guards[-1]
-    guard.body.position = (460, 600)
+    guard.body.position = (460, 60)
     game.player.shoot(guard.position)
     play(game, 0.3)
     assert (guard.data.stage, guard.data.ammo) == ("takes cover", ai.MAGAZINE)
