@@ -42,13 +42,13 @@ def _log_change(state: Record, change: Record, outline: Record) -> None:
     state.changes += 1
     state.x0, state.y0 = min(state.x0, outline.x0), min(state.y0, outline.y0)
     state.x1, state.y1 = max(state.x1, outline.x1), max(state.y1, outline.y1)
-    state.margin = max(state.margin, outline.pad + outline.bulge)
 
 
 @kernel
 def follow(scene: Scene, graph: Graph, ignore: Ints) -> None:
     """Log where obstacles have come, gone or moved. Fans look at the log when they are next used."""
     state = graph.state[0]
+    changes = state.changes
     rule = Rule(state.group, state.categories, state.mask, 0)
     for row in range(len(scene.shapes)):
         shape, outline = scene.shapes[row], graph.outlines[row]
@@ -63,6 +63,11 @@ def follow(scene: Scene, graph: Graph, ignore: Ints) -> None:
         if solid:
             _fit(outline, shape, state.radius)
             _log_change(state, graph.changes[state.changes % LOGGED_CHANGES], outline)
+    if state.changes > changes:
+        state.margin = 0.0
+        for row in range(len(scene.shapes)):
+            outline = graph.outlines[row]
+            state.margin = max(state.margin, outline.solid * (outline.pad + outline.bulge))
 
 
 @inner
