@@ -73,6 +73,7 @@ cover = (
     EnvQuery(Grid(Agent, extent=8, spacing=0.5), name="cover")
     .filter(Clearance(), Filter.is_(True))
     .filter(LineOfSight(threats), Filter.is_(False))
+    .filter(PathDistance(), Filter.at_most(11))
     .score(OccluderDistance(), Score.lower(weight=0.5))
     .score(Distance(to=threats), Score.higher(weight=0.5))
     .score(PathDistance(), Score.lower())

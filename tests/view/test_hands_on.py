@@ -16,7 +16,7 @@ def test_the_query_runs_again_while_the_agent_is_dragged(yard, user):
     user.hover((1.5, 0.5))
     assert yard.guard.position == pytest.approx((1.5, 0.5))
     assert user.inspector.result.position == yard.cover.run(yard.guard).position
-    assert "pick (-4.5, " in user.text
+    assert [1.5, 0.5] in user.inspector.result.trace.positions.round(6).tolist()
 
 
 def test_a_dragged_body_is_set_down_at_rest_and_drawn_in_its_new_place(yard, user):

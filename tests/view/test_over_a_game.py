@@ -4,6 +4,7 @@ import weakref
 import pygame
 import pytest
 
+from behavior import Brain, Wait
 from eqs import Agent, Distance, Donut, EnvQuery, Grid, Param, PathDistance, Pick, Random, Score
 from eqs.view import Camera, Inspector, draw
 from eqs.view.inspector import history
@@ -30,6 +31,14 @@ def test_the_game_keeps_the_events_that_are_not_the_inspectors(player):
     assert not player.key(pygame.K_q, pygame.KMOD_LCTRL)
     assert not player.click((9, -8)) and not player.hover((1, 1)) and not player.send(pygame.MOUSEWHEEL, y=1)
     assert player.key(pygame.K_c) and player.click((-5, 1)) and player.stroke(player.find("RESULT").center)
+
+
+def test_the_tree_keeps_off_the_agent_and_the_panel_off_the_stage(yard, use):
+    inspector = Inspector(yard.world, [yard.cover], brains=[Brain(Wait(1), yard.guard)])
+    for y, tree_is_high in [(100, False), (700, True)]:
+        player = use(inspector, camera=Camera(30, (150, y)))
+        assert (player.find("TREE").top < 400) == tree_is_high
+        assert not Inspector.stage(player.surface.get_rect()).colliderect(player.find("FILTERS"))
 
 
 def test_a_held_body_stays_in_hand_while_the_game_steps(yard, player):

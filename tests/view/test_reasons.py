@@ -183,5 +183,10 @@ def test_the_keys_are_listed_until_they_are_put_away(user):
     assert "print query" not in user.text and "H keys" in user.text
 
 
+def test_the_panel_folds_to_its_title(user):
+    user.key(pygame.K_i)
+    assert "for guard" in user.text and "FILTERS" not in user.text
+
+
 def test_a_world_with_nothing_in_it_says_so(yard, use):
     assert "no things" in use(Inspector(type(yard.world)(pymunk.Space()))).text

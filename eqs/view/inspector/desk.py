@@ -20,7 +20,7 @@ class Desk:
         """Whether the last frame was its own window's, and not a game's."""
         self.view = View(framing.is_y_up(scene.world) if y_up is None else y_up)
         self.playing = False
-        self.shows = {"inspector": True, "senses": True, "walks": True, "tree": True, "keys": True}
+        self.shows = dict.fromkeys(("inspector", "panel", "senses", "walks", "tree", "keys"), True)
         self.scroll = 0
         self.fault = ""
         """An error from the scene's own code."""
@@ -57,7 +57,7 @@ class Desk:
         self.edits += 1
         self.study.recall(None)
         if self.alone:  # In a game, the senses look at its next update, and it gets their events.
-            self._guarded(lambda: hand.look(self.study.scene.world, None if unseen else grip.thing))
+            self._guarded(lambda: self.study.scene.world.look(None if unseen else grip.thing))
 
     def begin_frame(self, alone: bool) -> None:
         self.alone = alone
@@ -67,7 +67,7 @@ class Desk:
         world.refresh()
         if alone and not self._looked:  # Nobody else is going to update the world.
             self._looked = True
-            self._guarded(lambda: hand.look(world))
+            self._guarded(world.look)
         if self.shows["inspector"]:
             self.study.update((world.time, self.edits, world.bodies.poses.tobytes()) if alone else object())
 
@@ -80,20 +80,20 @@ class Desk:
 
     def _adopt(self, scene: Scene, keep_moves: bool) -> None:
         old, moved = self.study, self._moved if keep_moves else {}
-        twins = {_identity(thing): thing for thing in scene.world.things}
-        self.study = study = Study(scene, twins.get(_identity(old.agent)) if old.agent else None)
+        twins = _twins(old.scene.world.things, scene.world.things)
+        self.study = study = Study(scene, twins.get(old.agent) if old.agent else None)
         for query, name in scene.queries.items():
             if old.query is not None and name == old.name_of(old.query):
                 study.choose_query(query)
                 study.colour_by, study.pin = old.colour_by, None if isinstance(old.pin, Thing) else old.pin
         self._moved, self._looked = {}, True
-        hand.look(scene.world)
+        scene.world.look()
         for thing, written in moved.items():
-            twin = twins.get(_identity(thing))
+            twin = twins.get(thing)
             if twin is not None and _pose(twin) == written:  # Where the file has moved it, the file wins.
                 self._moved[twin] = written
                 hand.put(twin.body, twin, *_pose(thing))
-                hand.look(scene.world, twin)
+                scene.world.look(reveal=twin)
 
     def told(self, error: BaseException) -> str:
         return told(error, None if self.file is None else self.file.path)
@@ -112,5 +112,9 @@ def _pose(thing: Thing) -> tuple[Point, float]:
     return thing.position, thing.facing
 
 
-def _identity(thing: Thing) -> object:
-    return thing.order if thing.name is None else thing.name
+def _twins(old: list[Thing], new: list[Thing]) -> dict[Thing, Thing]:
+    """Pairs the things of two runs of a file by name, and those of one name in order."""
+    waiting: dict[str | None, list[Thing]] = {}
+    for thing in reversed(new):
+        waiting.setdefault(thing.name, []).append(thing)
+    return {thing: waiting[thing.name].pop() for thing in old if waiting.get(thing.name)}

@@ -97,7 +97,8 @@ class Frame:
         free = canvas.area
         free.height -= strip.height
         with canvas.within(free):
-            fill = partial(panel, study=desk.study, shading=overlay.shading if overlay else None)
+            shading = overlay.shading if overlay else None
+            fill = partial(panel, study=desk.study, shading=shading, folded=not desk.shows["panel"])
             self.panel, desk.scroll = card(canvas, legend.WIDTH, fill, "topright", desk.scroll)
         self._cards = [strip, self.panel]
         free.width = self.panel.left - free.left
@@ -115,8 +116,13 @@ class Frame:
         if brain is not None and desk.shows["tree"] and free.height > 90:
             with canvas.within(free):
                 fill = partial(tree, rows=brain.rows(), height=free.height - 60)
-                self._cards.append(card(canvas, _CARD, fill, "bottomleft").rect)
+                self._cards.append(card(canvas, _CARD, fill, self._away_from_agent(free)).rect)
         labels.taken += self._cards
+
+    def _away_from_agent(self, free: pygame.Rect) -> str:
+        agent = self._desk.study.agent
+        x, y = free.topright if agent is None else self.camera.to_screen(agent.position)
+        return "topleft" if x < free.left + _CARD + 3 * _GUTTER and y > free.centery else "bottomleft"
 
     def _stack(self, free: pygame.Rect, fill: Fill, width: int = _CARD) -> pygame.Rect:
         """A card at the top left of the free room, which then begins below it."""

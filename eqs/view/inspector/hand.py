@@ -75,14 +75,3 @@ def put(body: Any, thing: Thing | None, position: Point, facing: float | None = 
         body.velocity, body.angular_velocity = (0, 0), 0
     if body.space is not None:
         body.space.reindex_shapes_for_body(body)
-
-
-def look(world: World, tracked: Thing | None = None) -> None:
-    """Let every sense look now, with no time passing. Whoever remembers `tracked` learns where it is."""
-    world.refresh()
-    world.perception.update(math.inf)
-    if tracked is not None:
-        for by_kind in world.perception._memories.values():
-            for memory in by_kind[None]:
-                if mark := memory.marks.get(tracked):
-                    memory.marks[tracked] = mark._replace(position=tracked.position, facing=tracked.facing)

@@ -67,6 +67,11 @@ class Inspector:
         inspector._desk.file = file
         return inspector
 
+    @staticmethod
+    def stage(area: pygame.Rect) -> pygame.Rect:
+        """The part of a surface's rectangle that the panels leave free, for fitting a camera to."""
+        return stage(area)
+
     @property
     def world(self) -> World:
         return self._desk.study.scene.world

@@ -45,6 +45,7 @@ KEYS = (
     Key(pygame.K_p, "P", "print query", lambda desk, _: desk.print_query()),
     Key(pygame.K_BACKSPACE, "Backspace", "reset weights", lambda desk, _: desk.study.reset_weights()),
     Key(pygame.K_ESCAPE, "Esc", "unpin", _unpin, lambda desk: desk.study.pin is not None),
+    Key(pygame.K_i, "I", "fold panel", lambda desk, _: desk.toggle("panel")),
     Key(pygame.K_v, "V", "senses", lambda desk, _: desk.toggle("senses")),
     Key(pygame.K_g, "G", "walks", lambda desk, _: desk.toggle("walks")),
     Key(pygame.K_t, "T", "tree", lambda desk, _: desk.toggle("tree"), lambda desk: desk.study.scene.brains),

@@ -19,8 +19,10 @@ from eqs.view.paint.marks import Mark
 _KNOB = Mark("disc", colours.INK)
 
 
-def panel(column: Column, study: Study, shading: Shading | None) -> None:
+def panel(column: Column, study: Study, shading: Shading | None, folded: bool) -> None:
     _choices(column, study)
+    if folded:
+        return
     if study.result is not None and shading is not None:
         column.heading("result", "preview" if study.past is None else "past run")
         legend.outcome(column, study.result)
@@ -116,8 +118,8 @@ def _history(column: Column, study: Study) -> None:
         column.y += 26
     if study.query is not None and (stats := world.stats.get(study.query.label)) and stats.runs:
         column.note(
-            f"all agents: {stats.runs:,} runs, {_time(stats.seconds / stats.runs)} each",
-            f"wait {stats.worst_wait:.2f} s",
+            f"all agents: {stats.runs:,} x {_time(stats.seconds / stats.runs)}",
+            f"worst wait {stats.worst_wait:.2f} s",
         )
 
 

@@ -14,7 +14,7 @@ from eqs.measures.walks import PathDistance, PathExposure, ReachesFirst
 from eqs.results import explain
 from eqs.results.result import Result
 from eqs.view.inspector.senses import spot
-from eqs.view.layers.overlay import Overlay, standpoint
+from eqs.view.layers.overlay import Overlay
 from eqs.view.layers.scenery import outline
 from eqs.view.paint import colours
 from eqs.world.thing import Thing
@@ -36,6 +36,7 @@ def draw_sight_lines(overlay: Overlay, index: int) -> None:
             eye = moved(spot(position, viewer), *(viewer.eye if viewer else (0.0, 0.0)))
             start, end = (camera.to_screen(positions(table)[0]) for table in (eye, target))
             blocker = geometry.blocker(eye, target, agent.slot, measure.layers, line.width, line.actors_block)
+            overlay.labels.spare([start, end])
             if blocker is None:
                 canvas.line([start, end], colours.ALERT, 2)
                 continue
@@ -46,9 +47,10 @@ def draw_sight_lines(overlay: Overlay, index: int) -> None:
             share = free[0] / length if free[0] < length else 0.0
             stop = start[0] + (end[0] - start[0]) * share, start[1] + (end[1] - start[1]) * share
             canvas.line([start, stop], colours.ALERT, 2)
-            canvas.line([stop, end], colours.ALERT, dashed=True)
+            canvas.line([stop, end], colours.ALERT, 2, dashed=True)
             edge = outline(blocker.core, camera)
             canvas.line(edge, colours.ALERT, 2)
+            overlay.labels.spare(edge)
             thing = agent.world.roster.by_body.get(blocker.body)
             words = "blocks sight" if thing is None else f"{explain.name(thing)} blocks sight"
             overlay.labels.add(words, stop if share else edge[0], 4, colours.ALERT)
@@ -66,6 +68,7 @@ def draw_walks(overlay: Overlay, index: int) -> None:
             continue
         pixels = overlay.camera.pixels(corners).tolist()
         overlay.canvas.line(pixels, colours.AGENT, 3)
+        overlay.labels.spare(pixels)
         legs = np.hypot(*np.diff(corners, axis=0).T)
         if len(legs):
             x_mid, y_mid = np.mean(pixels[legs.argmax() :][:2], axis=0).tolist()
@@ -91,7 +94,7 @@ def _walkers(result: Result, index: int) -> Iterator[tuple[Point, Thing | None, 
 def _places(result: Result, anchor: object, index: int) -> list[tuple[Point, Thing | None]]:
     """Where an anchor was in the run: the few places nearest to an item."""
     if anchor is Agent:
-        stood = standpoint(result)
+        stood = result.standpoint
         return [] if stood is None else [(stood[:2], result.agent)]
     for each in result.trace.anchors:
         if same(each.anchor, anchor):

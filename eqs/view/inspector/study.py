@@ -1,7 +1,6 @@
 """Which run is being looked at, and through which lens."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -160,15 +159,9 @@ class Study:
         return None if self.query is None else self._tuned.get(self.query, self.query)
 
     def weigh(self, option: int, score: int, weight: float) -> None:
-        if self.query is None:
-            return
-        options = list(self._tuned.get(self.query, self.query).options)
-        scores = list(options[option].scores)
-        scores[score] = scores[score][0], scores[score][1].weighing(weight)
-        options[option] = replace(options[option], scores=tuple(scores))
-        self._tuned[self.query] = tuned = EnvQuery.of(options)
-        vars(tuned)["key"] = self.query.key  # The agent's last pick is filed under it.
-        self.past = self._asked = None
+        if self.query is not None:
+            self._tuned[self.query] = self._tuned.get(self.query, self.query).weighing(option, score, weight)
+            self.past = self._asked = None
 
     def reset_weights(self) -> None:
         if self.query is not None:

@@ -6,7 +6,6 @@ import numpy as np
 
 from eqs.anchors import Agent
 from eqs.base.checks import Point
-from eqs.batch.batch import Standpoint
 from eqs.results import explain
 from eqs.results.result import Result
 from eqs.results.trace import AnchorTrace, Trace
@@ -36,11 +35,6 @@ def marked_anchors(trace: Trace) -> list[tuple[AnchorTrace, Mark]]:
     return [(each, Mark("diamond", inks[i % len(inks)], bold=True)) for i, each in enumerate(others)]
 
 
-def standpoint(result: Result) -> Standpoint | None:
-    """Where the agent stood when it asked."""
-    return result._outcome.attempt.batch.standpoints[result._owner]
-
-
 class Overlay:
     def __init__(self, canvas: Canvas, camera: Camera, result: Result, shading: Shading) -> None:
         self.canvas = canvas
@@ -59,7 +53,7 @@ class Overlay:
         trace = self.result.trace
         if self.shading.filters is None:
             self._picks()
-        if (stood := standpoint(self.result)) is not None:
+        if (stood := self.result.standpoint) is not None:
             self._place(ASKER, stood[:2], stood[2], self.result.agent, "agent")
         for anchor, mark in marked_anchors(trace):
             role = repr(anchor.anchor)

@@ -1,5 +1,8 @@
 """Labels that never cover one another."""
 
+from collections.abc import Sequence
+from itertools import pairwise
+
 import numpy as np
 import pygame
 
@@ -21,6 +24,7 @@ class Labels:
 
     def __init__(self) -> None:
         self.taken: list[pygame.Rect] = []
+        self._legs: list[tuple[Point, Point]] = []
         self._wanted: dict[tuple[str, Point], tuple[float, Colour]] = {}
 
     def add(self, words: str, at: Point, radius: float, colour: Colour) -> None:
@@ -32,6 +36,10 @@ class Labels:
         if max(map(abs, at)) < _OFF_ANY_SCREEN:
             self.taken.append(pygame.Rect(at, (0, 0)).inflate(2 * radius, 2 * radius))
 
+    def spare(self, line: Sequence[Point]) -> None:
+        """Labels keep off this line where they can."""
+        self._legs += pairwise(line)
+
     def write(self, canvas: Canvas, busy: Matrix) -> None:
         """`busy` holds pixels that are better left in view."""
         shown = [(*key, *style) for key, style in self._wanted.items() if canvas.shows(key[1])][:_MOST]
@@ -42,6 +50,12 @@ class Labels:
         ]
         taken = self.taken + [pygame.Rect(at, (0, 0)).inflate(16, 16) for _, at, _, _ in wanted]
         busy = busy[:: len(busy) // _SAMPLE + 1]
+        if self._legs:
+            starts, ends = np.transpose(self._legs, (1, 0, 2))
+            counts = np.minimum(np.hypot(*(ends - starts).T), _SAMPLE).astype(int) // 2
+            busy = np.concatenate(
+                [busy, *map(np.linspace, starts[counts > 0], ends[counts > 0], counts[counts > 0])]
+            )
         for words, at, radius, colour in wanted:
             half = np.add(text.rendered(words, colour, text.SMALL).get_size(), (10, 6)) / 2
             centres = np.concatenate([at + _WAYS * (half + radius + gap) for gap in (4, 22)])

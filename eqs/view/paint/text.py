@@ -12,15 +12,17 @@ SMALL, BODY, TITLE = 17, 19, 25
 
 _FINE = 3  # At small sizes the font's letters are unevenly spaced, so it is set large and scaled down.
 
+_SPACE = re.compile(r"(?<!\d,) ")  # Not the one inside a point.
 _BREAK = re.compile(r"(?<= )|(?<=\w\()(?!\))")
 _fonts: dict[int, pygame.font.Font] = {}
 
 
 def _font(size: int) -> pygame.font.Font:
-    try:
-        _fonts[size].size("")
-    except (KeyError, pygame.error):  # A font does not outlive `pygame.quit()`.
+    if not pygame.font.get_init():
+        _fonts.clear()
         pygame.font.init()
+    if size not in _fonts:
+        pygame.register_quit(_fonts.clear)  # Using a font after `pygame.quit()` crashes plain pygame.
         _fonts[size] = pygame.font.Font(None, size * _FINE)
     return _fonts[size]
 
@@ -61,7 +63,7 @@ def wrapped(text: str, room: int, size: int, most: int) -> tuple[str, ...]:
     lines: list[str] = []
     while len(lines) < most - 1 and width(text, size) > room:
         fits = max(_fitting(text, room, size), 1)
-        end = text.rfind(" ", 0, fits + 1)
+        end = max((found.start() for found in _SPACE.finditer(text, 0, fits + 1)), default=0)
         if end <= fits // 3:
             end = max((found.start() for found in _BREAK.finditer(text[:fits])), default=fits)
         lines.append(text[:end].rstrip())
