@@ -19,10 +19,10 @@ class OutlineRow(NamedTuple):
 
 
 def row_of(depth: int, task: Task) -> OutlineRow:
-    label = task.node.label
+    label, reason = task.node.label, str(task.reason)
     if task.status is None:
-        return OutlineRow(depth, label, "stopped" if task.reason else "idle", task.reason)
-    return OutlineRow(depth, label, task.status.value, task.reason if task.status is FAILURE else "")
+        return OutlineRow(depth, label, "stopped" if reason else "idle", reason)
+    return OutlineRow(depth, label, task.status.value, reason if task.status is FAILURE else "")
 
 
 def as_text(rows: Iterable[OutlineRow]) -> str:

@@ -62,7 +62,7 @@ class _Asking(Action):
         brain.board[self.node.into] = result
         if not result:
             self.release()
-            return self.fail(f"found nothing: {result.why_empty()}")
+            return self.fail(_FoundNothing(result))
         self.result = result
         return SUCCESS
 
@@ -84,6 +84,16 @@ class _Asking(Action):
                 result = request.result or result
         if result is not None:
             result.release()
+
+
+class _FoundNothing:
+    """Worded only when it is read, as that takes the result's trace."""
+
+    def __init__(self, result: Result) -> None:
+        self._result = result
+
+    def __str__(self) -> str:
+        return f"found nothing: {self._result.why_empty()}"
 
 
 def _is_function(value: object) -> bool:

@@ -26,8 +26,8 @@ class Task(ABC):
         self.children: list[Task] = [child.task(self) for child in node.children]
         self.status: Status | None = None
         """`None` before the first tick, and after an interruption."""
-        self.reason = ""
-        """Why it last failed or was stopped."""
+        self.reason: object = ""
+        """Why it last failed or was stopped, by its `str`."""
         self.declined = False
         """Its last failure was only a false condition or a cooldown."""
         self.rests_until = 0.0
@@ -132,13 +132,13 @@ class Action(Task):
             self.status = status = self.act(brain)
         except Exception as error:
             self.blame(error)
-            self.halt(brain, self.reason)
+            self.halt(brain, str(self.reason))
             self.status = FAILURE
             raise
         if brain.stopping:
             raise Stopped
         return status
 
-    def fail(self, reason: str) -> Status:
+    def fail(self, reason: object) -> Status:
         self.reason = reason
         return FAILURE

@@ -1,8 +1,21 @@
-"""The pymunk side of a character."""
+"""The pymunk side of a level and its characters."""
 
-from pymunk import Body, Circle, Space, Vec2d
+from collections.abc import Sequence
+
+from pymunk import BB, Body, Circle, Poly, Space, Vec2d
+
+from physics_bridge import tiles
 
 _GRIP = 0.3  # The share of the missing speed that one step makes up.
+
+
+def add_level(space: Space, rows: Sequence[str], margin: float) -> None:
+    """Its tiles, and solid rock for `margin` all round: what lies beyond the edge is no place to hide."""
+    tiles(space, rows)
+    width, height, far = len(rows[0]), len(rows), margin
+    sides = [(-far, -far, width + far, 0), (-far, height, width + far, height + far)]
+    sides += [(-far, 0, 0, height), (width, 0, width + far, height)]
+    space.add(*(Poly.create_box_bb(space.static_body, BB(*side)) for side in sides))
 
 
 def add_disc(space: Space, position: tuple[float, float], radius: float, mass: float = 1.0) -> Body:

@@ -14,7 +14,7 @@ from eqs.base import checks
 from eqs.base.checks import Point
 from eqs.base.spot_table import SpotTable, joined
 from eqs.base.value import Part, Value, source
-from eqs.batch.batch import Batch
+from eqs.batch.batch import Batch, param_values
 from eqs.batch.spots import Spots
 from eqs.senses.sense import SenseKind, checked_kind
 from eqs.world import neighbours
@@ -76,7 +76,7 @@ def others_near(batch: Batch, centres: SpotTable, radius: float, group: Group, p
 
 class _Agent(Anchor, Value):
     def locate(self, batch: Batch) -> Spots:
-        return batch.here()
+        return batch.here
 
     def __repr__(self) -> str:
         return "Agent"
@@ -111,12 +111,13 @@ class Param(Anchor, Value):
     def __init__(self, name: str) -> None:
         checks.instance("name", name, str, '"target"')
         self.name = name
+        self._source = f"the param {name!r}"
 
     def locate(self, batch: Batch) -> Spots:
-        values = batch.param(self.name)
-        keys = [id(value) if hasattr(value, "locate") else None for value in values]
+        values = param_values(batch.params, self.name)
+        keys = [hasattr(value, "locate") and id(value) for value in values]
         if not any(keys):
-            return batch.spots(values, f"the param {self.name!r}")
+            return Spots(batch, batch.table_of(values, self._source))
         if any(isinstance(value, Param) and value.name == self.name for value in values):
             raise ValueError(f"the param {self.name!r} was given itself as its value")
         return by_group(
@@ -173,7 +174,7 @@ class Allies(Anchor, Value):
         def teammates(some: Batch, first: int) -> SpotTable:
             team = batch.agents[first].team
             group = Group.of([]) if team is None else batch.world.roster.team(team)
-            return others_near(some, some.here().table, self.within, group, self)
+            return others_near(some, some.here.table, self.within, group, self)
 
         return by_group(batch, [agent.team for agent in batch.agents], teammates)
 

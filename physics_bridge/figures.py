@@ -24,7 +24,7 @@ def figure(mirror: Mirror, row: int) -> Figure:
     corners = tuple(corner[:2] for corner in mirror.scene.corners[first : first + count].tolist())
     own = ShapeFilter(record["group"].item(), record["categories"].item(), record["mask"].item())
     sight, solid = (
-        bulk >= 0 and not own.rejects_collision(ShapeFilter(*mirror.rule(blocking, None)[:3]))
+        bulk >= 0 and not own.rejects_collision(ShapeFilter(*mirror.rules[blocking, None, False][:3]))
         for blocking in ("sight", "solid")
     )
     actor = bool(record["actor"])

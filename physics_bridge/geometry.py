@@ -14,7 +14,6 @@ from physics_bridge.kernels import floors, rays, room
 from physics_bridge.kernels.skirt import Skirt, skirt
 from physics_bridge.mirror import Mirror
 
-_SINK = 1.1  # A resting body sinks by the slop, and by a little more while it settles.
 _SQUARE = (Core(((0, 0), (1, 0), (1, 1), (0, 1)), 0),)
 
 
@@ -32,16 +31,14 @@ class PymunkGeometry:
     ) -> Floats:
         mirror, out = self._mirror, np.empty(len(items))
         probe = probes.own_shapes(mirror, askers) if core is None else probes.probe_for_all((core,))
-        rule = mirror.rule("solid", layers, actors)
-        direct(room.fits)(
-            mirror.scene, rule, items, askers, probe, _SINK * mirror.slop, self._mirror.found, out
-        )
+        rule = mirror.rules["solid", layers, actors]
+        direct(room.fits)(mirror.scene, rule, items, askers, probe, mirror.sink, self._mirror.found, out)
         return out
 
     def unpair_buried(self, items: SpotTable, which: Ints, askers: Ints) -> None:
         mirror = self._mirror
         direct(room.unpair_buried)(
-            mirror.scene, mirror.rule("solid", None), items, askers, mirror.found, which
+            mirror.scene, mirror.rules["solid", None, False], items, askers, mirror.found, which
         )
 
     def sees(
@@ -54,7 +51,7 @@ class PymunkGeometry:
         width: float = 0.0,
         actors: bool = False,
     ) -> Floats:
-        rule, out = self._mirror.rule("sight", layers, actors), np.empty(len(items))
+        rule, out = self._mirror.rules["sight", layers, actors], np.empty(len(items))
         direct(rays.sees)(
             self._mirror.scene, rule, items, askers, eyes, which, width, self._strip, self._mirror.found, out
         )
@@ -63,7 +60,7 @@ class PymunkGeometry:
     def nearest(
         self, items: SpotTable, askers: Ints, within: float, blocking: Blocking, layers: int | None
     ) -> Floats:
-        rule, out = self._mirror.rule(blocking, layers), np.empty(len(items))
+        rule, out = self._mirror.rules[blocking, layers, False], np.empty(len(items))
         direct(room.nearest)(self._mirror.scene, rule, items, askers, within, self._mirror.found, out)
         return out
 
@@ -76,7 +73,7 @@ class PymunkGeometry:
         blocking: Blocking,
         layers: int | None,
     ) -> Floats:
-        rule, out = self._mirror.rule(blocking, layers), np.empty(len(items))
+        rule, out = self._mirror.rules[blocking, layers, False], np.empty(len(items))
         direct(rays.cast)(self._mirror.scene, rule, items, askers, ends, which, self._mirror.found, out)
         return out
 
@@ -95,7 +92,7 @@ class PymunkGeometry:
         probe = probes.own_shapes(mirror, askers) if height is None else probes.probe_for_all(())
         stand = math.nan if height is None else height
         floors.rest(
-            mirror.scene, mirror.rule("solid", layers), items, askers, agents, which, probe,
+            mirror.scene, mirror.rules["solid", layers, False], items, askers, agents, which, probe,
             -down[0], -down[1], drop, stand, self._mirror.found, out,
         )  # fmt: skip
         return out
@@ -112,7 +109,7 @@ class PymunkGeometry:
     ) -> SpotTable:
         scene, rule, sizes = (
             self._mirror.scene,
-            self._mirror.rule("sight", layers),
+            self._mirror.rules["sight", layers, False],
             Skirt(radius, offset, spacing),
         )
         found = self._mirror.found

@@ -13,6 +13,7 @@ from eqs import (
     Hostiles,
     LineOfSight,
     OccluderDistance,
+    PathDistance,
     Random,
     Score,
     Sight,
@@ -22,21 +23,21 @@ RADIUS = 0.4
 SIGHT = Sight(range=10, memory=3)
 
 enemies = Hostiles.remembered(Sight)
-free_ground = EnvQuery(Donut(Agent, (2, 8), rings=3, points=16), name="cover").filter(
-    Clearance(radius=RADIUS), Filter.is_(True)
-)
+walk = PathDistance(limit=9)
 cover = (
-    free_ground.filter(LineOfSight(enemies), Filter.is_(False))
+    EnvQuery(Donut(Agent, (2, 8), rings=3, points=16), name="cover")
+    .filter(Clearance(radius=RADIUS), Filter.is_(True))
+    .filter(LineOfSight(enemies), Filter.is_(False))
+    .filter(walk, Filter.at_most(9))
+    .score(walk, Score.lower())
     .score(OccluderDistance(within=5), Score.lower())
-    .score(Distance(to=Agent), Score.lower())
     .score(Distance(to=enemies), Score.higher(weight=0.5))
-    .otherwise(free_ground.score(Distance(to=enemies), Score.higher()))
     .claiming(2 * RADIUS)
 )
 stroll = (
     EnvQuery(Donut(Agent, (5, 10), rings=2, points=12), name="stroll")
     .filter(Clearance(radius=RADIUS), Filter.is_(True))
-    .filter(LineOfSight(Agent), Filter.is_(True))
+    .filter(LineOfSight(Agent, width=2 * RADIUS), Filter.is_(True))
     .score(Random(), Score.higher())
 )
 
@@ -46,9 +47,9 @@ def knows_of_enemy(brain: Brain) -> bool:
 
 
 def linger(brain: Brain) -> Iterator[None]:
-    yield from brain.wait(brain.random.uniform(0.5, 2))
+    yield from brain.wait(brain.random.uniform(1, 4))
 
 
 hide = Sequence(RunQuery(cover, into="spot"), MoveTo("spot", speed=4), linger)
 roam = Sequence(RunQuery(stroll, into="spot"), MoveTo("spot", speed=2, recheck=False), linger)
-tree = Select(When(knows_of_enemy, hide), roam, linger)
+tree = Select(When(knows_of_enemy, hide), roam, linger, retry=2)

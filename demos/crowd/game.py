@@ -9,11 +9,11 @@ from typing import NamedTuple
 from pymunk import Space
 
 from behavior import Brain
-from demos.bodies import add_disc
+from demos.bodies import add_disc, add_level
 from demos.cave import cave
 from demos.crowd import ai
 from eqs import Thing
-from physics_bridge import PymunkWorld, tiles
+from physics_bridge import PymunkWorld
 
 TEAMS = ("blue", "orange")
 CELLS_EACH = 50
@@ -51,7 +51,7 @@ class Game:
             raise ValueError(f"the level has {len(self.free):,} free cells, too few for {agents:,} agents")
         self.space = Space()
         self.space.collision_slop = 0.01  # The default suits pixels.
-        tiles(self.space, rows)
+        add_level(self.space, rows, margin=12)
         self.world = PymunkWorld(self.space, seed=seed)
         self.brains: dict[Thing, Brain] = {}
         self._random = Random(seed)

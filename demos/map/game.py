@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from random import Random
 
 import numpy as np
-from pymunk import BB, Poly, Space
+from pymunk import Space
 
-from demos.bodies import add_disc
+from demos.bodies import add_disc, add_level
 from eqs import (
     Agent,
     Clearance,
@@ -24,7 +24,7 @@ from eqs import (
     Score,
     Thing,
 )
-from physics_bridge import PymunkWorld, tiles
+from physics_bridge import PymunkWorld
 
 RADIUS = 0.4
 EXTENT = 20
@@ -61,21 +61,13 @@ class Game:
             raise ValueError("the map has no free cell to stand in")
         self.space = Space()
         self.space.collision_slop = 0.01  # The default suits pixels.
-        tiles(self.space, rows)
-        self._fence_in()
+        add_level(self.space, rows, margin=2 * EXTENT)
         self.world = PymunkWorld(self.space, seed=seed)
         body = add_disc(self.space, self.free[0], RADIUS)
         self.agent = self.world.add(body, name="agent", team="guards")
         self.threats: list[Thing] = []
         self._random = Random(seed)
         self.shuffle()
-
-    def _fence_in(self) -> None:
-        """A level may be open at its edges, and what lies beyond them is no place to hide."""
-        width, height, far = self.width, self.height, 2 * EXTENT
-        sides = [(-far, -far, width + far, 0), (-far, height, width + far, height + far)]
-        sides += [(-far, 0, 0, height), (width, 0, width + far, height)]
-        self.space.add(*(Poly.create_box_bb(self.space.static_body, BB(*side)) for side in sides))
 
     def shuffle(self) -> None:
         """Go somewhere else: of a few places drawn at random, the one with the most cover to choose from."""

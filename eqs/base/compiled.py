@@ -6,7 +6,7 @@ import inspect
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, cast, get_origin, get_type_hints
+from typing import Annotated, Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
 import numba
 import numpy as np
@@ -25,6 +25,9 @@ Record = Any
 """One row of a table, whose columns a kernel reads as attributes."""
 
 _SCALARS = {float: numba.float64, int: numba.int64, bool: numba.boolean}
+# Compiled code never allocates: callers pass in the room. So it need not count references (_nrt), which
+# would cost more than the geometry does.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _waiting: list[Any] = []
 
 
@@ -34,19 +37,15 @@ def table_of(columns: np.dtype[Any]) -> Any:
 
 
 def inner(function: Function) -> Function:
-    """A step that only kernels call. It must neither allocate nor return an array.
-
-    In return it counts no references, which would otherwise cost more than the geometry does.
-    """
-    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+    """A step that only kernels call."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 def kernel(function: Function) -> Function:
     """A compiled function that Python calls."""
     # numba's cache watches only the kernel's own file. The name ties it to the files it calls into.
     function.__qualname__ += "_" + _fingerprint(function.__module__)
-    compiled = numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled = numba.njit(cache=True, **_OPTIONS)(function)
     _waiting.append(compiled)
     return cast(Function, compiled)
 
@@ -82,6 +81,8 @@ def _numba_type(hint: Any) -> Any:
         return hint.__metadata__[0]
     if hint in _SCALARS:
         return _SCALARS[hint]
+    if get_origin(hint) is tuple:
+        return numba.types.BaseTuple.from_types([_numba_type(member) for member in get_args(hint)])
     fields = get_type_hints(hint, include_extras=True).values()
     return numba.types.BaseTuple.from_types([_numba_type(field) for field in fields], hint)
 

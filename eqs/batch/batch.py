@@ -47,6 +47,10 @@ def check_has_shapes(batch: Batch, remedy: str) -> None:
             raise ValueError(f"{remedy}, as the agent {agent!r} has no solid shape of its own")
 
 
+def not_spots(part: object, method: str, returned: object) -> TypeError:
+    return TypeError(f"{type(part).__name__}.{method} must return batch.spots(...), not {returned!r}")
+
+
 class Batch:
     """What anchors and generators work from: `world`, `agents`, `places`, `param` and `spots`."""
 
@@ -58,14 +62,19 @@ class Batch:
         self.params = params
         self.askers: Ints = np.array([agent.slot for agent in agents], np.int64)
         self.notes: list[Thing | Percept] = [] if parent is None else parent.notes
-        self.located: list[tuple[object, Spots]] = []
-        self._here: Spots | None = None
+        self.located: dict[int, tuple[object, Spots]] = {}  # By the anchor's id, as a user's may not hash.
+        self.here = Spots(self, self.noted(agents, self.askers))
+        """Where the agents stand."""
         self._seeds: Ints | None = None
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, located={id(known[0]): known for known in state["located"].values()})
 
     @staticmethod
     def fresh(agents: Sequence[Thing], params: Sequence[Params]) -> Batch:
         """A batch over the space as it is now, once the agents are checked."""
-        check_member("agent", agents[0], None)
+        if not isinstance(agents[0], Thing):
+            check_member("agent", agents[0], None)
         world = agents[0].world
         world.refresh()
         for agent in agents:
@@ -84,17 +93,11 @@ class Batch:
         """What each agent's caller passed under that name."""
         return param_values(self.params, name)
 
-    def here(self) -> Spots:
-        """Where the agents stand."""
-        if self._here is None:
-            self._here = Spots(self, self.noted(self.agents, self.askers))
-        return self._here
-
     @cached_property
     def standpoints(self) -> list[Standpoint | None]:
         """Each agent's x, y and facing in this batch; None for one that is nowhere."""
         known: list[Standpoint | None] = [None] * len(self.agents)
-        for x, y, facing, owner, *_ in self.here().table.tolist():
+        for x, y, facing, owner, *_ in self.here.table.tolist():
             known[owner] = x, y, facing
         return known
 
@@ -104,7 +107,7 @@ class Batch:
         for owner, (agent, stood) in enumerate(zip(self.agents, standpoints, strict=True)):
             if stood is not None:
                 self._add_noted(stood[:2], stood[2], agent, agent, owner, rows)
-        self._here = Spots(self, np.array(rows, SPOT))
+        self.here = Spots(self, np.array(rows, SPOT))
 
     def noted(self, things: Sequence[Thing], slots: Ints) -> SpotTable:
         """A table of things, whose rows lead back to them."""
@@ -114,19 +117,12 @@ class Batch:
 
     def places(self, anchor: Any) -> Spots:
         """Where an anchor is for each agent. It is asked once in a run."""
-        for known, spots in self.located:
-            if known is anchor:
-                return spots
-        if hasattr(anchor, "locate"):
-            spots = self.checked(anchor.locate(self), anchor, "locate")
-        else:
-            spots = self.spots([anchor] * len(self.agents))
-        self.located.append((anchor, spots))
-        return spots
-
-    def checked(self, spots: object, part: object, method: str) -> Spots:
-        if not isinstance(spots, Spots) or spots.batch is not self:
-            raise TypeError(f"{type(part).__name__}.{method} must return batch.spots(...), not {spots!r}")
+        if known := self.located.get(id(anchor)):
+            return known[1]
+        spots = anchor.locate(self) if hasattr(anchor, "locate") else self.spots([anchor] * len(self.agents))
+        if type(spots) is not Spots or spots.batch is not self:
+            raise not_spots(anchor, "locate", spots)
+        self.located[id(anchor)] = anchor, spots
         return spots
 
     def spots(self, entries: Iterable[Any], source: str = "a place") -> Spots:
@@ -142,15 +138,14 @@ class Batch:
         """The rows of entry i have the owner i."""
         rows: list[_Row] = []
         for owner, entry in enumerate(entries):
-            self._add_rows(entry, owner, rows, source)
+            match entry:
+                case (float(x), float(y)) if abs(x) + abs(y) < FAR:  # Spares the commonest entry the checks.
+                    rows.append((x, y, 0.0, owner, -1, -1, 0))
+                case _:
+                    self._add_rows(entry, owner, rows, source)
         return np.array(rows, SPOT)
 
     def _add_rows(self, entry: Any, owner: int, rows: list[_Row], source: str) -> None:
-        if type(entry) is tuple and len(entry) == 2:
-            x, y = entry
-            if type(x) is float and type(y) is float and abs(x) + abs(y) < FAR:
-                rows.append((x, y, 0.0, owner, -1, -1, 0))
-                return
         if isinstance(entry, Thing):
             check_member(source, entry, self.world)
             if not entry._removed:

@@ -4,20 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from eqs.base.checks import Point
 from eqs.base.compiled import Matrix
-from eqs.base.spot_table import positions
+from eqs.base.spot_table import SpotTable, positions
+from eqs.batch.batch import Batch
 from eqs.batch.pairing import NEAREST, pair
 from eqs.batch.spots import Spots
 from eqs.senses.memory import Percept
 from eqs.world.thing import Thing
-
-if TYPE_CHECKING:
-    from eqs.world.world import World
 
 
 class ParamsDiffer(BaseException):
@@ -36,11 +34,12 @@ class Item:
 class Items(Spots):
     """The items still in the running, of all the agents of a run."""
 
-    __slots__ = ()
+    __slots__ = ("world",)
 
-    @property
-    def world(self) -> World:
-        return self.batch.world
+    def __init__(self, batch: Batch, table: SpotTable) -> None:
+        self.batch = batch
+        self.table = table
+        self.world = batch.world
 
     def places(self, anchor: Any) -> Spots:
         """Where an anchor is, for all the agents of the run; match them to items by `owners`."""

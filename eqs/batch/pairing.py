@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from eqs.base.compiled import Floats, Ints, direct, kernel
+from eqs.base.compiled import Floats, Ints, Record, direct, inner, kernel
 from eqs.base.spot_table import SpotTable, first_row, moved
 from eqs.base.tolerance import ALIKE, rounding
 
@@ -63,6 +63,13 @@ def distances(items: SpotTable, places: SpotTable, which: Ints) -> Floats:
     return values
 
 
+def least_distances(items: SpotTable, places: SpotTable) -> Floats:
+    """From each item to its agent's nearest place: the commonest of all measures, in one call."""
+    values = np.empty(len(items))
+    direct(_least_distances)(items, places, values)
+    return values
+
+
 def ways(items: SpotTable, places: SpotTable, which: Ints) -> tuple[Floats, Floats]:
     """The unit vector from each item's place to the item: (0, 0) on top of it, NaN without one."""
     length = distances(items, places, which)
@@ -102,12 +109,27 @@ def _pair(items: SpotTable, places: SpotTable, rank: int, which: Ints) -> int:
     return most
 
 
+@inner
+def _distance(item: Record, place: Record) -> float:
+    dx, dy = item.x - place.x, item.y - place.y
+    distance = math.sqrt(dx * dx + dy * dy)
+    return distance if distance > rounding(item.x, item.y) else 0.0
+
+
 @kernel
 def _distances(items: SpotTable, places: SpotTable, which: Ints, out: Floats) -> None:
     for i in range(len(items)):
-        out[i] = math.nan
-        if which[i] >= 0:
-            item, place = items[i], places[which[i]]
-            dx, dy = item.x - place.x, item.y - place.y
-            distance = math.sqrt(dx * dx + dy * dy)
-            out[i] = distance if distance > rounding(item.x, item.y) else 0.0
+        out[i] = _distance(items[i], places[which[i]]) if which[i] >= 0 else math.nan
+
+
+@kernel
+def _least_distances(items: SpotTable, places: SpotTable, out: Floats) -> None:
+    owner, low, high = -1, 0, 0
+    for i in range(len(items)):
+        if items[i].owner != owner:
+            owner = items[i].owner
+            low, high = first_row(places, owner), first_row(places, owner + 1)
+        least = math.inf if high > low else math.nan
+        for row in range(low, high):
+            least = min(least, _distance(items[i], places[row]))
+        out[i] = least

@@ -1,8 +1,8 @@
 """One option of a query over one batch: generating, filtering and scoring, whole or a slice at a time."""
 
 import math
+from collections.abc import Callable
 from time import perf_counter
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,21 +13,15 @@ from eqs.engine.best_first import FIRST_ROUND, BestFirst
 from eqs.engine.option import Option, Step
 from eqs.engine.sticky import LastPick, with_last_picks
 from eqs.generators.generator import generated
-from eqs.measures.measure import Cost, measured
+from eqs.measures.measure import Cost, Measure
 from eqs.rules.filters import Filter
 from eqs.rules.scores import Scale, Score
 
+Entry = tuple[Step, SpotTable, Floats, Floats | None, Ints | None, float]
+"""What one step did: the items that reached it, their raw numbers, a score's shares, the rows that went on
+(None for all), and the seconds taken. Traces are built from these, when they are read."""
 
-class Entry(NamedTuple):
-    """What one step did to the items that reached it. Traces are built from these, when they are read."""
-
-    step: Step
-    items: SpotTable
-    raw: Floats
-    normalised: Floats | None
-    kept: Ints | None
-    """The rows that went on; None for all."""
-    seconds: float
+Measurer = Callable[[Measure, Batch, SpotTable], Floats | None]
 
 
 def generate_all(option: Option, batch: Batch) -> SpotTable:
@@ -45,79 +39,70 @@ def generate_all(option: Option, batch: Batch) -> SpotTable:
 class Attempt:
     """All its state is plain data, so a world can be copied between two slices."""
 
+    totals: Floats | None = None
+    skipped: SpotTable | None = None
+    _rounds: BestFirst | None = None
+    _deferred: tuple[Step, ...] = ()
+    _paused_after = 0.0  # Seconds spent on a step that is not yet finished.
+
     def __init__(
         self, option: Option, batch: Batch, lasts: list[LastPick | None] | None, thorough: bool
     ) -> None:
         self.option = option
         self.batch = batch
         agents = len(batch.agents)
-        self.items = generate_all(option, batch)
-        self.favourites = [-1] * agents
-        if lasts is not None:
-            self.items, self.favourites = with_last_picks(self.items, lasts, agents)
+        items = generate_all(option, batch)
+        items, self.favourites = with_last_picks(items, lasts, agents) if lasts else (items, [-1] * agents)
+        self.items = self.alive = items
         self.starts = np.empty(agents + 1, np.int64)
-        self.largest = direct(number_items)(self.items, self.starts)
-        if self.largest > MOST_PER_AGENT + 1:
-            refuse_excess(option.generators[0], self.largest)
-
-        self.alive = self.items
-        self.totals: Floats | None = None
-        self.skipped: SpotTable | None = None
+        self.largest = direct(number_items)(items, self.starts)
         self.entries: list[Entry] = []
-        self._deferred = option.deferrable if self.largest > FIRST_ROUND and not thorough else ()
-        self._todo = list(option.steps[::-1])
-        if self._deferred:
-            self._todo = [step for step in self._todo if step.measure.cost < Cost.HIGH]
-        self._rounds: BestFirst | None = None
-        self._slices: list[Floats] = []
-        self._measured = 0
-        self._seconds = 0.0
         self._shared: dict[int, Floats] = {}
+        self._todo = list(option.steps[::-1])
+        if self.largest > MOST_PER_AGENT + 1:  # A last pick may come on top.
+            refuse_excess(option.generators[0], self.largest)
+        if option.deferrable and self.largest > FIRST_ROUND and not thorough:
+            self._deferred = option.deferrable
+            self._todo = [step for step in self._todo if step.measure.cost < Cost.HIGH]
 
-    def advance(self, most: int) -> bool:
-        """Measure up to `most` items for the next step. Returns False once there is nothing left to do."""
-        items = self.alive
-        if not self._todo or not len(items):
-            return self._next_round()
-        began = perf_counter()
-        step = self._todo[-1]
-        whole = step.shared is None and len(items) <= most and not self._slices
-        raw = measured(step.measure, self.batch, items) if whole else self._measure(step, most)
-        if raw is None:
-            self._seconds += perf_counter() - began
-            return True
-        rule, shares, kept = step.rule, None, None
-        if isinstance(rule, Filter):
-            kept, self.alive = rule.sift(raw, items, self.batch.params)
-            if self.totals is not None:
-                self.totals = self.totals[kept]
-        elif self.option.total == "sum":
-            if self.totals is None:
-                self.totals = np.zeros(len(items))
-            shares = rule.add(raw, items, step.scale, self.totals, rule.weight)
-        else:
-            shares, kept = self._multiply(rule, raw, step.scale)
-        self.entries.append(Entry(step, items, raw, shares, kept, self._seconds + perf_counter() - began))
-        self._seconds = 0.0
-        self._todo.pop()
+    def advance(self, measurer: Measurer) -> bool:
+        """Run the steps. Returns True when they are finished, or False as soon as `measurer` answers None."""
+        batch, todo, log = self.batch, self._todo, self.entries.append
+        began = perf_counter() - self._paused_after
+        while (todo and len(self.alive)) or self._next_round():
+            step, items = todo[-1], self.alive
+            rule, shares, kept = step.rule, None, None
+            raw = measurer(step.measure, batch, items) if step.shared is None else self._once(step, measurer)
+            if raw is None:
+                self._paused_after = perf_counter() - began
+                return False
+            if isinstance(rule, Filter):
+                kept, self.alive = rule.sift(raw, items, batch.params)
+                if self.totals is not None:
+                    self.totals = self.totals[kept]
+            elif self.option.total == "sum":
+                if self.totals is None:
+                    self.totals = np.zeros(len(items))
+                shares = rule.add(raw, items, step.scale, self.totals, rule.weight)
+            else:
+                shares, kept = self._multiply(rule, raw, step.scale)
+            ended = perf_counter()
+            log((todo.pop(), items, raw, shares, kept, ended - began))
+            began = ended
         return True
 
-    def _measure(self, step: Step, most: int) -> Floats | None:
-        """The step's numbers for all that is alive, or None while slices remain."""
-        alive = self.alive
-        if step.shared is not None and step.shared != step.number:
-            return self._shared[step.shared][self._rows(alive)]
-        self._slices.append(measured(step.measure, self.batch, alive[self._measured : self._measured + most]))
-        self._measured += most
-        if self._measured < len(alive):
-            return None
-        raw, self._slices, self._measured = np.concatenate(self._slices), [], 0
-        if step.shared is not None:
-            self._shared.setdefault(step.shared, np.empty(len(self.items)))[self._rows(alive)] = raw
+    def _once(self, step: Step, measurer: Measurer) -> Floats | None:
+        """For a measure that several steps share: the first computes it, and the others look it up."""
+        assert step.shared is not None
+        if step.shared != step.number:
+            return self._shared[step.shared][self._rows()]
+        raw = measurer(step.measure, self.batch, self.alive)
+        if raw is not None:
+            self._shared.setdefault(step.shared, np.empty(len(self.items)))[self._rows()] = raw
         return raw
 
-    def _rows(self, table: SpotTable) -> Ints:
-        rows: Ints = self.starts[table["owner"]] + table["index"]
+    def _rows(self) -> Ints:
+        rows: Ints = self.starts[self.alive["owner"]] + self.alive["index"]
         return rows
 
     def _multiply(self, score: Score, raw: Floats, scale: Scale | None) -> tuple[Floats, Ints]:
@@ -132,20 +117,20 @@ class Attempt:
         return shares, kept
 
     def _next_round(self) -> bool:
-        summed = self.option.total == "sum"
+        """Returns whether a best-first search has more items to measure, and if so makes them the live ones."""
         if self.totals is None:
-            self.totals = np.full(len(self.alive), 0.0 if summed and self.option.scores else 1.0)
+            unscored = 0.0 if self.option.scores and self.option.total == "sum" else 1.0
+            self.totals = np.full(len(self.alive), unscored)
         if not self._deferred:
             return False
         if self._rounds is None:
             weights = [step.rule.weight for step in self._deferred if isinstance(step.rule, Score)]
-            self._rounds = BestFirst(self.alive, self.totals, math.fsum(weights) * summed, self.favourites)
+            headroom = math.fsum(weights) if self.option.total == "sum" else 0.0
+            self._rounds = BestFirst(self.alive, self.totals, headroom, self.favourites)
         else:
             self._rounds.report(self.alive, self.totals)
         self.alive, self.totals = self._rounds.next_round()
-        if len(self.alive):
-            self._todo = list(reversed(self._deferred))
-            return True
-        self.alive, self.totals, self.skipped = self._rounds.outcome()
-        self._todo = []
-        return False
+        self._todo[:] = self._deferred[::-1] if len(self.alive) else ()
+        if not self._todo:
+            self.alive, self.totals, self.skipped = self._rounds.outcome()
+        return bool(self._todo)

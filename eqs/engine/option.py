@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from eqs.base.value import same, source
 from eqs.generators.generator import Generator
@@ -16,7 +16,8 @@ from eqs.rules.scores import BUILT_IN_CURVES, Scale, Score
 Total = Literal["sum", "product"]
 
 
-class Step(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Step:
     measure: Measure
     rule: Filter | Score
     scale: Scale | None

@@ -35,7 +35,7 @@ def refilter(option: Option, batch: Batch, items: SpotTable) -> tuple[Ints, list
             began = perf_counter()
             raw = measured(step.measure, batch, items)
             kept, left = step.rule.sift(raw, items, batch.params)
-            entries.append(Entry(step, items, raw, None, kept, perf_counter() - began))
+            entries.append((step, items, raw, None, kept, perf_counter() - began))
             items, rows = left, rows[kept]
     return rows, entries
 

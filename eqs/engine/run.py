@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from time import perf_counter
 from typing import TYPE_CHECKING
 
-from eqs.batch.batch import Batch, Params
+from eqs.batch.batch import Batch, Params, param_values
 from eqs.engine.attempt import Attempt
 from eqs.engine.outcome import Outcome
 from eqs.engine.recheck import confirm
+from eqs.engine.slices import SLICE, Slicer
 from eqs.engine.sticky import LastPick, frozen, last_picks
+from eqs.measures.measure import measured
 from eqs.results.result import Result
 from eqs.world.claims import Claim
 from eqs.world.thing import Thing
@@ -25,23 +27,22 @@ WHOLE = sys.maxsize
 class Run:
     """Making one generates the first option's items. A run that fails leaves the world as it was."""
 
+    done = False
+    _slicer: Slicer | None = None
+
     def __init__(
         self, query: EnvQuery, agents: Sequence[Thing], params: Sequence[Params], preview: bool = False
     ) -> None:
         self.query = query
         self.results: list[Result] = []
-        self.done = False
-        self.spans_updates = False
-        self.items = 0
         self._preview = preview
-        self._seconds = 0.0
         self._undo: list[tuple[Thing, Claim | None]] = []
         self._attempts: list[Attempt] = []
         self._asking: Sequence[int] = range(len(agents))
         self._batch = batch = Batch.fresh(agents, params)
         began = perf_counter()
         for name in query.param_names:
-            batch.param(name)
+            param_values(params, name)
         if query.is_random:
             batch.seeds  # noqa: B018 - drawn now, so that an agent's stream does not depend on its items
         try:
@@ -51,29 +52,34 @@ class Run:
             raise
         self._seconds = perf_counter() - began
 
-    def finish(self) -> list[Result]:
-        self.advance(WHOLE, WHOLE)
-        return self.results
-
-    def advance(self, most: int, calls: int, huge: int = WHOLE) -> None:
-        """Do up to `calls` pieces of work, each on up to `most` items; stop at an option with over `huge`."""
+    def finish(self, huge: int = WHOLE) -> list[Result]:
+        """Run to the end, but stop short of an option that has more than `huge` items for one agent."""
         began = perf_counter()
         try:
-            while calls and not self.done and self.attempt.largest <= huge:
-                calls -= 1
-                if self.attempt.advance(most):
-                    continue
-                if not self.spans_updates or confirm(self.attempt, most):
-                    self._conclude()
+            while not self.done and self.attempt.largest <= huge:
+                if not self.attempt.advance(self._slicer or measured):
+                    break
+                if self._slicer and not confirm(self.attempt, SLICE):
+                    break
+                self._conclude()
         except BaseException:
             self.abandon()
             raise
         self._seconds += perf_counter() - began
-        if self.done:
-            (self.abandon if self._preview else self._commit)()
+        if self.done and self._preview:
+            self.abandon()
+        elif self.done:
+            self._commit()
+        return self.results
+
+    def slice(self) -> None:
+        """Measure one more slice of a lone agent's items. The world may move on before the next."""
+        self._slicer = self._slicer or Slicer()
+        self._slicer.allow()
+        self.finish()
 
     def abandon(self) -> None:
-        if not self.spans_updates:  # The agent may have drawn again since.
+        if not self._slicer:  # Between slices, the agent may have drawn again.
             self._batch.return_seeds()
         for agent, claim in reversed(self._undo):
             self._batch.world.claims.put(agent, self.query.key, claim)
@@ -81,24 +87,23 @@ class Run:
     def _begin(self, batch: Batch) -> None:
         number = len(self._attempts)
         option = self.query.options[number]
-        batch.here()  # `still_valid` needs to know where the agents stood.
         lasts = None if option.sticky_margin is None else last_picks(batch, self.query.key, number)
-        self.attempt = Attempt(option, batch, lasts, thorough=self._preview)
+        self.attempt = Attempt(option, batch, lasts, self._preview)
         self._attempts.append(self.attempt)
-        self.items += len(self.attempt.items)
 
     def _conclude(self) -> None:
-        query, number = self.query, len(self._attempts) - 1
+        query, number, results = self.query, len(self._attempts) - 1, self.results
         outcome = Outcome(self.attempt, query.key if query.remembers else "", self._undo)
-        if number == 0:
-            self.results = [Result(query, 0, outcome, owner, None) for owner in self._asking]
-        else:
-            for owner, asker in enumerate(self._asking):
-                self.results[asker] = Result(query, number, outcome, owner, self.results[asker])
-        more = number + 1 < len(query.options)
-        self._asking = [asker for asker in self._asking if not self.results[asker]] if more else ()
-        if self._asking:
-            self._begin(self._batch.subset(self._asking))
+        for owner, asker in enumerate(self._asking):
+            if number:
+                results[asker] = Result(query, number, outcome, owner, results[asker])
+            else:
+                results.append(Result(query, 0, outcome, owner, None))
+        if number + 1 < len(query.options) and (
+            left := [asker for asker in self._asking if not results[asker]]
+        ):
+            self._asking = left
+            self._begin(self._batch.subset(left))
         else:
             self.done = True
 
@@ -109,12 +114,13 @@ class Run:
                 self._remember(result)
         stats = world.stats.entry(query)
         stats.runs += len(self.results)
-        stats.items += self.items
         stats.seconds += self._seconds
+        dropped = stats.dropped
         for attempt in self._attempts:
-            for entry in attempt.entries:
-                if entry.kept is not None:
-                    stats.dropped[entry.step.label] += len(entry.items) - len(entry.kept)
+            stats.items += len(attempt.items)
+            for step, items, _, _, kept, _ in attempt.entries:
+                if kept is not None:
+                    dropped[step.label] = dropped.get(step.label, 0) + len(items) - len(kept)
         world.publish(self.results)
 
     def _remember(self, result: Result) -> None:

@@ -13,6 +13,7 @@ from eqs.batch.batch import Batch, Params
 from eqs.engine.attempt import generate_all
 from eqs.engine.request import Budget, Request
 from eqs.engine.run import WHOLE, Run
+from eqs.engine.slices import SLICE
 from eqs.world.thing import Thing
 
 if TYPE_CHECKING:
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 HUGE = 4096
 """A request with more items is served in slices, over as many updates as its budget needs."""
 
-_SLICE = 512
 _KNOWN_QUERIES = 256
 
 
@@ -79,7 +79,7 @@ class Scheduler:
         self._serve(taken, max(HUGE, allowance))
         if self._sliced:
             steps = len(next(iter(self._sliced.values())).attempt.option.steps)
-            for _ in range(math.ceil(max(left, _SLICE) * max(steps, 1) / _SLICE)):
+            for _ in range(math.ceil(max(left, SLICE) * max(steps, 1) / SLICE)):
                 self._slice()
 
     def _serve_until(self, began: float, seconds: float) -> None:
@@ -131,7 +131,7 @@ class Scheduler:
             return
         try:
             run = _start(requests)
-            run.advance(WHOLE, WHOLE, huge)
+            run.finish(huge)
         except Exception as error:
             if len(requests) == 1:
                 return requests[0].fail(error)
@@ -139,7 +139,6 @@ class Scheduler:
             if run.done:
                 return self._deliver(requests, run)
             if len(requests) == 1:
-                run.spans_updates = True
                 del self._queue[requests[0]]
                 self._sliced[requests[0]] = run
                 return None
@@ -150,7 +149,7 @@ class Scheduler:
     def _slice(self) -> None:
         for request, run in islice(list(self._sliced.items()), 1):
             try:
-                run.advance(_SLICE, 1)
+                run.slice()
             except Exception as error:
                 request.fail(error)
             if run.done:

@@ -13,7 +13,7 @@ from eqs.anchors import Param, by_group
 from eqs.base.compiled import Matrix
 from eqs.base.spot_table import SpotTable
 from eqs.base.value import Part, Value
-from eqs.batch.batch import Batch
+from eqs.batch.batch import Batch, not_spots
 from eqs.batch.spots import Spots
 from eqs.world.thing import Thing
 
@@ -34,7 +34,11 @@ class Generator(Part):
 
 
 def generated(generator: Generator, batch: Batch) -> SpotTable:
-    return batch.checked(generator.generate(batch), generator, "generate").table
+    spots = generator.generate(batch)
+    if type(spots) is not Spots or spots.batch is not batch:
+        raise not_spots(generator, "generate", spots)
+    # The engine numbers the rows in place, and a user's generator may have handed on an anchor's own.
+    return spots.table if generator._built_in else spots.table.copy()
 
 
 def size(check: Callable[[str, Any], T], name: str, value: object) -> T:

@@ -13,7 +13,17 @@ from eqs.base.compiled import Floats, Ints
 from eqs.base.tolerance import ALIKE
 from eqs.base.value import Value, source
 from eqs.batch.items import Items
-from eqs.batch.pairing import NEAREST, Combine, aimed, checked_combine, distances, over_places, pair, ways
+from eqs.batch.pairing import (
+    NEAREST,
+    Combine,
+    aimed,
+    checked_combine,
+    distances,
+    least_distances,
+    over_places,
+    pair,
+    ways,
+)
 from eqs.measures.measure import Cost, Measure
 
 
@@ -27,7 +37,9 @@ class Distance(Measure, Value):
         self.combine = checked_combine(combine)
 
     def measure(self, items: Items) -> Floats:
-        places = items.places(self.to).table
+        places = items.batch.places(self.to).table
+        if self.combine == "nearest":
+            return least_distances(items.table, places)
         return over_places(items.table, places, self.combine, partial(distances, items.table, places))
 
 

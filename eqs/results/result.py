@@ -70,9 +70,10 @@ class Result:
         return self._outcome.attempt.batch.standpoints[self._owner]
 
     @property
-    def batch_items(self) -> int:
-        """The items of all the agents answered with this one, which stay in memory while it does."""
-        return len(self._outcome.attempt.items)
+    def items(self) -> int:
+        """How many items were generated, without building the trace."""
+        starts = self._outcome.attempt.starts
+        return int(starts[self._owner + 1] - starts[self._owner])
 
     @property
     def trace(self) -> Trace:

@@ -91,7 +91,7 @@ def trace_of(outcome: Outcome, owner: int) -> Trace:
     for index, holder in outcome.holders.get(owner, {}).items():
         held_by[index] = holder
     anchors: list[AnchorTrace] = []
-    for anchor, spots in attempt.batch.located:
+    for anchor, spots in attempt.batch.located.values():
         if not any(same(anchor, known.anchor) for known in anchors):
             own = Spots(spots.batch, spots.table[_own(spots.table, owner)])
             anchors.append(AnchorTrace(anchor, own.positions, own.facings, own.things))
@@ -118,22 +118,22 @@ def _step_trace(attempt: Attempt, step: Step, owner: int, count: int) -> StepTra
     reached, dropped = np.zeros((2, count), np.bool_)
     raw, normalised, weighted = np.full((3, count), math.nan)
     seconds = 0.0
-    for entry in attempt.entries:
-        if entry.step.number == step.number:
-            own = _own(entry.items, owner)
-            indices = entry.items["index"][own]
-            reached[indices], raw[indices] = True, entry.raw[own]
-            seconds += entry.seconds * len(indices) / len(entry.items)
-            if entry.normalised is not None:
-                normalised[indices] = entry.normalised[own]
-            if entry.kept is not None:
-                first, end = entry.kept.searchsorted([own.start, own.stop])
+    for logged, items, numbers, shares, kept, took in attempt.entries:
+        if logged.number == step.number:
+            own = _own(items, owner)
+            indices = items["index"][own]
+            reached[indices], raw[indices] = True, numbers[own]
+            seconds += took * len(indices) / len(items)
+            if shares is not None:
+                normalised[indices] = shares[own]
+            if kept is not None:
+                first, end = kept.searchsorted([own.start, own.stop])
                 dropped[indices] = True
-                dropped[entry.items["index"][entry.kept[first:end]]] = False
+                dropped[items["index"][kept[first:end]]] = False
     rule = step.rule
     if isinstance(rule, Filter):
         rule = rule.given(attempt.batch.params[owner])
     else:
-        shares = normalised[reached]
-        weighted[reached] = shares * rule.weight if attempt.option.total == "sum" else shares**rule.weight
+        earned = normalised[reached]
+        weighted[reached] = earned * rule.weight if attempt.option.total == "sum" else earned**rule.weight
     return StepTrace(step.measure, rule, reached, raw, normalised, weighted, dropped, seconds)

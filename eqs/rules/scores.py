@@ -64,6 +64,7 @@ class Score(Value):
         self.weight = checks.not_negative("weight", weight)
         self.curve = checks.function("curve", curve)
         self.scale = checks.optional(_scale, "scale", scale)
+        self._taste = (kind == "higher", math.nan if value is None else value)
         if value is not None and self.scale is not None and not self.scale[0] <= value <= self.scale[1]:
             raise ValueError(
                 f"value must lie within scale, the range of the raw numbers: {value!r} is outside {scale!r}"
@@ -104,12 +105,8 @@ class Score(Value):
     ) -> Floats:
         """Add the weighted shares to `totals`. Returns the shares: from 0 to 1, and through the curve."""
         shares = np.empty(len(values))
-        low, high = scale or _OBSERVED
-        ideal = math.nan if self.value is None else self.value
         straight = self.curve is Curve.linear
-        direct(_add_shares)(
-            values, items, self.kind == "higher", ideal, low, high, weight * straight, shares, totals
-        )
+        direct(_add_shares)(values, items, self._taste, scale or _OBSERVED, weight * straight, shares, totals)
         if not straight:
             answered = values == values
             shares[answered] = self._curved(shares[answered])
@@ -156,15 +153,14 @@ def _merit(value: float, higher: bool, ideal: float) -> float:
 def _add_shares(
     values: Floats,
     items: SpotTable,
-    higher: bool,
-    ideal: float,
-    low: float,
-    high: float,
+    taste: tuple[bool, float],
+    scale: tuple[float, float],
     weight: float,
     out: Floats,
     totals: Floats,
 ) -> None:
     """A NaN `ideal` means none; a NaN `low` means each agent's observed scale."""
+    (higher, ideal), (low, high) = taste, scale
     first = 0
     while first < len(values):
         end = first_row(items, items[first].owner + 1)

@@ -76,6 +76,7 @@ class Memory:
         """
         lost: list[Hashable] = []
         if marks or self.fresh or things != self.followed:
+            self.agent._perceived.clear()
             before = dict.fromkeys([*self.followed, *self.fresh])
             fresh = {mark.key: mark for mark in marks if mark.thing not in things}
             after = dict.fromkeys([*things, *fresh])
@@ -93,14 +94,16 @@ class Memory:
         self._looked_at, self._poses = now, poses if things else None
         return lost
 
-    def forget(self, key: Hashable) -> bool:
-        """Returns whether there was anything to forget."""
-        if key in self.followed:
-            self.followed = [thing for thing in self.followed if thing is not key]
-            return True
+    def learn(self, mark: Mark) -> None:
+        self.agent._perceived.clear()
+        self.marks[mark.key] = mark
+
+    def forget(self, key: Hashable) -> None:
+        self.agent._perceived.clear()
+        self.followed = [thing for thing in self.followed if thing is not key]
         if key in self.fresh:
             self.fresh.remove(key)
-        return self.marks.pop(key, None) is not None
+        self.marks.pop(key, None)
 
     def event(self, kind: Literal["noticed", "lost", "forgotten"], key: Hashable) -> Event:
         thing: Thing | None = None if isinstance(key, tuple) else key  # type: ignore[assignment]

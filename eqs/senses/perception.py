@@ -79,18 +79,13 @@ class Perception:
         return sorted(wanted, key=lambda percept: math.inf if percept.thing is None else percept.thing.order)
 
     def perceives(self, agent: Thing, sense: SenseKind, active: bool | None, hostile: bool | None) -> bool:
-        if active is False or not hostile or agent._team is None:
-            return bool(self.percepts(agent, sense, active, hostile))
-        # The usual question, asked by every agent in every tick, builds no percepts.
-        calm = self._world.roster.calm_towards(agent._team)
-        for memory in self._of_kind(agent, sense):
-            for thing in memory.followed:
-                if thing._team not in calm:
-                    return True
-            for key in memory.fresh if active else memory.marks:
-                if isinstance(key, Thing) and key._team not in calm:
-                    return True
-        return False
+        memories = self._of_kind(agent, sense)
+        keys = {key for memory in memories for key in (*memory.followed, *memory.fresh)}
+        if not active:
+            marked = {key for memory in memories for key in memory.marks}
+            keys = marked | keys if active is None else marked - keys
+        is_hostile = self._world.roster.hostile
+        return any(hostile in (None, isinstance(key, Thing) and is_hostile(agent, key)) for key in keys)
 
     def _of_kind(self, agent: Thing, sense: SenseKind) -> list[Memory]:
         try:
@@ -114,13 +109,13 @@ class Perception:
         for by_kind in self._memories.values():
             for memory in by_kind[None]:
                 if reveal and (mark := memory.marks.get(reveal)):
-                    memory.marks[reveal] = Mark.of(reveal, reveal.position, mark.time)
+                    memory.learn(Mark.of(reveal, reveal.position, mark.time))
 
     def share(self, teller: Thing, radius: float) -> None:
         for memory, mark in self.broadcasts.told(teller, radius):
             if mark.key not in memory.marks:
                 self._coming_events.append(memory.event("noticed", mark.key))
-            memory.marks[mark.key] = mark
+            memory.learn(mark)
             self._timers.start(memory, mark.key)
 
     def _poll(self, kind: type[Sense], due: list[Memory], events: list[Event]) -> None:

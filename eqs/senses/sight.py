@@ -50,7 +50,7 @@ class Sight(BatchedSense, Value):
         batch = Batch(agents, [])
         world = batch.world
         everyone = world.roster.everyone()
-        eyes = batch.here().eyes()
+        eyes = batch.here.eyes()
         gain, keep, fov = np.array([(s.range, s.lose_range or s.range, s.fov) for s in sights]).T
 
         near = neighbours.within(

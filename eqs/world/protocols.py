@@ -26,8 +26,19 @@ class Figure(NamedTuple):
     actor: bool
 
 
+class Journal(Protocol):
+    departures: bool
+    """Whether `take_departed` may have something to say. It is read in every tick, so it is a plain flag."""
+
+    def take_departed(self) -> list[Any]:
+        """The bodies that have left the engine's space since the last call."""
+
+
 class Bodies(Protocol):
     """The engine's bodies, mirrored."""
+
+    @property
+    def journal(self) -> Journal: ...
 
     @property
     def poses(self) -> Matrix:
@@ -39,12 +50,6 @@ class Bodies(Protocol):
         """Make a body a thing's, or change its role. Returns its slot."""
 
     def disown(self, body: Any) -> None: ...
-
-    def any_departed(self) -> bool:
-        """Whether `departed` may have something to say. Nearly free."""
-
-    def departed(self) -> list[Any]:
-        """The bodies that have left the engine's space since the last call."""
 
     def size(self, body: Any) -> float:
         """An adopted body's bounding radius."""

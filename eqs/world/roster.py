@@ -40,7 +40,6 @@ class Roster:
         self.facings: Floats = np.empty(0)  # By slot; NaN for the body's angle.
         self._groups: dict[Hashable, Group] = {}
         self._attitudes: dict[tuple[Hashable, Hashable], Attitude] = {}
-        self._calm: dict[Hashable, set[Hashable]] = {}
 
     def add(self, thing: Thing) -> None:
         self.by_body[thing.body] = self.by_slot[thing.slot] = thing
@@ -84,15 +83,12 @@ class Roster:
 
     def set_attitude(self, team: Hashable, other: Hashable, attitude: Attitude) -> None:
         self._attitudes[team, other] = attitude
-        self._calm.clear()
+        self.reconsider()
 
-    def calm_towards(self, team: Hashable) -> set[Hashable]:
-        """The teams, and None, to which a team is not hostile: `attitude`, in a form fit for every tick."""
-        if team not in self._calm:
-            others = [None, team, *(other for _, other in self._attitudes)]
-            self._calm[team] = {each for each in others if self.attitude(team, each) is not Attitude.HOSTILE}
-        return self._calm[team]
+    def reconsider(self) -> None:
+        """Who is hostile to whom has changed."""
+        for thing in self.by_body.values():
+            thing._perceived.clear()
 
     def hostile(self, agent: Thing, thing: Thing | None) -> bool:
-        team = agent._team
-        return team is not None and thing is not None and thing._team not in self.calm_towards(team)
+        return thing is not None and self.attitude(agent._team, thing._team) is Attitude.HOSTILE

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -20,7 +19,7 @@ class QueryStats:
     """Wall-clock time."""
     worst_wait: float = 0.0
     """The longest from a request to its answer, in game seconds."""
-    dropped: Counter[str] = field(default_factory=Counter)
+    dropped: dict[str, int] = field(default_factory=dict)
     """Items, by the filter that dropped them."""
 
 

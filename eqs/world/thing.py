@@ -41,6 +41,7 @@ class Thing:
         self._facing = math.nan
         self._eye = (0.0, 0.0)
         self._draws = 0
+        self._perceived: dict[Hashable, bool] = {}  # Emptied when its memories or any attitude change.
         self._removed = False
         self._mourners: list[weakref.WeakMethod[Callable[[], object]]] = []
         self.slot = world.bodies.adopt(body, team is not None, blocks)
@@ -82,6 +83,7 @@ class Thing:
         if not self.removed:
             self.world.bodies.adopt(self.body, team is not None, self._blocks)
             self.world.roster.regroup()
+            self.world.roster.reconsider()
 
     @property
     def tags(self) -> frozenset[Hashable]:
@@ -100,7 +102,7 @@ class Thing:
 
     @property
     def removed(self) -> bool:
-        if self.world.bodies.any_departed():
+        if self.world.bodies.journal.departures:
             self.world.notice_departures()
         return self._removed
 
@@ -118,7 +120,13 @@ class Thing:
         self, sense: SenseKind = None, *, active: bool | None = None, hostile: bool | None = None
     ) -> bool:
         """Whether `percepts` would list anything. Cheap enough for a condition in every tick."""
-        return not self.removed and self.world.perception.perceives(self, sense, active, hostile)
+        if self.removed:
+            return False
+        answer = self._perceived.get((sense, active, hostile))
+        if answer is None:
+            answer = self.world.perception.perceives(self, sense, active, hostile)
+            self._perceived[sense, active, hostile] = answer
+        return answer
 
     def draw_seed(self) -> int:
         """The next number of its own random stream."""

@@ -101,13 +101,13 @@ class World:
 
     def refresh(self) -> None:
         """Catch up with the space. Every run and update does this by itself."""
-        if self.bodies.any_departed():
+        if self.bodies.journal.departures:
             self.notice_departures()
         self.bodies.refresh()
 
     def notice_departures(self) -> None:
         """Remove the things whose bodies have left the space."""
-        while bodies := self.bodies.departed():
+        while bodies := self.bodies.journal.take_departed():
             self._forget([self.roster.by_body[body] for body in bodies if body in self.roster.by_body])
 
     def _forget(self, things: list[Thing]) -> None:

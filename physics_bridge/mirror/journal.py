@@ -22,6 +22,7 @@ class Journal:
         self.changed: dict[Body | Shape, None] = {}
         self.leaving: dict[Body | Shape, None] = {}  # During a step, pymunk puts a removal off until its end.
         self.departed: dict[Body, None] = {}
+        self.departures = False  # Whether a body is leaving or has departed.
         self._space = space
         _journals[space] = [*(held for held in _journals.get(space, ()) if held()), ref(self)]
 
@@ -32,6 +33,12 @@ class Journal:
             self.changed[member] = None
             if isinstance(member, Body):
                 self.departed[member] = None
+
+    def take_departed(self) -> list[Body]:
+        self.settle()
+        bodies, self.departed = list(self.departed), {}
+        self.departures = any(isinstance(member, Body) for member in self.leaving)
+        return bodies
 
 
 def _journals_of(space: Space | None) -> list[Journal]:
@@ -60,6 +67,7 @@ def _noting_remove(remove: Callable[..., None]) -> Callable[..., None]:
     def wrapper(space: Space, *objects: Any) -> None:
         for journal in _journals_of(space):
             journal.leaving.update((each, None) for each in _members(objects) if each.space is space)
+            journal.departures |= any(isinstance(each, Body) for each in objects)
         remove(space, *objects)
 
     return wrapper

@@ -9,13 +9,14 @@ from eqs.base import checks
 from eqs.base.compiled import Floats, Ints, Matrix
 from eqs.base.convex import Core
 from physics_bridge.kernels.placing import follow, place
-from physics_bridge.kernels.tables import Rule, Scene
+from physics_bridge.kernels.tables import Scene
 from physics_bridge.mirror.cores import core_of, reach, solid_cores
 from physics_bridge.mirror.index import Tree
 from physics_bridge.mirror.journal import Journal
 from physics_bridge.mirror.poses import pose_columns, poses_of, read_poses
 from physics_bridge.mirror.residents import Resident, Residents
-from physics_bridge.mirror.store import ShapeStore, grown, signed
+from physics_bridge.mirror.rules import Rules
+from physics_bridge.mirror.store import ShapeStore, grown
 
 
 class Mirror:
@@ -33,9 +34,8 @@ class Mirror:
         self.store = ShapeStore()
         self.residents = Residents()
         self.found: Ints = np.empty(0, np.int64)  # Room for a kernel to gather every shape.
-        self._filters = {"sight": sight, "solid": solid}
-        self._rules: dict[tuple[str, int | None, bool], Rule] = {}
-        self._journal = Journal(space)
+        self.rules = Rules(sight, solid)
+        self.journal = Journal(space)
         self._still, self._loose = Tree(), Tree()
         self._settling: dict[int, None] = {}  # The loose rows that could be still.
         self._homes: dict[Shape, Resident] = {}
@@ -51,20 +51,9 @@ class Mirror:
         return self.residents.poses
 
     @property
-    def slop(self) -> float:
-        return self.space.collision_slop
-
-    def rule(self, blocking: str, layers: int | None, actors: bool = False) -> Rule:
-        key = blocking, layers, actors
-        if key not in self._rules:
-            group, categories, mask = self._filters[blocking]
-            self._rules[key] = Rule(
-                signed(group), categories, mask if layers is None else layers, int(actors)
-            )
-        return self._rules[key]
-
-    def solid(self, layers: int | None, actors: bool = False) -> Rule:
-        return self.rule("solid", layers, actors)
+    def sink(self) -> float:
+        """How deep a resting body lies in the floor: the slop, and a little more while it settles."""
+        return 1.1 * self.space.collision_slop
 
     def adopt(self, body: Body, actor: bool, blocks: bool | None) -> int:
         checks.instance("body", body, Body, "pymunk.Body()")
@@ -72,24 +61,15 @@ class Mirror:
             raise ValueError(f"body is in another space than this world's: {body!r}")
         resident = self.residents.admit(body)
         resident.role = actor, blocks
-        self._journal.changed[body] = None
+        self.journal.changed[body] = None
         return resident.slot
 
     def disown(self, body: Body) -> None:
         self.residents.by_body[body].role = None
-        self._journal.changed[body] = None
-
-    def any_departed(self) -> bool:
-        return bool(self._journal.leaving or self._journal.departed)
-
-    def departed(self) -> list[Body]:
-        self._journal.settle()
-        bodies = list(self._journal.departed)
-        self._journal.departed.clear()
-        return bodies
+        self.journal.changed[body] = None
 
     def size(self, body: Body) -> float:
-        if self._journal.changed or self._journal.leaving or self._unread:
+        if self.journal.changed or self.journal.leaving or self._unread:
             self._read_changes()
         if body in self._outside:
             return reach(solid_cores(body))
@@ -103,7 +83,7 @@ class Mirror:
         )
 
     def refresh(self) -> None:
-        if self._journal.changed or self._journal.leaving or self._unread:
+        if self.journal.changed or self.journal.leaving or self._unread:
             self._read_changes()
         ids, floats = read_poses(self.space)
         if ids != self._ids or self._slots is None:
@@ -118,8 +98,8 @@ class Mirror:
             self._place(np.frombuffer(floats).copy(), self._slots)
 
     def _read_changes(self) -> None:
-        self._journal.settle()
-        changed, self._journal.changed = self._journal.changed, {}
+        self.journal.settle()
+        changed, self.journal.changed = self.journal.changed, {}
         if self._unread:
             changed = dict.fromkeys([*self.space.shapes, *self.residents.by_body])
             self._unread = False
@@ -229,13 +209,13 @@ class Mirror:
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy reads its own space afresh; only the things' slots must stay the same."""
-        self._journal.settle()
+        self.journal.settle()
         roles = [(each.body, each.slot, each.role) for each in self.residents.by_body.values() if each.role]
         return {
             "space": self.space,
-            **self._filters,
+            **self.rules.filters,
             "roles": roles,
-            "departed": list(self._journal.departed),
+            "departed": list(self.journal.departed),
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -243,4 +223,5 @@ class Mirror:
         for body, slot, role in state["roles"]:
             self.residents.admit(body, slot).role = role
         self.residents.free_gaps()
-        self._journal.departed = dict.fromkeys(state["departed"])
+        self.journal.departed = dict.fromkeys(state["departed"])
+        self.journal.departures = True

@@ -85,11 +85,11 @@ class PymunkPaths:
 
     def _sink(self, radius: float) -> float:
         """The overlap that `Clearance` lets pass. A walker of no size may touch."""
-        return min(1.1 * self._mirror.slop, radius / 2) if radius else math.inf
+        return min(self._mirror.sink, radius / 2) if radius else math.inf
 
     def _give(self, radius: float) -> float:
         """How deeply a disc may overlap scenery at a goal. One far smaller than the slop is as good as a point."""
-        return math.inf if radius <= self._mirror.slop / 10 else self._sink(radius)
+        return math.inf if radius <= self._mirror.space.collision_slop / 10 else self._sink(radius)
 
     def _is_scenery(self, slot: int, walker: Walker) -> bool:
         residents = self._mirror.residents
@@ -100,7 +100,7 @@ class PymunkPaths:
 
     def _roadmap(self, walker: Walker) -> Roadmap:
         ignore = tuple(sorted({slot for slot in walker.ignore if self._is_scenery(slot, walker)}))
-        rule = self._mirror.solid(walker.layers, actors=False)
+        rule = self._mirror.rules["solid", walker.layers, False]
         radius = min(walker.radius, FAR)
         key = radius, walker.size, rule, ignore
         kept = self._private if ignore else self._shared

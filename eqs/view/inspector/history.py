@@ -53,5 +53,4 @@ class History:
 def _cost(result: Result | None) -> int:
     if result is None:
         return _OVERHEAD
-    attempt = result._outcome.attempt
-    return len(attempt.items) // len(attempt.batch.agents) + _cost(result.earlier)
+    return result.items + _cost(result.earlier)
