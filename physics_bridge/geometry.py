@@ -11,6 +11,7 @@ from eqs.base.spot_table import MOST_PER_AGENT, SPOT, SpotTable, moved, refuse_e
 from eqs.world.protocols import Blocking, Figure
 from physics_bridge import figures, probes
 from physics_bridge.kernels import floors, rays, room
+from physics_bridge.kernels.lanes import LANES
 from physics_bridge.kernels.skirt import Skirt, skirt
 from physics_bridge.mirror import Mirror
 
@@ -20,6 +21,7 @@ _SQUARE = (Core(((0, 0), (1, 0), (1, 1), (0, 1)), 0),)
 class PymunkGeometry:
     def __init__(self, mirror: Mirror) -> None:
         self._mirror = mirror
+        self._lanes = np.empty((2, LANES))
         self._strip = probes.build([_SQUARE], [0])
 
     @property
@@ -32,13 +34,15 @@ class PymunkGeometry:
         mirror, out = self._mirror, np.empty(len(items))
         probe = probes.own_shapes(mirror, askers) if core is None else probes.probe_for_all((core,))
         rule = mirror.rules["solid", layers, actors]
-        direct(room.fits)(mirror.scene, rule, items, askers, probe, mirror.sink, self._mirror.found, out)
+        direct(room.fits)(
+            mirror.scene, rule, items, askers, probe, mirror.sink, mirror.found, self._lanes, out
+        )
         return out
 
     def unpair_buried(self, items: SpotTable, which: Ints, askers: Ints) -> None:
         mirror = self._mirror
         direct(room.unpair_buried)(
-            mirror.scene, mirror.rules["solid", None, False], items, askers, mirror.found, which
+            mirror.scene, mirror.rules["solid", None, False], items, askers, mirror.found, self._lanes, which
         )
 
     def sees(
@@ -53,7 +57,17 @@ class PymunkGeometry:
     ) -> Floats:
         rule, out = self._mirror.rules["sight", layers, actors], np.empty(len(items))
         direct(rays.sees)(
-            self._mirror.scene, rule, items, askers, eyes, which, width, self._strip, self._mirror.found, out
+            self._mirror.scene,
+            rule,
+            items,
+            askers,
+            eyes,
+            which,
+            width,
+            self._strip,
+            self._mirror.found,
+            self._lanes,
+            out,
         )
         return out
 

@@ -28,6 +28,10 @@ MOST_PER_BATCH = 20_000_000
 
 _WHOLE_ROW = np.dtype((np.void, SPOT.itemsize))  # numpy copies these far faster than named columns.
 
+# glibc hands freed memory back to the system unless it has seen a block this large. Faulting the pages in
+# again for each run takes as long as a large batch's geometry. The block is never touched.
+np.empty(1 << 24, np.uint8)
+
 
 def refuse_excess(source: object, per_agent: float, per_batch: float = 0) -> None:
     """Called with the counts, before the memory is spent."""

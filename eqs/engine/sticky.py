@@ -25,7 +25,9 @@ def frozen(value: Any) -> Any:
         return {name: frozen(each) for name, each in value.items()}
     if isinstance(value, np.ndarray):
         return frozen(value.tolist())
-    if isinstance(value, list | tuple) or hasattr(value, "still_valid"):
+    if hasattr(value, "still_valid"):  # A result, whose scores are no part of what was asked.
+        return [(pick.position, pick.thing) for pick in value]
+    if isinstance(value, list | tuple):
         return [frozen(each) for each in value]
     return value
 

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from eqs.base.compiled import Ints, Record, inner
+from eqs.base.compiled import Ints, inner
 from eqs.base.spot_table import SpotTable
 from eqs.base.tolerance import rounding
+from physics_bridge.kernels.lanes import LANES
 from physics_bridge.kernels.tables import Corners, Rule, Scene, Shapes, clutter_bound
 from physics_bridge.kernels.tree import gather, sweep
 
-LONGEST = 96
 _MOST_SHAPES = 48
 
 
@@ -52,14 +52,9 @@ def gather_chunk(
 
 
 @inner
-def near_box(shape: Record, x: float, y: float, margin: float) -> bool:
-    near: bool = (
-        (x + margin >= shape.x0)
-        & (x - margin <= shape.x1)
-        & (y + margin >= shape.y0)
-        & (y - margin <= shape.y1)
-    )
-    return near
+def next_span(first: int, end: int) -> int:
+    """How many items to try after a chunk: few while they are scattered, to spare the walks that give up."""
+    return min(LANES, 4 * (end - first) + 8)
 
 
 class Probe(NamedTuple):

@@ -2,13 +2,15 @@
 
 import math
 
-from eqs.base.compiled import Floats, Ints, Record, inner, kernel
+from eqs.base.compiled import Floats, Ints, Matrix, Record, inner, kernel
 from eqs.base.spot_table import SpotTable
 from eqs.base.tolerance import rounding
-from physics_bridge.kernels.chunks import LONGEST, Probe, gather_chunk
+from physics_bridge.kernels.chunks import Probe, gather_chunk, next_span
 from physics_bridge.kernels.convex import gap, ray_entry
+from physics_bridge.kernels.lanes import LANES, load, lowest, near_shadow
 from physics_bridge.kernels.tables import Corners, Rule, Scene
-from physics_bridge.kernels.tree import meets, sweep
+
+_SPARE = 1e3  # A shadow is drawn this much wider than rounding needs, as it must never miss an item.
 
 
 @inner
@@ -26,25 +28,13 @@ def _lay_strip(corners: Corners, x: float, y: float, dx: float, dy: float, width
 
 
 @inner
-def _blocker(
-    scene: Scene, eye: Record, item: Record, width: float, strip: Probe, found: Ints, count: int
-) -> int:
-    """Which of the found shapes is the first to block the way, or -1."""
+def _hides(shape: Record, corners: Corners, eye: Record, item: Record, width: float, strip: Probe) -> bool:
     dx, dy = item.x - eye.x, item.y - eye.y
-    slack = rounding(eye.x, eye.y) + rounding(item.x, item.y)
-    swept = sweep(eye.x, eye.y, item.x, item.y, width / 2 + slack, width / 2 + slack)
-    wide = width > 0 and abs(dx) + abs(dy) > slack
-    if wide:
+    slack = shape.skin + rounding(eye.x, eye.y) + rounding(item.x, item.y)
+    if width > 0 and abs(dx) + abs(dy) > slack:
         _lay_strip(strip.corners, eye.x, eye.y, dx, dy, width)
-    for k in range(count):
-        shape = scene.shapes[found[k]]
-        if meets(shape, swept) and shape.body != item.slot and shape.body != eye.slot:
-            if wide:
-                if gap(shape, scene.corners, strip.shapes[0], strip.corners, 0.0, 0.0) <= shape.skin + slack:
-                    return k
-            elif ray_entry(shape, scene.corners, shape.skin + slack, eye.x, eye.y, dx, dy) <= 1:
-                return k
-    return -1
+        return gap(shape, corners, strip.shapes[0], strip.corners, 0.0, 0.0) <= slack
+    return ray_entry(shape, corners, slack, eye.x, eye.y, dx, dy) <= 1
 
 
 @kernel
@@ -58,10 +48,11 @@ def sees(
     width: float,
     strip: Probe,
     found: Ints,
+    lanes: Matrix,
     out: Floats,
 ) -> None:
-    """`strip` is room for one shape of four corners."""
-    first, span = 0, LONGEST
+    """`strip` is room for one shape of four corners. The last shape that hid an item is left in `found[0]`."""
+    first, span = 0, LANES
     while first < len(items):
         row = which[first]
         if row < 0:
@@ -73,14 +64,26 @@ def sees(
         while end < min(first + span, len(items)) and (which[end] == row or which[end] < 0):
             end += 1
         end, count = gather_chunk(scene, rule, items, askers, first, end, width / 2, eye.x, eye.y, found)
+        in_view = load(lanes, items, first, end, eye.x, eye.y)
+        slack = 0.0
         for i in range(first, end):
-            out[i] = math.nan
-            if which[i] >= 0:
-                k = _blocker(scene, eye, items[i], width, strip, found, count)
-                out[i] = k < 0
-                if k > 0:  # A shape that hides one item is likely to hide the next.
-                    found[0], found[k] = found[k], found[0]
-        first, span = end, min(LONGEST, 4 * (end - first) + 8)
+            in_view ^= (which[i] < 0) << (i - first)
+            slack = max(slack, rounding(items[i].x, items[i].y))
+        for k in range(count):
+            shape = scene.shapes[found[k]]
+            suspects = in_view if shape.body != eye.slot else 0
+            if suspects & (suspects - 1):  # One item is sooner tested than a shadow is drawn.
+                margin = width / 2 + _SPARE * (shape.skin + slack + rounding(eye.x, eye.y))
+                suspects &= near_shadow(lanes, end - first, shape, scene.corners, eye, margin)
+            while suspects:
+                item = items[first + lowest(suspects)]
+                if shape.body != item.slot and _hides(shape, scene.corners, eye, item, width, strip):
+                    in_view ^= suspects & -suspects
+                    found[0] = found[k]
+                suspects &= suspects - 1
+        for i in range(first, end):
+            out[i] = (in_view >> (i - first)) & 1 if which[i] >= 0 else math.nan
+        first, span = end, next_span(first, end)
 
 
 @kernel

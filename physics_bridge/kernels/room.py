@@ -2,11 +2,12 @@
 
 import math
 
-from eqs.base.compiled import Floats, Ints, Record, inner, kernel
+from eqs.base.compiled import Floats, Ints, Matrix, Record, inner, kernel
 from eqs.base.spot_table import SpotTable
 from eqs.base.tolerance import ALIKE, FAR, rounding
-from physics_bridge.kernels.chunks import LONGEST, Probe, gather_chunk, near_box, probe_of
+from physics_bridge.kernels.chunks import Probe, gather_chunk, next_span, probe_of
 from physics_bridge.kernels.convex import gap, point_distance
+from physics_bridge.kernels.lanes import LANES, load, lowest, near_box
 from physics_bridge.kernels.tables import Corners, Rule, Scene
 from physics_bridge.kernels.tree import gather, sweep
 
@@ -29,44 +30,54 @@ def fits(
     probe: Probe,
     sink: float,
     found: Ints,
+    lanes: Matrix,
     out: Floats,
 ) -> None:
     """1 where the probe overlaps nothing by more than `sink`, or than half its own inner radius."""
-    first, span = 0, LONGEST
+    first, span = 0, LANES
     while first < len(items):
         low, high, reach = probe_of(probe, items[first].owner)
         end = min(first + span, len(items))
         end, count = gather_chunk(scene, rule, items, askers, first, end, reach, math.nan, math.nan, found)
-        for i in range(first, end):
-            out[i] = 1.0
+        clear = load(lanes, items, first, end, 0.0, 0.0)
         for row in range(low, high):
             own = probe.shapes[row]
             allowed = min(sink, _inner_radius(own, probe.corners) / 2) + ALIKE * reach
             for k in range(count):
                 shape = scene.shapes[found[k]]
-                for i in range(first, end):
-                    item = items[i]
-                    if near_box(shape, item.x, item.y, reach) and out[i] != 0 and shape.body != item.slot:
-                        depth = -gap(shape, scene.corners, own, probe.corners, item.x, item.y)
-                        if depth > allowed + shape.skin:
-                            out[i] = 0.0
-        first, span = end, min(LONGEST, 4 * (end - first) + 8)
+                suspects = clear & near_box(lanes, end - first, shape, reach)
+                while suspects:
+                    item = items[first + lowest(suspects)]
+                    depth = -gap(shape, scene.corners, own, probe.corners, item.x, item.y)
+                    if depth > allowed + shape.skin and shape.body != item.slot:
+                        clear ^= suspects & -suspects
+                    suspects &= suspects - 1
+        for i in range(end - first):
+            out[first + i] = (clear >> i) & 1
+        first, span = end, next_span(first, end)
 
 
 @kernel
-def unpair_buried(scene: Scene, rule: Rule, items: SpotTable, askers: Ints, found: Ints, which: Ints) -> None:
-    first, span = 0, LONGEST
+def unpair_buried(
+    scene: Scene, rule: Rule, items: SpotTable, askers: Ints, found: Ints, lanes: Matrix, which: Ints
+) -> None:
+    first, span = 0, LANES
     while first < len(items):
         end = min(first + span, len(items))
         end, count = gather_chunk(scene, rule, items, askers, first, end, 0.0, math.nan, math.nan, found)
+        load(lanes, items, first, end, 0.0, 0.0)
         for k in range(count):
             shape = scene.shapes[found[k]]
-            for i in range(first, end):
-                item = items[i]
-                suspect = near_box(shape, item.x, item.y, 0.0) and item.slot < 0
-                if suspect and point_distance(shape, scene.corners, item.x, item.y) <= shape.skin:
+            suspects = near_box(lanes, end - first, shape, 0.0)
+            while suspects:
+                i = first + lowest(suspects)
+                if (
+                    items[i].slot < 0
+                    and point_distance(shape, scene.corners, items[i].x, items[i].y) <= shape.skin
+                ):
                     which[i] = -1
-        first, span = end, min(LONGEST, 4 * (end - first) + 8)
+                suspects &= suspects - 1
+        first, span = end, next_span(first, end)
 
 
 @inner
@@ -106,7 +117,7 @@ def nearest(
     scene: Scene, rule: Rule, items: SpotTable, askers: Ints, within: float, found: Ints, out: Floats
 ) -> None:
     """Gathers within a guess, and again more widely if some item's nearest shape may lie beyond it."""
-    first, span = 0, LONGEST
+    first, span = 0, LANES
     margin = math.nan
     while first < len(items):
         extent = _extent(scene, items[first].x, items[first].y)
@@ -120,7 +131,7 @@ def nearest(
             out[i] = _nearest_found(scene, items[i], found, count, within)
             worst = max(worst, out[i])
         if worst <= margin or margin >= extent:
-            first, span = end, min(LONGEST, 4 * (end - first) + 8)
+            first, span = end, next_span(first, end)
             margin = min(1.25 * worst, 2 * extent)
         else:
             span = end - first

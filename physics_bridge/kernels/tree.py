@@ -6,7 +6,10 @@ Node 1 is the root, the children of node i are 2i and 2i + 1, and the second hal
 import math
 
 from eqs.base.compiled import Ints, Record, inner, kernel
+from physics_bridge.kernels.lanes import lowest
 from physics_bridge.kernels.tables import Nodes, Rule, Scene, Shapes, blocks
+
+_TWIG = 8  # A node's last leaves are tested in one go: the branches to them would be mispredicted.
 
 
 @inner
@@ -116,19 +119,28 @@ def gather(scene: Scene, rule: Rule, clutter: float, skip: int, swept: Sweep, fo
     for which in range(2):
         nodes = scene.still if which == 0 else scene.loose
         leaves = len(nodes) // 2
+        width = min(_TWIG, leaves)
         i = 1
         while True:
             node = nodes[i]
             if (rule.actors != 0 or node.bulk > clutter) and meets(node, swept):
-                if i < leaves:
+                if i * width < leaves:
                     i *= 2
                     continue
-                if node.shape >= 0:
-                    shape = scene.shapes[node.shape]
-                    if shape.body != skip and blocks(shape, rule, clutter):
+                met = 0
+                for k in range(width):
+                    met |= meets(nodes[i * width + k], swept) << k
+                while met:
+                    row = nodes[i * width + lowest(met)].shape
+                    met &= met - 1
+                    if (
+                        row >= 0
+                        and scene.shapes[row].body != skip
+                        and blocks(scene.shapes[row], rule, clutter)
+                    ):
                         if count == most:
                             return most + 1
-                        found[count] = node.shape
+                        found[count] = row
                         count += 1
             while i & 1:  # Climb out of right-hand branches, then go right.
                 i >>= 1
