@@ -14,7 +14,8 @@ TARGET = 0.8
 
 def fight(seed: int, ours: str) -> str:
     """The teams share the tree, the rifle, the senses and the choice of target. Only a wipe-out is a win."""
-    game = Game(seed, *(COOKBOOK if team == ours else AIMLESS for team in TEAMS))
+    blue, orange = (COOKBOOK if team == ours else AIMLESS for team in TEAMS)
+    game = Game(seed, blue, orange)
     while len(game.teams_left) > 1 and game.world.time < TIME_LIMIT:
         game.step(DT)
     if len(game.teams_left) != 1:

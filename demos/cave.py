@@ -27,7 +27,7 @@ def _grown(rock: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """A cell becomes what most of the nine round it are. Beyond the edge is rock."""
     padded = np.pad(rock, 1, constant_values=True)
     counts = np.lib.stride_tricks.sliding_window_view(padded, (3, 3)).sum(axis=(2, 3))
-    return np.greater_equal(counts, 5)
+    return np.asarray(counts >= 5)
 
 
 def _largest_cavern(rock: NDArray[np.bool_]) -> list[int]:

@@ -14,7 +14,7 @@ def recipes() -> Iterator[tuple[Path, dict[str, Any]]]:
     names: dict[str, Any] = {}
     for code, picture in CODE_OR_PICTURE.findall(PAGE.read_text("utf-8")):
         exec(code, names)
-        if picture:
+        if picture.startswith("images/cookbook/"):
             yield PAGE.parent / picture, names
 
 

@@ -37,6 +37,7 @@ cover = (
     .filter(LineOfSight(threats), Filter.is_(False))
     .filter(walk, Filter.at_most(8))
     .score(walk, Score.lower(scale=(0, 8)))
+    .score(PathExposure(threats), Score.lower(scale=(0, 6)))
     .score(Exposure(threats, radius=0.4), Score.lower(weight=0.5))
     .claiming(CLAIM)
     .sticky(0.2)
@@ -44,6 +45,7 @@ cover = (
 cover_with_shot = cover.score(Peek(threats, step=1), Score.higher(weight=0.4))
 step_out = (
     EnvQuery(Donut(Agent, radius=(0.5, 2), rings=4, points=12), name="step out")
+    .filter(Distance(to=threats), Filter.at_most(14))
     .filter(Clearance(), Filter.is_(True))
     .filter(clear_shot, Filter.is_(True))
     .filter(walk, Filter.at_most(2.5))

@@ -49,7 +49,9 @@ class SquadDemo(Demo):
         paint.draw_bullets(scene, CAMERA, game.bullets)
         for soldier in game.soldiers:
             paint.draw_actor(scene, CAMERA, soldier, COLOURS[str(soldier.team)])
-        taken: list[pygame.Rect] = []
+        taken = [
+            pygame.Rect(-12, -19, 24, 31).move(CAMERA.to_screen(each.position)) for each in game.soldiers
+        ]
         for soldier in game.soldiers:
             _draw_state(scene, soldier, taken)
         surface.fill(paint.PANEL, (0, SCENE.bottom, *self.size))
@@ -59,11 +61,11 @@ class SquadDemo(Demo):
 
 
 def _draw_state(scene: pygame.Surface, soldier: Thing, taken: list[pygame.Rect]) -> None:
-    """Its health, and what it does, unless that would lie on another's label."""
+    """Its health, and what it does, unless that would lie on another soldier or its label."""
     (x, y), colour = CAMERA.to_screen(soldier.position), COLOURS[str(soldier.team)]
     scene.fill(paint.PANEL, (x - 12, y - 19, 24, 4))
     scene.fill(colour, (x - 12, y - 19, 24 * soldier.data.health / HEALTH, 4))
-    label = pygame.Rect(x - 36, y - 35, 72, 14)
+    label = pygame.Rect(x - 36, y - 35, 72, 14).clamp(SCENE)
     if label.collidelist(taken) < 0:
         taken.append(label)
         paint.write(scene, soldier.data.doing, label.center, paint.INK, 18, "center")

@@ -181,7 +181,7 @@ def skirt(
             sides = min(shape.x1 - shape.x0 + shape.y1 - shape.y0, 4 * reach)
             steps += (2 * sides + math.tau * (shape.radius + sizes.offset)) / sizes.spacing
             if steps > tallies[1]:
-                return steps
+                return float(steps)
             x, y = (shape.x0 + shape.x1) / 2, (shape.y0 + shape.y1) / 2
             swept = sweep(x, y, x, y, shape.x1 - x + 2 * sizes.offset, shape.y1 - y + 2 * sizes.offset)
             count = gather(scene, rule, clutter, asker, swept, neighbours, len(neighbours))
