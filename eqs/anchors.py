@@ -15,6 +15,7 @@ from eqs.base.checks import Point
 from eqs.base.spot_table import SpotTable, joined
 from eqs.base.value import Part, Value, source
 from eqs.batch.batch import Batch, param_values
+from eqs.batch.entries import table_of
 from eqs.batch.spots import Spots
 from eqs.senses.sense import SenseKind, checked_kind
 from eqs.world import neighbours
@@ -76,7 +77,7 @@ def others_near(batch: Batch, centres: SpotTable, radius: float, group: Group, p
 
 class _Agent(Anchor, Value):
     def locate(self, batch: Batch) -> Spots:
-        return batch.here
+        return Spots(batch, batch.here)
 
     def __repr__(self) -> str:
         return "Agent"
@@ -94,7 +95,7 @@ class At(Anchor, Value):
         self.facing = checks.number("facing", facing)
 
     def locate(self, batch: Batch) -> Spots:
-        points = batch.table_of(self.points)
+        points = table_of(batch, self.points)
         table = points.take(np.tile(np.arange(len(points)), len(batch.agents)))
         table["owner"] = np.arange(len(batch.agents)).repeat(len(points))
         table["facing"] = self.facing
@@ -115,16 +116,12 @@ class Param(Anchor, Value):
 
     def locate(self, batch: Batch) -> Spots:
         values = param_values(batch.params, self.name)
-        keys = [hasattr(value, "locate") and id(value) for value in values]
-        if not any(keys):
-            return Spots(batch, batch.table_of(values, self._source))
-        if any(isinstance(value, Param) and value.name == self.name for value in values):
-            raise ValueError(f"the param {self.name!r} was given itself as its value")
-        return by_group(
-            batch,
-            keys,
-            lambda some, first: (some.places(values[first]) if keys[first] else self.locate(some)).table,
-        )
+        first = values[0]
+        if isinstance(first, Param):
+            raise TypeError(f"{self._source} must be a place, not another param, {first!r}")
+        if isinstance(first, Anchor) and all(value is first for value in values):
+            return batch.places(first)
+        return Spots(batch, table_of(batch, values, self._source))
 
 
 class _Each(Anchor, Value):
@@ -174,7 +171,7 @@ class Allies(Anchor, Value):
         def teammates(some: Batch, first: int) -> SpotTable:
             team = batch.agents[first].team
             group = Group.of([]) if team is None else batch.world.roster.team(team)
-            return others_near(some, some.here.table, self.within, group, self)
+            return others_near(some, some.here, self.within, group, self)
 
         return by_group(batch, [agent.team for agent in batch.agents], teammates)
 
@@ -188,7 +185,7 @@ class Claims(Anchor, Value):
             claims = [
                 claim for claim in batch.world.claims.all() if team is not None and claim.holder.team == team
             ]
-            places = some.table_of(claim.thing or claim.position for claim in claims)
+            places = table_of(some, (claim.thing or claim.position for claim in claims))
             holders = np.array([claim.holder.slot for claim in claims], np.int64)[places["owner"]]
             owners, rows = np.nonzero(some.askers[:, None] != holders)
             table = places.take(rows)

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy import empty
 
 from eqs.base.checks import Point
 from eqs.base.compiled import Floats, Ints, direct
@@ -21,7 +22,7 @@ _SQUARE = (Core(((0, 0), (1, 0), (1, 1), (0, 1)), 0),)
 class PymunkGeometry:
     def __init__(self, mirror: Mirror) -> None:
         self._mirror = mirror
-        self._lanes = np.empty((2, LANES))
+        self._lanes = empty((2, LANES))
         self._strip = probes.build([_SQUARE], [0])
 
     @property
@@ -31,7 +32,7 @@ class PymunkGeometry:
     def fits(
         self, items: SpotTable, askers: Ints, core: Core | None, layers: int | None, actors: bool
     ) -> Floats:
-        mirror, out = self._mirror, np.empty(len(items))
+        mirror, out = self._mirror, empty(len(items))
         probe = probes.own_shapes(mirror, askers) if core is None else probes.probe_for_all((core,))
         rule = mirror.rules["solid", layers, actors]
         direct(room.fits)(
@@ -55,7 +56,7 @@ class PymunkGeometry:
         width: float = 0.0,
         actors: bool = False,
     ) -> Floats:
-        rule, out = self._mirror.rules["sight", layers, actors], np.empty(len(items))
+        rule, out = self._mirror.rules["sight", layers, actors], empty(len(items))
         direct(rays.sees)(
             self._mirror.scene,
             rule,
@@ -74,7 +75,7 @@ class PymunkGeometry:
     def nearest(
         self, items: SpotTable, askers: Ints, within: float, blocking: Blocking, layers: int | None
     ) -> Floats:
-        rule, out = self._mirror.rules[blocking, layers, False], np.empty(len(items))
+        rule, out = self._mirror.rules[blocking, layers, False], empty(len(items))
         direct(room.nearest)(self._mirror.scene, rule, items, askers, within, self._mirror.found, out)
         return out
 
@@ -87,7 +88,7 @@ class PymunkGeometry:
         blocking: Blocking,
         layers: int | None,
     ) -> Floats:
-        rule, out = self._mirror.rules[blocking, layers, False], np.empty(len(items))
+        rule, out = self._mirror.rules[blocking, layers, False], empty(len(items))
         direct(rays.cast)(self._mirror.scene, rule, items, askers, ends, which, self._mirror.found, out)
         return out
 
@@ -102,7 +103,7 @@ class PymunkGeometry:
         height: float | None,
         layers: int | None,
     ) -> Floats:
-        mirror, out = self._mirror, np.empty(len(items))
+        mirror, out = self._mirror, empty(len(items))
         probe = probes.own_shapes(mirror, askers) if height is None else probes.probe_for_all(())
         stand = math.nan if height is None else height
         floors.rest(
@@ -129,7 +130,7 @@ class PymunkGeometry:
         found = self._mirror.found
         room_for = 256 * len(centres)
         while True:
-            out, tallies = np.empty(room_for, SPOT), np.array([0, MOST_PER_AGENT], np.int64)
+            out, tallies = empty(room_for, SPOT), np.array([0, MOST_PER_AGENT], np.int64)
             steps = skirt(
                 scene, rule, centres, askers, threats, sizes, found, np.empty_like(found), tallies, out
             )
@@ -144,9 +145,9 @@ class PymunkGeometry:
             (owner, row) for owner, slot in enumerate(askers.tolist()) for row in by_slot[slot].rows.values()
         ]
         rows = np.array([row for _, row in owned], np.int64)
-        pairs = np.empty(8 * len(rows), np.int64)
+        pairs = empty(8 * len(rows), np.int64)
         while (needed := 2 * room.touching(self._mirror.scene, rows, self._mirror.found, pairs)) > len(pairs):
-            pairs = np.empty(needed, np.int64)
+            pairs = empty(needed, np.int64)
         touched: list[list[int]] = [[] for _ in range(len(askers))]
         for i, slot in pairs[:needed].reshape(-1, 2).tolist():
             if slot not in touched[owned[i][0]]:

@@ -46,10 +46,14 @@ def knows_of_enemy(brain: Brain) -> bool:
     return bool(brain.agent.perceives(Sight, hostile=True))
 
 
+def flinch(brain: Brain) -> Iterator[None]:
+    yield from brain.wait(brain.random.uniform(0.1, 1))
+
+
 def linger(brain: Brain) -> Iterator[None]:
-    yield from brain.wait(brain.random.uniform(1, 4))
+    yield from brain.wait(brain.random.uniform(1, 6))
 
 
-hide = Sequence(RunQuery(cover, into="spot"), MoveTo("spot", speed=4), linger)
-roam = Sequence(RunQuery(stroll, into="spot"), MoveTo("spot", speed=2, recheck=False), linger)
-tree = Select(When(knows_of_enemy, hide), roam, linger, retry=2)
+hide = Sequence(flinch, RunQuery(cover, into="spot"), MoveTo("spot", speed=4), linger)
+roam = Sequence(linger, RunQuery(stroll, into="spot"), MoveTo("spot", speed=2, recheck=False))
+tree = Select(When(knows_of_enemy, hide), roam, retry=2)

@@ -21,6 +21,7 @@ Floats = Annotated[NDArray[np.float64], numba.float64[::1]]
 Matrix = Annotated[NDArray[np.float64], numba.float64[:, ::1]]
 Ints = Annotated[NDArray[np.int64], numba.int64[::1]]
 Bools = Annotated[NDArray[np.bool_], numba.boolean[::1]]
+INT = np.dtype(np.int64)
 Record = Any
 """One row of a table, whose columns a kernel reads as attributes."""
 

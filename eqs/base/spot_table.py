@@ -66,6 +66,17 @@ def joined(tables: Sequence[SpotTable]) -> SpotTable:
     return rows.take(np.argsort(rows["owner"], kind="stable"))
 
 
+def rows_among(some: SpotTable, table: SpotTable) -> Ints:
+    """Where some numbered items stand in a table that holds them."""
+    wanted, keys = ((each["owner"].astype(np.int64) << 32) + each["index"] for each in (some, table))
+    rows: Ints = keys.searchsorted(wanted)
+    return rows
+
+
+def own_rows(table: SpotTable, owner: int) -> slice:
+    return slice(*table["owner"].searchsorted([owner, owner + 1]).tolist())
+
+
 def starts_of(table: SpotTable, agents: int) -> Ints:
     """Agent i's rows are `table[starts[i] : starts[i + 1]]`."""
     starts = np.empty(agents + 1, np.int64)
@@ -93,16 +104,13 @@ def _find_starts(table: SpotTable, starts: Ints) -> None:
 
 
 @kernel
-def number_items(table: SpotTable, starts: Ints) -> int:
-    """Fill in each row's index and each agent's start. Returns the most rows that one agent has."""
-    row = most = 0
-    for owner in range(len(starts) - 1):
-        starts[owner] = row
-        while row < len(table) and table[row].owner == owner:
-            table[row].index = row - starts[owner]
-            row += 1
-        most = max(most, row - starts[owner])
-    starts[-1] = row
+def number_items(table: SpotTable) -> int:
+    """Fill in each row's index. Returns the most rows that one agent has."""
+    index = most = 0
+    for row in range(len(table)):
+        index = index + 1 if row and table[row].owner == table[row - 1].owner else 0
+        table[row].index = index
+        most = max(most, index + 1)
     return most
 
 

@@ -47,7 +47,7 @@ class Items(Spots):
 
     def nearest(self, anchor: Any) -> Matrix:
         """For each item, the position of the anchor's nearest place: (n, 2), NaN where there is none."""
-        places = self.places(anchor).table
+        places = self.batch.table(anchor)
         which, _ = pair(self.table, places, NEAREST)
         return np.vstack([positions(places), (np.nan, np.nan)])[which]
 

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
+from numpy import empty
 
-from eqs.base.compiled import Floats, Ints, Record, direct, inner, kernel
+from eqs.base.compiled import INT, Floats, Ints, Record, direct, inner, kernel
 from eqs.base.spot_table import SpotTable, first_row, moved
 from eqs.base.tolerance import ALIKE, rounding
 
@@ -22,7 +23,7 @@ def checked_combine(combine: Combine | None) -> Combine:
 
 def pair(items: SpotTable, places: SpotTable, rank: int) -> tuple[Ints, int]:
     """Each item's row in `places` (its agent's `rank`-th, or the NEAREST, or -1), and the most places of an agent."""
-    which = np.empty(len(items), np.int64)
+    which = empty(len(items), INT)
     return which, direct(_pair)(items, places, rank, which)
 
 
@@ -58,14 +59,14 @@ def over_places(
 
 def distances(items: SpotTable, places: SpotTable, which: Ints) -> Floats:
     """From each item to its place. Exactly 0 where only rounding parts them."""
-    values = np.empty(len(items))
+    values = empty(len(items))
     direct(_distances)(items, places, which, values)
     return values
 
 
 def least_distances(items: SpotTable, places: SpotTable) -> Floats:
     """From each item to its agent's nearest place: the commonest of all measures, in one call."""
-    values = np.empty(len(items))
+    values = empty(len(items))
     direct(_least_distances)(items, places, values)
     return values
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from eqs.base.compiled import Floats, Ints, Matrix
-from eqs.base.spot_table import SpotTable, moved, positions
+from eqs.base.spot_table import SpotTable, positions
 
 if TYPE_CHECKING:
     from eqs.batch.batch import Batch
@@ -53,13 +53,6 @@ class Spots:
         for row, note in zip(rows.tolist(), self.table["note"][rows].tolist(), strict=True):
             things[row] = self.batch.thing(note)
         return things
-
-    def eyes(self) -> SpotTable:
-        """The table, with each thing moved to its eye."""
-        if not self.batch.world.roster.has_eyes or not len(self.table):
-            return self.table
-        offsets = np.array([(0.0, 0.0) if thing is None else thing.eye for thing in self.things])
-        return moved(self.table, offsets[:, 0], offsets[:, 1])
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {len(self)} for {len(self.batch.agents)} agents>"

@@ -1,35 +1,36 @@
 """One option of a query over one batch: generating, filtering and scoring, whole or a slice at a time."""
 
 import math
-from collections.abc import Callable
 from time import perf_counter
 
 import numpy as np
+from numpy import zeros
 
-from eqs.base.compiled import Floats, Ints, direct
-from eqs.base.spot_table import MOST_PER_AGENT, SpotTable, joined, number_items, refuse_excess
+from eqs.base.compiled import Floats, direct
+from eqs.base.spot_table import MOST_PER_AGENT, SpotTable, joined, number_items, refuse_excess, rows_among
 from eqs.batch.batch import Batch
+from eqs.batch.items import Items
 from eqs.engine.best_first import FIRST_ROUND, BestFirst
 from eqs.engine.option import Option, Step
+from eqs.engine.slices import Slicer
 from eqs.engine.sticky import LastPick, with_last_picks
 from eqs.generators.generator import generated
-from eqs.measures.measure import Cost, Measure
+from eqs.measures.measure import Cost
 from eqs.rules.filters import Filter
 from eqs.rules.scores import Scale, Score
 
-Entry = tuple[Step, SpotTable, Floats, Floats | None, Ints | None, float]
-"""What one step did: the items that reached it, their raw numbers, a score's shares, the rows that went on
-(None for all), and the seconds taken. Traces are built from these, when they are read."""
-
-Measurer = Callable[[Measure, Batch, SpotTable], Floats | None]
+Entry = tuple[Step, SpotTable, Floats, Floats | None, SpotTable, float]
+"""What one step did: the items that reached it, their raw numbers, a score's shares, the items that went on,
+and the seconds taken. Traces are built from these, when they are read."""
 
 
 def generate_all(option: Option, batch: Batch) -> SpotTable:
-    if len(option.generators) == 1:
-        return generated(option.generators[0], batch)
+    generators = option.generators
+    if len(generators) == 1:
+        return generated(generators[0], batch)
     tables = []
     counts = np.zeros(len(batch.agents), np.int64)
-    for generator in option.generators:
+    for generator in generators:
         tables.append(generated(generator, batch))
         counts += np.bincount(tables[-1]["owner"], minlength=len(counts))
         refuse_excess("the query", counts.max(), counts.sum())
@@ -39,98 +40,111 @@ def generate_all(option: Option, batch: Batch) -> SpotTable:
 class Attempt:
     """All its state is plain data, so a world can be copied between two slices."""
 
-    totals: Floats | None = None
-    skipped: SpotTable | None = None
-    _rounds: BestFirst | None = None
-    _deferred: tuple[Step, ...] = ()
-    _paused_after = 0.0  # Seconds spent on a step that is not yet finished.
-
     def __init__(
         self, option: Option, batch: Batch, lasts: list[LastPick | None] | None, thorough: bool
     ) -> None:
         self.option = option
         self.batch = batch
-        agents = len(batch.agents)
         items = generate_all(option, batch)
-        items, self.favourites = with_last_picks(items, lasts, agents) if lasts else (items, [-1] * agents)
+        self.favourites: list[int] | None = None
+        if lasts:
+            items, self.favourites = with_last_picks(items, lasts, len(lasts))
         self.items = self.alive = items
-        self.starts = np.empty(agents + 1, np.int64)
-        self.largest = direct(number_items)(items, self.starts)
+        self.totals: Floats | None = None
+        self.largest = largest = direct(number_items)(items)
         self.entries: list[Entry] = []
-        self._shared: dict[int, Floats] = {}
-        self._todo = list(option.steps[::-1])
-        if self.largest > MOST_PER_AGENT + 1:  # A last pick may come on top.
-            refuse_excess(option.generators[0], self.largest)
-        if option.deferrable and self.largest > FIRST_ROUND and not thorough:
-            self._deferred = option.deferrable
-            self._todo = [step for step in self._todo if step.measure.cost < Cost.HIGH]
+        self.drops: list[tuple[str, int]] = []  # For the stats.
+        self.skipped: SpotTable | None = None
+        self._todo = iter(option.steps)
+        self._rounds: BestFirst | None = None
+        self._best_first = bool(option.deferrable) and largest > FIRST_ROUND and not thorough
+        if self._best_first:
+            self._todo = iter([step for step in option.steps if step.measure.cost < Cost.HIGH])
+        if largest > MOST_PER_AGENT + 1:  # A last pick may come on top.
+            refuse_excess(option.generators[0], largest)
 
-    def advance(self, measurer: Measurer) -> bool:
-        """Run the steps. Returns True when they are finished, or False as soon as `measurer` answers None."""
-        batch, todo, log = self.batch, self._todo, self.entries.append
-        began = perf_counter() - self._paused_after
-        while (todo and len(self.alive)) or self._next_round():
-            step, items = todo[-1], self.alive
-            rule, shares, kept = step.rule, None, None
-            raw = measurer(step.measure, batch, items) if step.shared is None else self._once(step, measurer)
+    def advance(self, slicer: Slicer | None) -> bool:
+        """Run the steps. Returns True when they are finished, or False if `slicer` must pause first."""
+        while self._run_steps(slicer):
+            if self.totals is None:
+                unscored = 0.0 if self.option.scores and self.option.total == "sum" else 1.0
+                self.totals = np.full(len(self.alive), unscored)
+            if not (self._best_first and self._next_round()):
+                return True
+        return False
+
+    def _run_steps(self, slicer: Slicer | None) -> bool:
+        batch, table, log = self.batch, self.alive, self.entries.append
+        items, summed, began = Items(batch, table), self.option.total == "sum", perf_counter()
+        for step in self._todo if len(table) else ():
+            raw = (
+                step.read(items)
+                if slicer is None and step.shared is None
+                else self._read(step, items, slicer)
+            )
             if raw is None:
-                self._paused_after = perf_counter() - began
+                self._todo = iter([step, *self._todo])
                 return False
+            rule = step.rule
             if isinstance(rule, Filter):
-                kept, self.alive = rule.sift(raw, items, batch.params)
-                if self.totals is not None:
-                    self.totals = self.totals[kept]
-            elif self.option.total == "sum":
+                shares, kept = None, rule.sift(raw, table, batch.params)
+            elif summed:
                 if self.totals is None:
-                    self.totals = np.zeros(len(items))
-                shares = rule.add(raw, items, step.scale, self.totals, rule.weight)
+                    self.totals = zeros(len(table))
+                shares, kept = rule.add(raw, table, step.scale, self.totals, rule.weight), table
             else:
                 shares, kept = self._multiply(rule, raw, step.scale)
             ended = perf_counter()
-            log((todo.pop(), items, raw, shares, kept, ended - began))
+            log((step, table, raw, shares, kept, ended - began))
             began = ended
+            if kept is not table:
+                self.drops.append((step.label, len(table) - len(kept)))
+                if self.totals is not None:
+                    self.totals = self.totals[rows_among(kept, table)]
+                self.alive = table = kept
+                if not len(table):
+                    break
+                items = Items(batch, table)
         return True
 
-    def _once(self, step: Step, measurer: Measurer) -> Floats | None:
-        """For a measure that several steps share: the first computes it, and the others look it up."""
-        assert step.shared is not None
-        if step.shared != step.number:
-            return self._shared[step.shared][self._rows()]
-        raw = measurer(step.measure, self.batch, self.alive)
-        if raw is not None:
-            self._shared.setdefault(step.shared, np.empty(len(self.items)))[self._rows()] = raw
-        return raw
+    def _read(self, step: Step, items: Items, slicer: Slicer | None) -> Floats | None:
+        """A measure that several steps share is computed by the first, and looked up by the others."""
+        if step.shared not in (None, step.number):
+            table, raw = next(
+                entry[1:3] for entry in reversed(self.entries) if entry[0].number == step.shared
+            )
+            return raw[rows_among(items.table, table)]
+        return step.read(items) if slicer is None else slicer(step.read, items)
 
-    def _rows(self) -> Ints:
-        rows: Ints = self.starts[self.alive["owner"]] + self.alive["index"]
-        return rows
-
-    def _multiply(self, score: Score, raw: Floats, scale: Scale | None) -> tuple[Floats, Ints]:
-        """Returns the shares, and the rows that no 0 has dropped."""
-        totals = np.ones(len(raw)) if self.totals is None else self.totals
-        shares = score.add(raw, self.alive, scale, totals, 0.0)
+    def _multiply(self, score: Score, raw: Floats, scale: Scale | None) -> tuple[Floats, SpotTable]:
+        """Returns the shares, and the items that no 0 has dropped."""
+        if self.totals is None:
+            self.totals = np.ones(len(raw))
+        shares = score.add(raw, self.alive, scale, self.totals, 0.0)
         if shares.min() < 0:
             raise ValueError(f"the curve of {score!r} gave a number below 0, which a product cannot use")
         factors = shares**score.weight
-        kept = np.flatnonzero(factors)
-        self.alive, self.totals = self.alive.take(kept), (totals * factors)[kept]
-        return shares, kept
+        self.totals *= factors
+        return shares, self.alive.compress(factors > 0)
 
     def _next_round(self) -> bool:
         """Returns whether a best-first search has more items to measure, and if so makes them the live ones."""
-        if self.totals is None:
-            unscored = 0.0 if self.option.scores and self.option.total == "sum" else 1.0
-            self.totals = np.full(len(self.alive), unscored)
-        if not self._deferred:
-            return False
+        assert self.totals is not None
+        costly = self.option.deferrable
         if self._rounds is None:
-            weights = [step.rule.weight for step in self._deferred if isinstance(step.rule, Score)]
+            weights = [step.rule.weight for step in costly if isinstance(step.rule, Score)]
             headroom = math.fsum(weights) if self.option.total == "sum" else 0.0
-            self._rounds = BestFirst(self.alive, self.totals, headroom, self.favourites)
+            favourites = self.favourites or [-1] * len(self.batch.agents)
+            self._rounds = BestFirst(self.alive, self.totals, headroom, favourites)
         else:
             self._rounds.report(self.alive, self.totals)
         self.alive, self.totals = self._rounds.next_round()
-        self._todo[:] = self._deferred[::-1] if len(self.alive) else ()
-        if not self._todo:
+        more = bool(len(self.alive))
+        self._todo = iter(costly if more else ())
+        if not more:
             self.alive, self.totals, self.skipped = self._rounds.outcome()
-        return bool(self._todo)
+        return more
+
+    def favourite(self, owner: int) -> int:
+        """The index of the last pick that a sticky query weighs again, or -1."""
+        return self.favourites[owner] if self.favourites else -1

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from eqs.base.compiled import Floats, Ints
-from eqs.base.spot_table import SpotTable, starts_of
+from eqs.base.spot_table import SpotTable, rows_among, starts_of
 from eqs.base.tolerance import ALIKE
 from eqs.rules.picks import best_of_each
 
@@ -20,7 +20,6 @@ class BestFirst:
         self._totals = totals
         self._agents = len(favourites)
         self._owners = items["owner"]
-        self._keys = _keys(items)
         self._bounds = totals + headroom
         # A last pick may be kept without being the best, so it is always measured.
         self._bounds[items["index"] == np.take(favourites, self._owners)] = math.inf
@@ -48,15 +47,10 @@ class BestFirst:
     def report(self, kept: SpotTable, totals: Floats) -> None:
         """What is left of the last round, with its whole totals."""
         self._finals[self._round] = math.nan
-        self._finals[self._keys.searchsorted(_keys(kept))] = totals
+        self._finals[rows_among(kept, self._items)] = totals
 
     def outcome(self) -> tuple[SpotTable, Floats, SpotTable]:
         """The kept items, their totals, and the items that were skipped."""
         kept = ~np.isnan(self._finals)
         self._round = np.flatnonzero(kept)  # Should any be struck out later, a report lets the search go on.
         return self._items.compress(kept), self._finals[kept], self._items.compress(self._waiting)
-
-
-def _keys(items: SpotTable) -> Ints:
-    keys: Ints = (items["owner"].astype(np.int64) << 32) + items["index"]
-    return keys

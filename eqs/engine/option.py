@@ -8,7 +8,7 @@ from typing import Literal
 
 from eqs.base.value import same, source
 from eqs.generators.generator import Generator
-from eqs.measures.measure import Cost, Measure
+from eqs.measures.measure import Cost, Measure, Reader, reader
 from eqs.rules.filters import Filter
 from eqs.rules.picks import Pick
 from eqs.rules.scores import BUILT_IN_CURVES, Scale, Score
@@ -19,6 +19,7 @@ Total = Literal["sum", "product"]
 @dataclass(frozen=True, slots=True)
 class Step:
     measure: Measure
+    read: Reader
     rule: Filter | Score
     scale: Scale | None
     """A score's fixed scale: its own, or its measure's bounds where an observed one means nothing."""
@@ -67,7 +68,9 @@ class Option:
             twins = [i for i, (other, _) in enumerate(pairs) if same(measure, other)]
             scale = self._scale(measure, rule) if isinstance(rule, Score) else None
             shared = twins[0] if len(twins) > 1 else None
-            steps.append(Step(measure, rule, scale, shared, number, f"{measure!r}, {rule!r}"))
+            steps.append(
+                Step(measure, reader(measure), rule, scale, shared, number, f"{measure!r}, {rule!r}")
+            )
         return tuple(steps)
 
     @cached_property

@@ -28,7 +28,6 @@ class Outcome:
         self.totals: Floats = attempt.totals
         self.holders: dict[int, dict[int, Thing]] = {}  # By owner, then by the item's index.
         self.claims: dict[int, Claim] = {}
-        self.kept_last: set[int] = set()  # The owners whose last pick stood.
         option, agents = attempt.option, attempt.batch.agents
         if option.pick.kind == "best" and not key:
             self.picks = [
@@ -73,7 +72,7 @@ class Outcome:
                 scores = scores.copy()
                 scores[rows] = math.nan
         favourite = None
-        if option.sticky_margin is not None and (last := self.attempt.favourites[owner]) >= 0:
+        if option.sticky_margin is not None and (last := self.attempt.favourite(owner)) >= 0:
             indices = items["index"]
             row = int(indices.searchsorted(last))
             if (
@@ -82,5 +81,4 @@ class Outcome:
                 and np.fmax.reduce(scores) - scores[row] <= option.sticky_margin + ALIKE
             ):
                 favourite = row
-                self.kept_last.add(owner)
         return option.pick.choose(scores, items, luck, favourite)

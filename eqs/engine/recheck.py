@@ -5,12 +5,11 @@ from time import perf_counter
 
 import numpy as np
 
-from eqs.base.compiled import Ints
-from eqs.base.spot_table import SpotTable
+from eqs.base.spot_table import SpotTable, rows_among
 from eqs.batch.batch import Batch
+from eqs.batch.items import Items
 from eqs.engine.attempt import Attempt, Entry
 from eqs.engine.option import Option
-from eqs.measures.measure import measured
 from eqs.measures.things import Random
 from eqs.rules.filters import Filter
 
@@ -22,22 +21,21 @@ def batch_as_asked(askers: Sequence[tuple[Attempt, int]], parent: Batch | None =
         [attempt.batch.params[owner] for attempt, owner in askers],
         parent,
     )
-    batch.stand([attempt.batch.standpoints[owner] for attempt, owner in askers])
+    batch.stand([attempt.batch.standpoint(owner) for attempt, owner in askers])
     return batch
 
 
-def refilter(option: Option, batch: Batch, items: SpotTable) -> tuple[Ints, list[Entry]]:
-    """The rows that pass every filter but those on `Random`, and what each filter did."""
-    rows = np.arange(len(items))
-    entries = []
+def refilter(option: Option, batch: Batch, items: SpotTable) -> tuple[SpotTable, list[Entry]]:
+    """The items that pass every filter but those on `Random`, and what each filter did."""
+    entries: list[Entry] = []
     for step in option.steps:
         if isinstance(step.rule, Filter) and not isinstance(step.measure, Random) and len(items):
             began = perf_counter()
-            raw = measured(step.measure, batch, items)
-            kept, left = step.rule.sift(raw, items, batch.params)
+            raw = step.read(Items(batch, items))
+            kept = step.rule.sift(raw, items, batch.params)
             entries.append((step, items, raw, None, kept, perf_counter() - began))
-            items, rows = left, rows[kept]
-    return rows, entries
+            items = kept
+    return items, entries
 
 
 def confirm(attempt: Attempt, most: int) -> bool:
@@ -51,12 +49,12 @@ def confirm(attempt: Attempt, most: int) -> bool:
     totals = attempt.totals
     bar = np.partition(totals, -most)[-most] if len(totals) > most else -np.inf
     above, level = np.flatnonzero(totals > bar), np.flatnonzero(totals == bar)
-    favourite = np.flatnonzero(attempt.alive["index"] == attempt.favourites[0])
+    favourite = np.flatnonzero(attempt.alive["index"] == attempt.favourite(0))
     rows = np.unique(np.concatenate([above, level[: most - len(above)], favourite]))
     batch = batch_as_asked([(attempt, 0)], attempt.batch)
     passed, entries = refilter(attempt.option, batch, attempt.alive.take(rows))
     attempt.entries += entries
-    if len(failed := np.delete(rows, passed)):
+    if len(failed := np.setdiff1d(rows, rows_among(passed, attempt.alive))):
         left = np.delete(np.arange(len(totals)), failed)
         attempt.alive, attempt.totals = attempt.alive.take(left), totals[left]
         if attempt.skipped is not None:

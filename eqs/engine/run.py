@@ -7,13 +7,12 @@ from collections.abc import Sequence
 from time import perf_counter
 from typing import TYPE_CHECKING
 
-from eqs.batch.batch import Batch, Params, param_values
+from eqs.batch.batch import Batch, Params, fresh_batch, param_values
 from eqs.engine.attempt import Attempt
 from eqs.engine.outcome import Outcome
 from eqs.engine.recheck import confirm
 from eqs.engine.slices import SLICE, Slicer
 from eqs.engine.sticky import LastPick, frozen, last_picks
-from eqs.measures.measure import measured
 from eqs.results.result import Result
 from eqs.world.claims import Claim
 from eqs.world.thing import Thing
@@ -27,19 +26,18 @@ WHOLE = sys.maxsize
 class Run:
     """Making one generates the first option's items. A run that fails leaves the world as it was."""
 
-    done = False
-    _slicer: Slicer | None = None
-
     def __init__(
         self, query: EnvQuery, agents: Sequence[Thing], params: Sequence[Params], preview: bool = False
     ) -> None:
         self.query = query
         self.results: list[Result] = []
+        self.done = False
+        self._slicer: Slicer | None = None
         self._preview = preview
         self._undo: list[tuple[Thing, Claim | None]] = []
         self._attempts: list[Attempt] = []
         self._asking: Sequence[int] = range(len(agents))
-        self._batch = batch = Batch.fresh(agents, params)
+        self._batch = batch = fresh_batch(agents, params)
         began = perf_counter()
         for name in query.param_names:
             param_values(params, name)
@@ -57,7 +55,7 @@ class Run:
         began = perf_counter()
         try:
             while not self.done and self.attempt.largest <= huge:
-                if not self.attempt.advance(self._slicer or measured):
+                if not self.attempt.advance(self._slicer):
                     break
                 if self._slicer and not confirm(self.attempt, SLICE):
                     break
@@ -118,10 +116,10 @@ class Run:
         dropped = stats.dropped
         for attempt in self._attempts:
             stats.items += len(attempt.items)
-            for step, items, _, _, kept, _ in attempt.entries:
-                if kept is not None:
-                    dropped[step.label] = dropped.get(step.label, 0) + len(items) - len(kept)
-        world.publish(self.results)
+            for label, count in attempt.drops:
+                dropped[label] = dropped.get(label, 0) + count
+        if world.observers:
+            world.publish(self.results)
 
     def _remember(self, result: Result) -> None:
         agent, key = result.agent, self.query.key

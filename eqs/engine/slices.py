@@ -3,15 +3,14 @@
 import numpy as np
 
 from eqs.base.compiled import Floats
-from eqs.base.spot_table import SpotTable
-from eqs.batch.batch import Batch
-from eqs.measures.measure import Measure, measured
+from eqs.batch.items import Items
+from eqs.measures.measure import Reader
 
 SLICE = 512
 
 
 class Slicer:
-    """Stands in for `measured`. It does one slice for each `allow`, and answers None until it has them all."""
+    """Reads one slice for each `allow`, and answers None until it has them all."""
 
     def __init__(self) -> None:
         self._slices: list[Floats] = []
@@ -20,13 +19,13 @@ class Slicer:
     def allow(self) -> None:
         self._allowed = True
 
-    def __call__(self, measure: Measure, batch: Batch, table: SpotTable) -> Floats | None:
+    def __call__(self, read: Reader, items: Items) -> Floats | None:
         if not self._allowed:
             return None
         self._allowed = False
         first = SLICE * len(self._slices)
-        self._slices.append(measured(measure, batch, table[first : first + SLICE]))
-        if first + SLICE < len(table):
+        self._slices.append(read(Items(items.batch, items.table[first : first + SLICE])))
+        if first + SLICE < len(items):
             return None
         slices, self._slices = self._slices, []
         return np.concatenate(slices)

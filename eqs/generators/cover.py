@@ -42,7 +42,7 @@ class CoverSpots(SizedGenerator):
 
     def _make(self, batch: Batch) -> SpotTable:
         geometry, askers = batch.world.geometry, batch.askers
-        centres, eyes = batch.places(self.around).table, batch.places(self.threats).eyes()
+        centres, eyes = batch.table(self.around), batch.eyes(batch.table(self.threats))
         spots = geometry.skirt(centres, eyes, askers, self.radius, self.offset, self.spacing, self.layers)
         # A point off a seam, or off a side that another shape covers, is too near that other shape.
         least = self.offset * _ON_OUTLINE

@@ -13,7 +13,7 @@ from eqs.anchors import Param, by_group
 from eqs.base.compiled import Matrix
 from eqs.base.spot_table import SpotTable
 from eqs.base.value import Part, Value
-from eqs.batch.batch import Batch, not_spots
+from eqs.batch.batch import Batch, fresh_batch, not_spots
 from eqs.batch.spots import Spots
 from eqs.world.thing import Thing
 
@@ -29,7 +29,7 @@ class Generator(Part):
 
     def positions(self, agent: Thing, /, **params: Any) -> Matrix:
         """Try the generator alone: its items for one agent, as an (n, 2) array."""
-        batch = Batch.fresh([agent], [params])
+        batch = fresh_batch([agent], [params])
         return Spots(batch, generated(self, batch)).positions
 
 

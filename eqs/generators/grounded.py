@@ -39,7 +39,7 @@ class Grounded(SizedGenerator):
         down = self.down or way_down(batch, self)
         if self.height is None:
             check_has_shapes(batch, "Grounded needs height=")
-        items, here = generated(self.generator, batch), batch.here.table
+        items, here = generated(self.generator, batch), batch.here
         which, _ = pair(items, here, 0)
         fall = batch.world.geometry.rest(
             items, here, which, batch.askers, down, self.drop, self.height, self.layers

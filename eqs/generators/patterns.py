@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy import empty
 
 from eqs.anchors import AnchorLike, Param, checked_anchor
 from eqs.base import checks
@@ -37,13 +38,13 @@ class _Pattern(SizedGenerator):
     def _stamped(
         self, batch: Batch, anchor: AnchorLike, toward: AnchorLike | None, turned: bool
     ) -> SpotTable:
-        places = batch.places(anchor).table
+        places = batch.table(anchor)
         if toward is not None:
-            places = aimed(places, batch.places(toward).table)
+            places = aimed(places, batch.table(toward))
         count = len(places) * self._points
         if count > MOST_PER_AGENT:
             refuse_excess(self, np.bincount(places["owner"]).max() * self._points, count)
-        items = np.empty(count, SPOT)
+        items = empty(count, SPOT)
         direct(_stamp)(places, self._offsets, turned, items)
         return items
 
@@ -105,7 +106,7 @@ class Grid(_Pattern):
 
     def _lay_out(self) -> Matrix:
         line = _line(self.extent, self.spacing)
-        offsets = np.empty((len(line), len(line), 2))
+        offsets = empty((len(line), len(line), 2))
         offsets[:, :, 0], offsets[:, :, 1] = line, line[:, None]
         return offsets.reshape(-1, 2)
 

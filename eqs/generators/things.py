@@ -19,7 +19,7 @@ class Places(Generator, Value):
         self.of = checked_anchor("of", of)
 
     def generate(self, batch: Batch) -> Spots:
-        return Spots(batch, moved(batch.places(self.of).table, 0.0, 0.0))
+        return Spots(batch, moved(batch.table(self.of), 0.0, 0.0))
 
 
 class _AlsoAnchor(Generator, Anchor):
@@ -60,4 +60,4 @@ class Nearby(_AlsoAnchor, SizedGenerator):
 
     def _make(self, batch: Batch) -> SpotTable:
         tagged = batch.world.roster.tagged(self.tag)
-        return others_near(batch, batch.places(self.around).table, self.radius, tagged, self)
+        return others_near(batch, batch.table(self.around), self.radius, tagged, self)

@@ -6,16 +6,18 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable
 from enum import IntEnum
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from eqs.base import checks
 from eqs.base.compiled import Floats
-from eqs.base.spot_table import SpotTable, number_items
+from eqs.base.spot_table import number_items
 from eqs.base.value import Part, Value, source
-from eqs.batch.batch import Batch
+from eqs.batch.batch import fresh_batch
+from eqs.batch.entries import table_of
 from eqs.batch.items import Item, Items, ParamsDiffer
 from eqs.world.thing import Thing
 
@@ -45,16 +47,17 @@ class Measure(Part):
 
     def values(self, agent: Thing, points_or_things: Any, /, **params: Any) -> Floats:
         """Try the measure alone: its number for each point or thing."""
-        batch = Batch.fresh([agent], [params])
+        batch = fresh_batch([agent], [params])
         entries = list(points_or_things) if np.iterable(points_or_things) else [points_or_things]
         if entries and np.isscalar(entries[0]):
             entries = [points_or_things]
-        table = batch.table_of(entries, "each of points_or_things")
+        table = table_of(batch, entries, "each of points_or_things")
         rows = table["owner"].copy()
         table["owner"] = 0
-        number_items(table, np.empty(2, np.int64))
+        number_items(table)
         values = np.full(len(entries), math.nan)
-        values[rows] = measured(self, batch, table)
+        if len(table):
+            values[rows] = reader(self)(Items(batch, table))
         return values
 
     @staticmethod
@@ -68,19 +71,21 @@ class Measure(Part):
         return _Each(fn, cost)
 
 
-def measured(measure: Measure, batch: Batch, table: SpotTable) -> Floats:
-    """A measure's checked numbers for a table of items."""
-    if not len(table):
-        return np.empty(0)
+Reader = Callable[[Items], Floats]
+
+
+def reader(measure: Measure) -> Reader:
+    """How to get a measure's numbers for some items: a built-in one is trusted, and a user's is checked."""
+    return cast(Reader, measure.measure) if measure._built_in else partial(_guarded, measure, measure.measure)
+
+
+def _guarded(measure: Measure, function: Callable[[Items], Any], items: Items) -> Floats:
+    count = len(items)
     try:
-        answer: Any = measure.measure(Items(batch, table))
+        answer = function(items)
     except ParamsDiffer:
-        each_agent = np.split(table, np.flatnonzero(np.diff(table["owner"])) + 1)
-        return np.concatenate([measured(measure, batch, rows) for rows in each_agent])
-    return answer if measure._built_in else _checked(measure, answer, len(table))
-
-
-def _checked(measure: Measure, answer: Any, count: int) -> Floats:
+        each_agent = np.split(items.table, np.flatnonzero(np.diff(items.owners)) + 1)
+        return np.concatenate([_guarded(measure, function, Items(items.batch, rows)) for rows in each_agent])
     try:
         # A copy, as the trace keeps it and a user's measure may reuse its array.
         values = np.array(answer, np.float64)
@@ -107,7 +112,7 @@ class _Batch(Measure, Value):
         self.cost = cost
 
     def measure(self, items: Items) -> Floats:
-        return _checked(self, self.fn(items), len(items))
+        return _guarded(self, self.fn, items)
 
     def __repr__(self) -> str:
         cost = "" if self.cost is Cost.HIGH else f", cost={self.cost!r}"
@@ -116,4 +121,4 @@ class _Batch(Measure, Value):
 
 class _Each(_Batch):
     def measure(self, items: Items) -> Floats:
-        return _checked(self, [self.fn(item) for item in items], len(items))
+        return _guarded(self, lambda some: list(map(self.fn, some)), items)

@@ -85,7 +85,7 @@ class OccluderDistance(Measure, Value):
         geometry, askers = items.world.geometry, items.batch.askers
         if self.toward is None:
             return self._answered(geometry.nearest(items.table, askers, self.within, "sight", self.layers))
-        places = items.places(self.toward).table
+        places = items.batch.table(self.toward)
 
         def along(which: Ints) -> Floats:
             hits = geometry.cast(items.table, places, which, askers, "sight", self.layers)

@@ -30,7 +30,7 @@ class SightMeasure(Measure, Value):
         """The numbers with one eye for each item."""
 
     def measure(self, items: Items) -> Floats:
-        eyes = items.places(self.viewers).eyes()
+        eyes = items.batch.eyes(items.batch.table(self.viewers))
         if not len(eyes):
             return np.full(len(items), math.nan)
 

@@ -37,7 +37,7 @@ class Distance(Measure, Value):
         self.combine = checked_combine(combine)
 
     def measure(self, items: Items) -> Floats:
-        places = items.batch.places(self.to).table
+        places = items.batch.table(self.to)
         if self.combine == "nearest":
             return least_distances(items.table, places)
         return over_places(items.table, places, self.combine, partial(distances, items.table, places))
@@ -60,9 +60,9 @@ class Dot(Measure, Value):
         self.combine = checked_combine(combine)
 
     def measure(self, items: Items) -> Floats:
-        places = items.places(self.of).table
+        places = items.batch.table(self.of)
         if self.toward is not None:
-            places = aimed(places, items.places(self.toward).table)
+            places = aimed(places, items.batch.table(self.toward))
         if not len(places):
             return np.full(len(items), math.nan)
         cos, sin = np.cos(places["facing"]), np.sin(places["facing"])
@@ -85,7 +85,7 @@ class Directness(Measure, Value):
         self.combine = checked_combine(combine)
 
     def measure(self, items: Items) -> Floats:
-        places, here = items.places(self.toward).table, items.places(Agent).table
+        places, here = items.batch.table(self.toward), items.batch.table(Agent)
         if not len(here):
             return np.full(len(items), math.nan)
         own, _ = pair(items.table, here, NEAREST)

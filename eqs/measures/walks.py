@@ -41,7 +41,7 @@ class _WalkMeasure(Measure, Value):
                 yield slice(first, last), (place["x"], place["y"]), walker
 
     def _lengths(self, items: Items, anchor: AnchorLike, combine: Combine, limit: float) -> Floats:
-        places = items.places(anchor).table
+        places = items.batch.table(anchor)
 
         def walk(which: Ints) -> Floats:
             lengths = np.full(len(items), math.nan)
@@ -91,7 +91,7 @@ class ReachesFirst(_WalkMeasure):
 
     def measure(self, items: Items) -> Floats:
         own = self._lengths(items, Agent, "min", math.inf) * (1 + ALIKE)
-        rivals = items.places(self.before).table
+        rivals = items.batch.table(self.before)
 
         def beats(which: Ints) -> Floats:
             wins = np.full(len(items), math.nan)
@@ -125,7 +125,7 @@ class PathExposure(_WalkMeasure):
         self.combine = None if combine is None else checked_combine(combine)
 
     def measure(self, items: Items) -> Floats:
-        here, eyes = items.places(Agent).table, items.places(self.to).eyes()
+        here, eyes = items.batch.table(Agent), items.batch.eyes(items.batch.table(self.to))
         walking, _ = pair(items.table, here, NEAREST)
         walking[pair(items.table, eyes, NEAREST)[0] < 0] = -1
         lengths = np.full(len(items), math.nan)

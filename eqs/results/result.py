@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from eqs.base.checks import Point
+from eqs.base.spot_table import own_rows
 from eqs.batch.batch import Params, Standpoint
+from eqs.batch.entries import table_of
 from eqs.engine.outcome import Outcome
 from eqs.engine.recheck import batch_as_asked, refilter
 from eqs.results import explain
@@ -67,13 +69,13 @@ class Result:
     @property
     def standpoint(self) -> Standpoint | None:
         """The agent's x, y and facing when the query ran."""
-        return self._outcome.attempt.batch.standpoints[self._owner]
+        return self._outcome.attempt.batch.standpoint(self._owner)
 
     @property
     def items(self) -> int:
         """How many items were generated, without building the trace."""
-        starts = self._outcome.attempt.starts
-        return int(starts[self._owner + 1] - starts[self._owner])
+        rows = own_rows(self._outcome.attempt.items, self._owner)
+        return int(rows.stop - rows.start)
 
     @property
     def trace(self) -> Trace:
@@ -139,9 +141,9 @@ def still_valid(results: Iterable[Result]) -> list[bool]:
     for group in groups.values():
         members = [results[i] for i in group]
         batch = batch_as_asked([(result._outcome.attempt, result._owner) for result in members])
-        items = batch.table_of(result._pick_now() for result in members)
-        rows, _ = refilter(members[0]._outcome.attempt.option, batch, items)
+        items = table_of(batch, (result._pick_now() for result in members))
+        passed, _ = refilter(members[0]._outcome.attempt.option, batch, items)
         batch.return_seeds()
-        for owner in items["owner"][rows].tolist():
+        for owner in passed["owner"].tolist():
             valid[group[owner]] = True
     return valid

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eqs.base.compiled import Bools, Floats, Matrix
-from eqs.base.spot_table import SpotTable, positions
+from eqs.base.spot_table import own_rows, positions
 from eqs.base.value import same
 from eqs.batch.spots import Spots
 from eqs.engine.attempt import Attempt
@@ -76,24 +76,24 @@ class Trace:
 
 def trace_of(outcome: Outcome, owner: int) -> Trace:
     attempt = outcome.attempt
-    items = attempt.items[attempt.starts[owner] : attempt.starts[owner + 1]]
+    items = attempt.items[own_rows(attempt.items, owner)]
     steps = [_step_trace(attempt, step, owner, len(items)) for step in attempt.option.steps]
     scores = np.full(len(items), math.nan)
-    alive = _own(attempt.alive, owner)
+    alive = own_rows(attempt.alive, owner)
     scores[attempt.alive["index"][alive]] = outcome.totals[alive]
     dropped_by = np.full(len(items), None, object)
     for step in steps:
         dropped_by[step.dropped] = np.array([step.measure], object)
     skipped = np.zeros(len(items), np.bool_)
     if attempt.skipped is not None:
-        skipped[attempt.skipped["index"][_own(attempt.skipped, owner)]] = True
+        skipped[attempt.skipped["index"][own_rows(attempt.skipped, owner)]] = True
     held_by: list[Thing | None] = [None] * len(items)
     for index, holder in outcome.holders.get(owner, {}).items():
         held_by[index] = holder
     anchors: list[AnchorTrace] = []
-    for anchor, spots in attempt.batch.located.values():
+    for anchor, table in attempt.batch.located.values():
         if not any(same(anchor, known.anchor) for known in anchors):
-            own = Spots(spots.batch, spots.table[_own(spots.table, owner)])
+            own = Spots(attempt.batch, table[own_rows(table, owner)])
             anchors.append(AnchorTrace(anchor, own.positions, own.facings, own.things))
     return Trace(
         positions=positions(items),
@@ -102,16 +102,12 @@ def trace_of(outcome: Outcome, owner: int) -> Trace:
         dropped_by=dropped_by.tolist(),
         skipped=skipped,
         held_by=held_by,
-        last_pick=attempt.favourites[owner] if attempt.favourites[owner] >= 0 else None,
+        last_pick=attempt.favourite(owner) if attempt.favourite(owner) >= 0 else None,
         picks=attempt.alive["index"][outcome.picks[owner]].tolist(),
         steps=steps,
         anchors=anchors,
         option=attempt.option,
     )
-
-
-def _own(table: SpotTable, owner: int) -> slice:
-    return slice(*table["owner"].searchsorted([owner, owner + 1]).tolist())
 
 
 def _step_trace(attempt: Attempt, step: Step, owner: int, count: int) -> StepTrace:
@@ -120,16 +116,15 @@ def _step_trace(attempt: Attempt, step: Step, owner: int, count: int) -> StepTra
     seconds = 0.0
     for logged, items, numbers, shares, kept, took in attempt.entries:
         if logged.number == step.number:
-            own = _own(items, owner)
+            own = own_rows(items, owner)
             indices = items["index"][own]
             reached[indices], raw[indices] = True, numbers[own]
             seconds += took * len(indices) / len(items)
             if shares is not None:
                 normalised[indices] = shares[own]
-            if kept is not None:
-                first, end = kept.searchsorted([own.start, own.stop])
+            if kept is not items:
                 dropped[indices] = True
-                dropped[items["index"][kept[first:end]]] = False
+                dropped[kept["index"][own_rows(kept, owner)]] = False
     rule = step.rule
     if isinstance(rule, Filter):
         rule = rule.given(attempt.batch.params[owner])

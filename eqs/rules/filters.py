@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy import empty
 from numpy.typing import ArrayLike
 
 from eqs.anchors import Param
 from eqs.base import checks
-from eqs.base.compiled import Bools, Floats, Ints, Matrix, direct, kernel
+from eqs.base.compiled import Bools, Floats, Matrix, direct, kernel
 from eqs.base.spot_table import SPOT, SpotTable
 from eqs.base.tolerance import ALIKE
 from eqs.base.value import Value, source
@@ -34,6 +34,9 @@ class Filter(Value):
         self.kind = kind
         self.bounds = bounds
         self.missing = checks.flag("missing", missing)
+        self._outside = bounds[0] is True
+        self._by_param = any(isinstance(bound, Param) for bound in bounds)
+        self._fixed_ends = np.array([(0.0, 0.0) if self._by_param else self._ends()])
 
     @staticmethod
     def at_least(x: Bound, *, missing: bool = False) -> Filter:
@@ -58,18 +61,17 @@ class Filter(Value):
     def keeps(self, values: ArrayLike, /, **params: Any) -> Bools:
         """Try the filter alone: whether it keeps each value."""
         numbers = np.array(values, np.float64)
-        kept = np.zeros(numbers.size, np.bool_)
-        kept[self.sift(numbers.ravel(), np.zeros(numbers.size, SPOT), [params])[0]] = True
-        return kept.reshape(numbers.shape)
+        items = np.zeros(numbers.size, SPOT)
+        items["index"] = np.arange(numbers.size)
+        return np.isin(items["index"], self.sift(numbers.ravel(), items, [params])["index"]).reshape(
+            numbers.shape
+        )
 
-    def sift(self, values: Floats, items: SpotTable, params: Sequence[Params]) -> tuple[Ints, SpotTable]:
-        """The numbers of the rows that it keeps, and those rows."""
-        ends = self._fixed_ends
-        if ends is None:
-            ends = np.array([self.given(each)._ends() for each in params])
-        rows, kept = np.empty(len(values), np.int64), np.empty(len(values), SPOT)
-        count = direct(_sift)(values, items, ends, self.bounds[0] is True, self.missing, rows, kept)
-        return rows[:count], kept[:count]
+    def sift(self, values: Floats, items: SpotTable, params: Sequence[Params]) -> SpotTable:
+        """The rows that it keeps."""
+        ends = np.array([self.given(each)._ends() for each in params]) if self._by_param else self._fixed_ends
+        kept = empty(len(values), SPOT)
+        return kept[: direct(_sift)(values, items, ends, self._outside, self.missing, kept)]
 
     def given(self, params: Params) -> Filter:
         """The filter with numbers in place of its params."""
@@ -81,10 +83,6 @@ class Filter(Value):
         ]
         filled: Filter = getattr(Filter, self.kind)(*bounds, missing=self.missing)
         return filled
-
-    @cached_property
-    def _fixed_ends(self) -> Matrix | None:
-        return None if any(isinstance(bound, Param) for bound in self.bounds) else np.array([self._ends()])
 
     def _ends(self) -> tuple[float, float]:
         if self.kind == "is_":
@@ -104,7 +102,7 @@ def _bound(name: str, value: Bound) -> Bound:
 
 @kernel
 def _sift(
-    values: Floats, items: SpotTable, ends: Matrix, outside: bool, missing: bool, rows: Ints, kept: SpotTable
+    values: Floats, items: SpotTable, ends: Matrix, outside: bool, missing: bool, kept: SpotTable
 ) -> int:
     """`ends` has one row for all agents, or one for each."""
     count = 0
@@ -112,6 +110,6 @@ def _sift(
         value = values[i]
         owner = items[i].owner if len(ends) > 1 else 0
         between = (ends[owner, 0] <= value) & (value <= ends[owner, 1])
-        rows[count], kept[count] = i, items[i]
+        kept[count] = items[i]
         count += (between != outside) if value == value else missing
     return count

@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 
 import numpy as np
+from numpy import empty
 
 from eqs.base import checks
-from eqs.base.compiled import Floats, Ints, direct, kernel
+from eqs.base.compiled import INT, Floats, Ints, direct, kernel
 from eqs.base.spot_table import SpotTable
 from eqs.base.tolerance import ALIKE
 from eqs.base.value import Value, source
@@ -84,7 +85,7 @@ class Pick(Value):
 
 def best_of_each(scores: Floats, items: SpotTable, agents: int) -> list[int]:
     """`Pick.best()` for a whole batch in one call: each agent's row, or -1."""
-    rows = np.empty(agents, np.int64)
+    rows = empty(agents, INT)
     direct(_best_of_each)(scores, items, rows)
     picked: list[int] = rows.tolist()
     return picked

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+from numpy import empty
 from numpy.typing import ArrayLike
 
 from eqs.base import checks
@@ -104,7 +105,7 @@ class Score(Value):
         self, values: Floats, items: SpotTable, scale: Scale | None, totals: Floats, weight: float
     ) -> Floats:
         """Add the weighted shares to `totals`. Returns the shares: from 0 to 1, and through the curve."""
-        shares = np.empty(len(values))
+        shares = empty(len(values))
         straight = self.curve is Curve.linear
         direct(_add_shares)(values, items, self._taste, scale or _OBSERVED, weight * straight, shares, totals)
         if not straight:

@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from eqs.base import checks
 from eqs.base.compiled import Matrix
-from eqs.batch.batch import check_member
 from eqs.senses.broadcasts import Broadcasts
 from eqs.senses.forgetting import Timers
 from eqs.senses.memory import Event, Mark, Memory, Percept
 from eqs.senses.others import PassiveSense
 from eqs.senses.rota import Rota
 from eqs.senses.sense import Clue, Findings, Sense, SenseKind, checked_kind
-from eqs.world.thing import Thing
+from eqs.world.thing import Thing, check_member
 
 if TYPE_CHECKING:
     from eqs.world.world import World
@@ -137,7 +136,7 @@ class Perception:
 
     def _snapshot(self) -> Matrix:
         poses = self._world.bodies.poses.copy()
-        table = self._world.roster.table(self._world.roster.everyone().slots, poses)
+        table = self._world.roster.table(self._world.roster.everyone().slots)
         poses[table["slot"], 2] = table["facing"]
         return poses
 

@@ -50,12 +50,10 @@ class Sight(BatchedSense, Value):
         batch = Batch(agents, [])
         world = batch.world
         everyone = world.roster.everyone()
-        eyes = batch.here.eyes()
+        eyes = batch.eyes(batch.here)
         gain, keep, fov = np.array([(s.range, s.lose_range or s.range, s.fov) for s in sights]).T
 
-        near = neighbours.within(
-            eyes, keep[eyes["owner"]], world.roster.table(everyone.slots, world.bodies.poses), "Sight"
-        )
+        near = neighbours.within(eyes, keep[eyes["owner"]], world.roster.table(everyone.slots), "Sight")
         owners = near["owner"]
         which, _ = pair(near, eyes, 0)
         dx, dy = ways(near, eyes, which)

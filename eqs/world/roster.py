@@ -6,9 +6,11 @@ from enum import Enum
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy import empty
 
-from eqs.base.compiled import Floats, Ints, Matrix, direct
+from eqs.base.compiled import Floats, Ints, direct
 from eqs.base.spot_table import SPOT, SpotTable, place_bodies
+from eqs.world.protocols import Bodies
 from eqs.world.thing import Thing
 
 
@@ -32,12 +34,13 @@ class Group(NamedTuple):
 
 
 class Roster:
-    def __init__(self) -> None:
+    def __init__(self, bodies: Bodies) -> None:
+        self._bodies = bodies
         self.by_body: dict[Any, Thing] = {}
         self.by_slot: dict[int, Thing] = {}
         self.ever_added = 0
         self.has_eyes = False
-        self.facings: Floats = np.empty(0)  # By slot; NaN for the body's angle.
+        self.facings: Floats = empty(0)  # By slot; NaN for the body's angle.
         self._groups: dict[Hashable, Group] = {}
         self._attitudes: dict[tuple[Hashable, Hashable], Attitude] = {}
 
@@ -53,10 +56,10 @@ class Roster:
         del self.by_body[thing.body], self.by_slot[thing.slot]
         self.regroup()
 
-    def table(self, slots: Ints, poses: Matrix, first_note: int = 0) -> SpotTable:
+    def table(self, slots: Ints, first_note: int = 0) -> SpotTable:
         """A row for each slot that is somewhere. Its owner, and its note less `first_note`, is its number."""
-        table = np.empty(len(slots), SPOT)
-        count = direct(place_bodies)(poses, slots, self.facings, first_note, table)
+        table = empty(len(slots), SPOT)
+        count = direct(place_bodies)(self._bodies.poses, slots, self.facings, first_note, table)
         return table if count == len(slots) else table[:count]
 
     def regroup(self) -> None:

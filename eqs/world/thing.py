@@ -144,6 +144,15 @@ class Thing:
         return f"<Thing {self.order}{'' if self.name is None else f' {self.name!r}'}>"
 
 
+def check_member(name: str, thing: object, world: World | None, *, present: bool = False) -> None:
+    if not isinstance(thing, Thing):
+        raise TypeError(f"{name} must be a Thing, as world.add(body) returns, not {thing!r}")
+    if world is not None and thing.world is not world:
+        raise ValueError(f"{name} {thing!r} belongs to another world")
+    if present and thing.removed:
+        raise ValueError(f"{name} {thing!r} has been removed from its world")
+
+
 def _team(team: Hashable | None) -> Hashable | None:
     checks.instance("team", team, Hashable, '"guards"')
     return team

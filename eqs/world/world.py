@@ -11,7 +11,6 @@ from eqs.base import checks
 from eqs.base.checks import Point
 from eqs.base.compiled import Matrix, compile_kernels
 from eqs.base.tolerance import FAR
-from eqs.batch.batch import check_member
 from eqs.engine.request import Budget, Request
 from eqs.engine.scheduler import Scheduler
 from eqs.query import EnvQuery
@@ -22,7 +21,7 @@ from eqs.world.claims import ClaimBook
 from eqs.world.protocols import Bodies, Geometry
 from eqs.world.roster import Attitude, Roster
 from eqs.world.stats import Stats
-from eqs.world.thing import Thing
+from eqs.world.thing import Thing, check_member
 
 if TYPE_CHECKING:
     from eqs.engine.sticky import LastPick
@@ -43,7 +42,7 @@ class World:
         self.geometry = geometry
         self.paths = paths
         self.time = 0.0
-        self.roster = Roster()
+        self.roster = Roster(bodies)
         self.perception = Perception(self)
         self.claims = ClaimBook()
         self.last_picks: dict[Thing, dict[str, LastPick]] = {}
@@ -51,7 +50,7 @@ class World:
         self._scheduler = Scheduler(self)
         self._budget: Budget | None = Budget(ms=1.0)
         self._helpers: dict[Callable[..., Any], Any] = {}
-        self._observers: list[weakref.WeakMethod[Callable[[Result], object]]] = []
+        self.observers: list[weakref.WeakMethod[Callable[[Result], object]]] = []
 
     def add(
         self,
@@ -225,18 +224,18 @@ class World:
 
     def observe(self, method: Callable[[Result], object]) -> None:
         """Pass every later result to a bound method, for as long as the method's object lives."""
-        self._observers.append(weakref.WeakMethod(method))
+        self.observers.append(weakref.WeakMethod(method))
 
     def publish(self, results: list[Result]) -> None:
-        for held in list(self._observers):
+        for held in list(self.observers):
             if method := held():
                 for result in results:
                     method(result)
             else:
-                self._observers.remove(held)
+                self.observers.remove(held)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_helpers": {}, "_observers": []}
+        return {**vars(self), "_helpers": {}, "observers": []}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         compile_kernels()

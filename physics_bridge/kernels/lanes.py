@@ -49,7 +49,7 @@ def near_box(lanes: Matrix, count: int, box: Record, margin: float) -> int:
 def near_shadow(
     lanes: Matrix, count: int, shape: Record, corners: Corners, eye: Record, margin: float
 ) -> int:
-    """For items laid out from the eye: those between the two tangents to the shape grown by `margin`, and far enough."""
+    """Of items laid out from the eye, those far enough and between the tangents to the shape plus `margin`."""
     near = point_distance(shape, corners, eye.x, eye.y) - margin
     if near <= margin:
         return -1

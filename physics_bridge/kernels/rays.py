@@ -30,7 +30,7 @@ def _lay_strip(corners: Corners, x: float, y: float, dx: float, dy: float, width
 @inner
 def _hides(shape: Record, corners: Corners, eye: Record, item: Record, width: float, strip: Probe) -> bool:
     dx, dy = item.x - eye.x, item.y - eye.y
-    slack = shape.skin + rounding(eye.x, eye.y) + rounding(item.x, item.y)
+    slack: float = shape.skin + rounding(eye.x, eye.y) + rounding(item.x, item.y)
     if width > 0 and abs(dx) + abs(dy) > slack:
         _lay_strip(strip.corners, eye.x, eye.y, dx, dy, width)
         return gap(shape, corners, strip.shapes[0], strip.corners, 0.0, 0.0) <= slack

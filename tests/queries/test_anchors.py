@@ -99,7 +99,7 @@ def test_a_users_anchor_prints_its_arguments():
             self.height = height
 
         def locate(self, batch):
-            return batch.spots(batch.here.positions + np.array([0, self.height]))
+            return batch.spots(batch.places(Agent).positions + np.array([0, self.height]))
 
     assert places(Above(2), lone_agent((1, 1))) == [[1, 3]]
     assert repr(Distance(Above(2))) == "Distance(Above(2))"

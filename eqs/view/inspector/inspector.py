@@ -10,7 +10,6 @@ from typing import Any
 import pygame
 
 from eqs.base import checks
-from eqs.batch.batch import check_member
 from eqs.query import EnvQuery
 from eqs.results.result import Result
 from eqs.view.inspector import keys, senses
@@ -22,7 +21,7 @@ from eqs.view.inspector.scene import Queries, Scene, SceneFile, named
 from eqs.view.paint import colours
 from eqs.view.paint.camera import Camera, CameraLike, as_camera
 from eqs.view.paint.canvas import Canvas, Written
-from eqs.world.thing import Thing
+from eqs.world.thing import Thing, check_member
 from eqs.world.world import World
 
 WINDOW = (1400, 820)
