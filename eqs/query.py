@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
+from types import FunctionType
 from typing import Any
 
 from eqs.anchors import Param
 from eqs.base import checks
-from eqs.base.value import walk
+from eqs.base.value import fingerprint, walk
 from eqs.engine.option import Option, Total
 from eqs.engine.run import Run
 from eqs.generators.generator import Generator
@@ -79,6 +80,11 @@ class EnvQuery:
         margin = checks.not_negative("margin", margin, infinite=True)
         return self._with(lambda option: replace(option, sticky_margin=margin))
 
+    def named(self, name: str) -> EnvQuery:
+        """The same query under another name, for one that is built from another."""
+        checks.instance("name", name, str, '"cover"')
+        return EnvQuery.of((replace(self.options[0], name=name), *self.options[1:]))
+
     def weighing(self, option: int, score: int, weight: float) -> EnvQuery:
         """With another weight for one score, counted as written. Claims and last picks carry over."""
         options, scores = list(self.options), list(self.options[option].scores)
@@ -115,8 +121,7 @@ class EnvQuery:
     @cached_property
     def key(self) -> str:
         """What a world files claims and last picks under. A copy in another process makes the same one."""
-        codes = (getattr(part, "__code__", None) for part in self._parts())
-        return f"{self!r} {[code.co_firstlineno for code in codes if code]}"
+        return f"{self!r} {[fingerprint(part) for part in self._parts() if isinstance(part, FunctionType)]}"
 
     @cached_property
     def param_names(self) -> tuple[str, ...]:

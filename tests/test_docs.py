@@ -37,7 +37,9 @@ def test_a_pages_links_lead_to_files(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize("package", ["eqs", "eqs.view", "physics_bridge", "physics_bridge.testing", "behavior"])
+@pytest.mark.parametrize(
+    "package", ["eqs", "eqs.view", "physics_bridge", "physics_bridge.testing", "behavior"]
+)
 def test_the_manual_names_every_public_name(package):
     code = " ".join(re.findall(r"`[^`\n]+`", "".join(page.read_text("utf-8") for page in PAGES)))
     assert [name for name in import_module(package).__all__ if not re.search(rf"\b{name}\b", code)] == []

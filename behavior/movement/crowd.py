@@ -4,11 +4,13 @@ import math
 
 import numpy as np
 
-from behavior.movement.dodge import BERTH, COLUMNS, SIZE, VX, VY, X, Y, ways_past
+from behavior.movement.dodge import BERTH, COLUMNS, LOOKED, SIZE, VX, VY, X, Y, ways_past
 from behavior.movement.goal import Goal
 from eqs import Thing, World
 
 _MOST_NEIGHBOURS = 48
+_SILENCE = 1.0
+"""Seconds after which a walker that has not looked round counts as standing: its brain may have been dropped."""
 
 
 class Crowd:
@@ -35,7 +37,7 @@ class Crowd:
         speed = math.hypot(vx, vy)
         if speed > self._fastest:
             self._fastest = speed
-        self._table[slot, SIZE] = goal.size
+        self._table[slot, SIZE], self._table[slot, LOOKED] = goal.size, self._time
         reach = horizon * (speed + self._fastest) + BERTH * (goal.size + self._biggest)
         met = -1 if goal.thing is None else goal.thing.slot
         return ways_past(
@@ -60,6 +62,7 @@ class Crowd:
         if len(self._table) < len(poses):
             self._table = np.vstack([self._table, np.zeros((len(poses) - len(self._table), COLUMNS))])
         self._table[: len(poses), X : Y + 1] = poses[:, :2]
+        self._table[self._table[:, LOOKED] < world.time - _SILENCE, VX : VY + 1] = 0
         everyone = world.roster.everyone()
         if everyone is not self._everyone:
             self._everyone = everyone

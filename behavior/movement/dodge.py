@@ -5,8 +5,8 @@ import math
 from eqs.base.compiled import Ints, Matrix, inner, kernel
 
 # The columns of the table of things, and of the table of one walker's neighbours.
-X, Y, SIZE, VX, VY = range(5)
-COLUMNS = 5
+COLUMNS = 6
+X, Y, SIZE, VX, VY, LOOKED = range(COLUMNS)
 
 BERTH = 1.2
 """Walkers aim to pass at this many times the distance at which they would touch."""

@@ -1,6 +1,7 @@
 """The crowd's level and frame loop, which times each part as it goes."""
 
 import math
+from collections import deque
 from collections.abc import Sequence
 from random import Random
 from time import perf_counter
@@ -12,11 +13,13 @@ from behavior import Brain
 from demos.bodies import add_disc, add_level
 from demos.cave import cave
 from demos.crowd import ai
-from eqs import Thing
+from eqs import Budget, Thing
 from physics_bridge import PymunkWorld
 
 TEAMS = ("blue", "orange")
 CELLS_EACH = 50
+THINK_EVERY = 3
+"""Frames between two ticks of one brain. Bodies move, and senses and queries work, in every frame."""
 LIFE = 100.0
 """Seconds, on average, before an agent is taken out and a new one put in."""
 
@@ -42,7 +45,9 @@ def level_for(agents: int, seed: int) -> list[str]:
 
 
 class Game:
-    def __init__(self, rows: Sequence[str], agents: int, seed: int = 0) -> None:
+    def __init__(
+        self, rows: Sequence[str], agents: int, seed: int = 0, think_every: int = THINK_EVERY
+    ) -> None:
         self.width, self.height = len(rows[0]), len(rows)
         self.free = [
             (x + 0.5, y + 0.5) for y, row in enumerate(rows) for x, cell in enumerate(row) if cell == "."
@@ -53,7 +58,9 @@ class Game:
         self.space.collision_slop = 0.01  # The default suits pixels.
         add_level(self.space, rows, margin=12)
         self.world = PymunkWorld(self.space, seed=seed)
+        self.world.budget = Budget(ms=2)
         self.brains: dict[Thing, Brain] = {}
+        self._shifts: deque[dict[Thing, Brain]] = deque({} for _ in range(think_every))
         self._random = Random(seed)
         self._deaths_due = 0.0
         for i, place in enumerate(self._random.sample(self.free, agents)):
@@ -62,7 +69,7 @@ class Game:
     def _spawn(self, place: tuple[float, float], team: object) -> None:
         agent = self.world.add(add_disc(self.space, place, ai.RADIUS), team=team, senses=[ai.SIGHT])
         agent.facing = self._random.uniform(0, math.tau)
-        self.brains[agent] = Brain(ai.tree, agent)
+        self.brains[agent] = min(self._shifts, key=len)[agent] = Brain(ai.tree, agent)
 
     def _replace_the_oldest(self, dt: float) -> None:
         self._deaths_due += len(self.brains) * dt / LIFE
@@ -71,7 +78,8 @@ class Game:
             oldest = next(iter(self.brains))
             self.world.remove(oldest)
             self.space.remove(oldest.body, *oldest.body.shapes)
-            del self.brains[oldest]
+            for brains in (self.brains, *self._shifts):
+                brains.pop(oldest, None)
             self._spawn(self._random.choice(self.free), oldest.team)
 
     def step(self, dt: float) -> Timing:
@@ -81,8 +89,9 @@ class Game:
         self._replace_the_oldest(dt)
         self.world.update(dt)
         updated, queries = perf_counter(), self._query_seconds() - spent
-        for brain in self.brains.values():
-            brain.tick(dt)
+        self._shifts.rotate()
+        for brain in self._shifts[0].values():
+            brain.tick(dt * len(self._shifts))
         return Timing(stepped - began, updated - stepped - queries, queries, perf_counter() - updated)
 
     def _query_seconds(self) -> float:

@@ -14,7 +14,10 @@ Point = tuple[float, float]
 def number(name: str, value: object, *, infinite: bool = False) -> float:
     if type(value) is not float:
         if isinstance(value, bool) or not isinstance(value, Real):
-            raise TypeError(f"{name} must be a number, not {value!r}")
+            hint = ": a Param stands only for a place, a generator's size or a filter's bound"
+            raise TypeError(
+                f"{name} must be a number, not {value!r}{hint * (type(value).__name__ == 'Param')}"
+            )
         value = float(value)
     if math.isnan(value):
         raise ValueError(f"{name} must be a number, not NaN ({value!r})")

@@ -1,10 +1,12 @@
 """Parts as values: immutable, compared by their arguments, and printed as the code that builds them."""
 
 import functools
+import hashlib
 import inspect
 import math
 from abc import ABCMeta
 from collections.abc import Iterator
+from types import FunctionType
 from typing import Any, ClassVar
 
 
@@ -85,6 +87,15 @@ def source(value: object) -> str:
     if inspect.isclass(value) or inspect.isroutine(value):
         return value.__qualname__.rpartition("<locals>.")[2]
     return repr(value)
+
+
+def fingerprint(function: FunctionType) -> str:
+    """Tells apart functions of one name, by their code and the plain values that they hold, in any process."""
+    code = function.__code__
+    held = [cell.cell_contents for cell in function.__closure__ or ()]
+    values = walk((*code.co_consts, *code.co_names, *(function.__defaults__ or ()), *held))
+    plain = [repr(value) for value in values if isinstance(value, int | float | str)]
+    return hashlib.sha256(code.co_code + repr(plain).encode()).hexdigest()[:12]
 
 
 def same(part: object, other: object) -> bool:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from eqs.base.spot_table import starts_of
 from eqs.batch.batch import Batch, Params
 from eqs.engine.attempt import generate_all
+from eqs.engine.pace import Pace
 from eqs.engine.request import Budget, Request
 from eqs.engine.run import WHOLE, Run
 from eqs.engine.slices import SLICE
@@ -24,6 +25,7 @@ HUGE = 4096
 """A request with more items is served in slices, over as many updates as its budget needs."""
 
 _KNOWN_QUERIES = 256
+_CAUTION = 0.85  # The share of the time left that one round of batches is planned to take.
 
 
 class Scheduler:
@@ -31,9 +33,7 @@ class Scheduler:
         self._world = world
         self._queue: dict[Request, None] = {}
         self._sliced: dict[Request, Run] = {}
-        self._pace: dict[
-            str, tuple[float, int]
-        ] = {}  # By query: seconds per request, and in how large a batch.
+        self._paces: dict[str, Pace] = {}  # By the query's key, the last used last.
 
     def add(self, query: EnvQuery, agent: Thing, params: Params) -> Request:
         request = Request(query, agent, params, self._drop)
@@ -94,19 +94,19 @@ class Scheduler:
             self._slice()
 
     def _affordable(self, seconds: float, at_least_one: bool) -> list[Request]:
-        """The oldest requests that should fit. A batch at most doubles what its query has been timed on."""
+        """The oldest requests that should fit. A query that has never been timed ends the list."""
         taken: list[Request] = []
         counts: dict[str, int] = {}
-        seconds *= 0.8
+        seconds *= _CAUTION
         for request in self._queue:
             key = request.query.key
-            each, timed_on = self._pace.get(key, (0.0, 0))
-            counts[key] = counts.get(key, 0) + 1
-            seconds -= each
-            if (seconds <= 0 or counts[key] > 2 * timed_on + 1) and (taken or not at_least_one):
+            pace = self._paces.get(key) or Pace()
+            counts[key] = count = counts.get(key, 0) + 1
+            seconds -= pace.each + pace.fixed * (count == 1)
+            if (seconds <= 0 or count > pace.most) and (taken or not at_least_one):
                 break
             taken.append(request)
-            if not timed_on:
+            if key not in self._paces:
                 break
         return taken
 
@@ -114,15 +114,11 @@ class Scheduler:
         for group in _by_query(requests):
             began = perf_counter()
             self._answer(group, huge)
-            self._note_pace(group[0].query.key, (perf_counter() - began) / len(group), len(group))
-
-    def _note_pace(self, key: str, each: float, count: int) -> None:
-        before, timed_on = self._pace.pop(key, (each, 0))
-        if len(self._pace) >= _KNOWN_QUERIES:
-            del self._pace[next(iter(self._pace))]
-        # A small batch is mostly overhead, so it says little about a large one.
-        trust = min(1.0, count / max(timed_on, 1))
-        self._pace[key] = before + (each - before) * trust, max(count, timed_on - 1)
+            key = group[0].query.key
+            self._paces[key] = pace = self._paces.pop(key, None) or Pace()
+            pace.note(len(group), max(perf_counter() - began, 1e-6))
+            if len(self._paces) > _KNOWN_QUERIES:
+                del self._paces[next(iter(self._paces))]
 
     def _answer(self, requests: list[Request], huge: int) -> None:
         """If a batch fails, or holds a huge request, it is halved until that request stands alone."""

@@ -64,8 +64,10 @@ def with_last_picks(
         starts = starts_of(items, agents)
         rows = np.flatnonzero(same)[::-1]  # Backwards, so that the first match is written last.
         indices[items["owner"][rows]] = rows - starts[items["owner"][rows]]
-        added = wanted.compress((wanted["slot"] < 0) & (indices[wanted["owner"]] < 0))
+        # Where the generator has nothing at all to offer, its reason for the last point is gone too.
+        owners, counts = wanted["owner"], np.diff(starts)
+        added = wanted.compress((wanted["slot"] < 0) & (indices[owners] < 0) & (counts[owners] > 0))
         if len(added):
-            indices[added["owner"]] = np.diff(starts)[added["owner"]]
+            indices[added["owner"]] = counts[added["owner"]]
             items = joined([items, added])
     return items, indices.tolist()

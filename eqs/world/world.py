@@ -208,8 +208,7 @@ class World:
     def _point(self, name: str, place: Point | Thing) -> Point:
         if isinstance(place, Thing):
             check_member(name, place, self)
-            place = place.position
-        return checks.point(name, place)
+        return checks.point(name, getattr(place, "position", place))
 
     def motor(self, thing: Thing) -> Motor:
         """What `MoveTo` drives a thing's body with."""

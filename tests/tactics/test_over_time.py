@@ -132,6 +132,24 @@ def test_a_last_pick_is_forgotten_when_the_params_change():
     assert query.run(agent, to=target).position == (50, 0)
 
 
+def test_a_last_point_is_given_up_when_the_generator_makes_nothing():
+    agent = lone_agent()
+    foe = actor(agent.world, (9, 0))
+    query = EnvQuery(q.Donut(foe, 2)).sticky(0.1).otherwise(on_x(0))
+    assert query.run(agent).option == 0
+    agent.world.remove(foe)
+    assert query.run(agent).option == 1
+
+
+def test_queries_that_differ_only_inside_a_function_keep_their_own_last_picks():
+    def post(x):
+        return EnvQuery(Places(q.Anchor.each(lambda agent: (x, 0)))).sticky(0.2)
+
+    agent = lone_agent()
+    assert [post(x).run(agent).position for x in (5, -7)] == [(5, 0), (-7, 0)]
+    assert post(5).key == post(5).key != post(5).named("other").key
+
+
 def test_a_last_thing_is_followed_until_it_is_no_longer_generated():
     agent = lone_agent()
     first, second = (actor(agent.world, (x, 0), tags="foe") for x in (5, 6))

@@ -277,3 +277,12 @@ def test_mistakes_are_named(level, make_level):
     ]:
         with pytest.raises(error, match=words):
             attempt()
+
+
+def test_an_actor_whose_brain_was_dropped_in_mid_walk_counts_as_standing(level):
+    guard, sentry = level.actor((-3, 0)), level.actor((5, 0.1))
+    level.play(level.send(sentry, (50, 0.1)), seconds=0.1)
+    sentry.body.velocity = sentry.body.force = (0, 0)
+    stood = sentry.position
+    assert level.play(level.send(guard, (9, 0))) is SUCCESS
+    assert math.dist(sentry.position, stood) < 0.01
