@@ -14,7 +14,7 @@ from eqs.base import checks
 from eqs.base.checks import Point
 from eqs.base.spot_table import SpotTable, joined
 from eqs.base.value import Part, Value, source
-from eqs.batch.batch import Batch, param_values
+from eqs.batch.batch import Batch, param_values, table_from
 from eqs.batch.entries import table_of
 from eqs.batch.spots import Spots
 from eqs.senses.sense import SenseKind, checked_kind
@@ -29,6 +29,10 @@ class Anchor(Part):
     @abstractmethod
     def locate(self, batch: Batch) -> Spots:
         """Return `batch.spots(entries)`, with one entry for each of `batch.agents`."""
+
+    def _table(self, batch: Batch) -> SpotTable:
+        """What the engine calls. The two commonest anchors override it, to spare a run the wrapping."""
+        return table_from(self.locate(batch), batch, self, "locate")
 
     @staticmethod
     def each(fn: Callable[[Thing], Any]) -> Anchor:
@@ -79,6 +83,9 @@ class _Agent(Anchor, Value):
     def locate(self, batch: Batch) -> Spots:
         return Spots(batch, batch.here)
 
+    def _table(self, batch: Batch) -> SpotTable:
+        return batch.here
+
     def __repr__(self) -> str:
         return "Agent"
 
@@ -115,13 +122,17 @@ class Param(Anchor, Value):
         self._source = f"the param {name!r}"
 
     def locate(self, batch: Batch) -> Spots:
+        return Spots(batch, self._table(batch))
+
+    def _table(self, batch: Batch) -> SpotTable:
         values = param_values(batch.params, self.name)
         first = values[0]
-        if isinstance(first, Param):
-            raise TypeError(f"{self._source} must be a place, not another param, {first!r}")
-        if isinstance(first, Anchor) and all(value is first for value in values):
-            return batch.places(first)
-        return Spots(batch, table_of(batch, values, self._source))
+        if isinstance(first, Anchor):
+            if isinstance(first, Param):
+                raise TypeError(f"{self._source} must be a place, not another param, {first!r}")
+            if all(value is first for value in values):
+                return batch.table(first)
+        return table_of(batch, values, self._source)
 
 
 class _Each(Anchor, Value):

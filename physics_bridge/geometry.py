@@ -56,19 +56,20 @@ class PymunkGeometry:
         width: float = 0.0,
         actors: bool = False,
     ) -> Floats:
-        rule, out = self._mirror.rules["sight", layers, actors], empty(len(items))
+        mirror, out = self._mirror, empty(len(items))
+        rule, scene = mirror.rules["sight", layers, actors], mirror.scene
         direct(rays.sees)(
-            self._mirror.scene,
-            rule,
-            items,
-            askers,
-            eyes,
-            which,
-            width,
-            self._strip,
-            self._mirror.found,
-            self._lanes,
-            out,
+            scene, rule, items, askers, eyes, which, width, self._strip, mirror.found, self._lanes, out
+        )
+        return out
+
+    def any_sees(
+        self, items: SpotTable, eyes: SpotTable, askers: Ints, layers: int | None, width: float, actors: bool
+    ) -> Floats:
+        mirror, out = self._mirror, empty(len(items))
+        rules = mirror.rules["sight", layers, actors], mirror.rules["solid", None, False]
+        direct(rays.any_sees)(
+            mirror.scene, rules, items, askers, eyes, width, self._strip, mirror.found, self._lanes, out
         )
         return out
 

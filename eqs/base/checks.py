@@ -121,7 +121,8 @@ def layers(value: object) -> int | None:
 
 def instance(name: str, value: object, kind: type[Any], example: str) -> None:
     if not isinstance(value, kind):
-        raise TypeError(f"{name} must be a {kind.__name__}, such as {example}, not {value!r}")
+        article = "an" if kind.__name__[0] in "AEIOU" else "a"
+        raise TypeError(f"{name} must be {article} {kind.__name__}, such as {example}, not {value!r}")
 
 
 def function(name: str, value: T) -> T:

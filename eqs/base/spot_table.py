@@ -53,8 +53,12 @@ def positions(table: SpotTable) -> Matrix:
     return both
 
 
+def copied(table: SpotTable) -> SpotTable:
+    return table.view(_WHOLE_ROW).copy().view(SPOT)
+
+
 def moved(table: SpotTable, dx: float | Floats, dy: float | Floats) -> SpotTable:
-    copy = table.view(_WHOLE_ROW).copy().view(SPOT)
+    copy = copied(table)
     copy["x"] += dx
     copy["y"] += dy
     return copy

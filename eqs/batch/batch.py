@@ -33,8 +33,11 @@ def check_has_shapes(batch: Batch, remedy: str) -> None:
             raise ValueError(f"{remedy}, as the agent {agent!r} has no solid shape of its own")
 
 
-def not_spots(part: object, method: str, returned: object) -> TypeError:
-    return TypeError(f"{type(part).__name__}.{method} must return batch.spots(...), not {returned!r}")
+def table_from(spots: object, batch: Batch, part: object, method: str) -> SpotTable:
+    """What a part's `locate` or `generate` returned, once it is checked."""
+    if not isinstance(spots, Spots) or spots.batch is not batch:
+        raise TypeError(f"{type(part).__name__}.{method} must return batch.spots(...), not {spots!r}")
+    return spots.table
 
 
 def fresh_batch(agents: Sequence[Thing], params: Sequence[Params]) -> Batch:
@@ -51,6 +54,8 @@ def fresh_batch(agents: Sequence[Thing], params: Sequence[Params]) -> Batch:
 
 class Batch:
     """What anchors and generators work from: `world`, `agents`, `places`, `param` and `spots`."""
+
+    __slots__ = ("_seeds", "_standpoints", "agents", "askers", "here", "located", "notes", "params", "world")
 
     def __init__(
         self, agents: Sequence[Thing], params: Sequence[Params], parent: Batch | None = None
@@ -69,8 +74,10 @@ class Batch:
         self._seeds: Ints | None = None
         self._standpoints: list[Standpoint | None] | None = None
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, located={id(known[0]): known for known in state["located"].values()})
+    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
+        for name, value in state[1].items():
+            setattr(self, name, value)
+        self.located = {id(known[0]): known for known in self.located.values()}
 
     def subset(self, owners: Sequence[int]) -> Batch:
         """Some of the agents, numbered anew."""
@@ -113,11 +120,11 @@ class Batch:
         key = id(anchor)
         if key in self.located:
             return self.located[key][1]
-        spots = anchor.locate(self) if hasattr(anchor, "locate") else self.spots([anchor] * len(self.agents))
-        if type(spots) is not Spots or spots.batch is not self:
-            raise not_spots(anchor, "locate", spots)
-        self.located[key] = anchor, spots.table
-        return spots.table
+        table = (
+            anchor._table(self) if hasattr(anchor, "_table") else table_of(self, [anchor] * len(self.agents))
+        )
+        self.located[key] = anchor, table
+        return table
 
     def eyes(self, table: SpotTable) -> SpotTable:
         """Places with each thing moved to its eye."""

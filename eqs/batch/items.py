@@ -11,7 +11,7 @@ import numpy as np
 from eqs.base.checks import Point
 from eqs.base.compiled import Matrix
 from eqs.base.spot_table import SpotTable, positions
-from eqs.batch.batch import Batch
+from eqs.batch.batch import Batch, Params
 from eqs.batch.pairing import NEAREST, pair
 from eqs.batch.spots import Spots
 from eqs.senses.memory import Percept
@@ -29,6 +29,8 @@ class Item:
     agent: Thing
     percept: Percept | None
     """What the agent knows of it, if it came from `Percepts` or `Hostiles`."""
+    params: Params
+    """What the caller passed to the run."""
 
 
 class Items(Spots):
@@ -64,6 +66,5 @@ class Items(Spots):
         batch = self.batch
         for x, y, owner, note in self.table[["x", "y", "owner", "note"]].tolist():
             noted = batch.notes[note] if note >= 0 else None
-            yield Item(
-                (x, y), batch.thing(note), batch.agents[owner], noted if isinstance(noted, Percept) else None
-            )
+            percept = noted if isinstance(noted, Percept) else None
+            yield Item((x, y), batch.thing(note), batch.agents[owner], percept, batch.params[owner])

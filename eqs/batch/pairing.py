@@ -8,7 +8,7 @@ import numpy as np
 from numpy import empty
 
 from eqs.base.compiled import INT, Floats, Ints, Record, direct, inner, kernel
-from eqs.base.spot_table import SpotTable, first_row, moved
+from eqs.base.spot_table import SpotTable, copied, first_row
 from eqs.base.tolerance import ALIKE, rounding
 
 Combine = Literal["nearest", "min", "max", "mean"]
@@ -84,7 +84,7 @@ def aimed(places: SpotTable, targets: SpotTable) -> SpotTable:
     """The places that have a target, each turned to face its nearest. On top of it, one keeps its facing."""
     which, _ = pair(places, targets, NEAREST)
     dx, dy = ways(places, targets, which)
-    turned = moved(places, 0.0, 0.0)
+    turned = copied(places)
     turned["facing"] = np.where((dx == 0) & (dy == 0), places["facing"], np.arctan2(-dy, -dx))
     return turned.compress(which >= 0)
 

@@ -19,9 +19,9 @@ from eqs.measures.measure import Cost
 from eqs.rules.filters import Filter
 from eqs.rules.scores import Scale, Score
 
-Entry = tuple[Step, SpotTable, Floats, Floats | None, SpotTable, float]
-"""What one step did: the items that reached it, their raw numbers, a score's shares, the items that went on,
-and the seconds taken. Traces are built from these, when they are read."""
+Entry = tuple[Step, SpotTable, Floats, SpotTable, float]
+"""What one step did: the items that reached it, their raw numbers, the items that went on, and the seconds
+taken. Traces are built from these, when they are read."""
 
 
 def generate_all(option: Option, batch: Batch) -> SpotTable:
@@ -39,6 +39,22 @@ def generate_all(option: Option, batch: Batch) -> SpotTable:
 
 class Attempt:
     """All its state is plain data, so a world can be copied between two slices."""
+
+    __slots__ = (
+        "_best_first",
+        "_rounds",
+        "_todo",
+        "alive",
+        "batch",
+        "drops",
+        "entries",
+        "favourites",
+        "items",
+        "largest",
+        "option",
+        "skipped",
+        "totals",
+    )
 
     def __init__(
         self, option: Option, batch: Batch, lasts: list[LastPick | None] | None, thorough: bool
@@ -86,25 +102,25 @@ class Attempt:
                 self._todo = iter([step, *self._todo])
                 return False
             rule = step.rule
+            kept = table
             if isinstance(rule, Filter):
-                shares, kept = None, rule.sift(raw, table, batch.params)
+                kept = rule.sift(raw, table, batch.params)
             elif summed:
                 if self.totals is None:
                     self.totals = zeros(len(table))
-                shares, kept = rule.add(raw, table, step.scale, self.totals, rule.weight), table
+                rule.add(raw, table, step.scale, self.totals)
             else:
-                shares, kept = self._multiply(rule, raw, step.scale)
+                kept = self._multiply(rule, raw, step.scale)
             ended = perf_counter()
-            log((step, table, raw, shares, kept, ended - began))
+            log((step, table, raw, kept, ended - began))
             began = ended
             if kept is not table:
                 self.drops.append((step.label, len(table) - len(kept)))
                 if self.totals is not None:
                     self.totals = self.totals[rows_among(kept, table)]
-                self.alive = table = kept
+                self.alive = items.table = table = kept
                 if not len(table):
                     break
-                items = Items(batch, table)
         return True
 
     def _read(self, step: Step, items: Items, slicer: Slicer | None) -> Floats | None:
@@ -116,16 +132,14 @@ class Attempt:
             return raw[rows_among(items.table, table)]
         return step.read(items) if slicer is None else slicer(step.read, items)
 
-    def _multiply(self, score: Score, raw: Floats, scale: Scale | None) -> tuple[Floats, SpotTable]:
-        """Returns the shares, and the items that no 0 has dropped."""
-        if self.totals is None:
-            self.totals = np.ones(len(raw))
-        shares = score.add(raw, self.alive, scale, self.totals, 0.0)
+    def _multiply(self, score: Score, raw: Floats, scale: Scale | None) -> SpotTable:
+        """Returns the items that no 0 has dropped."""
+        shares = score.shares(raw, self.alive, scale)
         if shares.min() < 0:
             raise ValueError(f"the curve of {score!r} gave a number below 0, which a product cannot use")
         factors = shares**score.weight
-        self.totals *= factors
-        return shares, self.alive.compress(factors > 0)
+        self.totals = factors if self.totals is None else self.totals * factors
+        return self.alive.compress(factors > 0)
 
     def _next_round(self) -> bool:
         """Returns whether a best-first search has more items to measure, and if so makes them the live ones."""

@@ -18,6 +18,8 @@ from eqs.world.thing import Thing
 class Outcome:
     """Each agent's picks, as rows of `attempt.alive`."""
 
+    __slots__ = ("attempt", "claims", "holders", "picks", "totals")
+
     def __init__(self, attempt: Attempt, key: str, undo: list[tuple[Thing, Claim | None]]) -> None:
         """`key` is the query's, if it claims or sticks.
 

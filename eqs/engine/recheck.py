@@ -33,7 +33,7 @@ def refilter(option: Option, batch: Batch, items: SpotTable) -> tuple[SpotTable,
             began = perf_counter()
             raw = step.read(Items(batch, items))
             kept = step.rule.sift(raw, items, batch.params)
-            entries.append((step, items, raw, None, kept, perf_counter() - began))
+            entries.append((step, items, raw, kept, perf_counter() - began))
             items = kept
     return items, entries
 

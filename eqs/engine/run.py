@@ -26,6 +26,20 @@ WHOLE = sys.maxsize
 class Run:
     """Making one generates the first option's items. A run that fails leaves the world as it was."""
 
+    __slots__ = (
+        "_asking",
+        "_attempts",
+        "_batch",
+        "_preview",
+        "_seconds",
+        "_slicer",
+        "_undo",
+        "attempt",
+        "done",
+        "query",
+        "results",
+    )
+
     def __init__(
         self, query: EnvQuery, agents: Sequence[Thing], params: Sequence[Params], preview: bool = False
     ) -> None:

@@ -11,9 +11,9 @@ import numpy as np
 
 from eqs.anchors import Param, by_group
 from eqs.base.compiled import Matrix
-from eqs.base.spot_table import SpotTable
+from eqs.base.spot_table import SpotTable, copied
 from eqs.base.value import Part, Value
-from eqs.batch.batch import Batch, fresh_batch, not_spots
+from eqs.batch.batch import Batch, fresh_batch, table_from
 from eqs.batch.spots import Spots
 from eqs.world.thing import Thing
 
@@ -34,11 +34,10 @@ class Generator(Part):
 
 
 def generated(generator: Generator, batch: Batch) -> SpotTable:
-    spots = generator.generate(batch)
-    if type(spots) is not Spots or spots.batch is not batch:
-        raise not_spots(generator, "generate", spots)
-    # The engine numbers the rows in place, and a user's generator may have handed on an anchor's own.
-    return spots.table if generator._built_in else spots.table.copy()
+    if isinstance(generator, SizedGenerator) and generator._built_in and not generator._open:
+        return generator._make(batch)
+    # A copy, as the engine numbers the rows in place and a generator may hand on an anchor's own.
+    return copied(table_from(generator.generate(batch), batch, generator, "generate"))
 
 
 def size(check: Callable[[str, Any], T], name: str, value: object) -> T:

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 from eqs.anchors import Anchor, AnchorLike, Param, checked_anchor, others_near
 from eqs.base import checks
-from eqs.base.spot_table import SpotTable, moved
+from eqs.base.spot_table import SpotTable
 from eqs.base.value import Value
 from eqs.batch.batch import Batch
 from eqs.batch.spots import Spots
@@ -19,7 +19,7 @@ class Places(Generator, Value):
         self.of = checked_anchor("of", of)
 
     def generate(self, batch: Batch) -> Spots:
-        return Spots(batch, moved(batch.table(self.of), 0.0, 0.0))
+        return batch.places(self.of)
 
 
 class _AlsoAnchor(Generator, Anchor):

@@ -7,6 +7,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from enum import IntEnum
 from functools import partial
+from numbers import Number
 from typing import Any, cast
 
 import numpy as np
@@ -82,7 +83,7 @@ def reader(measure: Measure) -> Reader:
 def _guarded(measure: Measure, function: Callable[[Items], Any], items: Items) -> Floats:
     count = len(items)
     try:
-        answer = function(items)
+        answer = function(Items(items.batch, items.table))  # The engine reuses its own.
     except ParamsDiffer:
         each_agent = np.split(items.table, np.flatnonzero(np.diff(items.owners)) + 1)
         return np.concatenate([_guarded(measure, function, Items(items.batch, rows)) for rows in each_agent])
@@ -105,6 +106,9 @@ def _guarded(measure: Measure, function: Callable[[Items], Any], items: Items) -
     return values
 
 
+_NUMBERS = (float, int, np.bool_, Number)
+
+
 class _Batch(Measure, Value):
     def __init__(self, fn: Callable[[Any], Any], cost: Cost) -> None:
         checks.instance("cost", cost, Cost, "Cost.LOW")
@@ -121,4 +125,9 @@ class _Batch(Measure, Value):
 
 class _Each(_Batch):
     def measure(self, items: Items) -> Floats:
-        return _guarded(self, lambda some: list(map(self.fn, some)), items)
+        return _guarded(self, lambda some: [self._checked(self.fn(item)) for item in some], items)
+
+    def _checked(self, answer: Any) -> Any:
+        if answer is not None and not isinstance(answer, _NUMBERS):
+            raise TypeError(f"{self!r} must return one number or None for an item, not {answer!r}")
+        return answer

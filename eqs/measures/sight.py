@@ -69,8 +69,17 @@ class LineOfSight(SightMeasure):
     def viewers(self) -> AnchorLike:
         return self.anchor
 
+    def measure(self, items: Items) -> Floats:
+        if self.combine != "max" or self.offset != (0, 0):
+            return super().measure(items)
+        batch = items.batch
+        eyes = batch.eyes(batch.table(self.anchor))
+        return items.world.geometry.any_sees(
+            items.table, eyes, batch.askers, self.layers, self.width, self.actors_block
+        )
+
     def _from_one(self, items: Items, eyes: SpotTable, which: Ints) -> Floats:
-        targets = items.table if self.offset == (0, 0) else moved(items.table, *self.offset)
+        targets = moved(items.table, *self.offset)
         sees = items.world.geometry.sees
         return sees(targets, eyes, which, items.batch.askers, self.layers, self.width, self.actors_block)
 

@@ -114,14 +114,14 @@ def _step_trace(attempt: Attempt, step: Step, owner: int, count: int) -> StepTra
     reached, dropped = np.zeros((2, count), np.bool_)
     raw, normalised, weighted = np.full((3, count), math.nan)
     seconds = 0.0
-    for logged, items, numbers, shares, kept, took in attempt.entries:
+    for logged, items, numbers, kept, took in attempt.entries:
         if logged.number == step.number:
             own = own_rows(items, owner)
             indices = items["index"][own]
             reached[indices], raw[indices] = True, numbers[own]
             seconds += took * len(indices) / len(items)
-            if shares is not None:
-                normalised[indices] = shares[own]
+            if isinstance(step.rule, Score):
+                normalised[indices] = step.rule.shares(numbers[own], items[own], step.scale)
             if kept is not items:
                 dropped[indices] = True
                 dropped[kept["index"][own_rows(kept, owner)]] = False

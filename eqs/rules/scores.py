@@ -6,7 +6,6 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from numpy import empty
 from numpy.typing import ArrayLike
 
 from eqs.base import checks
@@ -97,25 +96,29 @@ class Score(Value):
     def apply(self, values: ArrayLike) -> Floats:
         """Try the score alone: what each of one agent's values earns."""
         numbers = np.array(values, np.float64).ravel()
-        totals = np.zeros(len(numbers))
-        self.add(numbers, np.zeros(len(numbers), SPOT), self.scale, totals, self.weight)
-        return totals
+        return self.weight * self.shares(numbers, np.zeros(len(numbers), SPOT), self.scale)
 
-    def add(
-        self, values: Floats, items: SpotTable, scale: Scale | None, totals: Floats, weight: float
-    ) -> Floats:
-        """Add the weighted shares to `totals`. Returns the shares: from 0 to 1, and through the curve."""
-        shares = empty(len(values))
-        straight = self.curve is Curve.linear
-        direct(_add_shares)(values, items, self._taste, scale or _OBSERVED, weight * straight, shares, totals)
-        if not straight:
+    def shares(self, values: Floats, items: SpotTable, scale: Scale | None) -> Floats:
+        """From 0 to 1 and through the curve, but not yet weighted."""
+        shares = np.zeros(len(values))
+        direct(_add_shares)(values, items, self._taste, scale or _OBSERVED, 1.0, shares)
+        if self.curve is not Curve.linear:
             answered = values == values
             shares[answered] = self._curved(shares[answered])
-            totals += weight * shares
         return shares
 
+    def add(self, values: Floats, items: SpotTable, scale: Scale | None, totals: Floats) -> None:
+        """Add the weighted shares to `totals`."""
+        if self.curve is Curve.linear:
+            direct(_add_shares)(values, items, self._taste, scale or _OBSERVED, self.weight, totals)
+        else:
+            totals += self.weight * self.shares(values, items, scale)
+
     def _curved(self, shares: Floats) -> Floats:
-        curved = np.asarray(self.curve(shares), np.float64) if len(shares) else shares
+        try:
+            curved = np.asarray(self.curve(shares), np.float64) if len(shares) else shares
+        except (TypeError, ValueError) as error:
+            raise TypeError(f"the curve {source(self.curve)} must work on a whole array: {error}") from error
         if curved.shape != shares.shape or not np.isfinite(curved).all():
             raise ValueError(
                 f"the curve {source(self.curve)} must return a finite number for each value, not {curved!r}"
@@ -157,7 +160,6 @@ def _add_shares(
     taste: tuple[bool, float],
     scale: tuple[float, float],
     weight: float,
-    out: Floats,
     totals: Floats,
 ) -> None:
     """A NaN `ideal` means none; a NaN `low` means each agent's observed scale."""
@@ -180,8 +182,8 @@ def _add_shares(
         for i in range(first, end):
             merit = _merit(values[i], higher, ideal)
             if not abs(merit) < math.inf:
-                out[i] = 1.0 if merit > 0 else 0.0
+                share = 1.0 if merit > 0 else 0.0
             else:
-                out[i] = 1.0 if alike else min(max((merit / 2 - worst / 2) / span, 0.0), 1.0)
-            totals[i] += weight * out[i]
+                share = 1.0 if alike else min(max((merit / 2 - worst / 2) / span, 0.0), 1.0)
+            totals[i] += weight * share
         first = end

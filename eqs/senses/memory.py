@@ -47,7 +47,7 @@ class Mark(NamedTuple):
 
     @staticmethod
     def of(thing: Thing | None, position: Point, time: float) -> Mark:
-        return Mark(thing, position, 0.0 if thing is None else thing.facing, time)
+        return Mark(thing, (position[0], position[1]), 0.0 if thing is None else thing.facing, time)
 
     @property
     def key(self) -> Hashable:
@@ -115,7 +115,8 @@ class Memory:
         for thing in self.followed:
             enemy = is_hostile(agent, thing)
             if hostile is None or hostile == enemy:
-                yield Percept(thing, thing.position, True, enemy, 0.0, thing.facing, kind)
+                x, y = thing.position
+                yield Percept(thing, (x, y), True, enemy, 0.0, thing.facing, kind)
         for key, mark in self.marks.items():
             enemy = is_hostile(agent, mark.thing)
             if hostile is None or hostile == enemy:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from eqs.base import checks
@@ -145,9 +145,11 @@ class Perception:
         things: dict[Thing, None] = {}
         marks = []
         name = f"what {type(memory.sense).__name__}.detect returns"
-        for found in findings or ():
+        for found in findings if isinstance(findings, Iterable) else [findings] if findings else []:
+            if not isinstance(found, Thing | Clue):
+                raise TypeError(f"{name} must be things and Clue(position) records, not {found!r}")
             thing = found.thing if isinstance(found, Clue) else found
-            if thing is not None or not isinstance(found, Clue):
+            if thing is not None:
                 check_member(name, thing, self._world)
             if thing is memory.agent or (thing is not None and thing.removed):
                 continue

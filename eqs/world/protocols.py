@@ -81,6 +81,11 @@ class Geometry(Protocol):
     ) -> Floats:
         """1 where a strip of that width from the eye to the item touches nothing that blocks sight."""
 
+    def any_sees(
+        self, items: SpotTable, eyes: SpotTable, askers: Ints, layers: int | None, width: float, actors: bool
+    ) -> Floats:
+        """`unpair_buried`, then `sees` from each of an agent's eyes until one does: the usual question, in one call."""
+
     def nearest(
         self, items: SpotTable, askers: Ints, within: float, blocking: Blocking, layers: int | None
     ) -> Floats:

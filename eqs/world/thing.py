@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import weakref
 from collections.abc import Callable, Hashable, Iterable
-from types import SimpleNamespace
+from types import MethodType, SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from eqs.base import checks, streams
@@ -135,6 +135,7 @@ class Thing:
 
     def on_remove(self, method: Callable[[], object]) -> None:
         """Call a bound method once, when the thing is removed. Its object is not kept alive for that."""
+        checks.instance("method", method, MethodType, "brain.stop")
         self._mourners = [*(held for held in self._mourners if held()), weakref.WeakMethod(method)]
 
     def __getstate__(self) -> dict[str, Any]:

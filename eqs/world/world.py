@@ -190,7 +190,7 @@ class World:
         for thing in things:
             check_member("start" if thing is start else "goal", thing, self)
         if radius is None and not isinstance(start, Thing):
-            raise TypeError(f"radius is needed when start is a point, as {start!r} is")
+            raise TypeError(f"radius is needed unless start is a Thing, and it is {start!r}")
         radius = checks.optional(checks.not_negative, "radius", radius)
         self.refresh()
         if any(thing.removed or not all(abs(value) < FAR for value in thing.position) for thing in things):

@@ -57,26 +57,33 @@ def fits(
         first, span = end, next_span(first, end)
 
 
+@inner
+def unburied(
+    scene: Scene, rule: Rule, items: SpotTable, askers: Ints, first: int, end: int, found: Ints, lanes: Matrix
+) -> tuple[int, int]:
+    """Where a chunk of items ends, and which of them are not points in or on a shape."""
+    end, count = gather_chunk(scene, rule, items, askers, first, end, 0.0, math.nan, math.nan, found)
+    free = load(lanes, items, first, end, 0.0, 0.0)
+    for k in range(count):
+        shape = scene.shapes[found[k]]
+        suspects = free & near_box(lanes, end - first, shape, 0.0)
+        while suspects:
+            item = items[first + lowest(suspects)]
+            if item.slot < 0 and point_distance(shape, scene.corners, item.x, item.y) <= shape.skin:
+                free ^= suspects & -suspects
+            suspects &= suspects - 1
+    return end, free
+
+
 @kernel
 def unpair_buried(
     scene: Scene, rule: Rule, items: SpotTable, askers: Ints, found: Ints, lanes: Matrix, which: Ints
 ) -> None:
     first, span = 0, LANES
     while first < len(items):
-        end = min(first + span, len(items))
-        end, count = gather_chunk(scene, rule, items, askers, first, end, 0.0, math.nan, math.nan, found)
-        load(lanes, items, first, end, 0.0, 0.0)
-        for k in range(count):
-            shape = scene.shapes[found[k]]
-            suspects = near_box(lanes, end - first, shape, 0.0)
-            while suspects:
-                i = first + lowest(suspects)
-                if (
-                    items[i].slot < 0
-                    and point_distance(shape, scene.corners, items[i].x, items[i].y) <= shape.skin
-                ):
-                    which[i] = -1
-                suspects &= suspects - 1
+        end, free = unburied(scene, rule, items, askers, first, min(first + span, len(items)), found, lanes)
+        for i in range(first, end):
+            which[i] = which[i] if (free >> (i - first)) & 1 else -1
         first, span = end, next_span(first, end)
 
 
