@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Sequence
+from itertools import islice
 from random import Random
 from time import perf_counter
 from typing import NamedTuple
@@ -20,6 +21,8 @@ TEAMS = ("blue", "orange")
 CELLS_EACH = 50
 THINK_EVERY = 3
 """Frames between two ticks of one brain. Bodies move, and senses and queries work, in every frame."""
+WAKING = 3.0
+"""Seconds over which the brains start, so that the whole crowd does not ask in its first frame."""
 LIFE = 100.0
 """Seconds, on average, before an agent is taken out and a new one put in."""
 
@@ -61,6 +64,7 @@ class Game:
         self.world.budget = Budget(ms=2)
         self.brains: dict[Thing, Brain] = {}
         self._shifts: deque[dict[Thing, Brain]] = deque({} for _ in range(think_every))
+        self._asleep: dict[Thing, Brain] = {}
         self._random = Random(seed)
         self._deaths_due = 0.0
         for i, place in enumerate(self._random.sample(self.free, agents)):
@@ -69,7 +73,7 @@ class Game:
     def _spawn(self, place: tuple[float, float], team: object) -> None:
         agent = self.world.add(add_disc(self.space, place, ai.RADIUS), team=team, senses=[ai.SIGHT])
         agent.facing = self._random.uniform(0, math.tau)
-        self.brains[agent] = min(self._shifts, key=len)[agent] = Brain(ai.tree, agent)
+        self.brains[agent] = self._asleep[agent] = Brain(ai.tree, agent)
 
     def _replace_the_oldest(self, dt: float) -> None:
         self._deaths_due += len(self.brains) * dt / LIFE
@@ -78,9 +82,13 @@ class Game:
             oldest = next(iter(self.brains))
             self.world.remove(oldest)
             self.space.remove(oldest.body, *oldest.body.shapes)
-            for brains in (self.brains, *self._shifts):
+            for brains in (self.brains, self._asleep, *self._shifts):
                 brains.pop(oldest, None)
             self._spawn(self._random.choice(self.free), oldest.team)
+
+    def _wake_some(self, dt: float) -> None:
+        for agent in list(islice(self._asleep, math.ceil(len(self.brains) * dt / WAKING))):
+            min(self._shifts, key=len)[agent] = self._asleep.pop(agent)
 
     def step(self, dt: float) -> Timing:
         began = perf_counter()
@@ -89,6 +97,7 @@ class Game:
         self._replace_the_oldest(dt)
         self.world.update(dt)
         updated, queries = perf_counter(), self._query_seconds() - spent
+        self._wake_some(dt)
         self._shifts.rotate()
         for brain in self._shifts[0].values():
             brain.tick(dt * len(self._shifts))

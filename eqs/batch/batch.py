@@ -9,7 +9,7 @@ from typing import Any
 from numpy import array
 
 from eqs.base.compiled import INT, Ints
-from eqs.base.spot_table import SPOT, SpotTable, moved
+from eqs.base.spot_table import SpotTable, from_rows, moved
 from eqs.batch.entries import noted_row, table_of
 from eqs.batch.spots import Spots
 from eqs.senses.memory import Percept
@@ -24,7 +24,11 @@ def param_values(params: Sequence[Params], name: str) -> list[Any]:
     try:
         return list(map(itemgetter(name), params))
     except KeyError:
-        raise ValueError(f"the query needs the param {name!r}: pass it as {name}=...") from None
+        raise missing_param(name) from None
+
+
+def missing_param(name: str) -> ValueError:
+    return ValueError(f"the query needs the param {name!r}: pass it as {name}=...")
 
 
 def check_has_shapes(batch: Batch, remedy: str) -> None:
@@ -63,7 +67,7 @@ class Batch:
         self.world = world = agents[0].world
         self.agents = agents
         self.params = params
-        self.askers: Ints = array(list(map(_SLOT, agents)), INT)
+        self.askers: Ints = agents[0]._alone if len(agents) == 1 else array(list(map(_SLOT, agents)), INT)
         self.notes: list[Thing | Percept] = [] if parent is None else parent.notes
         self.here = world.roster.table(self.askers, len(self.notes))
         """Where the agents stand."""
@@ -103,7 +107,7 @@ class Batch:
         rows = []
         for owner, (agent, stood) in enumerate(zip(self.agents, standpoints, strict=True)):
             rows += [] if stood is None else noted_row(self, stood[:2], stood[2], agent, owner)
-        self.here = array(rows, SPOT)
+        self.here = from_rows(rows)
 
     def noted(self, things: Sequence[Thing], slots: Ints) -> SpotTable:
         """A table of things, whose rows lead back to them."""

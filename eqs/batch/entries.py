@@ -10,15 +10,13 @@ import numpy as np
 
 from eqs.base import checks
 from eqs.base.checks import Point
-from eqs.base.spot_table import SPOT, SpotTable
+from eqs.base.spot_table import Row, SpotTable, from_rows
 from eqs.base.tolerance import FAR
 from eqs.senses.memory import Percept
 from eqs.world.thing import Thing, check_member
 
 if TYPE_CHECKING:
     from eqs.batch.batch import Batch
-
-Row = tuple[float, float, float, int, int, int, int]
 
 
 def table_of(batch: Batch, entries: Iterable[Any], source: str = "a place") -> SpotTable:
@@ -31,7 +29,7 @@ def table_of(batch: Batch, entries: Iterable[Any], source: str = "a place") -> S
                 rows.append((x, y, 0.0, owner, -1, -1, 0))
                 continue
         rows += _rows(batch, entry, owner, source)
-    return np.array(rows, SPOT)
+    return from_rows(rows)
 
 
 def _rows(batch: Batch, entry: Any, owner: int, source: str) -> list[Row]:

@@ -7,14 +7,13 @@ import numpy as np
 from numpy import zeros
 
 from eqs.base.compiled import Floats, direct
-from eqs.base.spot_table import MOST_PER_AGENT, SpotTable, joined, number_items, refuse_excess, rows_among
+from eqs.base.spot_table import MOST_PER_AGENT, SpotTable, number_items, refuse_excess, rows_among
 from eqs.batch.batch import Batch
 from eqs.batch.items import Items
 from eqs.engine.best_first import FIRST_ROUND, BestFirst
 from eqs.engine.option import Option, Step
 from eqs.engine.slices import Slicer
 from eqs.engine.sticky import LastPick, with_last_picks
-from eqs.generators.generator import generated
 from eqs.measures.measure import Cost
 from eqs.rules.filters import Filter
 from eqs.rules.scores import Scale, Score
@@ -22,19 +21,6 @@ from eqs.rules.scores import Scale, Score
 Entry = tuple[Step, SpotTable, Floats, SpotTable, float]
 """What one step did: the items that reached it, their raw numbers, the items that went on, and the seconds
 taken. Traces are built from these, when they are read."""
-
-
-def generate_all(option: Option, batch: Batch) -> SpotTable:
-    generators = option.generators
-    if len(generators) == 1:
-        return generated(generators[0], batch)
-    tables = []
-    counts = np.zeros(len(batch.agents), np.int64)
-    for generator in generators:
-        tables.append(generated(generator, batch))
-        counts += np.bincount(tables[-1]["owner"], minlength=len(counts))
-        refuse_excess("the query", counts.max(), counts.sum())
-    return joined(tables)
 
 
 class Attempt:
@@ -46,7 +32,6 @@ class Attempt:
         "_todo",
         "alive",
         "batch",
-        "drops",
         "entries",
         "favourites",
         "items",
@@ -61,7 +46,7 @@ class Attempt:
     ) -> None:
         self.option = option
         self.batch = batch
-        items = generate_all(option, batch)
+        items = option.make(batch)
         self.favourites: list[int] | None = None
         if lasts:
             items, self.favourites = with_last_picks(items, lasts, len(lasts))
@@ -69,7 +54,6 @@ class Attempt:
         self.totals: Floats | None = None
         self.largest = largest = direct(number_items)(items)
         self.entries: list[Entry] = []
-        self.drops: list[tuple[str, int]] = []  # For the stats.
         self.skipped: SpotTable | None = None
         self._todo = iter(option.steps)
         self._rounds: BestFirst | None = None
@@ -90,24 +74,22 @@ class Attempt:
         return False
 
     def _run_steps(self, slicer: Slicer | None) -> bool:
-        batch, table, log = self.batch, self.alive, self.entries.append
-        items, summed, began = Items(batch, table), self.option.total == "sum", perf_counter()
-        for step in self._todo if len(table) else ():
-            raw = (
-                step.read(items)
-                if slicer is None and step.shared is None
-                else self._read(step, items, slicer)
-            )
+        table, log = self.alive, self.entries.append
+        if not len(table):
+            return True
+        items, summed, began = Items(self.batch, table), self.option.total == "sum", perf_counter()
+        for step in self._todo:
+            rule = step.rule
+            raw = self._read(step, items, slicer) if slicer or step.shared is not None else step.read(items)
             if raw is None:
                 self._todo = iter([step, *self._todo])
                 return False
-            rule = step.rule
-            kept = table
             if isinstance(rule, Filter):
-                kept = rule.sift(raw, table, batch.params)
+                kept = rule.sift(raw, table, self.batch.params)
             elif summed:
                 if self.totals is None:
                     self.totals = zeros(len(table))
+                kept = table
                 rule.add(raw, table, step.scale, self.totals)
             else:
                 kept = self._multiply(rule, raw, step.scale)
@@ -115,7 +97,6 @@ class Attempt:
             log((step, table, raw, kept, ended - began))
             began = ended
             if kept is not table:
-                self.drops.append((step.label, len(table) - len(kept)))
                 if self.totals is not None:
                     self.totals = self.totals[rows_among(kept, table)]
                 self.alive = items.table = table = kept

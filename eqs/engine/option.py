@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal
 
+import numpy as np
+
+from eqs.base.spot_table import SpotTable, joined, refuse_excess
 from eqs.base.value import same, source
-from eqs.generators.generator import Generator
+from eqs.batch.batch import Batch
+from eqs.generators.generator import Generator, Maker, maker
 from eqs.measures.measure import Cost, Measure, Reader, reader
 from eqs.rules.filters import Filter
 from eqs.rules.picks import Pick
@@ -58,6 +62,12 @@ class Option:
         return score.scale or (measure.bounds if self._needs_fixed_scales else None)
 
     @cached_property
+    def make(self) -> Maker:
+        """Generates a batch's items."""
+        makers = list(map(maker, self.generators))
+        return makers[0] if len(makers) == 1 else partial(_make_all, makers)
+
+    @cached_property
     def steps(self) -> tuple[Step, ...]:
         """Filters, cheapest first; then scores, as written but with the costly ones last."""
         filters = sorted(self.filters, key=lambda pair: pair[0].cost)
@@ -99,3 +109,13 @@ class Option:
             *([] if self.claim_radius is None else [f".claiming({source(self.claim_radius)})"]),
             *([] if self.sticky_margin is None else [f".sticky({source(self.sticky_margin)})"]),
         ]
+
+
+def _make_all(makers: list[Maker], batch: Batch) -> SpotTable:
+    tables = []
+    counts = np.zeros(len(batch.agents), np.int64)
+    for make in makers:
+        tables.append(make(batch))
+        counts += np.bincount(tables[-1]["owner"], minlength=len(counts))
+        refuse_excess("the query", counts.max(), counts.sum())
+    return joined(tables)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from time import perf_counter
 from typing import TYPE_CHECKING
 
-from eqs.batch.batch import Batch, Params, fresh_batch, param_values
+from eqs.batch.batch import Batch, Params, fresh_batch, missing_param
 from eqs.engine.attempt import Attempt
 from eqs.engine.outcome import Outcome
 from eqs.engine.recheck import confirm
@@ -54,7 +54,9 @@ class Run:
         self._batch = batch = fresh_batch(agents, params)
         began = perf_counter()
         for name in query.param_names:
-            param_values(params, name)
+            for given in params:
+                if name not in given:
+                    raise missing_param(name)
         if query.is_random:
             batch.seeds  # noqa: B018 - drawn now, so that an agent's stream does not depend on its items
         try:
@@ -130,8 +132,9 @@ class Run:
         dropped = stats.dropped
         for attempt in self._attempts:
             stats.items += len(attempt.items)
-            for label, count in attempt.drops:
-                dropped[label] = dropped.get(label, 0) + count
+            for step, items, _, kept, _ in attempt.entries:
+                if kept is not items:
+                    dropped[step.label] = dropped.get(step.label, 0) + len(items) - len(kept)
         if world.observers:
             world.publish(self.results)
 

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 from eqs.base.spot_table import starts_of
 from eqs.batch.batch import Batch, Params
-from eqs.engine.attempt import generate_all
 from eqs.engine.pace import Pace
 from eqs.engine.request import Budget, Request
 from eqs.engine.run import WHOLE, Run
@@ -173,7 +172,7 @@ def _counts(requests: list[Request]) -> list[int]:
     """How many items each of one query's requests makes. One that makes none, or fails, counts as 1."""
     batch = Batch([each.agent for each in requests], [each.params for each in requests])
     try:
-        starts = starts_of(generate_all(requests[0].query.options[0], batch), len(requests))
+        starts = starts_of(requests[0].query.options[0].make(batch), len(requests))
     except Exception:  # Serving the request will report it.
         return [1] if len(requests) == 1 else [count for each in requests for count in _counts([each])]
     finally:

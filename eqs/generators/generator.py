@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Callable, Hashable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, TypeVar, cast
 
 import numpy as np
@@ -30,12 +30,19 @@ class Generator(Part):
     def positions(self, agent: Thing, /, **params: Any) -> Matrix:
         """Try the generator alone: its items for one agent, as an (n, 2) array."""
         batch = fresh_batch([agent], [params])
-        return Spots(batch, generated(self, batch)).positions
+        return Spots(batch, maker(self)(batch)).positions
 
 
-def generated(generator: Generator, batch: Batch) -> SpotTable:
-    if isinstance(generator, SizedGenerator) and generator._built_in and not generator._open:
-        return generator._make(batch)
+Maker = Callable[[Batch], SpotTable]
+
+
+def maker(generator: Generator) -> Maker:
+    """How to get a generator's items: a built-in one is trusted, and a user's is checked."""
+    plain = isinstance(generator, SizedGenerator) and generator._built_in and not generator._open
+    return cast(SizedGenerator, generator)._make if plain else partial(_checked_items, generator)
+
+
+def _checked_items(generator: Generator, batch: Batch) -> SpotTable:
     # A copy, as the engine numbers the rows in place and a generator may hand on an anchor's own.
     return copied(table_from(generator.generate(batch), batch, generator, "generate"))
 

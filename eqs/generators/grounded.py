@@ -8,7 +8,7 @@ from eqs.base.checks import Point
 from eqs.base.spot_table import SpotTable, moved
 from eqs.batch.batch import Batch, check_has_shapes
 from eqs.batch.pairing import pair
-from eqs.generators.generator import Generator, SizedGenerator, generated, size
+from eqs.generators.generator import Generator, SizedGenerator, maker, size
 
 
 class Grounded(SizedGenerator):
@@ -39,7 +39,7 @@ class Grounded(SizedGenerator):
         down = self.down or way_down(batch, self)
         if self.height is None:
             check_has_shapes(batch, "Grounded needs height=")
-        items, here = generated(self.generator, batch), batch.here
+        items, here = maker(self.generator)(batch), batch.here
         which, _ = pair(items, here, 0)
         fall = batch.world.geometry.rest(
             items, here, which, batch.askers, down, self.drop, self.height, self.layers

@@ -59,7 +59,7 @@ class Pick(Value):
         if favourite is not None and self.kind not in ("all", "top"):
             return [favourite]
         if self.kind == "best":
-            row = _best(scores)
+            row = direct(_best)(scores)
             return [row] if row >= 0 else []
         order = _ranked(scores)
         if favourite is not None:
@@ -85,6 +85,8 @@ class Pick(Value):
 
 def best_of_each(scores: Floats, items: SpotTable, agents: int) -> list[int]:
     """`Pick.best()` for a whole batch in one call: each agent's row, or -1."""
+    if agents == 1:
+        return [direct(_best)(scores)]
     rows = empty(agents, INT)
     direct(_best_of_each)(scores, items, rows)
     picked: list[int] = rows.tolist()

@@ -8,6 +8,8 @@ from collections.abc import Callable, Hashable, Iterable
 from types import MethodType, SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from eqs.base import checks, streams
 from eqs.base.checks import Point
 
@@ -45,6 +47,7 @@ class Thing:
         self._removed = False
         self._mourners: list[weakref.WeakMethod[Callable[[], object]]] = []
         self.slot = world.bodies.adopt(body, team is not None, blocks)
+        self._alone = np.array([self.slot], np.int64)  # The slots of a batch of one.
 
     @property
     def position(self) -> Point:
