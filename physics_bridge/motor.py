@@ -11,16 +11,15 @@ from typing import TYPE_CHECKING
 
 from pymunk import Body, Shape, ShapeFilter, Vec2d
 
+from physics_bridge.bystanders import Bystanders
+from physics_bridge.glide import Glider
 from physics_bridge.push import FRAME, Pusher
-from physics_bridge.sweep import slide, solid_shapes
+from physics_bridge.sweep import STEEPEST, solid_shapes
 
 if TYPE_CHECKING:
     from eqs import Thing
     from eqs.base.checks import Point
     from physics_bridge import PymunkWorld
-
-_STEEPEST = math.cos(math.radians(55))
-"""A surface that is steeper than this is a wall, not a slope."""
 
 _RIPPLE = 0.025
 """A cruising body's speed may sag by this share before a push lifts it as far above."""
@@ -49,8 +48,9 @@ class PymunkMotor:
         """While it cruises: the share of its speed that damping takes in a tick, and has taken so far."""
         self._upkeep = (0.0, 0.0)
         """The force that would give it that whole speed."""
-        self._lift = 0.0
-        """The part of a kinematic body's velocity along gravity that is ours, from sliding up a slope."""
+        self._glider = Glider(self._space, self._body)
+        self._bystanders = Bystanders(world, thing)
+        self.held_up = False
 
     def locate(self) -> tuple[float, float, float, float]:
         body = self._body
@@ -67,8 +67,13 @@ class PymunkMotor:
         span = dt if dt > self._step else self._step  # A brain may be ticked more often than the space.
         wanted = speed if distance > speed * span else distance / span
         if self._kinematic:
-            self._glide(dx * wanted, dy * wanted, span)
+            self._glide(dx, dy, speed, wanted, span)
             return False
+        if self.across is not None:
+            dx, dy, walled = self._along_ground(dx, dy)
+            wanted = self._short_of_actors(dx, dy, speed, wanted, span, self._step)
+            if self.held_up:
+                self._body.angular_velocity = self._boost = 0.0  # Either would carry it on.
 
         pusher = self._pusher
         if pusher.settle(self._velocity) and self._order is not None and not pusher.hedged:
@@ -81,7 +86,6 @@ class PymunkMotor:
         if self.across is None:
             change_x, change_y = dx * given - vx, dy * given - vy
         else:
-            dx, dy, walled = self._along_ground(dx, dy)
             if walled:
                 most = self._gravity * span  # Any more than its weight would drive the body up the wall.
             change = given - (vx * dx + vy * dy)
@@ -161,21 +165,29 @@ class PymunkMotor:
         walled = False
         grounds = []
         for nx, ny in self._contacts():
-            if nx * down_x + ny * down_y >= _STEEPEST:
+            if nx * down_x + ny * down_y >= STEEPEST:
                 grounds.append((nx * dx + ny * dy, nx, ny))
-            elif nx * dx + ny * dy > _STEEPEST:
+            elif nx * dx + ny * dy > STEEPEST:
                 walled = True
         if not grounds:
             return dx, dy, walled
         _, nx, ny = max(grounds)
-        return (-ny, nx, walled) if nx * dy - ny * dx > 0 else (ny, -nx, walled)
+        return *_along(nx, ny, dx, dy), walled
 
-    def _glide(self, vx: float, vy: float, span: float) -> None:
-        body = self._body
-        velocity = slide(self._space, body, (vx, vy), span)
-        falling = body.velocity.dot(self._down) - self._lift
-        self._lift = velocity.dot(self._down)
-        body.velocity = velocity + self._down * falling
+    def _short_of_actors(
+        self, dx: float, dy: float, speed: float, wanted: float, span: float, lag: float
+    ) -> float:
+        """As much of the wanted speed as runs into no actor."""
+        allowed = self._bystanders.room(dx, dy, speed, span, lag) / span
+        self.held_up = allowed < 0.05 * wanted
+        return allowed if allowed < wanted else wanted
+
+    def _glide(self, dx: float, dy: float, speed: float, wanted: float, span: float) -> None:
+        if self.across is not None and wanted:
+            way_x, way_y = _along(*self._glider.ground, dx, dy)
+            level = way_x * dx + way_y * dy
+            wanted = level * self._short_of_actors(way_x, way_y, speed, min(speed, wanted / level), span, 0.0)
+        self._glider.go(dx, dy, wanted, span)
 
     def stop(self) -> None:
         body = self._body
@@ -184,9 +196,11 @@ class PymunkMotor:
         self._pusher.settle(
             self._velocity, unstepped=still and not self._obstructed(*Vec2d(*self._wanted).normalized())
         )
-        body.velocity = self._down * (body.velocity.dot(self._down) - self._lift)
-        self._lift = 0.0
-        if self.across is not None and not self._kinematic:
+        if self._kinematic:
+            self._glider.stop()
+            return
+        body.velocity = self._down * body.velocity.dot(self._down)
+        if self.across is not None:
             body.angular_velocity = 0.0  # A wheel would roll on.
 
     def has_room(self, x: float, y: float) -> bool:
@@ -198,6 +212,11 @@ class PymunkMotor:
         here, there = self._body.position, other.body.position
         # Each distance runs from one body's surface to the other's centre, so both count the gap.
         return _distance(self._body, there) + _distance(other.body, here) - here.get_distance(there)
+
+
+def _along(nx: float, ny: float, dx: float, dy: float) -> Point:
+    """The direction along the surface with that normal which is nearest to (dx, dy)."""
+    return (-ny, nx) if nx * dy - ny * dx > 0 else (ny, -nx)
 
 
 def _is_wall(shape: Shape) -> bool:

@@ -44,6 +44,8 @@ class Walk:
         self._new_goal = True
         self._snagged = False
         self._detour_until = 0.0
+        self._hindered_at = -math.inf
+        """When an actor was last in its way."""
         # Walkers that set out together must not do their chores in the same frames ever after.
         self._offset = agent.order * _GOLDEN % 1 * SURVEY
         self._look_at = time
@@ -89,7 +91,7 @@ class Walk:
         if self._side_step.giving_way and distance > 4 * goal.size:  # Any nearer, someone stands on the goal.
             self._detour_until = time + SNAG
         if stalled >= PATIENCE and (stalled >= DETOUR or time > self._detour_until):
-            return self._fail("no progress for a second")
+            return self._fail(self._why_stuck(time, stalled))
         if (self._new_goal or time >= self._survey_at) and not self._survey(time, stalled):
             return self._fail("no way to ({:g}, {:g})".format(*goal.position))
 
@@ -98,10 +100,14 @@ class Walk:
         else:
             across_x, across_y = self._across
             level = (goal.position[0] - ahead_x) * across_x + (goal.position[1] - ahead_y) * across_y
+            if -goal.within < level * (self._heading[0] * across_x + self._heading[1] * across_y) < 0:
+                level = 0.0  # To turn round for so slight an overshoot would leave it facing backwards.
             dx, dy, leg = self._aim(
                 ahead_x, ahead_y, (ahead_x + across_x * level, ahead_y + across_y * level)
             )
             self._drive(dx, dy, self._node.speed, min(leg, goal.room(ahead_x, ahead_y, distance)), dt)
+            if self._motor.held_up:
+                self._hindered_at = time
         return RUNNING
 
     def _steer_from_above(
@@ -112,6 +118,8 @@ class Walk:
         if time >= self._look_at:
             clear = side_step.look(x, y, dx, dy, goal, to_go, dt)
             self._look_at = self._next_turn(time, LOOK if clear else LOOK / 2)
+            if not clear:
+                self._hindered_at = time
         if side_step.turn:
             dx, dy = turned(dx, dy, side_step.turn)
         if side_step.pace:
@@ -178,6 +186,10 @@ class Walk:
         if self._recheck is not None:
             self._recheck.withdraw()
             self._recheck = None
+
+    def _why_stuck(self, time: float, stalled: float) -> str:
+        stuck = f"no progress for {'three seconds' if stalled >= DETOUR else 'a second'}"
+        return f"{stuck}: an actor stands in the way" if time - self._hindered_at < PATIENCE / 2 else stuck
 
     def _fail(self, trouble: str) -> Status:
         self.trouble = trouble

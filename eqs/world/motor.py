@@ -20,6 +20,10 @@ class Motor(Protocol):
     def damped(self) -> float:
         """The share of its speed that a cruising body loses in a tick. If 0, `cruise` has nothing to do."""
 
+    @property
+    def held_up(self) -> bool:
+        """Under gravity, whether the last `drive` stood still so as not to run into an actor."""
+
     def locate(self) -> tuple[float, float, float, float]:
         """The body's x and y, then the x and y that it will reach before a new order can take effect."""
 

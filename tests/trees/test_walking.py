@@ -161,7 +161,7 @@ def test_it_never_passes_a_thin_door_that_paths_cannot_see(level, kind, every):
     assert level.play(brain) is FAILURE
     assert 85 < guard.position[0] < 91
     assert 1.6 <= brain.time <= 2.4
-    assert "no progress" in brain.outline()
+    assert brain.rows()[0].reason == "no progress for a second"
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -226,13 +226,17 @@ def test_it_waits_behind_one_who_stands_in_the_only_way_and_then_gives_up(level)
     level.wall((-9, 0.6), (19, 1))
     level.wall((-9, -1), (19, -0.6))
     guard, sentry = level.actor((0, 0)), level.actor((5, 0))
-    assert level.play(level.send(guard, (9, 0)), seconds=3) is FAILURE
+    brain = level.send(guard, (9, 0))
+    assert level.play(brain, seconds=3) is FAILURE
     assert sentry.position == (5, 0)
+    assert brain.rows()[0].reason == "no progress for a second: an actor stands in the way"
 
 
 def test_it_gives_up_on_a_point_where_someone_stands(level):
     guard, sentry = level.actor((0, 0)), level.actor((5, 0))
-    assert level.play(level.send(guard, (5, 0)), seconds=3) is FAILURE
+    brain = level.send(guard, (5, 0))
+    assert level.play(brain, seconds=3) is FAILURE
+    assert "an actor stands in the way" in brain.outline()
     assert sentry.position == (5, 0)
 
 
@@ -286,3 +290,14 @@ def test_an_actor_whose_brain_was_dropped_in_mid_walk_counts_as_standing(level):
     stood = sentry.position
     assert level.play(level.send(guard, (9, 0))) is SUCCESS
     assert math.dist(sentry.position, stood) < 0.01
+
+
+@pytest.mark.parametrize("round_", [False, True])
+def test_a_kinematic_box_is_stopped_by_a_segment_or_a_circle(level, round_):
+    body = pymunk.Body(body_type=pymunk.Body.STATIC)
+    shape = pymunk.Circle(body, 50, (55, 0)) if round_ else pymunk.Segment(body, (5, -50), (5, 50), 0)
+    level.space.add(body, shape)
+    level.world.add(body, blocks=False)
+    guard = level.actor((0, 0), box=(1, 1), kind=pymunk.Body.KINEMATIC)
+    assert level.play(level.send(guard, (9, 0))) is FAILURE
+    assert guard.position[0] == pytest.approx(4.5, abs=0.05)
