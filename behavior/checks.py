@@ -1,9 +1,17 @@
-"""Checks of the arguments that nodes take. Each returns the value, or raises an error that quotes it."""
+"""Checks of the arguments that nodes take. Each returns the value, or raises an error that quotes it.
+
+Some repeat `eqs.base.checks` on purpose: only the query and movement leaves may know `eqs`.
+"""
 
 import inspect
 from collections.abc import Callable
+from functools import partial
 from numbers import Integral, Real
+from types import BuiltinFunctionType, CoroutineType, FunctionType, GeneratorType, MethodType
 from typing import Any
+
+UNANSWERED = frozenset({FunctionType, MethodType, BuiltinFunctionType, partial, GeneratorType, CoroutineType})
+"""What a condition returns when a call was forgotten. Each would count as true for ever."""
 
 
 def amount(name: str, value: object) -> float:

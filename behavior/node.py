@@ -1,4 +1,7 @@
-"""A tree as a value: immutable, compared by its arguments, and printed as the code that builds it."""
+"""A tree as a value: immutable, compared by its arguments, and printed as the code that builds it.
+
+This repeats part of `eqs.base.value` on purpose: only the query and movement leaves may know `eqs`.
+"""
 
 from __future__ import annotations
 

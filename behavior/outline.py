@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from behavior.status import FAILURE
+from behavior.status import FAILURE, RUNNING
 from behavior.task import Task
 
 
@@ -15,13 +15,15 @@ class OutlineRow(NamedTuple):
     status: Literal["idle", "running", "success", "failure", "stopped"]
     """How its last tick ended: "idle" before the first, "stopped" after an interruption."""
     reason: str
-    """Why it failed or was stopped. Empty otherwise, and where a child's row tells."""
+    """Why it failed or was stopped, or what a query waits for. Empty where a child's row tells."""
 
 
 def row_of(depth: int, task: Task) -> OutlineRow:
     label, reason = task.node.label, str(task.reason)
     if task.status is None:
         return OutlineRow(depth, label, "stopped" if reason else "idle", reason)
+    if task.status is RUNNING:
+        return OutlineRow(depth, label, "running", task.waits_for)
     return OutlineRow(depth, label, task.status.value, reason if task.status is FAILURE else "")
 
 

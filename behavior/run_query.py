@@ -48,6 +48,7 @@ def thing_of(brain: Brain, leaf: Node) -> Thing:
 
 class _Asking(Action):
     node: RunQuery
+    waits_for = "waiting for world.update to serve it"
     request: Request | None = None
     result: Result | None = None
 

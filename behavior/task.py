@@ -20,6 +20,9 @@ class Stopped(Exception):
 class Task(ABC):
     """A task marks itself `RUNNING` before it ticks a child, so that `halt` finds it after an error."""
 
+    waits_for = ""
+    """What the outline says of it while it runs."""
+
     def __init__(self, node: Node, parent: Task | None) -> None:
         self.node = node
         self.parent = parent

@@ -39,6 +39,8 @@ class _Guarding(Wrapping):
     def tick(self, brain: Brain) -> Status:
         try:
             holds = self.condition(brain) if self.held_at != brain.ticks else True
+            if holds is not True and holds and type(holds) in checks.UNANSWERED:
+                raise self._unanswered(holds)
             self.overdue = not holds
         except Exception as error:
             self.blame(error)
@@ -56,8 +58,10 @@ class _Guarding(Wrapping):
 
     def may_start(self, brain: Brain) -> bool:
         try:
-            if not self.condition(brain):
+            if not (holds := self.condition(brain)):
                 return False
+            if type(holds) in checks.UNANSWERED:
+                raise self._unanswered(holds)
         except Exception as error:
             self.blame(error)
             raise
@@ -71,6 +75,12 @@ class _Guarding(Wrapping):
 
     def watched(self) -> bool:
         return True
+
+    def _unanswered(self, returned: object) -> TypeError:
+        return TypeError(
+            f"the condition {written(self.condition)} must return an answer, not {returned!r}: "
+            "call a function, and put a generator in any(...) or all(...)"
+        )
 
 
 class Cooldown(Wrapper):

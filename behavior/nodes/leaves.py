@@ -64,13 +64,16 @@ class _Call(Action):
                 return self._status_of(returned)
             self.generator = returned
         try:
-            next(self.generator)
+            yielded = next(self.generator)
         except StopIteration as stop:
             self.generator = None
             return self._status_of(stop.value)
         except BaseException:
             self.generator = None
             raise
+        if yielded is not None and yielded is not RUNNING and type(yielded) in (GeneratorType, Status):
+            self.clean_up(brain)
+            raise TypeError(f"the leaf {self.node} yielded {_with_its_fix(yielded)}")
         return RUNNING
 
     def _status_of(self, returned: object) -> Status:
@@ -87,6 +90,12 @@ class _Call(Action):
         generator, self.generator = self.generator, None
         if generator is not None:
             generator.close()
+
+
+def _with_its_fix(yielded: Any) -> str:
+    if isinstance(yielded, Status):
+        return f"{yielded!r}, which does not end it: write `return {yielded!r}`"
+    return f"the generator {yielded.__name__}(...), which does not run it: write `yield from`, not `yield`"
 
 
 class Wait(Node):

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from numbers import Real
+from typing import TYPE_CHECKING, Any
 
 from behavior import checks
 from behavior.node import Node, written
@@ -42,11 +43,18 @@ def _option(name: str, option: object) -> tuple[Utility, Node]:
     if not isinstance(option, tuple | list) or len(option) != 2:
         raise TypeError(f"{name} must be a pair (utility, child), not {option!r}")
     utility, child = option
-    if not isinstance(utility, int | float):
+    if not isinstance(utility, Real):
         checks.question(f"the utility of {name}", utility)
-    elif math.isnan(utility):
+    elif math.isnan(utility := float(utility)):
         raise ValueError(f"the utility of {name} must be a number, not {utility!r}")
     return utility, as_node(f"the child of {name}", child)
+
+
+def _number(utility: Utility, returned: Any) -> float:
+    try:
+        return math.ldexp(returned, 0)  # Unlike float(), this takes no text.
+    except TypeError:
+        raise TypeError(f"the utility {written(utility)} must return a number, not {returned!r}") from None
 
 
 class _Scoring(Task):
@@ -98,7 +106,8 @@ class _Scoring(Task):
         utilities = {}
         for (utility, _), child in zip(self.node.options, self.children, strict=True):
             try:
-                utilities[child] = value = float(utility(brain) if callable(utility) else utility)
+                value = utility(brain) if callable(utility) else utility
+                utilities[child] = value = value if type(value) is float else _number(utility, value)
                 if math.isnan(value):
                     raise ValueError(f"the utility {written(utility)} must return a number, not NaN")
             except Exception as error:

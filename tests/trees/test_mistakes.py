@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pytest
 
 from behavior import (
@@ -57,6 +58,9 @@ async def later(brain):
         (lambda: Brain(lambda brain: 3, None).tick(0.1), TypeError, "must return.*3"),
         (lambda: Brain(lambda brain: brain.tick(1), None).tick(0.1), RuntimeError, "inside"),
         (lambda: Brain(Scored((lambda brain: math.nan, idle)), None).tick(0.1), ValueError, "utility.*NaN"),
+        (lambda: Brain(Scored((lambda brain: None, idle)), None).tick(0.1), TypeError, "utility.*not None"),
+        (lambda: Brain(Scored((lambda brain: "3", idle)), None).tick(0.1), TypeError, "utility.*not '3'"),
+        (lambda: Scored((np.float32("nan"), idle)), ValueError, "utility.*nan"),
     ],
 )
 def test_a_mistake_is_named_with_its_value(build, error, words):
@@ -107,3 +111,55 @@ def test_an_error_in_one_clean_up_skips_no_other(end, log):
     first, second = caught.value.__notes__
     assert "[0] clumsy" in first
     assert "[2] clumsy" in second
+
+
+@pytest.mark.parametrize("ticks_before", [0, 1])
+@pytest.mark.parametrize(
+    ("value", "fix"),
+    [
+        (lambda brain: brain.wait(2), "wait.*`yield from`"),
+        (lambda brain: Status.FAILURE, "`return Status.FAILURE`"),
+        (lambda brain: Status.SUCCESS, "`return Status.SUCCESS`"),
+    ],
+)
+def test_a_yield_that_would_be_ignored_is_refused_with_its_fix(value, fix, ticks_before, log):
+    def reload(brain):
+        try:
+            yield from [None] * ticks_before
+            yield value(brain)
+        finally:
+            log.append("closed")
+
+    brain = Brain(reload, None)
+    for _ in range(ticks_before):
+        brain.tick(0.1)
+    with pytest.raises(TypeError, match=f"reload.*{fix}"):
+        brain.tick(0.1)
+    assert log == ["closed"]
+
+
+def test_any_other_yielded_value_means_running():
+    def leaf(brain):
+        yield from (None, Status.RUNNING, False, 3, np.zeros(2))
+
+    brain = Brain(leaf, None)
+    assert [brain.tick(0.1) for _ in range(6)] == 5 * [Status.RUNNING] + [Status.SUCCESS]
+
+
+@pytest.mark.parametrize("watched", [False, True])
+@pytest.mark.parametrize("forgotten", [idle, [].copy, Brain(idle, None).stop, (n for n in ())])
+def test_a_condition_that_returns_a_function_or_a_generator_is_refused(forgotten, watched):
+    brain = Brain(Select(When(lambda brain: brain.board.get("answer"), idle), Wait(9)), None)
+    if watched:
+        brain.tick(0.1)
+    brain.board["answer"] = forgotten
+    with pytest.raises(TypeError, match=r"condition.*must return an answer"):
+        brain.tick(0.1)
+
+
+@pytest.mark.parametrize("number", [np.float32, np.float64, np.int64])
+def test_numpy_numbers_serve_as_utilities(number, log):
+    tree = Scored((lambda brain: number(1), log.leaf("low")), (number(2), log.leaf("high")))
+    Brain(tree, None).tick(0.1)
+    assert log[0] == "+high"
+    assert "(2, high)" in repr(tree)

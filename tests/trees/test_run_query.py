@@ -51,8 +51,10 @@ def claimed(level, guard):
 def test_the_result_lands_on_the_board_after_the_next_update(level, guard):
     brain = Brain(RunQuery(nearest, into="spot"), guard)
     assert (brain.tick(0.1), brain.tick(0.1)) == (RUNNING, RUNNING)
+    assert brain.outline().endswith("running: waiting for world.update to serve it")
     level.world.update(0.1)
     assert brain.tick(0.1) is SUCCESS
+    assert brain.outline().endswith("success")
     assert brain.board["spot"].position == NEAR
 
 
