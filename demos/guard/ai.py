@@ -18,6 +18,7 @@ from eqs import (
     Row,
     Score,
     Sight,
+    Thing,
 )
 
 MAGAZINE = 6
@@ -27,7 +28,7 @@ cover = (
     EnvQuery(Row(along=Agent, extent=8, spacing=0.5), name="cover")
     .filter(Clearance(radius=0.4), Filter.is_(True))
     .filter(LineOfSight(intruders), Filter.is_(False))
-    .score(OccluderDistance(), Score.lower())
+    .score(OccluderDistance(within=4, toward=intruders), Score.lower())
     .score(Distance(to=Agent), Score.lower(weight=0.5))
     .score(Distance(to=intruders), Score.higher(weight=0.5))
 )
@@ -39,11 +40,12 @@ target = (
 
 
 def out_of_ammo(brain: Brain) -> bool:
-    return brain.agent.data.ammo == 0
+    return not brain.agent.data.ammo
 
 
 def sees_intruder(brain: Brain) -> bool:
-    return brain.agent.perceives(Sight, active=True, hostile=True)
+    guard: Thing = brain.agent
+    return guard.perceives(Sight, active=True, hostile=True)
 
 
 def shoot(brain: Brain) -> Generator[None, None, bool]:

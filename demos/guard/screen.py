@@ -52,7 +52,7 @@ class GuardDemo(Demo):
         self._draw_magazine(scene)
         if not self.inspector.visible:
             if game.guard.perceives(hostile=True):
-                draw(scene, self._live_result(), self.camera)
+                self._draw_result(scene, self._live_result())
             self._draw_panel(surface)
 
     def _live_result(self) -> Result:
@@ -60,6 +60,13 @@ class GuardDemo(Demo):
         brain = self.game.brain
         key = "cover" if ai.out_of_ammo(brain) else "target" if ai.sees_intruder(brain) else None
         return brain.board[key] if key in brain.board else ai.cover.run(brain.agent)
+
+    def _draw_result(self, surface: pygame.Surface, result: Result) -> None:
+        """The overlay marks where the guard asked, which needs saying once it has walked on."""
+        draw(surface, result, self.camera)
+        if (stood := result.standpoint) and abs(stood[0] - self.game.guard.position[0]) > 2:
+            under = self.camera.to_screen((stood[0], -0.2))
+            paint.write(surface, "asked from here", under, paint.BLUE, 18, "midtop")
 
     def _draw_magazine(self, surface: pygame.Surface) -> None:
         guard = self.game.guard

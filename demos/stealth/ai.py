@@ -17,7 +17,7 @@ from behavior import (
     When,
 )
 from demos.stealth import queries
-from eqs import EnvQuery, Hearing, Shared, Sight
+from eqs import EnvQuery, Hearing, Shared, Sight, Thing
 
 SIGHT = Sight(range=190, fov=math.radians(100), lose_range=260, memory=12)
 HEARING = Hearing(range=170, memory=6)
@@ -28,23 +28,27 @@ WALK, RUN = 45, 100
 
 
 def must_hide(brain: Brain) -> bool:
-    return brain.agent.data.ammo == 0 or brain.agent.data.hurt
+    return not brain.agent.data.ammo or bool(brain.agent.data.hurt)
 
 
 def sees_player(brain: Brain) -> bool:
-    return brain.agent.perceives(Sight, active=True, hostile=True)
+    guard: Thing = brain.agent
+    return guard.perceives(Sight, active=True, hostile=True)
 
 
 def saw_player(brain: Brain) -> bool:
-    return brain.agent.perceives(Sight, hostile=True)
+    guard: Thing = brain.agent
+    return guard.perceives(Sight, hostile=True)
 
 
 def on_alert(brain: Brain) -> bool:
-    return saw_player(brain) or brain.agent.perceives(Shared, hostile=True)
+    guard: Thing = brain.agent
+    return saw_player(brain) or guard.perceives(Shared, hostile=True)
 
 
 def heard_player(brain: Brain) -> bool:
-    return brain.agent.perceives(Hearing, hostile=True)
+    guard: Thing = brain.agent
+    return guard.perceives(Hearing, hostile=True)
 
 
 def stage(name: str) -> Callable[[Brain], None]:
