@@ -22,8 +22,9 @@ class Drawing:
     def __init__(self, text: str, size: float) -> None:
         checks.instance("text", text, str, '"A.#.E"')
         self.size = checks.positive("size", size)
-        lines = "\n".join(line.rstrip() for line in text.splitlines())
-        rows = textwrap.dedent(lines).strip("\n").split("\n")
+        lines = [line.rstrip() for line in text.splitlines()]
+        _check_first_row(lines)
+        rows = textwrap.dedent("\n".join(lines)).strip("\n").split("\n")
         width = max(map(len, rows))
         self.rows = [row.replace(" ", ".").ljust(width, ".") for row in rows]
         self.letters: dict[str, list[Cell]] = {}
@@ -73,6 +74,16 @@ class Drawing:
             "".join(_over(sign, shown.get((c, r))) for c, sign in enumerate(row))
             for r, row in enumerate(self.rows)
         ] + notes
+
+
+def _check_first_row(lines: list[str]) -> None:
+    """A row on the line of the opening quotes has lost its indent, so nothing says how the rows line up."""
+    later = [line for line in lines[1:] if line]
+    if later and lines[0][:1].strip() and all(line[0].isspace() for line in later):
+        raise ValueError(
+            f"the drawing's first row, {lines[0]!r}, has no indent, but all the others have: start it on "
+            "the line after the opening quotes, or write '.' for free ground at the start of a row"
+        )
 
 
 def _where(cell: Cell) -> str:

@@ -110,18 +110,26 @@ class Scene:
             self._fail(result, f"expected {self._name(place)} to be kept", place)
 
     def assert_drops(self, result: Result, place: Place, by: Culprit | None = None) -> None:
-        """There are items at the place, and all were dropped: by that measure, class of measure or filter."""
+        """There are items at the place, and all were dropped: by that measure, class of measure or filter.
+
+        After a fallback, the last option with items there must have dropped them, and `by` may be of any.
+        """
         if not (
             by is None
             or isinstance(by, Measure | Filter)
             or (isinstance(by, type) and issubclass(by, Measure))
         ):
             raise TypeError(f"by must be a measure, a class of measure or a filter, not {by!r}")
-        steps = [step for step in _checked(result).trace.steps if by is None or _is_step_of(by, step)]
-        items = self._items_at(result, place)
-        if not items or not all(any(step.dropped[item] for step in steps) for item in items):
+        tried = self._tried_at(_checked(result), place)
+        if not (tried and _all_dropped(*tried[-1], None) and any(_all_dropped(*each, by) for each in tried)):
             culprit = "" if by is None else f" by {source(by)}"
             self._fail(result, f"expected {self._name(place)} to be dropped{culprit}", place)
+
+    def _tried_at(self, result: Result, place: Place) -> list[tuple[Result, list[int]]]:
+        """The result of each option that had items at the place, in order, with those items."""
+        earlier = [] if result.earlier is None else self._tried_at(result.earlier, place)
+        items = self._items_at(result, place)
+        return [*earlier, (result, items)] if items else earlier
 
     def _items_at(self, result: Result, place: Place) -> list[int]:
         trace, drawing = result.trace, self._drawing
@@ -145,13 +153,30 @@ class Scene:
         rows = zip_longest(self._drawing.rows, self._drawing.marked(result), fillvalue="")
         parts = [complaint, "\n".join(f"    {plain}    {marked}" for plain, marked in rows), LEGEND]
         parts.append(result.explain())
-        things, positions = result.trace.things, result.trace.positions
         for place in suspects:
-            items, name = self._items_at(result, place), self._name(place)
-            parts += [f"{name} is {result.explain(things[item] or positions[item])}" for item in items[:3]]
-            if not items:
-                parts.append(f"no item was generated at {name}")
+            tried = self._tried_at(result, place)
+            for each, items in tried:
+                option = "" if result.earlier is None else f"in option {each.option}, "
+                parts += [option + _fate(each, item, place) for item in items[:3]]
+            if not tried:
+                parts.append(f"no item was generated at {self._name(place)}")
+            elif any(each.trace.skipped[items].any() for each, items in tried):
+                parts.append(
+                    "run() skips items that cannot win: to test every item, use query.preview(agent)"
+                )
         raise AssertionError("\n\n".join(parts))
+
+
+def _fate(result: Result, item: int, place: Place) -> str:
+    """The explanation begins with the item's thing or point, so only a letter for a point needs saying."""
+    thing = result.trace.things[item]
+    told = result.explain(thing or result.trace.positions[item])
+    return f"{place!r} is {told}" if isinstance(place, str) and thing is None else told
+
+
+def _all_dropped(result: Result, items: list[int], by: Culprit | None) -> bool:
+    steps = [step for step in result.trace.steps if by is None or _is_step_of(by, step)]
+    return all(any(step.dropped[item] for step in steps) for item in items)
 
 
 def _checked(result: Result) -> Result:

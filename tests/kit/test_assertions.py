@@ -116,3 +116,31 @@ def test_a_mistaken_assertion_is_an_error_and_not_a_failure(yard):
         yard.assert_drops(HIDE.run(yard.agent), "b", by="sight")
     with pytest.raises(KeyError, match="no 'q'"):
         yard.assert_picks(HIDE.run(yard.agent), "q")
+
+
+def test_after_a_fallback_a_place_is_judged_by_the_options_that_had_it(yard):
+    nothing = HIDE.filter(Distance(to=Agent), Filter.at_least(50))
+    elsewhere = nothing.otherwise(EnvQuery(Places(Agent))).run(yard.agent)
+    yard.assert_drops(elsewhere, "b")
+    with pytest.raises(AssertionError, match=r"in option 0, 'b' is .*: dropped by"):
+        yard.assert_keeps(elsewhere, "b")
+    again = nothing.otherwise(HIDE).run(yard.agent)
+    yard.assert_drops(again, "b", by=LineOfSight)
+    with pytest.raises(AssertionError, match=r"in option 1, 'c' is .*: kept"):
+        yard.assert_drops(again, "c")
+
+
+@pytest.mark.parametrize("assertion", ["assert_keeps", "assert_drops"])
+def test_an_assertion_on_a_skipped_item_suggests_a_preview(assertion):
+    yard = scene("a..........#...A...E")
+    query = EnvQuery(Row(Agent, 15, 0.02)).filter(SEEN, Filter.is_(True))
+    result = query.score(Distance(to=Agent), Score.lower(scale=(0, 30))).run(yard.agent)
+    with pytest.raises(AssertionError, match=r"use query\.preview"):
+        getattr(yard, assertion)(result, "a")
+
+
+def test_a_thing_is_named_once():
+    yard = scene("E...A.E")
+    result = EnvQuery(Percepts(Sight)).score(Distance(to=Agent), Score.lower()).run(yard.agent)
+    with pytest.raises(AssertionError, match=r"\n\nE0 at \(0.5, 0.5\): kept"):
+        yard.assert_picks(result, yard.enemies[0])

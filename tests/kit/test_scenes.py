@@ -41,6 +41,7 @@ def test_walls_block_sight():
         YARD.replace("    ", "\t"),
         YARD.replace("#\n", "#       \n"),
         ".a.#..E\n.A.#...\nE..#.b.",
+        ".a.#..E\n A #\nE  # b\n    ",
         " a #  E\n A #\nE  # b",
     ],
 )
@@ -58,6 +59,7 @@ def test_a_blank_line_inside_a_drawing_is_a_row():
         ("", "no agent"),
         ("..E", "no agent"),
         ("A.\n.A", "agent 'A' twice, at row 0, column 0 and at row 1, column 1"),
+        ("a#.\n    .A.\n    ", "line after the opening quotes"),
         ("aAa", "letter 'a' twice"),
         ("A.%", "'%' at row 0, column 2"),
     ],
