@@ -68,6 +68,22 @@ class MapDemo(Demo):
             pygame.draw.lines(surface, paint.BLUE, False, self.camera.pixels(walk).tolist(), 3)
         draw(surface, self.result, self.camera)
         surface.blit(self.overview, OVERVIEW)
+        for threat in self.game.threats:
+            on_overview = pygame.Vector2(self.far.to_screen(threat.position)) + OVERVIEW.topleft
+            pygame.draw.circle(surface, paint.ORANGE, on_overview, 4)
+            _point_to(surface, pygame.Vector2(self.camera.to_screen(threat.position)))
         low, high = (pygame.Vector2(self.far.to_screen(corner)) for corner in self.region)
         pygame.draw.rect(surface, paint.YELLOW, OVERVIEW.clip((low + OVERVIEW.topleft, high - low)), 2)
         pygame.draw.rect(surface, paint.FAINT, OVERVIEW, 1)
+
+
+def _point_to(surface: pygame.Surface, threat: pygame.Vector2) -> None:
+    """An arrow at the edge of the close-up, for a threat that lies beyond it."""
+    if CLOSE_UP.collidepoint(threat):
+        return
+    tip = pygame.Vector2(CLOSE_UP.clipline(CLOSE_UP.center, threat)[1])
+    way = (threat - CLOSE_UP.center).normalize()
+    pygame.draw.polygon(surface, paint.ORANGE, [tip, tip - 22 * way.rotate(25), tip - 22 * way.rotate(-25)])
+    label = pygame.Rect(tip - 54 * way, (0, 0)).inflate(52, 20)
+    pygame.draw.rect(surface, paint.PANEL, label, border_radius=4)
+    paint.write(surface, "threat", label.center, paint.ORANGE, 18, "center")

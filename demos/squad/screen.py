@@ -17,7 +17,7 @@ COLOURS = dict(zip(TEAMS, (paint.BLUE, paint.ORANGE), strict=True))
 class SquadDemo(Demo):
     size = (1200, round(HEIGHT * CAMERA.scale) + 36)
     seconds = 12.0
-    keys = "Space: another cave"
+    keys = "R: another cave"
 
     def __init__(self, seed: int, orange: Tactics) -> None:
         self.seed, self.orange = seed, orange
@@ -25,7 +25,7 @@ class SquadDemo(Demo):
         self.log = self.game.log
 
     def handle(self, event: pygame.event.Event) -> None:
-        if event.type == pygame.KEYDOWN and event.key == pygame.K_SPACE:
+        if event.type == pygame.KEYDOWN and event.key == pygame.K_r:
             self.seed += 1
             self.game = Game(self.seed, COOKBOOK, self.orange, self.game.log)
 
