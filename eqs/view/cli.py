@@ -8,6 +8,7 @@ import pygame
 
 from eqs.view.inspector.inspector import WINDOW, Inspector
 from eqs.view.inspector.scene import told
+from eqs.view.picture import write_png
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -26,11 +27,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         inspector = Inspector.open(options.file, y_up=None if options.y is None else options.y == "up")
     except Exception as error:
-        parser.exit(1, f"eqs-inspect: {told(error, options.file)}\n")
+        parser.exit(1, f"eqs-inspect: {told(error)}\n")
     if options.png is not None:
         surface = pygame.Surface(WINDOW, depth=32)
         inspector.draw_alone(surface)
-        pygame.image.save(surface, options.png)
+        try:
+            write_png(surface, options.png)
+        except OSError as error:
+            parser.exit(1, f"eqs-inspect: cannot write {options.png}: {error.strerror}\n")
+        if inspector.errors:
+            parser.exit(1, f"eqs-inspect: {inspector.errors[0]}\n")
         return
     pygame.display.init()
     if pygame.display.get_driver() in ("dummy", "offscreen"):

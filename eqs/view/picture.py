@@ -1,5 +1,6 @@
 """A result as a picture: over the game's own, or in a file."""
 
+from functools import partial
 from os import PathLike
 from typing import Literal, get_args
 
@@ -15,7 +16,7 @@ from eqs.view.layers.shading import Shading
 from eqs.view.paint import colours
 from eqs.view.paint.camera import Camera, CameraLike, Region, as_camera
 from eqs.view.paint.canvas import Canvas
-from eqs.view.paint.column import PAD, Column, card
+from eqs.view.paint.column import PAD, Column, card, in_corner
 from eqs.world.world import World
 
 Corner = Literal["topleft", "topright", "bottomleft", "bottomright"]
@@ -37,9 +38,11 @@ def draw(
     overlay.draw_items()
     overlay.draw_landmarks()
     if legend is not None:
-        taken = card(canvas, key.WIDTH, lambda column: key.legend(column, result, shading), legend)
+        taken = card(
+            canvas, key.WIDTH, lambda column: key.legend(column, result, shading), partial(in_corner, legend)
+        )
         overlay.labels.taken.append(taken.rect)
-    overlay.labels.write(canvas, overlay.pixels)
+    overlay.labels.write(canvas)
 
 
 def draw_world(surface: pygame.Surface, world: World, camera: CameraLike = None) -> None:
@@ -74,11 +77,26 @@ def save_png(
         scene,
         framing.is_y_up(world) if y_up is None else y_up,
     )
-    surface.fill(colours.PANEL)
-    canvas = Canvas(surface)
-    with canvas.within(scene):
+    with Canvas(surface).within(scene):
         draw_world(surface, world, camera)
         draw(surface, result, camera, legend=None)
-    key.legend(Column(canvas, scene.right + PAD, PAD + 4, side - 2 * PAD), result, Shading(result.trace))
+    surface.blit(_side_legend(result, side, height), scene.topright)
+    write_png(surface, path)
+
+
+def write_png(surface: pygame.Surface, path: str | PathLike[str]) -> None:
+    """Whatever the path ends in: given the path, pygame would choose the format by that."""
     with open(path, "wb") as file:
         pygame.image.save(surface, file, "png")
+
+
+def _side_legend(result: Result, width: int, height: int) -> pygame.Surface:
+    """One that is too long for the picture is set on a larger sheet, and scaled down."""
+    for zoom in (1, 1.15, 1.3, 1.5, 2, 3):
+        sheet = pygame.Surface((round(width * zoom), round(height * zoom)), depth=32)
+        sheet.fill(colours.PANEL)
+        column = Column(Canvas(sheet), PAD, PAD + 4, sheet.get_width() - 2 * PAD)
+        key.legend(column, result, Shading(result.trace))
+        if column.y <= sheet.get_height():
+            break
+    return pygame.transform.smoothscale(sheet, (width, height))

@@ -177,3 +177,13 @@ def test_without_pygame_the_error_names_the_extra():
     code = "import sys; sys.modules['pygame'] = None; import eqs; print('core'); import eqs.view"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.stdout == "core\n" and "pymunk-eqs[view]" in done.stderr
+
+
+def test_drawing_brings_no_kernel_to_compile():
+    code = """if True:
+        import eqs
+        from eqs.base.compiled import _waiting
+        before = len(_waiting)
+        import eqs.view
+        print(len(_waiting) - before)"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "0\n"

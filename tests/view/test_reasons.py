@@ -190,3 +190,18 @@ def test_the_panel_folds_to_its_title(user):
 
 def test_a_world_with_nothing_in_it_says_so(yard, use):
     assert "no things" in use(Inspector(type(yard.world)(pymunk.Space()))).text
+
+
+def test_an_error_in_a_users_measure_shows_its_file_and_line(yard, use):
+    def broken(*_):
+        return 1 / 0
+
+    user = use(Inspector(yard.world, [SPOTS.score(Measure.each(broken), Score.lower())]))
+    assert f"(test_reasons.py, line {broken.__code__.co_firstlineno + 1})" in user.text
+
+
+def test_a_printed_query_says_what_must_be_put_back(yard, use, capsys):
+    query = SPOTS.score(Distance(to=yard.intruder), Score.lower(curve=lambda x: x))
+    use(Inspector(yard.world, [query])).key(pygame.K_p)
+    comment = capsys.readouterr().out.splitlines()[0]
+    assert comment.startswith("#") and comment.endswith(f"back: {yard.intruder!r}, <lambda>")

@@ -5,7 +5,7 @@ from pathlib import Path
 import pygame
 import pytest
 
-from eqs.view import Inspector
+from eqs.view import Inspector, save_png
 from eqs.view.cli import main
 
 WORKBENCH = Path(__file__).parents[2] / "demos" / "workbench.py"
@@ -112,3 +112,31 @@ def test_the_command_says_in_a_line_why_it_cannot_start(file, capsys, text, said
     with pytest.raises(SystemExit) as stop:
         main([str(file)])
     assert stop.value.code and said in capsys.readouterr().err
+
+
+def test_a_picture_is_a_png_whatever_its_name(file, tmp_path, yard):
+    main([str(file), "--png", str(tmp_path / "plain")])
+    save_png(yard.cover.run(yard.guard), tmp_path / "a.tga")
+    assert all((tmp_path / name).read_bytes().startswith(b"\x89PNG") for name in ("plain", "a.tga"))
+
+
+@pytest.mark.parametrize(
+    ("query", "picture", "said"),
+    [
+        ("near", "nowhere/a.png", "cannot write"),
+        ("EnvQuery(Donut(Param('spot'), 2))", "a.png", "give params = {'spot': ...}"),
+        ("near.score(Measure.each(lambda *_: 1 / 0), Score.lower())", "a.png", "(level.py, line 14)"),
+    ],
+)
+def test_a_picture_that_fails_says_why_in_a_line(file, tmp_path, capsys, query, picture, said):
+    file.write_text(f"{SCENE}near = {query}")
+    with pytest.raises(SystemExit) as stop:
+        main([str(file), "--png", str(tmp_path / picture)])
+    [line] = capsys.readouterr().err.splitlines()
+    assert stop.value.code == 1 and said in line
+
+
+@pytest.mark.parametrize("line", ["step = 0.5", "params = [1, 2]", "brains = 3", "brains = ['big']"])
+def test_a_file_may_use_a_reserved_name_for_something_else(file, use, line):
+    file.write_text(SCENE + line)
+    assert "pick (2, 0)" in use(Inspector.open(file)).text

@@ -1,5 +1,6 @@
 """All that an inspector keeps between frames, and the commands that are not the study's own."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -22,6 +23,7 @@ class Desk:
         self.playing = False
         self.shows = dict.fromkeys(("inspector", "panel", "senses", "walks", "tree", "keys"), True)
         self.scroll = 0
+        self.panel_left = False
         self.fault = ""
         """An error from the scene's own code."""
         self.notice = ""
@@ -46,8 +48,10 @@ class Desk:
 
     def print_query(self) -> None:
         if (query := self.study.tuned()) is not None:
-            name = self.study.name_of(query)
-            print(f"{name if name.isidentifier() else 'query'} = {query.source()}", flush=True)
+            name, code = self.study.name_of(query), query.source()
+            if stand_ins := dict.fromkeys(re.findall(r"<\w[^<>\n]*>", code)):
+                print(f"# Python cannot print these, so put your own code back: {', '.join(stand_ins)}")
+            print(f"{name if name.isidentifier() else 'query'} = {code}", flush=True)
             self.notice = "The query has been printed to the console."
 
     def pull(self, grip: hand.Grip, point: Point, unseen: bool) -> None:
@@ -95,15 +99,15 @@ class Desk:
                 hand.put(twin.body, twin, *_pose(thing))
                 scene.world.look(reveal=twin)
 
-    def told(self, error: BaseException) -> str:
-        return told(error, None if self.file is None else self.file.path)
+    def errors(self) -> list[str]:
+        return [words for words in (self.fault, told(self.study.error) if self.study.error else "") if words]
 
     def _guarded(self, work: Callable[[], Any]) -> bool:
         """Run the user's code. Returns whether it went well; if not, `fault` tells why."""
         try:
             work()
         except (Exception, SystemExit) as error:
-            self.fault = self.told(error)
+            self.fault = told(error)
             return False
         return True
 

@@ -4,11 +4,13 @@ from collections import deque
 from itertools import islice
 from typing import NamedTuple
 
+from eqs.query import EnvQuery
 from eqs.results.result import Result
 from eqs.world.thing import Thing
 
 MOST_ITEMS = 500_000
 MOST_SHOWN = 60
+MOST_QUERIES = 12
 _OVERHEAD = 100  # What a run costs with no items, counted in items.
 
 
@@ -43,6 +45,25 @@ class History:
     def of(self, agent: Thing | None) -> list[PastRun]:
         """Its latest runs, oldest first."""
         return [] if agent not in self._runs else list(islice(reversed(self._runs[agent]), MOST_SHOWN))[::-1]
+
+    def agents(self) -> list[Thing]:
+        return [agent for agent in self._runs if not agent.removed]
+
+    def queries(self, agent: Thing | None) -> list[EnvQuery]:
+        """Those that it ran lately, the newest last.
+
+        A game may build its query afresh for each run, so a new query replaces those of its label
+        that have not run since.
+        """
+        current: dict[int, EnvQuery] = {}
+        met = set()
+        for query in (run.result.query for run in self.of(agent)):
+            if id(query) not in met:
+                met.add(id(query))
+                current = {key: each for key, each in current.items() if each.label != query.label}
+            current.pop(id(query), None)
+            current[id(query)] = query
+        return list({query.key: query for query in current.values()}.values())[-MOST_QUERIES:]
 
     def clear(self) -> None:
         self._order.clear()

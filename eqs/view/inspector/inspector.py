@@ -15,7 +15,8 @@ from eqs.results.result import Result
 from eqs.view.inspector import keys, senses
 from eqs.view.inspector.backdrop import Backdrop
 from eqs.view.inspector.desk import Desk
-from eqs.view.inspector.frame import Frame, stage
+from eqs.view.inspector.frame import Frame
+from eqs.view.inspector.layout import stage
 from eqs.view.inspector.pointer import Pointer
 from eqs.view.inspector.scene import Queries, Scene, SceneFile, named
 from eqs.view.paint import colours
@@ -90,6 +91,11 @@ class Inspector:
         return self._desk.study.result
 
     @property
+    def errors(self) -> list[str]:
+        """What the scene or the query raised, as the last frame showed it."""
+        return self._desk.errors()
+
+    @property
     def camera(self) -> Camera | None:
         """The last frame's."""
         return None if self._frame is None else self._frame.camera
@@ -148,7 +154,7 @@ class Inspector:
         canvas, desk = Canvas(surface), self._desk
         self.visible = True
         self._begin(alone=True)
-        camera = desk.view.camera(desk.study, stage(canvas.area))
+        camera = desk.view.camera(desk.study, canvas.area)
         surface.fill(colours.GROUND)
         self._cones(canvas, camera)
         grip = self._pointer.grip
@@ -191,6 +197,6 @@ class Inspector:
             senses.draw_cones(canvas, camera, self.agent, filled=desk.alone)
 
     def _finish(self, canvas: Canvas, camera: Camera) -> None:
-        hover = self._pointer.hover(self._frame)
+        hover, busy = self._pointer.hover(self._frame), self._pointer.is_busy(self._frame)
         self._frame = Frame(canvas, camera, self._desk)
-        self._frame.draw(hover)
+        self._frame.draw(hover, steady=busy)

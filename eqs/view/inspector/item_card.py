@@ -13,14 +13,14 @@ from eqs.view.paint import colours, text
 from eqs.view.paint.column import INDENT, Column
 from eqs.view.paint.marks import Mark
 
-HOVERED = Mark("square", colours.INK, bold=True)
+HOVERED = Mark("sights", colours.INK, bold=True)
 PINNED = Mark("hexagon", colours.GOLD, bold=True)
 
 _SHARE = colours.SCALE[20]
 
 
-def hovered(column: Column, trace: Trace, index: int) -> None:
-    _title(column, trace, index, HOVERED)
+def hovered(column: Column, trace: Trace, index: int, mark: Mark = HOVERED) -> None:
+    _title(column, trace, index, mark)
     column.note(explain.verdict(trace, index), colour=_tone(trace, index))
     if index == trace.last_pick:
         column.note("the agent's last pick", colour=colours.GOLD)
@@ -42,9 +42,7 @@ def hovered(column: Column, trace: Trace, index: int) -> None:
 
 def pinned(column: Column, trace: Trace, index: int) -> None:
     if not trace.picks or index == trace.picks[0]:
-        _title(column, trace, index, PINNED)
-        column.note(explain.verdict(trace, index), colour=_tone(trace, index))
-        _filters(column, trace, index)
+        hovered(column, trace, index, PINNED)
         return
     winner = trace.picks[0]
     _title(column, trace, index, PINNED)

@@ -49,10 +49,12 @@ def _choices(column: Column, study: Study) -> None:
 def _filters(column: Column, study: Study, shading: Shading) -> None:
     trace = shading.trace
     whole = sum(step.seconds for step in trace.steps)
-    column.heading("filters", f"all steps {_time(whole)}")
+    column.heading("items", f"all steps {_time(whole)}")
     with column.button(partial(_stop_after, study, 0), study.filters == 0):
         made = " + ".join(map(repr, trace.option.generators))
         column.row(made, f"{len(trace.scores):,}", mark=UNDECIDED, size=text.SMALL)
+    if shading.dropping:
+        column.heading("filters")
     for count, (step, mark) in enumerate(shading.dropping, 1):
         column.y += 3
         with column.button(partial(_stop_after, study, count), study.filters == count):
@@ -110,7 +112,7 @@ def _history(column: Column, study: Study) -> None:
             slot = pygame.Rect(column.left + number * pitch, column.y, math.ceil(pitch), 18)
             height = 18 if run.result else 6
             colour = colours.ALERT if not run.result else colours.AGENT
-            if study.query is None or run.result.query.key != study.query.key:
+            if not study.is_chosen(run.result.query):
                 colour = colours.FAINT
             tick = pygame.Rect(slot.left, slot.bottom - height, max(slot.width - 2, 1), height)
             column.canvas.box(tick, colours.GOLD if run is study.past else colour, 1)

@@ -9,6 +9,7 @@ from eqs.base.checks import Point
 from eqs.view.inspector.desk import Desk
 from eqs.view.inspector.frame import Frame
 from eqs.view.inspector.hand import Grip, body_at
+from eqs.view.inspector.pins import pin_on
 from eqs.view.paint.canvas import Control
 
 _TREMOR = 3  # Pixels that a click may stray.
@@ -33,6 +34,10 @@ class Pointer:
     def hover(self, frame: Frame | None) -> Point | None:
         busy = self._dragging or self.at is None or (frame is not None and frame.covers(self.at))
         return None if busy else self.at
+
+    def is_busy(self, frame: Frame | None) -> bool:
+        """Whether a button is down, or the pointer is on the panel."""
+        return bool(self._button or (frame and self.at and frame.panel.collidepoint(self.at)))
 
     def press(self, frame: Frame, pixel: Point, button: int) -> bool:
         if self._button:
@@ -119,7 +124,7 @@ class Pointer:
         elif trace is None or index is None or index == study.pinned(trace):
             study.pin = None
         else:
-            study.pin = trace.things[index] or tuple(trace.positions[index].tolist())
+            study.pin = pin_on(trace, index)
 
     @staticmethod
     def _use(control: Control, pixel: Point) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
 from eqs.base import checks
@@ -14,6 +15,8 @@ from eqs.query import EnvQuery
 from eqs.world.world import World
 
 Queries = EnvQuery | Iterable[EnvQuery] | Mapping[str, EnvQuery]
+
+_NOT_THE_USERS = {"eqs", "physics_bridge", "behavior", *sys.stdlib_module_names}
 
 
 @dataclass(frozen=True)
@@ -68,12 +71,16 @@ class SceneFile:
         if "world" not in names:
             raise ValueError(f"{self.path.name} must define `world`, as in: world = PymunkWorld(space)")
         queries = {name: value for name, value in names.items() if isinstance(value, EnvQuery)}
+        # A file may use these names for things of its own, such as `step = 0.5`.
+        brains, params, step = map(names.get, ("brains", "params", "step"))
+        if not (isinstance(brains, Collection) and all(map(_is_brain, _members(brains)))):
+            brains = [value for value in names.values() if _is_brain(value)]
         return Scene(
             names["world"],
             named(queries),
-            names.get("brains", [value for value in names.values() if _is_brain(value)]),
-            names.get("params", {}),
-            names.get("step"),
+            brains,
+            params if isinstance(params, Mapping) else {},
+            step if callable(step) else None,
         )
 
     def _stamp_now(self) -> tuple[int, int]:
@@ -81,14 +88,19 @@ class SceneFile:
         return status.st_mtime_ns, status.st_size
 
 
-def told(error: BaseException, path: Path | None) -> str:
-    """An error in a line, with the place in the scene's file that it came from."""
-    words = f"{type(error).__name__}: {error}"
-    if path is None:
-        return words
-    frames = traceback.extract_tb(error.__traceback__)
-    lines = [frame.lineno for frame in frames if frame.filename == str(path)]
-    return f"{words} ({path.name}, line {lines[-1]})" if lines else words
+def told(error: BaseException) -> str:
+    """An error in a line, with the last place in the user's own code that it passed through."""
+    places = [
+        f" ({Path(frame.f_code.co_filename).name}, line {line})"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if _is_the_users(frame)
+    ]
+    return f"{type(error).__name__}: {error}{''.join(places[-1:])}"
+
+
+def _is_the_users(frame: FrameType) -> bool:
+    package = frame.f_globals.get("__name__", "").partition(".")[0]
+    return package not in _NOT_THE_USERS and "site-packages" not in frame.f_code.co_filename
 
 
 def _members(brains: Collection[Any]) -> Iterable[Any]:

@@ -3,13 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
-import numpy as np
-
-from eqs.base.checks import Point
 from eqs.query import EnvQuery
 from eqs.results.result import Result
 from eqs.results.trace import StepTrace, Trace
 from eqs.view.inspector.history import History, PastRun
+from eqs.view.inspector.pins import Pin, pin_on, pinned
 from eqs.view.inspector.scene import Scene
 from eqs.view.layers.shading import Shading, dropping_steps
 from eqs.world.thing import Thing
@@ -29,6 +27,16 @@ def _after(choices: Sequence[T], present: T, way: int) -> T:
     return choices[(choices.index(present) + way) % len(choices)] if present in choices else choices[0]
 
 
+def _with_advice(error: Exception, missing: list[str]) -> Exception:
+    """The query's own advice for a missing param is about `run`, which the user does not call here."""
+    if not any(f"param {name!r}" in str(error) for name in missing):
+        return error
+    names, entries = ", ".join(map(repr, missing)), ", ".join(f"{name!r}: ..." for name in missing)
+    return ValueError(
+        f"the query needs the param{'s' * (len(missing) > 1)} {names}: give params = {{{entries}}}"
+    )
+
+
 class Study:
     def __init__(self, scene: Scene, agent: Thing | None = None) -> None:
         self.scene = scene
@@ -43,11 +51,13 @@ class Study:
         """Why there is no preview."""
         self.colour_by: int | None = None
         self.filters: int | None = None
-        self.pin: Point | Thing | None = None
+        self.pin: Pin = None
         self._option: int | None = None
         self._answer: Result | None = None
         self._asked: object = None
-        self._tuned: dict[EnvQuery, EnvQuery] = {}
+        self._agent_is_a_guess = agent is None
+        self._weights: dict[str, dict[tuple[int, int], float]] = {}  # By entry, then by option and score.
+        self._tuned: EnvQuery | None = None
         self._settle()
 
     def agents(self) -> list[Thing]:
@@ -62,9 +72,20 @@ class Study:
 
     def queries(self) -> list[EnvQuery]:
         """Those given, then those that the agent has been seen to run."""
-        seen = {run.result.query.key: run.result.query for run in self.history.of(self.agent)}
-        given = {query.key for query in self.scene.queries}
-        return [*self.scene.queries, *(seen[key] for key in sorted(seen.keys() - given))]
+        return [*self.scene.queries, *sorted(self._seen(), key=lambda query: (query.label, query.key))]
+
+    def _seen(self) -> list[EnvQuery]:
+        return [query for query in self.history.queries(self.agent) if not self._is_given(query)]
+
+    def _is_given(self, query: EnvQuery) -> bool:
+        return any(each.key == query.key for each in self.scene.queries)
+
+    def _entry(self, query: EnvQuery) -> str:
+        """What stays the same when a game builds its query again."""
+        return query.key if self._is_given(query) else query.label
+
+    def is_chosen(self, query: EnvQuery) -> bool:
+        return self.query is not None and self._entry(query) == self._entry(self.query)
 
     def name_of(self, query: EnvQuery) -> str:
         return next((name for each, name in self.scene.queries.items() if each.key == query.key), query.label)
@@ -72,16 +93,26 @@ class Study:
     def update(self, world_state: object) -> None:
         """Bring `result` up to date. The query runs again only if it, or `world_state`, has changed."""
         self._settle()
-        asked = (self.agent, id(self.tuned()), self.past, world_state)
+        asked = (self.agent, self.past, world_state)
         if asked != self._asked:
             self._asked, self._answer, self.error = asked, self.past and self.past.result, None
             if self.past is None:
                 self._answer = self._ask(preview=True)
-        self.result = self._answer
+        before, self.result = self.result, self._answer
         while self.result is not None and self.result.earlier is not None and self._option is not None:
             if self.result.option <= self._option:
                 break
             self.result = self.result.earlier
+        if self.pin is not None and before is not None:
+            self._carry_pin(before, self.result)
+
+    def _carry_pin(self, before: Result, now: Result | None) -> None:
+        """To another agent, query or option it goes only if its very place is an item there too."""
+        if now is None:
+            self.pin = None
+        elif (before.agent, before.option) != (now.agent, now.option) or not self.is_chosen(before.query):
+            place = pin_on(before.trace, self.pinned(before.trace))
+            self.pin = None if pinned(place, now.trace, exactly=True) is None else place
 
     def run(self) -> None:
         """Run the query in earnest, so that it claims, sticks and is recorded."""
@@ -92,10 +123,11 @@ class Study:
         query = self.tuned()
         if query is None or self.agent is None:
             return None
+        params = self._params(query)
         try:
-            return (query.preview if preview else query.run)(self.agent, **self._params(query))
+            return (query.preview if preview else query.run)(self.agent, **params)
         except Exception as error:  # A user's measure or a missing param must not end the game.
-            self.error = error
+            self.error = _with_advice(error, [name for name in query.param_names if name not in params])
             return None
 
     def _params(self, query: EnvQuery) -> Mapping[str, Any]:
@@ -104,17 +136,37 @@ class Study:
 
     def _settle(self) -> None:
         if self.agent is None or self.agent.removed:
-            self.choose_agent(next(iter(self.agents()), None))
+            self.choose_agent(next(iter(self.history.agents() or self.agents()), None))
+            self._agent_is_a_guess = True
+        shows_nothing = (self.query is None or self.error) and not self.history.of(self.agent)
+        if self._agent_is_a_guess and shows_nothing:
+            self.agent = next(iter(self.history.agents()), self.agent)
         if self.query is None:
-            self.query = next(iter(self.queries()), None)
+            self._take(next(iter(self.queries()), None))
+        elif self.past is None and not self._is_given(self.query):
+            kin = [query for query in self._seen() if self.is_chosen(query)]
+            same = [query for query in kin if query.key == self.query.key]
+            # A tuned query that has been run for real has its original's key, and must not replace it.
+            if kin and not (same and self._tuned is not self.query):
+                self._take((same or kin)[-1])
+
+    def _take(self, query: EnvQuery | None) -> None:
+        if query is not self._tuned:
+            self._asked = None
+        self.query = self._tuned = query
+        if query is not None:
+            for (option, score), weight in self._weights.get(self._entry(query), {}).items():
+                if option < len(query.options) and score < len(query.options[option].scores):
+                    self._tuned = query = query.weighing(option, score, weight)
 
     def choose_agent(self, agent: Thing | None) -> None:
-        self.agent, self.past = agent, None
+        self.agent, self.past, self._agent_is_a_guess = agent, None, False
 
     def choose_query(self, query: EnvQuery) -> None:
+        if not self.is_chosen(query):
+            self.colour_by = self.filters = self._option = None
         if self.query is None or query.key != self.query.key:
-            self.query = next((each for each in self.scene.queries if each.key == query.key), query)
-            self.colour_by = self.filters = self._option = self.pin = None
+            self._take(next((each for each in self.scene.queries if each.key == query.key), query))
         self.past = None
 
     def next_agent(self, way: int = 1) -> None:
@@ -156,25 +208,22 @@ class Study:
         self.past = run
 
     def tuned(self) -> EnvQuery | None:
-        return None if self.query is None else self._tuned.get(self.query, self.query)
+        return self._tuned
 
     def weigh(self, option: int, score: int, weight: float) -> None:
         if self.query is not None:
-            self._tuned[self.query] = self._tuned.get(self.query, self.query).weighing(option, score, weight)
+            self._weights.setdefault(self._entry(self.query), {})[option, score] = weight
+            self._take(self.query)
             self.past = self._asked = None
 
     def reset_weights(self) -> None:
         if self.query is not None:
-            self._tuned.pop(self.query, None)
+            self._weights.pop(self._entry(self.query), None)
+            self._take(self.query)
 
     def shading(self, trace: Trace) -> Shading:
         by = dict(enumerate(score_steps(trace))).get(-1 if self.colour_by is None else self.colour_by)
         return Shading(trace, by, self.filters)
 
     def pinned(self, trace: Trace) -> int | None:
-        """A pin stays on its spot while the items move, and takes the nearest of them."""
-        if isinstance(self.pin, Thing):
-            return trace.things.index(self.pin) if self.pin in trace.things else None
-        if self.pin is None or not len(trace.positions):
-            return None
-        return int(np.hypot(*(trace.positions - self.pin).T).argmin())
+        return pinned(self.pin, trace)

@@ -3,11 +3,13 @@
 import pygame
 
 from eqs.base.checks import Point
+from eqs.view.inspector.layout import beside_panel, stage
 from eqs.view.inspector.study import Study
 from eqs.view.layers import framing
-from eqs.view.paint.camera import Camera
+from eqs.view.paint.camera import Camera, Region
 
 _ZOOM = 1.2
+_CHEAP = 0.8
 _SCALES = (1e-6, 1e7)
 
 
@@ -23,7 +25,8 @@ class View:
         self._whole_level = False
         self._agent_order = -1
 
-    def camera(self, study: Study, area: pygame.Rect) -> Camera:
+    def camera(self, study: Study, window: pygame.Rect) -> Camera:
+        area = beside_panel(window)
         if area != self._area and self._steered:
             self.pan((area.centerx - self._area.centerx, area.centery - self._area.centery))
         if study.agent is not None and study.agent.order != self._agent_order:
@@ -35,9 +38,15 @@ class View:
                 region = framing.whole_level(study.scene.world)
             else:
                 region = framing.round_result(study.result)
-            self._camera, self._due, self._steered = Camera.fit(region, area, self._y_up), False, False
+            self._camera, self._due, self._steered = self._fitted(region, window, study), False, False
         self._area = area
         return self._camera
+
+    def _fitted(self, region: Region, window: pygame.Rect, study: Study) -> Camera:
+        """The cards keep a column of their own if that costs little, or if a tree is always there."""
+        wide, narrow = (Camera.fit(region, part(window), self._y_up) for part in (beside_panel, stage))
+        has_tree = study.scene.brain_of(study.agent) is not None
+        return narrow if has_tree or narrow.scale >= _CHEAP * wide.scale else wide
 
     def pan(self, pixels: Point) -> None:
         self._camera, self._steered = self._camera.panned(pixels), True

@@ -63,15 +63,20 @@ def scale(column: Column, shading: Shading) -> None:
         column.note(f"{kept}, all alike", f"{shading.high:.2f}")
         return
     title = f"score, {kept}" if shading.by is None else repr(shading.by.measure)
-    title = text.shortened(title, max(track.width - 80, 1), text.SMALL)
-    column.canvas.write(title, colours.SOFT, text.SMALL, midtop=(track.centerx, column.y - 1))
+    fits = text.width(title, text.SMALL) <= track.width - 80
+    if fits:
+        column.canvas.write(title, colours.SOFT, text.SMALL, midtop=(track.centerx, column.y - 1))
     column.note(f"{shading.low:.2f}", f"{shading.high:.2f}")
+    if not fits:
+        column.note(title)
 
 
 def dropped_by(column: Column, step: StepTrace, mark: Mark) -> None:
     column.row(repr(step.measure), mark=mark, size=text.SMALL)
     count = f"dropped {np.count_nonzero(step.dropped):,} of {np.count_nonzero(step.reached):,}"
     column.note(repr(step.rule), count, indent=INDENT)
+    if unanswered := np.count_nonzero(np.isnan(step.raw[step.dropped])):
+        column.note("", f"{unanswered:,} with no answer", indent=INDENT)
     column.y += 2
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from eqs.anchors import Agent
 from eqs.base.checks import Point
+from eqs.base.tolerance import ALIKE
 from eqs.results import explain
 from eqs.results.result import Result
 from eqs.results.trace import AnchorTrace, Trace
@@ -18,12 +19,14 @@ from eqs.view.paint.colours import Colour
 from eqs.view.paint.labels import Labels
 from eqs.view.paint.marks import Mark
 from eqs.view.paint.stamps import stamp
+from eqs.world.claims import Claim
 from eqs.world.thing import Thing
 
 PICK = Mark("ring", colours.INK, bold=True)
 LAST_PICK = Mark("square", colours.GOLD, bold=True)
 ASKER = Mark("hexagon", colours.AGENT, bold=True)
 
+_BACKING = Mark("disc", colours.GROUND)
 _MOST_RANKED = 12  # Beyond this, rings would hide the scores, which already tell the order.
 _ANCHOR_RADIUS = 8
 
@@ -46,10 +49,15 @@ class Overlay:
         self.radius = round(2 * min(max(0.38 * shading.spacing() * camera.scale, 1.5), 7)) / 2
 
     def draw_items(self) -> None:
-        stamp(self.canvas.surface, tuple(self.shading.marks), self.shading.which, self.pixels, self.radius)
+        surface, trace = self.canvas.surface, self.result.trace
+        if any(trace.things):  # A thin mark would be lost on the thing's own body.
+            backed = self.pixels[np.isnan(trace.scores) & [thing is not None for thing in trace.things]]
+            stamp(surface, [_BACKING], np.zeros(len(backed), np.int64), backed, self.radius + 1)
+        stamp(surface, self.shading.marks, self.shading.which, self.pixels, self.radius)
+        self.labels.spare_items(self.pixels, self.shading.worth)
 
-    def draw_landmarks(self) -> None:
-        """Their labels wait in `labels` until all are known."""
+    def draw_landmarks(self, live: bool = False) -> None:
+        """Their labels wait in `labels` until all are known. A `live` result is of the world as it is now."""
         trace = self.result.trace
         if self.shading.filters is None:
             self._picks()
@@ -62,7 +70,7 @@ class Overlay:
                 self._place(mark, (x, y), facing if known else None, thing, role)
                 role = ""  # Said once: the mark tells the rest.
         if trace.option.claim_radius is not None:
-            self._claims()
+            self._claims(live)
 
     def pixel(self, index: int) -> Point:
         x, y = self.pixels[index].tolist()
@@ -111,10 +119,29 @@ class Overlay:
             role if thing is None or thing.name is None else explain.name(thing), at, reach, mark.colour
         )
 
-    def _claims(self) -> None:
+    def _claims(self, live: bool) -> None:
+        trace, holders = self.result.trace, set(self.result.trace.held_by)
         for claim in self.result.agent.world.claims.all():
-            position = claim.position if claim.thing is None else claim.thing.position
-            at, reach = self.camera.to_screen(position), claim.radius * self.camera.scale
-            if claim.holder is not self.result.agent and self.canvas.shows(at, reach):
-                self.canvas.line(circle(position, claim.radius, self.camera), colours.SOFT, dashed=True)
-                self.labels.add(f"held by {explain.name(claim.holder)}", at, min(reach, 60), colours.SOFT)
+            if live and claim.holder is not self.result.agent:
+                self._claim(claim, claim.position if claim.thing is None else claim.thing.position)
+            elif claim.holder in holders and (position := _where_it_bore(claim, trace)) is not None:
+                self._claim(claim, position)
+
+    def _claim(self, claim: Claim, position: Point) -> None:
+        at, reach = self.camera.to_screen(position), claim.radius * self.camera.scale
+        if self.canvas.shows(at, reach):
+            self.canvas.line(circle(position, claim.radius, self.camera), colours.SOFT, dashed=True)
+            self.labels.add(f"held by {explain.name(claim.holder)}", at, min(reach, 60), colours.SOFT)
+
+
+def _where_it_bore(claim: Claim, trace: Trace) -> Point | None:
+    """None unless the claim agrees with the run: it covers items that its holder held, and no free one."""
+    if claim.thing is None:
+        covered = np.hypot(*(trace.positions - claim.position).T) <= claim.radius * (1 + ALIKE)
+    else:
+        covered = np.array([thing is claim.thing for thing in trace.things])
+    items = np.flatnonzero(covered & ~np.isnan(trace.scores)).tolist()
+    holders = {trace.held_by[item] for item in items}
+    if None in holders or claim.holder not in holders:
+        return None
+    return claim.position if claim.thing is None else tuple(trace.positions[items[0]].tolist())

@@ -1,6 +1,7 @@
 """Which mark each item gets."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
@@ -58,6 +59,12 @@ class Shading:
 
     def count(self, mark: Mark) -> int:
         return int(np.count_nonzero(self.which == self.marks.index(mark)))
+
+    @cached_property
+    def worth(self) -> Floats:
+        """How much each item matters to the eye: a dropped one little, and the best ones most."""
+        shades = np.arange(len(self.marks)) - self.marks.index(UNDECIDED)
+        return np.where(shades < 0, 0.2, 1 + 9 * (shades / colours.SHADES) ** 3).take(self.which)
 
     def spacing(self) -> float:
         """How far a typical item lies from its nearest neighbour; infinite if there is none."""

@@ -74,7 +74,9 @@ class Canvas:
             self.surface.blit(marks.sprite(mark, radius), (round(at[0]) - reach, round(at[1]) - reach))
 
     def paste(self, other: Canvas, rect: pygame.Rect) -> None:
-        """The top of another canvas, with its text and its controls."""
+        """The top of another canvas, with its text and its controls. Those that it covers are gone."""
+        self.written = [each for each in self.written if not rect.colliderect(each.rect)]
+        self.controls = [each for each in self.controls if not rect.contains(each.rect)]
         self.surface.blit(other.surface, rect, ((0, 0), rect.size))
         self.written += [Written(words, at.move(rect.topleft)) for words, at in other.written]
         self.controls += [each._replace(rect=each.rect.move(rect.topleft)) for each in other.controls]

@@ -41,19 +41,26 @@ class Column:
         size: int = text.BODY,
         lines: int = 2,
     ) -> None:
-        """Words that wrap, with a mark before them and a short aside at the right."""
+        """Words that wrap, with a mark before them and an aside at the right: below them, if it would squeeze them."""
         if mark is not None:
             self.canvas.mark(mark._replace(size=1.0), (self.left + indent + 7, self.y + 6), 5.5)
             indent += INDENT
         room = self.width - indent
-        if aside:
-            aside = text.shortened(aside, room * 2 // 3, size)
-            room -= (
-                self.canvas.write(aside, aside_colour, size, topright=(self.left + self.width, self.y)).w + 10
-            )
-        for line in text.wrapped(words, max(room, 1), size, lines):
+        beside = room - text.width(aside, size) - 10 if aside else room
+        below = bool(words) and lines > 1 and beside < min(text.width(words, size), 0.7 * room)
+        if not below:
+            self._aside(aside, room, aside_colour, size)
+        for line in text.wrapped(words, max(room if below else beside, 1), size, lines):
             self.y += self.canvas.write(line, colour, size, topleft=(self.left + indent, self.y)).height + 2
+        if below:
+            self._aside(aside, room, aside_colour, size)
+            self.y += text.height(size) + 2
         self.y += 3
+
+    def _aside(self, words: str, room: int, colour: Colour, size: int) -> None:
+        if words:
+            words = text.shortened(words, max(room, 1), size)
+            self.canvas.write(words, colour, size, topright=(self.left + self.width, self.y))
 
     def note(self, words: str, aside: str = "", colour: Colour = colours.SOFT, indent: int = 0) -> None:
         """Small print that belongs to the row above."""
@@ -89,6 +96,14 @@ class Column:
 
 
 Fill = Callable[[Column], object]
+Placing = Callable[[pygame.Rect, pygame.Rect], pygame.Rect]
+"""Takes a card's rectangle and the area that it may lie in, and gives the rectangle in its place."""
+
+
+def in_corner(corner: str, rect: pygame.Rect, area: pygame.Rect) -> pygame.Rect:
+    placed = rect.copy()
+    setattr(placed, corner, getattr(area, corner))
+    return placed
 
 
 class Card(NamedTuple):
@@ -96,8 +111,8 @@ class Card(NamedTuple):
     scroll: int
 
 
-def card(canvas: Canvas, width: int, fill: Fill, corner: str, scroll: int = 0) -> Card:
-    """A panel in a corner of the canvas, as tall as what `fill` puts in it, or as there is room for."""
+def card(canvas: Canvas, width: int, fill: Fill, place: Placing, scroll: int = 0) -> Card:
+    """A panel as tall as what `fill` puts in it, or as there is room for."""
     area = canvas.area.inflate(-16, -16)
     sheet = Canvas(pygame.Surface((max(min(width, area.width) - 8, 1), max(area.height - 8, 1)), depth=32))
     sheet.surface.fill(colours.PANEL)
@@ -106,8 +121,8 @@ def card(canvas: Canvas, width: int, fill: Fill, corner: str, scroll: int = 0) -
     whole = column.y + scroll + PAD
     rect = pygame.Rect(0, 0, sheet.area.width + 8, min(whole, sheet.area.height + 8))
     if (possible := min(max(scroll, 0), whole - rect.height)) != scroll:
-        return card(canvas, width, fill, corner, possible)
-    setattr(rect, corner, getattr(area, corner))
+        return card(canvas, width, fill, place, possible)
+    rect = place(rect, area)
     canvas.box(rect, colours.PANEL, 6, edge=5)
     canvas.box(rect, colours.RAISED, 6, edge=1)
     canvas.paste(sheet, rect.inflate(-8, -8))

@@ -1,5 +1,6 @@
 """Labels that never cover one another."""
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -7,7 +8,7 @@ import numpy as np
 import pygame
 
 from eqs.base.checks import Point
-from eqs.base.compiled import Matrix
+from eqs.base.compiled import Floats, Matrix
 from eqs.view.paint import colours, text
 from eqs.view.paint.canvas import Canvas
 from eqs.view.paint.colours import Colour
@@ -15,7 +16,9 @@ from eqs.view.paint.colours import Colour
 _WAYS = np.array([(0, -1), (0, 1), (1, 0), (-1, 0), (1, -1), (-1, -1), (1, 1), (-1, 1)])
 _WIDEST = 190
 _MOST = 24
-_SAMPLE = 300
+_SAMPLE = 600
+_GAPS = (4, 22, 44)
+_DISLIKE = np.repeat([1, 1.4, 1.9, 2.3, 3, 3.5], 4)  # Far places and corners must hide much less.
 _OFF_ANY_SCREEN = 1e6
 
 
@@ -24,6 +27,7 @@ class Labels:
 
     def __init__(self) -> None:
         self.taken: list[pygame.Rect] = []
+        self._busy = [np.empty((0, 3))]  # x, y, and what it costs to hide that pixel.
         self._legs: list[tuple[Point, Point]] = []
         self._wanted: dict[tuple[str, Point], tuple[float, Colour]] = {}
 
@@ -40,8 +44,12 @@ class Labels:
         """Labels keep off this line where they can."""
         self._legs += pairwise(line)
 
-    def write(self, canvas: Canvas, busy: Matrix) -> None:
-        """`busy` holds pixels that are better left in view."""
+    def spare_items(self, pixels: Matrix, worth: Floats) -> None:
+        """Labels hide as little worth as they can. Of very many items, a sample stands for the rest."""
+        stride = len(pixels) // _SAMPLE + 1
+        self._busy.append(np.column_stack([pixels[::stride], worth[::stride]]))
+
+    def write(self, canvas: Canvas) -> None:
         shown = [(*key, *style) for key, style in self._wanted.items() if canvas.shows(key[1])][:_MOST]
         wanted = [  # A label that says no more than another on the same spot is left out.
             label
@@ -49,19 +57,12 @@ class Labels:
             if not any(other[1] == label[1] and label[0] in other[0] for other in shown if other is not label)
         ]
         taken = self.taken + [pygame.Rect(at, (0, 0)).inflate(16, 16) for _, at, _, _ in wanted]
-        busy = busy[:: len(busy) // _SAMPLE + 1]
-        if self._legs:
-            starts, ends = np.transpose(self._legs, (1, 0, 2))
-            counts = np.minimum(np.hypot(*(ends - starts).T), _SAMPLE).astype(int) // 2
-            busy = np.concatenate(
-                [busy, *map(np.linspace, starts[counts > 0], ends[counts > 0], counts[counts > 0])]
-            )
+        busy = np.concatenate([*self._busy, *(_along(*leg) for leg in self._legs)])
         for words, at, radius, colour in wanted:
             half = np.add(text.rendered(words, colour, text.SMALL).get_size(), (10, 6)) / 2
-            centres = np.concatenate([at + _WAYS * (half + radius + gap) for gap in (4, 22)])
-            across, down = (abs(centres[:, axis, None] - busy[:, axis]) < half[axis] + 3 for axis in (0, 1))
-            # The far places and the corners are worth it only where they hide much less.
-            cost = ((across & down).sum(axis=1) + 2) * np.repeat([1, 1.6, 2.5, 3], 4)
+            centres = np.concatenate([at + _WAYS * (half + radius + gap) for gap in _GAPS])
+            across, down = (abs(centres[:, axis, None] - busy[:, axis]) < half[axis] + 5 for axis in (0, 1))
+            cost = ((across & down) @ busy[:, 2] + 2) * _DISLIKE
             for x, y in centres[np.argsort(cost, kind="stable")].tolist():
                 rect = pygame.Rect(x - half[0], y - half[1], *(2 * half))
                 if canvas.area.contains(rect) and rect.inflate(2, 2).collidelist(taken) < 0:
@@ -73,6 +74,10 @@ class Labels:
                     canvas.write(words, ink, text.SMALL, center=rect.center)
                     taken.append(rect)
                     break
+
+
+def _along(start: Point, end: Point) -> Matrix:
+    return np.linspace((*start, 1), (*end, 1), int(min(_SAMPLE, math.dist(start, end))) // 2)
 
 
 def _leader(canvas: Canvas, at: Point, radius: float, rect: pygame.Rect, colour: Colour) -> None:

@@ -9,7 +9,9 @@ import pygame
 
 from eqs.view.paint.colours import GROUND, Colour
 
-Shape = Literal["disc", "ring", "barred", "cross", "plus", "triangle", "square", "dash", "diamond", "hexagon"]
+Shape = Literal[
+    "disc", "ring", "barred", "cross", "plus", "triangle", "square", "dash", "diamond", "hexagon", "sights"
+]
 
 _FINE = 4  # Drawn this much larger, then scaled down.
 _STROKES: dict[Shape, list[list[tuple[float, float]]]] = {
@@ -20,6 +22,7 @@ _STROKES: dict[Shape, list[list[tuple[float, float]]]] = {
     "dash": [[(-0.8, 0), (0.8, 0)]],
     "diamond": [[(0, -1), (1, 0), (0, 1), (-1, 0), (0, -1)]],
     "hexagon": [[(math.cos(i * math.tau / 6), math.sin(i * math.tau / 6)) for i in range(7)]],
+    "sights": [[(x / 2, y / 2), (x, y)] for x, y in ((1, 0), (0, 1), (-1, 0), (0, -1))],
     "ring": [[(math.cos(i * math.tau / 32), math.sin(i * math.tau / 32)) for i in range(33)]],
 }
 _STROKES["barred"] = [*_STROKES["ring"], _STROKES["cross"][1]]

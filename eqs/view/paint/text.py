@@ -13,7 +13,7 @@ SMALL, BODY, TITLE = 17, 19, 25
 _FINE = 3  # At small sizes the font's letters are unevenly spaced, so it is set large and scaled down.
 
 _SPACE = re.compile(r"(?<!\d,) ")  # Not the one inside a point.
-_BREAK = re.compile(r"(?<= )|(?<=\w\()(?!\))")
+_BREAK = re.compile(r"(?<= )|(?<=\w\()(?!\))|(?<=[a-z]\.)")
 _fonts: dict[int, pygame.font.Font] = {}
 
 
