@@ -1,22 +1,33 @@
 """`eqs.world.protocols.Geometry`, answered by the kernels over a mirror."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy import empty
 
 from eqs.base.checks import Point
-from eqs.base.compiled import Floats, Ints, direct
+from eqs.base.compiled import Floats, Ints, Matrix, direct
 from eqs.base.convex import Core
 from eqs.base.spot_table import MOST_PER_AGENT, SPOT, SpotTable, moved, refuse_excess
 from eqs.world.protocols import Blocking, Figure
 from physics_bridge import figures, probes
 from physics_bridge.kernels import floors, rays, room
+from physics_bridge.kernels.chunks import Probe
 from physics_bridge.kernels.lanes import LANES
 from physics_bridge.kernels.skirt import Skirt, skirt
 from physics_bridge.mirror import Mirror
+from physics_bridge.threads import MANY, spread
 
 _SQUARE = (Core(((0, 0), (1, 0), (1, 1), (0, 1)), 0),)
+
+
+class _Room(NamedTuple):
+    """What a kernel works in. Each thread needs its own."""
+
+    found: Ints
+    lanes: Matrix
+    strip: Probe
 
 
 class PymunkGeometry:
@@ -25,26 +36,37 @@ class PymunkGeometry:
         self._lanes = empty((2, LANES))
         self._strip = probes.build([_SQUARE], [0])
 
+    def _new_room(self) -> _Room:
+        return _Room(
+            np.empty_like(self._mirror.found), np.empty_like(self._lanes), probes.build([_SQUARE], [0])
+        )
+
     @property
     def gravity(self) -> Point:
         return self._mirror.space.gravity
 
     def fits(
-        self, items: SpotTable, askers: Ints, core: Core | None, layers: int | None, actors: bool
+        self,
+        items: SpotTable,
+        askers: Ints,
+        core: Core | None,
+        layers: int | None,
+        actors: bool,
+        own: _Room | None = None,
     ) -> Floats:
+        if len(items) >= MANY and not own:
+            return spread(self.fits, self._new_room, items, askers, core, layers, actors)
         mirror, out = self._mirror, empty(len(items))
+        found, lanes, _ = own or (mirror.found, self._lanes, None)
         probe = probes.own_shapes(mirror, askers) if core is None else probes.probe_for_all((core,))
         rule = mirror.rules["solid", layers, actors]
-        direct(room.fits)(
-            mirror.scene, rule, items, askers, probe, mirror.sink, mirror.found, self._lanes, out
-        )
+        direct(room.fits)(mirror.scene, rule, items, askers, probe, mirror.sink, found, lanes, out)
         return out
 
     def unpair_buried(self, items: SpotTable, which: Ints, askers: Ints) -> None:
         mirror = self._mirror
-        direct(room.unpair_buried)(
-            mirror.scene, mirror.rules["solid", None, False], items, askers, mirror.found, self._lanes, which
-        )
+        rule = mirror.rules["solid", None, False]
+        direct(room.unpair_buried)(mirror.scene, rule, items, askers, mirror.found, self._lanes, which)
 
     def sees(
         self,
@@ -64,20 +86,37 @@ class PymunkGeometry:
         return out
 
     def any_sees(
-        self, items: SpotTable, eyes: SpotTable, askers: Ints, layers: int | None, width: float, actors: bool
+        self,
+        items: SpotTable,
+        eyes: SpotTable,
+        askers: Ints,
+        layers: int | None,
+        width: float,
+        actors: bool,
+        own: _Room | None = None,
     ) -> Floats:
+        if len(items) >= MANY and not own:
+            return spread(self.any_sees, self._new_room, items, eyes, askers, layers, width, actors)
         mirror, out = self._mirror, empty(len(items))
+        found, lanes, strip = own or (mirror.found, self._lanes, self._strip)
         rules = mirror.rules["sight", layers, actors], mirror.rules["solid", None, False]
-        direct(rays.any_sees)(
-            mirror.scene, rules, items, askers, eyes, width, self._strip, mirror.found, self._lanes, out
-        )
+        direct(rays.any_sees)(mirror.scene, rules, items, askers, eyes, width, strip, found, lanes, out)
         return out
 
     def nearest(
-        self, items: SpotTable, askers: Ints, within: float, blocking: Blocking, layers: int | None
+        self,
+        items: SpotTable,
+        askers: Ints,
+        within: float,
+        blocking: Blocking,
+        layers: int | None,
+        own: _Room | None = None,
     ) -> Floats:
-        rule, out = self._mirror.rules[blocking, layers, False], empty(len(items))
-        direct(room.nearest)(self._mirror.scene, rule, items, askers, within, self._mirror.found, out)
+        if len(items) >= MANY and not own:
+            return spread(self.nearest, self._new_room, items, askers, within, blocking, layers)
+        mirror, out = self._mirror, empty(len(items))
+        rule, found = mirror.rules[blocking, layers, False], own.found if own else mirror.found
+        direct(room.nearest)(mirror.scene, rule, items, askers, within, found, out)
         return out
 
     def cast(
@@ -89,8 +128,10 @@ class PymunkGeometry:
         blocking: Blocking,
         layers: int | None,
     ) -> Floats:
-        rule, out = self._mirror.rules[blocking, layers, False], empty(len(items))
-        direct(rays.cast)(self._mirror.scene, rule, items, askers, ends, which, self._mirror.found, out)
+        mirror, out = self._mirror, empty(len(items))
+        direct(rays.cast)(
+            mirror.scene, mirror.rules[blocking, layers, False], items, askers, ends, which, mirror.found, out
+        )
         return out
 
     def rest(
@@ -123,12 +164,8 @@ class PymunkGeometry:
         spacing: float,
         layers: int | None,
     ) -> SpotTable:
-        scene, rule, sizes = (
-            self._mirror.scene,
-            self._mirror.rules["sight", layers, False],
-            Skirt(radius, offset, spacing),
-        )
-        found = self._mirror.found
+        scene, found, sizes = self._mirror.scene, self._mirror.found, Skirt(radius, offset, spacing)
+        rule = self._mirror.rules["sight", layers, False]
         room_for = 256 * len(centres)
         while True:
             out, tallies = empty(room_for, SPOT), np.array([0, MOST_PER_AGENT], np.int64)
@@ -168,10 +205,7 @@ class PymunkGeometry:
         while clear - blocked > 1e-6:
             if self.sees(moved(item, dx * back, dy * back), eye, which, askers, layers, width, actors)[0]:
                 clear = back
-            else:
-                row, blocked = (
-                    int(self._mirror.found[0]),
-                    back,
-                )  # The kernel leaves its last blocker in front.
+            else:  # The kernel leaves its last blocker in front.
+                row, blocked = int(self._mirror.found[0]), back
             back = (blocked + clear) / 2
         return None if row is None else figures.figure(self._mirror, row)

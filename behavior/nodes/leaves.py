@@ -71,7 +71,7 @@ class _Call(Action):
         except BaseException:
             self.generator = None
             raise
-        if yielded is not None and yielded is not RUNNING and type(yielded) in (GeneratorType, Status):
+        if yielded is not None and yielded is not RUNNING and isinstance(yielded, _IGNORED):
             self.clean_up(brain)
             raise TypeError(f"the leaf {self.node} yielded {_with_its_fix(yielded)}")
         return RUNNING
@@ -92,7 +92,12 @@ class _Call(Action):
             generator.close()
 
 
+_IGNORED = (GeneratorType, Status, Node)
+
+
 def _with_its_fix(yielded: Any) -> str:
+    if isinstance(yielded, Node):
+        return f"the node {yielded.label}, which does not run it: put it in the tree, or use `brain.wait`"
     if isinstance(yielded, Status):
         return f"{yielded!r}, which does not end it: write `return {yielded!r}`"
     return f"the generator {yielded.__name__}(...), which does not run it: write `yield from`, not `yield`"

@@ -46,7 +46,7 @@ def kernel(function: Function) -> Function:
     """A compiled function that Python calls."""
     # numba's cache watches only the kernel's own file. The name ties it to the files it calls into.
     function.__qualname__ += "_" + _fingerprint(function.__module__)
-    compiled = numba.njit(cache=True, **_OPTIONS)(function)
+    compiled = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
     _waiting.append(compiled)
     return cast(Function, compiled)
 
@@ -92,7 +92,7 @@ def _numba_type(hint: Any) -> Any:
 def _fingerprint(name: str) -> str:
     module = sys.modules[name]
     called = {value.__module__ for value in vars(module).values() if is_jitted(value)} - {name}
-    digest = hashlib.sha256(Path(inspect.getfile(module)).read_bytes())
+    digest = hashlib.sha256(Path(inspect.getfile(module)).read_bytes() + Path(__file__).read_bytes())
     for other in sorted(called):
         digest.update(_fingerprint(other).encode())
     return digest.hexdigest()[:8]

@@ -42,8 +42,9 @@ class Attempt:
     )
 
     def __init__(
-        self, option: Option, batch: Batch, lasts: list[LastPick | None] | None, thorough: bool
+        self, option: Option, batch: Batch, lasts: list[LastPick | None] | None, most_sorted: int
     ) -> None:
+        """With more items than `most_sorted` for one agent, nothing is run best-first."""
         self.option = option
         self.batch = batch
         items = option.make(batch)
@@ -57,7 +58,7 @@ class Attempt:
         self.skipped: SpotTable | None = None
         self._todo = iter(option.steps)
         self._rounds: BestFirst | None = None
-        self._best_first = bool(option.deferrable) and largest > FIRST_ROUND and not thorough
+        self._best_first = bool(option.deferrable) and FIRST_ROUND < largest <= most_sorted
         if self._best_first:
             self._todo = iter([step for step in option.steps if step.measure.cost < Cost.HIGH])
         if largest > MOST_PER_AGENT + 1:  # A last pick may come on top.
@@ -79,13 +80,18 @@ class Attempt:
             return True
         items, summed, began = Items(self.batch, table), self.option.total == "sum", perf_counter()
         for step in self._todo:
-            rule = step.rule
-            raw = self._read(step, items, slicer) if slicer or step.shared is not None else step.read(items)
-            if raw is None:
+            rule, kept = step.rule, None
+            if step.shared is not None and step.shared != step.number:
+                raw = self._look_up(step.shared, table)
+            elif slicer is None:
+                raw = step.read(items)
+            elif finished := slicer.advance(step, items):
+                (raw, kept), began = finished, began - slicer.seconds
+            else:
                 self._todo = iter([step, *self._todo])
                 return False
             if isinstance(rule, Filter):
-                kept = rule.sift(raw, table, self.batch.params)
+                kept = rule.sift(raw, table, self.batch.params) if kept is None else kept
             elif summed:
                 if self.totals is None:
                     self.totals = zeros(len(table))
@@ -104,14 +110,10 @@ class Attempt:
                     break
         return True
 
-    def _read(self, step: Step, items: Items, slicer: Slicer | None) -> Floats | None:
-        """A measure that several steps share is computed by the first, and looked up by the others."""
-        if step.shared not in (None, step.number):
-            table, raw = next(
-                entry[1:3] for entry in reversed(self.entries) if entry[0].number == step.shared
-            )
-            return raw[rows_among(items.table, table)]
-        return step.read(items) if slicer is None else slicer(step.read, items)
+    def _look_up(self, number: int, items: SpotTable) -> Floats:
+        """The numbers that an earlier step with the same measure computed."""
+        table, raw = next(entry[1:3] for entry in reversed(self.entries) if entry[0].number == number)
+        return raw if table is items else raw[rows_among(items, table)]
 
     def _multiply(self, score: Score, raw: Floats, scale: Scale | None) -> SpotTable:
         """Returns the items that no 0 has dropped."""

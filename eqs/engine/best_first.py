@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from eqs.base.compiled import Floats, Ints
+from eqs.base.compiled import Floats
 from eqs.base.spot_table import SpotTable, rows_among, starts_of
 from eqs.base.tolerance import ALIKE
 from eqs.rules.picks import best_of_each
@@ -29,7 +29,6 @@ class BestFirst:
         self._finals = np.full(len(items), math.nan)
         self._waiting = np.ones(len(items), np.bool_)
         self._depth = FIRST_ROUND
-        self._round: Ints = np.empty(0, np.int64)
 
     def next_round(self) -> tuple[SpotTable, Floats]:
         """The next items to measure, with their cheap totals; none when every agent's pick is settled."""
@@ -40,17 +39,14 @@ class BestFirst:
         hopeful = self._waiting & (self._bounds >= lead + margin)
         while not (due := hopeful & (self._ranks < self._depth)).any() and hopeful.any():
             self._depth *= 3
-        self._round = np.flatnonzero(due)
-        self._waiting[self._round] = False
-        return self._items.take(self._round), self._totals[self._round]
+        self._waiting &= ~due
+        return self._items.compress(due), self._totals[due]
 
     def report(self, kept: SpotTable, totals: Floats) -> None:
         """What is left of the last round, with its whole totals."""
-        self._finals[self._round] = math.nan
         self._finals[rows_among(kept, self._items)] = totals
 
     def outcome(self) -> tuple[SpotTable, Floats, SpotTable]:
         """The kept items, their totals, and the items that were skipped."""
         kept = ~np.isnan(self._finals)
-        self._round = np.flatnonzero(kept)  # Should any be struck out later, a report lets the search go on.
         return self._items.compress(kept), self._finals[kept], self._items.compress(self._waiting)

@@ -49,14 +49,14 @@ def confirm(attempt: Attempt, most: int) -> bool:
     totals = attempt.totals
     bar = np.partition(totals, -most)[-most] if len(totals) > most else -np.inf
     above, level = np.flatnonzero(totals > bar), np.flatnonzero(totals == bar)
-    favourite = np.flatnonzero(attempt.alive["index"] == attempt.favourite(0))
+    favourite = (
+        np.flatnonzero(attempt.alive["index"] == attempt.favourite(0)) if attempt.favourites else level[:0]
+    )
     rows = np.unique(np.concatenate([above, level[: most - len(above)], favourite]))
-    batch = batch_as_asked([(attempt, 0)], attempt.batch)
-    passed, entries = refilter(attempt.option, batch, attempt.alive.take(rows))
+    best = attempt.alive.take(rows)
+    passed, entries = refilter(attempt.option, batch_as_asked([(attempt, 0)], attempt.batch), best)
     attempt.entries += entries
-    if len(failed := np.setdiff1d(rows, rows_among(passed, attempt.alive))):
+    if len(failed := np.delete(rows, rows_among(passed, best))):
         left = np.delete(np.arange(len(totals)), failed)
         attempt.alive, attempt.totals = attempt.alive.take(left), totals[left]
-        if attempt.skipped is not None:
-            return False  # With its leader gone, a best-first search has more to measure.
     return bool(len(passed))

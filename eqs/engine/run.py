@@ -30,6 +30,7 @@ class Run:
         "_asking",
         "_attempts",
         "_batch",
+        "_huge",
         "_preview",
         "_seconds",
         "_slicer",
@@ -41,13 +42,20 @@ class Run:
     )
 
     def __init__(
-        self, query: EnvQuery, agents: Sequence[Thing], params: Sequence[Params], preview: bool = False
+        self,
+        query: EnvQuery,
+        agents: Sequence[Thing],
+        params: Sequence[Params],
+        preview: bool = False,
+        huge: int = WHOLE,
     ) -> None:
+        """`finish` stops short of an option with over `huge` items for one agent, and leaves it to `slice`."""
         self.query = query
         self.results: list[Result] = []
         self.done = False
         self._slicer: Slicer | None = None
         self._preview = preview
+        self._huge = huge
         self._undo: list[tuple[Thing, Claim | None]] = []
         self._attempts: list[Attempt] = []
         self._asking: Sequence[int] = range(len(agents))
@@ -66,11 +74,10 @@ class Run:
             raise
         self._seconds = perf_counter() - began
 
-    def finish(self, huge: int = WHOLE) -> list[Result]:
-        """Run to the end, but stop short of an option that has more than `huge` items for one agent."""
+    def finish(self) -> list[Result]:
         began = perf_counter()
         try:
-            while not self.done and self.attempt.largest <= huge:
+            while not self.done and (self._slicer or self.attempt.largest <= self._huge):
                 if not self.attempt.advance(self._slicer):
                     break
                 if self._slicer and not confirm(self.attempt, SLICE):
@@ -102,7 +109,8 @@ class Run:
         number = len(self._attempts)
         option = self.query.options[number]
         lasts = None if option.sticky_margin is None else last_picks(batch, self.query.key, number)
-        self.attempt = Attempt(option, batch, lasts, self._preview)
+        # A preview shows every item. Slices cannot afford a sort, nor trust a leader found frames ago.
+        self.attempt = Attempt(option, batch, lasts, 0 if self._preview or self._slicer else self._huge)
         self._attempts.append(self.attempt)
 
     def _conclude(self) -> None:

@@ -125,8 +125,9 @@ class Scheduler:
         if not requests:
             return
         try:
-            run = _start(requests)
-            run.finish(huge)
+            agents, params = [each.agent for each in requests], [each.params for each in requests]
+            run = Run(requests[0].query, agents, params, huge=huge)
+            run.finish()
         except Exception as error:
             if len(requests) == 1:
                 return requests[0].fail(error)
@@ -162,10 +163,6 @@ def _by_query(requests: Iterable[Request]) -> Iterable[list[Request]]:
     for request in requests:
         groups.setdefault(id(request.query), []).append(request)
     return groups.values()
-
-
-def _start(requests: list[Request]) -> Run:
-    return Run(requests[0].query, [each.agent for each in requests], [each.params for each in requests])
 
 
 def _counts(requests: list[Request]) -> list[int]:

@@ -2,10 +2,10 @@
 
 import heapq
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 
 from eqs.base.tolerance import ALIKE
-from eqs.senses.memory import Event, Memory
+from eqs.senses.memory import Memory
 
 
 class Timers:
@@ -20,15 +20,14 @@ class Timers:
             self._count += 1
             heapq.heappush(self._heap, (_expiry(memory, key), self._count, memory, key))
 
-    def forget_the_old(self, now: float, events: list[Event]) -> None:
+    def expired(self, now: float) -> Iterator[tuple[Memory, Hashable]]:
         while self._heap and self._heap[0][0] < now:
             _, _, memory, key = heapq.heappop(self._heap)
             memory.expiring.discard(key)
             if key not in memory.marks or key in memory.fresh or memory.agent._removed:
                 continue
             if _expiry(memory, key) < now:
-                memory.forget(key)
-                events.append(memory.event("forgotten", key))
+                yield memory, key
             else:
                 self.start(memory, key)
 

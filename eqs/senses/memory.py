@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -67,14 +67,14 @@ class Memory:
         self._poses: Matrix | None = None
 
     def look(
-        self, things: list[Thing], marks: list[Mark], now: float, poses: Matrix, events: list[Event]
-    ) -> list[Hashable]:
-        """Take in what is sensed now. Returns the keys of what was lost.
+        self, things: list[Thing], marks: list[Mark], now: float, poses: Matrix
+    ) -> tuple[Sequence[Hashable], Sequence[Hashable]]:
+        """Take in what is sensed now. Returns the keys of what was noticed and of what was lost.
 
         `poses` holds every thing's x, y and facing by slot. Keeping it, and not a copy for each
         percept, makes a look that changes nothing nearly free.
         """
-        lost: list[Hashable] = []
+        changes: tuple[Sequence[Hashable], Sequence[Hashable]] = (), ()
         if marks or self.fresh or things != self.followed:
             self.agent._perceived.clear()
             before = dict.fromkeys([*self.followed, *self.fresh])
@@ -88,11 +88,9 @@ class Memory:
                 self.marks.pop(thing, None)
             self.marks.update(fresh)
             self.followed, self.fresh = things, list(fresh)
-            lost = [key for key in before if key not in after]
-            events += [self.event("noticed", key) for key in after if key not in before]
-            events += [self.event("lost", key) for key in lost]
+            changes = [key for key in after if key not in before], [key for key in before if key not in after]
         self._looked_at, self._poses = now, poses if things else None
-        return lost
+        return changes
 
     def learn(self, mark: Mark) -> None:
         self.agent._perceived.clear()

@@ -27,6 +27,9 @@ class Perception:
         self.events: list[Event] = []
         self._world = world
         self._memories: dict[Thing, dict[SenseKind, list[Memory]]] = {}
+        self._knowers: dict[
+            Hashable, dict[Memory, None]
+        ] = {}  # By thing, so that a removal need not visit everyone.
         self._rotas: dict[type[Sense], Rota] = {}
         self._timers = Timers()
         self.broadcasts = Broadcasts(world)
@@ -34,7 +37,7 @@ class Perception:
 
     def add(self, agent: Thing, senses: Sequence[Sense]) -> None:
         by_kind: dict[SenseKind, list[Memory]] = {None: []}
-        self._memories[agent] = by_kind
+        self._memories[agent], self._knowers[agent] = by_kind, {}
         for sense in senses:
             memory = Memory(agent, sense)
             for kind in (None, *(kind for kind in type(sense).__mro__ if issubclass(kind, Sense))):
@@ -51,11 +54,11 @@ class Perception:
     def remove(self, thing: Thing) -> None:
         for memory in self._memories.pop(thing)[None]:
             self._keeper(memory.sense).remove(memory)
-        for by_kind in self._memories.values():
-            for memory in by_kind[None]:
-                if thing in memory.marks or thing in memory.followed:
-                    memory.forget(thing)
-                    self._coming_events.append(memory.event("forgotten", thing))
+            for key in (*memory.followed, *memory.marks):
+                self._knowers.get(key, {}).pop(memory, None)
+        for memory in sorted(self._knowers.pop(thing, ()), key=lambda memory: memory.agent.order):
+            memory.forget(thing)
+            self._coming_events.append(memory.event("forgotten", thing))
 
     def senses(self, agent: Thing) -> tuple[Sense, ...]:
         return tuple(memory.sense for memory in self._memories.get(agent, {None: []})[None])
@@ -100,20 +103,22 @@ class Perception:
             self._poll(kind, rota.due(now, dt), self.events)
         for memory, marks in self.broadcasts.heard().items():
             self._take_in(memory, [], marks, self._world.bodies.poses, self.events)
-        self._timers.forget_the_old(now, self.events)
+        for memory, key in self._timers.expired(now):
+            memory.forget(key)
+            self._knowers.get(key, {}).pop(memory, None)
+            self.events.append(memory.event("forgotten", key))
 
     def look(self, reveal: Thing | None) -> None:
         for kind, rota in list(self._rotas.items()):
             self._poll(kind, list(rota.memories), self._coming_events)
-        for by_kind in self._memories.values():
-            for memory in by_kind[None]:
-                if reveal and (mark := memory.marks.get(reveal)):
-                    memory.learn(Mark.of(reveal, reveal.position, mark.time))
+        for memory in self._knowers.get(reveal, ()):
+            if reveal and (mark := memory.marks.get(reveal)):
+                memory.learn(Mark.of(reveal, reveal.position, mark.time))
 
     def share(self, teller: Thing, radius: float) -> None:
         for memory, mark in self.broadcasts.told(teller, radius):
             if mark.key not in memory.marks:
-                self._coming_events.append(memory.event("noticed", mark.key))
+                self._notice(memory, mark.key, self._coming_events)
             memory.learn(mark)
             self._timers.start(memory, mark.key)
 
@@ -131,8 +136,17 @@ class Perception:
     def _take_in(
         self, memory: Memory, things: list[Thing], marks: list[Mark], poses: Matrix, events: list[Event]
     ) -> None:
-        for key in memory.look(things, marks, self._world.time, poses, events):
+        noticed, lost = memory.look(things, marks, self._world.time, poses)
+        for key in noticed:
+            self._notice(memory, key, events)
+        for key in lost:
+            events.append(memory.event("lost", key))
             self._timers.start(memory, key)
+
+    def _notice(self, memory: Memory, key: Hashable, events: list[Event]) -> None:
+        events.append(memory.event("noticed", key))
+        if key in self._knowers:
+            self._knowers[key][memory] = None
 
     def _snapshot(self) -> Matrix:
         poses = self._world.bodies.poses.copy()

@@ -7,6 +7,7 @@ import pytest
 
 import eqs
 from eqs import Agent, Distance, Donut, EnvQuery, Filter, Hostiles, LineOfSight, Score, Sight
+from physics_bridge.threads import MANY
 from tests.build import actor, lone_agent, on_x, wall
 from tests.geometry.oracle import random_points, random_world
 
@@ -123,3 +124,17 @@ def test_a_query_is_a_value_that_prints_as_its_own_source():
 def test_parts_cannot_be_changed(part, name):
     with pytest.raises(AttributeError, match="immutable"):
         setattr(part, name, 3)
+
+
+def test_a_batch_large_enough_for_threads_gets_the_answers_of_its_agents_alone():
+    world = random_world(1).world
+    agents = [actor(world, tuple(at)) for at in random_points(1)[:100]]
+    query = (
+        EnvQuery(eqs.Grid(Agent, 8, 0.5))
+        .score(eqs.Clearance(), Score.higher())
+        .score(LineOfSight([(0, 0), (9, 9)], width=0.3), Score.lower())
+        .score(eqs.OccluderDistance(), Score.lower())
+    )
+    assert 1089 * len(agents) >= MANY
+    for agent, batched in zip(agents, query.run_many(agents), strict=True):
+        np.testing.assert_array_equal(batched.trace.scores, query.run(agent).trace.scores)

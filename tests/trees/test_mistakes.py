@@ -118,6 +118,7 @@ def test_an_error_in_one_clean_up_skips_no_other(end, log):
     ("value", "fix"),
     [
         (lambda brain: brain.wait(2), "wait.*`yield from`"),
+        (lambda brain: Wait(2), "Wait.*put it in the tree"),
         (lambda brain: Status.FAILURE, "`return Status.FAILURE`"),
         (lambda brain: Status.SUCCESS, "`return Status.SUCCESS`"),
     ],

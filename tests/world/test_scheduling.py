@@ -146,6 +146,17 @@ def test_a_sliced_pick_passes_the_filters_at_the_moment_of_its_answer(agent, sca
     assert request.result.position == (0, -20)
 
 
+def test_a_sliced_request_leaves_the_trace_of_a_whole_run(agent):
+    wall(agent.world, (3, 9), (-20, 20))
+    agent.world.budget = Budget(items=3000)
+    far = Distance(Agent)
+    query = HUGE.filter(far, Filter.at_most(50)).score(far, Score.higher(0.3))
+    request = agent.world.request(query, agent)
+    updates_until_done(agent.world, [request])
+    assert request.result.explain() == query.run(agent).explain()
+    assert request.result.trace.dropped_by == query.run(agent).trace.dropped_by
+
+
 def test_a_huge_request_can_be_cancelled_between_slices(agent):
     agent.world.budget = Budget(items=100)
     request = agent.world.request(HUGE.claiming(1), agent)
