@@ -27,6 +27,7 @@ WOOD = (176, 132, 80)
 @functools.cache
 def _font(size: int) -> pygame.font.Font:
     pygame.font.init()
+    pygame.register_quit(_font.cache_clear)  # Using a font after `pygame.quit()` crashes.
     return pygame.font.Font(None, size)
 
 

@@ -39,7 +39,11 @@ def table_of(columns: np.dtype[Any]) -> Any:
 
 def inner(function: Function) -> Function:
     """A step that only kernels call."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    compiled = numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    # numba would compile it once more for each constant that a caller passes, such as a loop's first 0.
+    resolve = compiled.get_call_template
+    compiled.get_call_template = lambda args, named: resolve(tuple(map(numba.types.unliteral, args)), named)
+    return cast(Function, compiled)
 
 
 def kernel(function: Function) -> Function:

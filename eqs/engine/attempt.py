@@ -32,6 +32,7 @@ class Attempt:
         "_todo",
         "alive",
         "batch",
+        "drops",
         "entries",
         "favourites",
         "items",
@@ -55,6 +56,7 @@ class Attempt:
         self.totals: Floats | None = None
         self.largest = largest = direct(number_items)(items)
         self.entries: list[Entry] = []
+        self.drops: list[tuple[str, int]] = []  # For the stats.
         self.skipped: SpotTable | None = None
         self._todo = iter(option.steps)
         self._rounds: BestFirst | None = None
@@ -103,6 +105,7 @@ class Attempt:
             log((step, table, raw, kept, ended - began))
             began = ended
             if kept is not table:
+                self.drops.append((step.label, len(table) - len(kept)))
                 if self.totals is not None:
                     self.totals = self.totals[rows_among(kept, table)]
                 self.alive = items.table = table = kept

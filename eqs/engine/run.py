@@ -137,12 +137,10 @@ class Run:
         stats = world.stats.entry(query)
         stats.runs += len(self.results)
         stats.seconds += self._seconds
-        dropped = stats.dropped
         for attempt in self._attempts:
             stats.items += len(attempt.items)
-            for step, items, _, kept, _ in attempt.entries:
-                if kept is not items:
-                    dropped[step.label] = dropped.get(step.label, 0) + len(items) - len(kept)
+            for label, count in attempt.drops:
+                stats.dropped[label] += count
         if world.observers:
             world.publish(self.results)
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -19,7 +21,7 @@ class QueryStats:
     """Wall-clock time."""
     worst_wait: float = 0.0
     """The longest from a request to its answer, in game seconds."""
-    dropped: dict[str, int] = field(default_factory=dict)
+    dropped: defaultdict[str, int] = field(default_factory=partial(defaultdict, int))
     """Items, by the filter that dropped them."""
 
 

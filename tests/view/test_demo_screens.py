@@ -12,8 +12,7 @@ def test_r_gives_the_squad_another_cave():
     assert demo.seed == 1 and "Space" not in demo.keys
 
 
-def test_the_map_points_to_a_threat_beyond_the_close_up(monkeypatch):
-    monkeypatch.setattr(paint, "_font", paint._font.__wrapped__)  # A cached font dies at pygame.quit().
+def test_the_map_points_to_a_threat_beyond_the_close_up():
     demo = MapDemo(["." * 120] * 3, 0)
     surface, edge = pygame.Surface(demo.size), (CLOSE_UP.right - 12, CLOSE_UP.centery)
     for distance, pointed_to in [(5, False), (60, True)]:
