@@ -52,7 +52,8 @@ class CrowdDemo(Demo):
             for part in Timing._fields
             if self.timings
         ]
-        return f"{len(self.game.brains):,} agents; ms a frame: {', '.join(parts)}; longest wait {self.game.worst_wait:.2f} s"
+        wait = f"longest wait for an answer {self.game.worst_wait:.2f} s"
+        return f"{len(self.game.brains):,} agents; ms a frame: {', '.join(parts)}; {wait}"
 
     def summary(self) -> str:
         return f"{self._costs()}\n{self.game.world.stats}"

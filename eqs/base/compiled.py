@@ -46,11 +46,16 @@ def inner(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def kernel(function: Function) -> Function:
+def threaded_kernel(function: Function) -> Function:
+    """A kernel that several threads may run at once."""
+    return kernel(function, nogil=True)
+
+
+def kernel(function: Function, nogil: bool = False) -> Function:
     """A compiled function that Python calls."""
     # numba's cache watches only the kernel's own file. The name ties it to the files it calls into.
     function.__qualname__ += "_" + _fingerprint(function.__module__)
-    compiled = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+    compiled = numba.njit(cache=True, nogil=nogil, **_OPTIONS)(function)
     _waiting.append(compiled)
     return cast(Function, compiled)
 

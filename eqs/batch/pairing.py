@@ -64,13 +64,6 @@ def distances(items: SpotTable, places: SpotTable, which: Ints) -> Floats:
     return values
 
 
-def least_distances(items: SpotTable, places: SpotTable) -> Floats:
-    """From each item to its agent's nearest place: the commonest of all measures, in one call."""
-    values = empty(len(items))
-    direct(_least_distances)(items, places, values)
-    return values
-
-
 def ways(items: SpotTable, places: SpotTable, which: Ints) -> tuple[Floats, Floats]:
     """The unit vector from each item's place to the item: (0, 0) on top of it, NaN without one."""
     length = distances(items, places, which)
@@ -124,7 +117,8 @@ def _distances(items: SpotTable, places: SpotTable, which: Ints, out: Floats) ->
 
 
 @kernel
-def _least_distances(items: SpotTable, places: SpotTable, out: Floats) -> None:
+def least_distances(items: SpotTable, places: SpotTable, out: Floats) -> None:
+    """From each item to its agent's nearest place: the commonest of all measures, in one call."""
     owner, low, high = -1, 0, 0
     for i in range(len(items)):
         if items[i].owner != owner:

@@ -28,20 +28,19 @@ class Outcome:
         assert attempt.totals is not None
         self.attempt = attempt
         self.totals: Floats = attempt.totals
+        self.picks: list[list[int]] = []
         self.holders: dict[int, dict[int, Thing]] = {}  # By owner, then by the item's index.
         self.claims: dict[int, Claim] = {}
         option, agents = attempt.option, attempt.batch.agents
         if option.pick.kind == "best" and not key:
-            self.picks = [
-                [row] if row >= 0 else [] for row in best_of_each(self.totals, attempt.alive, len(agents))
-            ]
+            for row in best_of_each(self.totals, attempt.alive, len(agents)):
+                self.picks.append([row] if row >= 0 else [])
             return
         lucks = [0.0] * len(agents)
         if option.pick.is_random:
             lucks = streams.uniform(attempt.batch.seeds, np.zeros(len(agents), np.int64)).tolist()
         starts = starts_of(attempt.alive, len(agents)).tolist()
         book = attempt.batch.world.claims
-        self.picks = []
         for owner, agent in enumerate(agents):
             first, end = starts[owner], starts[owner + 1]
             rows = (

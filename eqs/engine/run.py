@@ -134,7 +134,7 @@ class Run:
         if query.remembers:
             for result in self.results:
                 self._remember(result)
-        stats = world.stats.entry(query)
+        stats = world.stats.by_label[query.label]
         stats.runs += len(self.results)
         stats.seconds += self._seconds
         for attempt in self._attempts:

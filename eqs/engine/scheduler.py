@@ -152,7 +152,7 @@ class Scheduler:
                 self._deliver([request], run)
 
     def _deliver(self, requests: list[Request], run: Run) -> None:
-        stats = self._world.stats.entry(run.query)
+        stats = self._world.stats[run.query]
         stats.worst_wait = max(stats.worst_wait, self._world.time - requests[0].asked_at)
         for request, result in zip(requests, run.results, strict=True):
             request.answer(result)

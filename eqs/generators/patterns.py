@@ -23,9 +23,10 @@ Span = Size | tuple[Size, Size]
 
 
 class _Pattern(SizedGenerator):
-    def _count(self, points: float) -> None:
+    def _stamp_on(self, anchor: AnchorLike, toward: AnchorLike | None, turned: bool, points: float) -> None:
+        """Called once the sizes are numbers. The pattern itself is laid out when it is first used."""
         refuse_excess(self, points)
-        self._points = int(points)
+        self._stamping = anchor, toward, turned, int(points)
 
     @abstractmethod
     def _lay_out(self) -> Matrix:
@@ -35,15 +36,14 @@ class _Pattern(SizedGenerator):
     def _offsets(self) -> Matrix:
         return self._lay_out()
 
-    def _stamped(
-        self, batch: Batch, anchor: AnchorLike, toward: AnchorLike | None, turned: bool
-    ) -> SpotTable:
+    def _make(self, batch: Batch) -> SpotTable:
+        anchor, toward, turned, points = self._stamping
         places = batch.table(anchor)
         if toward is not None:
             places = aimed(places, batch.table(toward))
-        count = len(places) * self._points
+        count = len(places) * points
         if count > MOST_PER_AGENT:
-            refuse_excess(self, np.bincount(places["owner"]).max() * self._points, count)
+            refuse_excess(self, np.bincount(places["owner"]).max() * points, count)
         items = empty(count, SPOT)
         direct(_stamp)(places, self._offsets, turned, items)
         return items
@@ -79,16 +79,14 @@ class Donut(_Pattern):
         self.stagger = stagger if isinstance(stagger, bool) else checks.share("stagger", stagger)
         if not self._open:
             _check_span("radius", self.radius, "rings", self.rings)
-            self._count(self.rings * self.points)
+            turned = arc is not None or toward is not None
+            self._stamp_on(self.around, self.toward, turned, self.rings * self.points)
 
     def _lay_out(self) -> Matrix:
         turns = np.arange(self.rings) * (1 / self.rings if self.stagger is True else self.stagger) % 1
         steps = turns[:, None] + np.arange(self.points)
         angles = steps * math.tau / self.points if self.arc is None else _across(self.arc, steps)
         return _polar(_spread(self.radius, self.rings)[:, None], angles)
-
-    def _make(self, batch: Batch) -> SpotTable:
-        return self._stamped(batch, self.around, self.toward, self.arc is not None or self.toward is not None)
 
 
 class Grid(_Pattern):
@@ -102,16 +100,13 @@ class Grid(_Pattern):
         self.spacing = size(checks.positive, "spacing", spacing)
         if not self._open:
             side = 2 * _steps(self.extent, self.spacing) + 1
-            self._count(side * side)
+            self._stamp_on(self.around, None, False, side * side)
 
     def _lay_out(self) -> Matrix:
         line = _line(self.extent, self.spacing)
         offsets = empty((len(line), len(line), 2))
         offsets[:, :, 0], offsets[:, :, 1] = line, line[:, None]
         return offsets.reshape(-1, 2)
-
-    def _make(self, batch: Batch) -> SpotTable:
-        return self._stamped(batch, self.around, None, False)
 
 
 class Fan(_Pattern):
@@ -137,14 +132,11 @@ class Fan(_Pattern):
         self.toward = checks.optional(checked_anchor, "toward", toward)
         if not self._open:
             _check_span("range", self.range, "steps", self.steps)
-            self._count(self.rays * self.steps)
+            self._stamp_on(self.origin, self.toward, True, self.rays * self.steps)
 
     def _lay_out(self) -> Matrix:
         angles = _across(self.angle, np.arange(self.rays, dtype=np.float64))
         return _polar(_spread(self.range, self.steps), angles[:, None])
-
-    def _make(self, batch: Batch) -> SpotTable:
-        return self._stamped(batch, self.origin, self.toward, True)
 
 
 class Row(_Pattern):
@@ -160,14 +152,11 @@ class Row(_Pattern):
         self.spacing = size(checks.positive, "spacing", spacing)
         self.toward = checks.optional(checked_anchor, "toward", toward)
         if not self._open:
-            self._count(2 * _steps(self.extent, self.spacing) + 1)
+            self._stamp_on(self.along, self.toward, True, 2 * _steps(self.extent, self.spacing) + 1)
 
     def _lay_out(self) -> Matrix:
         line = _line(self.extent, self.spacing)
         return np.column_stack([line, np.zeros_like(line)])
-
-    def _make(self, batch: Batch) -> SpotTable:
-        return self._stamped(batch, self.along, self.toward, True)
 
 
 def _span(name: str, value: Any) -> float | tuple[float, float]:

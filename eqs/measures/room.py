@@ -84,19 +84,15 @@ class OccluderDistance(Measure, Value):
     def measure(self, items: Items) -> Floats:
         geometry, askers = items.world.geometry, items.batch.askers
         if self.toward is None:
-            return self._answered(geometry.nearest(items.table, askers, self.within, "sight", self.layers))
+            return geometry.nearest(items.table, askers, self.within, "sight", self.layers)
         places = items.batch.table(self.toward)
 
         def along(which: Ints) -> Floats:
             hits = geometry.cast(items.table, places, which, askers, "sight", self.layers)
-            return self._answered(np.minimum(hits, self.within))
+            hits = np.minimum(hits, self.within)
+            return np.where(hits < math.inf, hits, math.nan)
 
         return over_places(items.table, places, self.combine, along)
-
-    def _answered(self, distances: Floats) -> Floats:
-        if self.within == math.inf:
-            distances[distances == math.inf] = math.nan
-        return distances
 
 
 class Footing(Measure, Value):

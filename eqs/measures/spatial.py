@@ -4,12 +4,13 @@ import math
 from functools import partial
 
 import numpy as np
+from numpy import empty
 from numpy.typing import ArrayLike
 
 from eqs.anchors import Agent, AnchorLike, checked_anchor
 from eqs.base import checks
 from eqs.base.checks import Point
-from eqs.base.compiled import Floats, Ints
+from eqs.base.compiled import Floats, Ints, direct
 from eqs.base.tolerance import ALIKE
 from eqs.base.value import Value, source
 from eqs.batch.items import Items
@@ -37,10 +38,12 @@ class Distance(Measure, Value):
         self.combine = checked_combine(combine)
 
     def measure(self, items: Items) -> Floats:
-        places = items.batch.table(self.to)
-        if self.combine == "nearest":
-            return least_distances(items.table, places)
-        return over_places(items.table, places, self.combine, partial(distances, items.table, places))
+        table, places = items.table, items.batch.table(self.to)
+        if self.combine != "nearest":
+            return over_places(table, places, self.combine, partial(distances, table, places))
+        values = empty(len(table))
+        direct(least_distances)(table, places, values)
+        return values
 
 
 class Dot(Measure, Value):

@@ -27,9 +27,8 @@ class Perception:
         self.events: list[Event] = []
         self._world = world
         self._memories: dict[Thing, dict[SenseKind, list[Memory]]] = {}
-        self._knowers: dict[
-            Hashable, dict[Memory, None]
-        ] = {}  # By thing, so that a removal need not visit everyone.
+        # The memories that hold each thing, so that a removal need not visit everyone.
+        self._knowers: dict[Hashable, dict[Memory, None]] = {}
         self._rotas: dict[type[Sense], Rota] = {}
         self._timers = Timers()
         self.broadcasts = Broadcasts(world)
@@ -132,6 +131,8 @@ class Perception:
         for memory, findings in zip(due, found, strict=True):
             things, marks = (findings, []) if trusted else self._sorted(memory, findings)
             self._take_in(memory, things, marks, poses, events)
+        if not trusted:
+            self._world.refresh()  # The game's code has run, and may have added things.
 
     def _take_in(
         self, memory: Memory, things: list[Thing], marks: list[Mark], poses: Matrix, events: list[Event]

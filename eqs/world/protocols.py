@@ -89,7 +89,7 @@ class Geometry(Protocol):
     def nearest(
         self, items: SpotTable, askers: Ints, within: float, blocking: Blocking, layers: int | None
     ) -> Floats:
-        """The distance to the nearest scenery: 0 inside it, and at most `within`."""
+        """The distance to the nearest scenery: 0 inside it, at most `within`, and NaN in place of infinity."""
 
     def cast(
         self,

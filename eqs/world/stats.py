@@ -29,28 +29,26 @@ class Stats(Mapping[str, QueryStats]):
     """Totals by query name, looked up by that name or by the query. Printing it gives a table."""
 
     def __init__(self) -> None:
-        self._by_label: dict[str, QueryStats] = {}
-
-    def entry(self, query: EnvQuery) -> QueryStats:
-        if query.label not in self._by_label:
-            self._by_label[query.label] = QueryStats()
-        return self._by_label[query.label]
+        self.by_label: defaultdict[str, QueryStats] = defaultdict(QueryStats)
 
     def clear(self) -> None:
-        self._by_label.clear()
+        self.by_label.clear()
 
     def __getitem__(self, query: str | EnvQuery) -> QueryStats:
-        return self._by_label[query if isinstance(query, str) else query.label]
+        label = query if isinstance(query, str) else query.label
+        if label not in self.by_label:
+            raise KeyError(f"no query called {label!r} has run, only {list(self.by_label)}")
+        return self.by_label[label]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._by_label)
+        return iter(self.by_label)
 
     def __len__(self) -> int:
-        return len(self._by_label)
+        return len(self.by_label)
 
     def __repr__(self) -> str:
         lines = []
-        for label, entry in self._by_label.items():
+        for label, entry in self.by_label.items():
             lines.append(
                 f"{label}: {entry.runs:,} runs, {entry.items:,} items, {entry.seconds * 1e3:.1f} ms, "
                 f"worst wait {entry.worst_wait:.3f} s"

@@ -2,7 +2,7 @@
 
 import math
 
-from eqs.base.compiled import Floats, Ints, Matrix, Record, inner, kernel
+from eqs.base.compiled import Floats, Ints, Matrix, Record, inner, kernel, threaded_kernel
 from eqs.base.spot_table import SpotTable, first_row
 from eqs.base.tolerance import rounding
 from physics_bridge.kernels.chunks import Probe, gather_chunk, next_span
@@ -111,7 +111,7 @@ def sees(
         first, span = end, next_span(first, end)
 
 
-@kernel
+@threaded_kernel
 def any_sees(
     scene: Scene,
     rules: tuple[Rule, Rule],

@@ -2,7 +2,7 @@
 
 import math
 
-from eqs.base.compiled import Floats, Ints, Matrix, Record, inner, kernel
+from eqs.base.compiled import Floats, Ints, Matrix, Record, inner, kernel, threaded_kernel
 from eqs.base.spot_table import SpotTable
 from eqs.base.tolerance import ALIKE, FAR, rounding
 from physics_bridge.kernels.chunks import Probe, gather_chunk, next_span, probe_of
@@ -21,7 +21,7 @@ def _inner_radius(shape: Record, corners: Corners) -> float:
     return -point_distance(shape, corners, x / shape.count, y / shape.count)
 
 
-@kernel
+@threaded_kernel
 def fits(
     scene: Scene,
     rule: Rule,
@@ -119,7 +119,7 @@ def _extent(scene: Scene, x: float, y: float) -> float:
     return extent
 
 
-@kernel
+@threaded_kernel
 def nearest(
     scene: Scene, rule: Rule, items: SpotTable, askers: Ints, within: float, found: Ints, out: Floats
 ) -> None:
@@ -137,6 +137,7 @@ def nearest(
         for i in range(first, end):
             out[i] = _nearest_found(scene, items[i], found, count, within)
             worst = max(worst, out[i])
+            out[i] = out[i] if out[i] < math.inf else math.nan
         if worst <= margin or margin >= extent:
             first, span = end, next_span(first, end)
             margin = min(1.25 * worst, 2 * extent)

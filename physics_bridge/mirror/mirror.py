@@ -33,6 +33,7 @@ class Mirror:
         self.revision = 0
         self.store = ShapeStore()
         self.residents = Residents()
+        self.poses: Matrix = self.residents.poses
         self.found: Ints = np.empty(0, np.int64)  # Room for a kernel to gather every shape.
         self.rules = Rules(sight, solid)
         self.journal = Journal(space)
@@ -47,10 +48,6 @@ class Mirror:
         self._unlisted: list[Body] = []
 
     @property
-    def poses(self) -> Matrix:
-        return self.residents.poses
-
-    @property
     def sink(self) -> float:
         """How deep a resting body lies in the floor: the slop, and a little more while it settles."""
         return 1.1 * self.space.collision_slop
@@ -61,6 +58,7 @@ class Mirror:
             raise ValueError(f"body is in another space than this world's: {body!r}")
         resident = self.residents.admit(body)
         resident.role = actor, blocks
+        self.poses = self.residents.poses
         self.journal.changed[body] = None
         return resident.slot
 
@@ -186,6 +184,7 @@ class Mirror:
             self._settle()
         self._loose.fit(store.shapes)
         self.scene = Scene(store.shapes, store.corners, residents.sizes, self._still.nodes, self._loose.nodes)
+        self.poses = residents.poses
         self.found = grown(self.found, len(store.shapes))
         self._unplaced = False
 
