@@ -199,7 +199,7 @@ class Claims(Anchor, Value):
             places = table_of(some, (claim.thing or claim.position for claim in claims))
             holders = np.array([claim.holder.slot for claim in claims], np.int64)[places["owner"]]
             owners, rows = np.nonzero(some.askers[:, None] != holders)
-            table = places.take(rows)
+            table: SpotTable = places.take(rows)
             table["owner"] = owners
             return table
 

@@ -38,7 +38,7 @@ _WHOLE_ROW = np.dtype((np.void, SPOT.itemsize))  # numpy copies these far faster
 np.empty(1 << 24, np.uint8)
 
 
-def refuse_excess(source: object, per_agent: float, per_batch: float = 0) -> None:
+def refuse_excess(source: object, per_agent: float | np.integer, per_batch: float | np.integer = 0) -> None:
     """Called with the counts, before the memory is spent."""
     if per_agent > MOST_PER_AGENT:
         raise ValueError(

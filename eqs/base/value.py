@@ -6,6 +6,7 @@ import inspect
 import math
 from abc import ABCMeta
 from collections.abc import Iterator
+from contextlib import suppress
 from types import FunctionType
 from typing import Any, ClassVar
 
@@ -92,7 +93,10 @@ def source(value: object) -> str:
 def fingerprint(function: FunctionType) -> str:
     """Tells apart functions of one name, by their code and the plain values that they hold, in any process."""
     code = function.__code__
-    held = [cell.cell_contents for cell in function.__closure__ or ()]
+    held = []
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):  # A variable that is not yet assigned.
+            held.append(cell.cell_contents)
     values = walk((*code.co_consts, *code.co_names, *(function.__defaults__ or ()), *held))
     plain = [repr(value) for value in values if isinstance(value, int | float | str)]
     return hashlib.sha256(code.co_code + repr(plain).encode()).hexdigest()[:12]

@@ -110,5 +110,6 @@ def as_camera(camera: CameraLike) -> Camera:
 
 
 def region_of(points: ArrayLike) -> Region:
-    (x0, y0), (x1, y1) = np.min(points, axis=0).tolist(), np.max(points, axis=0).tolist()
+    corners = np.asarray(points)
+    (x0, y0), (x1, y1) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
     return (x0, y0), (x1, y1)
