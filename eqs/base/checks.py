@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from eqs.base.tolerance import FAR
+
 T = TypeVar("T")
 Point = tuple[float, float]
 
@@ -23,6 +25,8 @@ def number(name: str, value: object, *, infinite: bool = False) -> float:
         raise ValueError(f"{name} must be a number, not NaN ({value!r})")
     if math.isinf(value) and not infinite:
         raise ValueError(f"{name} must be finite, not {value!r}")
+    if abs(value) >= FAR and not infinite:
+        raise ValueError(f"{name} must be smaller than {FAR:g}, not {value!r}")
     return value
 
 
