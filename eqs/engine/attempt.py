@@ -83,8 +83,8 @@ class Attempt:
         items, summed, began = Items(self.batch, table), self.option.total == "sum", perf_counter()
         for step in self._todo:
             rule, kept = step.rule, None
-            if step.shared is not None and step.shared != step.number:
-                raw = self._look_up(step.shared, table)
+            if step.repeats is not None:
+                raw = self._look_up(step.repeats, table)
             elif slicer is None:
                 raw = step.read(items)
             elif finished := slicer.advance(step, items):

@@ -27,8 +27,8 @@ class Step:
     rule: Filter | Score
     scale: Scale | None
     """A score's fixed scale: its own, or its measure's bounds where an observed one means nothing."""
-    shared: int | None
-    """Equal for the steps that have one measure, which is then computed once."""
+    repeats: int | None
+    """The number of the earlier step with the same measure, whose numbers serve this one too."""
     number: int
     """Its place in the plan."""
     label: str
@@ -73,13 +73,12 @@ class Option:
         filters = sorted(self.filters, key=lambda pair: pair[0].cost)
         scores = sorted(self.scores, key=lambda pair: pair[0].cost >= Cost.HIGH)
         pairs: list[tuple[Measure, Filter | Score]] = [*filters, *scores]
-        steps = []
+        steps: list[Step] = []
         for number, (measure, rule) in enumerate(pairs):
-            twins = [i for i, (other, _) in enumerate(pairs) if same(measure, other)]
+            repeats = next((step.number for step in steps if same(measure, step.measure)), None)
             scale = self._scale(measure, rule) if isinstance(rule, Score) else None
-            shared = twins[0] if len(twins) > 1 else None
             steps.append(
-                Step(measure, reader(measure), rule, scale, shared, number, f"{measure!r}, {rule!r}")
+                Step(measure, reader(measure), rule, scale, repeats, number, f"{measure!r}, {rule!r}")
             )
         return tuple(steps)
 

@@ -86,7 +86,8 @@ class Scheduler:
         deadline = began + (seconds / 2 if self._sliced else seconds)
         first = True
         while self._queue and (taken := self._affordable(deadline - perf_counter(), first)):
-            self._serve(taken, HUGE)
+            for group in _by_query(taken):
+                self._answer_timed(group)
             first = False
         self._slice()
         while self._sliced and perf_counter() < began + seconds:
@@ -111,13 +112,16 @@ class Scheduler:
 
     def _serve(self, requests: list[Request], huge: int) -> None:
         for group in _by_query(requests):
-            began = perf_counter()
             self._answer(group, huge)
-            key = group[0].query.key
-            self._paces[key] = pace = self._paces.pop(key, None) or Pace()
-            pace.note(len(group), max(perf_counter() - began, 1e-6))
-            if len(self._paces) > _KNOWN_QUERIES:
-                del self._paces[next(iter(self._paces))]
+
+    def _answer_timed(self, group: list[Request]) -> None:
+        began = perf_counter()
+        self._answer(group, HUGE)
+        key = group[0].query.key
+        self._paces[key] = pace = self._paces.pop(key, None) or Pace()
+        pace.note(len(group), max(perf_counter() - began, 1e-6))
+        if len(self._paces) > _KNOWN_QUERIES:
+            del self._paces[next(iter(self._paces))]
 
     def _answer(self, requests: list[Request], huge: int) -> None:
         """If a batch fails, or holds a huge request, it is halved until that request stands alone."""
@@ -143,13 +147,16 @@ class Scheduler:
         return self._answer(requests[len(requests) // 2 :], huge)
 
     def _slice(self) -> None:
-        for request, run in islice(list(self._sliced.items()), 1):
-            try:
-                run.slice()
-            except Exception as error:
-                request.fail(error)
-            if run.done:
-                self._deliver([request], run)
+        """One slice of the oldest huge request, if there is one."""
+        if not self._sliced:
+            return
+        request, run = next(iter(self._sliced.items()))
+        try:
+            run.slice()
+        except Exception as error:
+            request.fail(error)
+        if run.done:
+            self._deliver([request], run)
 
     def _deliver(self, requests: list[Request], run: Run) -> None:
         stats = self._world.stats[run.query]
