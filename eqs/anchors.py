@@ -12,7 +12,7 @@ import numpy as np
 
 from eqs.base import checks
 from eqs.base.checks import Point
-from eqs.base.spot_table import SpotTable, joined
+from eqs.base.spot_table import SpotTable, copied, joined
 from eqs.base.value import Part, Value, source
 from eqs.batch.batch import Batch, param_values, table_from
 from eqs.batch.entries import table_of
@@ -67,7 +67,7 @@ def by_group(batch: Batch, keys: Sequence[Hashable], make: Callable[[Batch, int]
         return Spots(batch, make(batch, 0))
     tables = []
     for owners in groups.values():
-        table = make(batch.subset(owners), owners[0]).copy()
+        table = copied(make(batch.subset(owners), owners[0]))
         table["owner"] = np.take(owners, table["owner"])
         tables.append(table)
     return Spots(batch, joined(tables))

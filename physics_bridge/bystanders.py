@@ -6,8 +6,9 @@ import math
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
-from pymunk import BB, Circle, Poly, Shape, Vec2d
+from pymunk import BB, Circle, Shape, Vec2d
 
+from physics_bridge.mirror.cores import corners_of
 from physics_bridge.sweep import solid_shapes
 
 if TYPE_CHECKING:
@@ -80,10 +81,8 @@ def _separation(own: Shape, other: Shape, centre: Vec2d) -> tuple[float, Vec2d]:
 
 def _from_corners(shape: Any, to: Shape, sign: int) -> tuple[float, Vec2d]:
     """The least gap from a rounded corner of one shape to another, and that one's normal times `sign`."""
-    if isinstance(shape, Poly):
-        corners = shape.get_vertices()
-    else:
-        corners = [shape.offset] if isinstance(shape, Circle) else [shape.a, shape.b]
     body = shape.body
-    nearest = min((to.point_query(body.local_to_world(corner)) for corner in corners), key=_DISTANCE)
+    nearest = min(
+        (to.point_query(body.local_to_world(corner)) for corner in corners_of(shape)), key=_DISTANCE
+    )
     return nearest.distance - shape.radius, nearest.gradient * sign

@@ -13,14 +13,13 @@ from behavior.movement.side_step import LOOK, SideStep, turned
 from behavior.status import FAILURE, RUNNING, SUCCESS, Status
 from eqs import Thing
 from eqs.base.checks import Point
+from eqs.base.streams import stagger
 
 if TYPE_CHECKING:
     from behavior.movement.move_to import MoveTo
 
 SURVEY = 2 * LOOK
 """Seconds between checks of the route and of the result."""
-
-_GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 class Walk:
@@ -47,7 +46,7 @@ class Walk:
         self._hindered_at = -math.inf
         """When an actor was last in its way."""
         # Walkers that set out together must not do their chores in the same frames ever after.
-        self._offset = agent.order * _GOLDEN % 1 * SURVEY
+        self._offset = stagger(agent.order) * SURVEY
         self._look_at = time
         self._survey_at = self._next_turn(time, SURVEY)
 

@@ -32,7 +32,7 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _waiting: list[Any] = []
 
 
-def table_of(columns: np.dtype[Any]) -> Any:
+def table_type(columns: np.dtype[Any]) -> Any:
     """The numba type of a table with these named columns, for `Annotated[NDArray[Any], ...]`."""
     return numba.from_dtype(columns)[::1]
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy import frombuffer
 from numpy.typing import NDArray
 
-from eqs.base.compiled import Floats, Ints, Matrix, inner, kernel, table_of
+from eqs.base.compiled import Floats, Ints, Matrix, inner, kernel, table_type
 from eqs.base.tolerance import somewhere
 
 SPOT = np.dtype(
@@ -24,7 +24,7 @@ SPOT = np.dtype(
         ("index", "i4"),  # An item's number among its agent's generated items.
     ]
 )
-SpotTable = Annotated[NDArray[Any], table_of(SPOT)]
+SpotTable = Annotated[NDArray[Any], table_type(SPOT)]
 Row = tuple[float, float, float, int, int, int, int]
 _PACK = struct.Struct("dddiiii").pack
 

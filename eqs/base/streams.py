@@ -6,6 +6,13 @@ import numpy as np
 
 from eqs.base.compiled import Floats, Ints
 
+_GOLDEN = 0.6180339887498949
+
+
+def stagger(order: int) -> float:
+    """A share in [0, 1). Those of 0, 1, 2 ... spread evenly, however many are taken."""
+    return order * _GOLDEN % 1
+
 
 def derive(*keys: int) -> int:
     """A 63-bit seed made from whole numbers; the same in every process."""

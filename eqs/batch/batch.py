@@ -72,9 +72,8 @@ class Batch:
         self.here = world.roster.table(self.askers, len(self.notes))
         """Where the agents stand."""
         self.notes += agents
-        self.located: dict[
-            int, tuple[object, SpotTable]
-        ] = {}  # By the anchor's id, as a user's may not hash.
+        # By the anchor's id, as a user's may not hash.
+        self.located: dict[int, tuple[object, SpotTable]] = {}
         self._seeds: Ints | None = None
         self._standpoints: list[Standpoint | None] | None = None
 

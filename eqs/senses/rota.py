@@ -3,10 +3,10 @@
 import numpy as np
 
 from eqs.base.compiled import Floats
+from eqs.base.streams import stagger
 from eqs.base.tolerance import ALIKE
 from eqs.senses.memory import Memory
 
-_GOLDEN = 0.6180339887498949  # Its multiples spread evenly over [0, 1), however many are taken.
 _TURN = np.dtype([("due", "f8"), ("interval", "f8"), ("phase", "f8")])
 
 
@@ -19,7 +19,7 @@ class Rota:
     def add(self, memory: Memory) -> None:
         if len(self.memories) == len(self._turns):
             self._turns = np.resize(self._turns, 2 * len(self._turns) + 8)
-        phase = 1 - memory.agent.order * _GOLDEN % 1
+        phase = 1 - stagger(memory.agent.order)
         self._turns[len(self.memories)] = (-np.inf, memory.sense.interval, phase)
         self.memories.append(memory)
 

@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eqs.base.checks import Point
-from eqs.base.compiled import Ints, kernel, table_of
+from eqs.base.compiled import Ints, kernel, table_type
 from eqs.base.spot_table import SpotTable
 from eqs.base.tolerance import ALIKE, rounding
 from eqs.world.thing import Thing
 
 _CLAIM = np.dtype([("x", "f8"), ("y", "f8"), ("radius", "f8"), ("holder", "i8"), ("thing", "i8")])
-_ClaimTable = Annotated[NDArray[Any], table_of(_CLAIM)]
+_ClaimTable = Annotated[NDArray[Any], table_type(_CLAIM)]
 _NOBODY = -1
 
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from eqs.base.compiled import Floats, Record, inner, table_of
+from eqs.base.compiled import Floats, Record, inner, table_type
 from eqs.base.tolerance import ALIKE
 
 _BOX = [("x0", "f8"), ("y0", "f8"), ("x1", "f8"), ("y1", "f8")]
@@ -53,9 +53,9 @@ NODE = np.dtype(
     ]
 )
 
-Corners = Annotated[NDArray[Any], table_of(CORNER)]
-Shapes = Annotated[NDArray[Any], table_of(SHAPE)]
-Nodes = Annotated[NDArray[Any], table_of(NODE)]
+Corners = Annotated[NDArray[Any], table_type(CORNER)]
+Shapes = Annotated[NDArray[Any], table_type(SHAPE)]
+Nodes = Annotated[NDArray[Any], table_type(NODE)]
 
 
 class Scene(NamedTuple):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 
-from pymunk import Body, Circle, Poly, Segment, Shape
+from pymunk import Body, Circle, Poly, Segment, Shape, Vec2d
 
 from eqs.base.convex import Core, hull
 from eqs.base.tolerance import FAR
@@ -11,17 +11,18 @@ from eqs.base.tolerance import FAR
 CornerRow = tuple[float, float, float, float, float]
 
 
+def corners_of(shape: Shape) -> list[Vec2d]:
+    """In its body's frame, as pymunk has them."""
+    if isinstance(shape, Circle):
+        return [shape.offset]
+    if isinstance(shape, Segment):
+        return [shape.a, shape.b]
+    return shape.get_vertices() if isinstance(shape, Poly) else []
+
+
 def core_of(shape: Shape) -> Core | None:
     """In its body's frame. None for a shape whose numbers are not finite."""
-    if isinstance(shape, Circle):
-        points = [shape.offset]
-    elif isinstance(shape, Segment):
-        points = [shape.a, shape.b]
-    elif isinstance(shape, Poly):
-        points = shape.get_vertices()
-    else:
-        return None
-    corners = [(x, y) for x, y in points]
+    corners = [(x, y) for x, y in corners_of(shape)]
     if not corners or not sum(abs(x) + abs(y) for x, y in corners) + abs(shape.radius) < FAR:
         return None
     # The hull mends clockwise, repeated and collinear vertices, all of which pymunk lets through.

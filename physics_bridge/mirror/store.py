@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,11 +18,15 @@ _EMPTY_BOX = (math.inf, math.inf, -math.inf, -math.inf)
 
 def grown(array: Array, needed: int) -> Array:
     """The array if it has that many rows, or else a longer copy, padded with zeros."""
-    if needed <= len(array):
-        return array
-    longer: Any = np.zeros((needed + needed // 2 + 8, *array.shape[1:]), array.dtype)
-    longer[: len(array)] = array
-    return longer  # type: ignore[no-any-return]
+    return array if needed <= len(array) else lengthened(array, needed + needed // 2 + 8)
+
+
+def lengthened(array: Array, rows: int) -> Array:
+    """A copy with that many rows, padded with zeros."""
+    longer = np.zeros((rows, *array.shape[1:]), array.dtype)
+    # As bytes, since numpy copies named columns one by one.
+    longer.reshape(-1).view(np.uint8)[: array.nbytes] = array.reshape(-1).view(np.uint8)
+    return cast(Array, longer)
 
 
 class ShapeStore:

@@ -1,14 +1,13 @@
 """One walker's graph: its tables, kept in step with the space and grown as searches need."""
 
 import math
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from eqs.base.checks import Point
 from eqs.base.compiled import Matrix
 from physics_bridge.kernels.tables import Rule, Scene
+from physics_bridge.mirror.store import lengthened
 from physics_bridge.paths import tables
 from physics_bridge.paths.ends import join_ends
 from physics_bridge.paths.obstacles import fingerprint, follow
@@ -52,7 +51,7 @@ class Roadmap:
             return
         rows, known = len(scene.shapes), len(self._graph.outlines)
         if rows > known:
-            outlines = _grown(self._graph.outlines, rows)
+            outlines = lengthened(self._graph.outlines, rows)
             outlines["stamp"][known:] = -1
             self._graph = self._graph._replace(outlines=outlines, near=np.empty(rows, np.int64))
         follow(scene, self._graph, self._ignore)
@@ -121,18 +120,12 @@ class Roadmap:
             return False
         self._state["full"] = 0
         if self._state["links"] == len(graph.links):
-            self._graph = graph._replace(links=_grown(graph.links, int(_GROWTH * len(graph.links))))
+            self._graph = graph._replace(links=lengthened(graph.links, int(_GROWTH * len(graph.links))))
         else:
             rows = int(_GROWTH * len(graph.vertices))
             self._graph = graph._replace(
-                vertices=_grown(graph.vertices, rows),
-                fans=_grown(graph.fans, 2 * rows),
-                heap=_grown(graph.heap, rows),
+                vertices=lengthened(graph.vertices, rows),
+                fans=lengthened(graph.fans, 2 * rows),
+                heap=lengthened(graph.heap, rows),
             )
         return True
-
-
-def _grown(table: NDArray[Any], rows: int) -> NDArray[Any]:
-    grown = np.zeros(rows, table.dtype)
-    grown.view(np.uint8)[: table.nbytes] = table.view(np.uint8)  # numpy copies named columns one by one.
-    return grown

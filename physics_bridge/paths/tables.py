@@ -11,7 +11,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from eqs.base.compiled import Ints, table_of
+from eqs.base.compiled import Ints, table_type
 from physics_bridge.kernels.tables import NODE
 
 START = 0
@@ -114,17 +114,17 @@ STATE = np.dtype(
     ]
 )
 
-Outlines = Annotated[NDArray[Any], table_of(OUTLINE)]
-Vertices = Annotated[NDArray[Any], table_of(VERTEX)]
-Ends = Annotated[NDArray[Any], table_of(END)]
+Outlines = Annotated[NDArray[Any], table_type(OUTLINE)]
+Vertices = Annotated[NDArray[Any], table_type(VERTEX)]
+Ends = Annotated[NDArray[Any], table_type(END)]
 
 
 class Graph(NamedTuple):
-    state: Annotated[NDArray[Any], table_of(STATE)]  # One row.
+    state: Annotated[NDArray[Any], table_type(STATE)]  # One row.
     outlines: Outlines  # By the shapes' rows.
     vertices: Vertices
-    fans: Annotated[NDArray[Any], table_of(FAN)]
-    links: Annotated[NDArray[Any], table_of(LINK)]
+    fans: Annotated[NDArray[Any], table_type(FAN)]
+    links: Annotated[NDArray[Any], table_type(LINK)]
     changes: Outlines  # A ring of the last to have come or gone.
     near: Ints  # The rows of the obstacles last gathered.
     heap: Ints
