@@ -1,34 +1,29 @@
 """Environment queries: where an agent should go, or what it should aim at, and why."""
 
-from eqs.anchors import Agent, Allies, Anchor, At, Claims, Hostiles, Param
-from eqs.batch.batch import Batch
-from eqs.batch.items import Item, Items
-from eqs.batch.spots import Spots
-from eqs.engine.request import Budget, Request
-from eqs.generators.cover import CoverSpots
-from eqs.generators.generator import Generator
-from eqs.generators.grounded import Grounded
-from eqs.generators.patterns import Donut, Fan, Grid, Row
-from eqs.generators.things import Nearby, Percepts, Places
-from eqs.measures.measure import Cost, Measure
-from eqs.measures.room import Clearance, Footing, OccluderDistance
-from eqs.measures.sight import Exposure, LineOfSight, Peek
-from eqs.measures.spatial import Directness, Distance, Dot, Field
-from eqs.measures.things import Perceives, Random, Tagged
-from eqs.measures.walks import PathDistance, PathExposure, ReachesFirst
+from eqs.engine.result import Result, still_valid
+from eqs.engine.trace import Trace
+from eqs.parts.anchors import Agent, Allies, Anchor, At, Claims, Hostiles, Param
+from eqs.parts.batch import Batch, Item, Items, Picked, Spots
+from eqs.parts.generators.generator import Generator
+from eqs.parts.generators.patterns import Donut, Fan, Grid, Row
+from eqs.parts.generators.terrain import CoverSpots, Grounded
+from eqs.parts.generators.things import Nearby, Percepts, Places
+from eqs.parts.measures.measure import Cost, Measure
+from eqs.parts.measures.room import Clearance, Footing, OccluderDistance
+from eqs.parts.measures.sight import Exposure, LineOfSight, Peek
+from eqs.parts.measures.spatial import Directness, Distance, Dot, Field
+from eqs.parts.measures.things import Perceives, Random, Tagged
+from eqs.parts.measures.walks import PathDistance, PathExposure, ReachesFirst
+from eqs.parts.picks import Pick
+from eqs.parts.rules import Curve, Filter, Score
 from eqs.query import EnvQuery
-from eqs.results.result import Picked, Result, still_valid
-from eqs.results.trace import Trace
-from eqs.rules.filters import Filter
-from eqs.rules.picks import Pick
-from eqs.rules.scores import Curve, Score
-from eqs.senses.memory import Event, Percept
+from eqs.scheduling.request import Budget, Request
+from eqs.senses.memory import Event
 from eqs.senses.others import Hearing, Shared, Touch
-from eqs.senses.sense import Clue, Sense
 from eqs.senses.sight import Sight
-from eqs.world.roster import Attitude
-from eqs.world.thing import Thing
-from eqs.world.world import World
+from eqs.things.roster import Attitude
+from eqs.things.thing import Clue, Percept, Sense, Thing
+from eqs.world import World
 
 __all__ = [
     "Agent",

@@ -2,31 +2,42 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from types import FunctionType
 from typing import Any
 
-from eqs.anchors import Param
 from eqs.base import checks
-from eqs.base.value import fingerprint, walk
-from eqs.engine.option import Option, Total
+from eqs.base.callbacks import Errors, raise_first
+from eqs.base.value import Value
+from eqs.engine.plan import Option, Plan, Total
+from eqs.engine.result import Result
 from eqs.engine.run import Run
-from eqs.generators.generator import Generator
-from eqs.measures.measure import Measure
-from eqs.measures.things import Random
-from eqs.results.result import Result
-from eqs.rules.filters import Filter
-from eqs.rules.picks import Pick
-from eqs.rules.scores import Score
-from eqs.world.thing import Thing
+from eqs.engine.signature import Signature, signature_of
+from eqs.parts.batch import Params
+from eqs.parts.generators.generator import Generator
+from eqs.parts.measures.measure import Measure
+from eqs.parts.picks import Pick
+from eqs.parts.rules import Filter, Score
+from eqs.things.thing import Thing
 
 
-class EnvQuery:
-    """An immutable value: each method returns a new query. After `otherwise`, a method applies to every option."""
+class EnvQuery(Value):
+    """Generates items, filters and scores them, and picks. Build one once, and share it among agents and worlds.
 
-    options: tuple[Option, ...]
+    It is immutable: each method returns a new query. After `otherwise`, a method applies to every option.
+
+    Args:
+        generator: Makes the items.
+        name: Shown in `explain`, stats and the inspector. An agent has one claim and one last pick for each.
+        total: "sum" adds an item's scores. "product" multiplies them, with the weights as exponents.
+
+    >>> from eqs import Agent, Distance, Hostiles, LineOfSight, Row
+    >>> from physics_bridge.testing import scene
+    >>> hide = EnvQuery(Row(Agent, extent=5, spacing=1)).filter(LineOfSight(Hostiles.active()), Filter.is_(False))
+    >>> hide.score(Distance(to=Agent), Score.lower()).run(scene("...#.A..E").agent).position
+    (2.5, 0.5)
+    """
 
     def __init__(self, generator: Generator, name: str | None = None, *, total: Total = "sum") -> None:
         checks.instance("generator", generator, Generator, "Donut(Agent, 5) or Places(anchor)")
@@ -34,41 +45,34 @@ class EnvQuery:
             checks.instance("name", name, str, '"cover"')
         if total not in ("sum", "product"):
             raise ValueError(f'total must be "sum" or "product", not {total!r}')
-        vars(self)["options"] = (Option((generator,), name, total),)
-
-    @staticmethod
-    def of(options: Iterable[Option]) -> EnvQuery:
-        """The query that tries these options in order."""
-        query = object.__new__(EnvQuery)
-        vars(query)["options"] = tuple(options)
-        return query
-
-    def _with(self, change: Callable[[Option], Option]) -> EnvQuery:
-        return EnvQuery.of(map(change, self.options))
+        self._options: tuple[Option, ...] = (Option((generator,), name, total),)
 
     def generate(self, other: Generator) -> EnvQuery:
-        """Add more items, to be weighed together with the rest."""
+        """Add the items of an `other` generator, to be weighed together with the rest."""
         checks.instance("other", other, Generator, "Places(Agent)")
         return self._with(lambda option: replace(option, generators=(*option.generators, other)))
 
     def filter(self, measure: Measure, filter: Filter) -> EnvQuery:
+        """Drop the items whose `measure` fails the `filter`. Filters run before scores, cheapest first."""
         checks.instance("measure", measure, Measure, "Distance(to=Agent) or Measure.each(fn)")
         checks.instance("filter", filter, Filter, "Filter.at_most(5)")
         return self._with(lambda option: replace(option, filters=(*option.filters, (measure, filter))))
 
     def score(self, measure: Measure, score: Score) -> EnvQuery:
+        """Rank the kept items by a `measure`. The `score` says which numbers are better, and by how much."""
         checks.instance("measure", measure, Measure, "Distance(to=Agent) or Measure.each(fn)")
         checks.instance("score", score, Score, "Score.lower()")
         return self._with(lambda option: replace(option, scores=(*option.scores, (measure, score))))
 
     def pick(self, pick: Pick) -> EnvQuery:
+        """Choose by this `pick`, in place of `Pick.best()`."""
         checks.instance("pick", pick, Pick, "Pick.all()")
         return self._with(lambda option: replace(option, pick=pick))
 
     def otherwise(self, other: EnvQuery) -> EnvQuery:
-        """Try another query where this one finds nothing."""
+        """Try an `other` query where this one finds nothing."""
         checks.instance("other", other, EnvQuery, "EnvQuery(Places(Agent))")
-        return EnvQuery.of(self.options + other.options)
+        return _of(self.options + other.options)
 
     def claiming(self, radius: float) -> EnvQuery:
         """Hold the first pick: other agents' claiming queries pass over what lies within `radius` of it."""
@@ -76,72 +80,68 @@ class EnvQuery:
         return self._with(lambda option: replace(option, claim_radius=radius))
 
     def sticky(self, margin: float) -> EnvQuery:
-        """Keep the agent's last pick unless it fails a filter or is beaten by more than `margin`."""
+        """Keep the agent's last pick unless it is no longer valid, or is beaten by more than `margin`."""
         margin = checks.not_negative("margin", margin, infinite=True)
         return self._with(lambda option: replace(option, sticky_margin=margin))
 
     def named(self, name: str) -> EnvQuery:
-        """The same query under another name, for one that is built from another."""
+        """The same query under another `name`, for one that is built from another."""
         checks.instance("name", name, str, '"cover"')
-        return EnvQuery.of((replace(self.options[0], name=name), *self.options[1:]))
+        return _of((replace(self.options[0], name=name), *self.options[1:]))
 
     def weighing(self, option: int, score: int, weight: float) -> EnvQuery:
-        """With another weight for one score, counted as written. Claims and last picks carry over."""
+        """With another `weight` for one `score` of one `option`, counted from 0. Claims and last picks carry over."""
         options, scores = list(self.options), list(self.options[option].scores)
         scores[score] = scores[score][0], scores[score][1].weighing(weight)
         options[option] = replace(options[option], scores=tuple(scores))
-        tuned = EnvQuery.of(options)
-        vars(tuned)["key"] = self.key
-        return tuned
+        return _of(options, self.signature)
 
     def run(self, agent: Thing, /, **params: Any) -> Result:
-        return Run(self, [agent], [params]).finish()[0]
+        """Answer at once, from the space as it is now.
+
+        Args:
+            agent: The thing that asks.
+            params: A value for each `Param` in the query.
+        """
+        return self._run([agent], [params])[0]
 
     def run_many(self, agents: Iterable[Thing], /, **params: Any) -> list[Result]:
-        """One result for each agent, all of one world, in one batch."""
+        """`run` for several `agents` of one world, with the same `params`. One batch is several times faster."""
         checks.instance("agents", agents, Iterable, "[guard, other_guard]")
         agents = list(agents)
-        return Run(self, agents, [params] * len(agents)).finish() if agents else []
+        return self._run(agents, [params] * len(agents)) if agents else []
 
     def preview(self, agent: Thing, /, **params: Any) -> Result:
-        """What `run` would answer, with every item measured, leaving claims, streams and stats as they are."""
-        return Run(self, [agent], [params], preview=True).finish()[0]
+        """What `run` would answer the `agent` with these `params`, but with no item skipped.
+
+        It leaves claims, last picks, random streams and stats as they are.
+        """
+        return self._run([agent], [params], preview=True)[0]
+
+    @property
+    def options(self) -> tuple[Option, ...]:
+        """What was written, for each alternative that `otherwise` chains."""
+        return self._options
 
     @property
     def name(self) -> str | None:
+        """That of its first option."""
         return self.options[0].name
 
-    @cached_property
+    @property
     def label(self) -> str:
         """Its name, or else the kinds of its parts."""
-        first = self.options[0]
-        parts = [*first.generators, *(step.measure for step in first.steps)]
-        return self.name or " > ".join(repr(part).partition("(")[0] for part in parts)
+        return self.plan.label
 
     @cached_property
-    def key(self) -> str:
-        """What a world files claims and last picks under. A copy in another process makes the same one."""
-        return f"{self!r} {[fingerprint(part) for part in self._parts() if isinstance(part, FunctionType)]}"
+    def signature(self) -> Signature:
+        """Equal for the same query built twice, and for no other."""
+        return signature_of(tuple(tuple(vars(option).values()) for option in self.options))
 
     @cached_property
-    def param_names(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(part.name for part in self._parts() if isinstance(part, Param)))
-
-    @cached_property
-    def is_random(self) -> bool:
-        return any(
-            isinstance(part, Random) or (isinstance(part, Pick) and part.is_random) for part in self._parts()
-        )
-
-    @cached_property
-    def remembers(self) -> bool:
-        return any(
-            option.claim_radius is not None or option.sticky_margin is not None for option in self.options
-        )
-
-    def _parts(self) -> Iterator[object]:
-        for option in self.options:
-            yield from walk((option.generators, option.filters, option.scores, option.pick))
+    def plan(self) -> Plan:
+        """How it is run. It is made once, on first use."""
+        return Plan(self.options, self.signature)
 
     def source(self) -> str:
         """The query as Python, a call to a line."""
@@ -149,6 +149,17 @@ class EnvQuery:
         for option in self.options[1:]:
             lines += [".otherwise(", *(f"    {call}" for call in option.calls()), ")"]
         return "(\n" + "".join(f"    {line}\n" for line in lines) + ")"
+
+    def _with(self, change: Callable[[Option], Option]) -> EnvQuery:
+        return _of(map(change, self.options))
+
+    def _run(self, agents: Sequence[Thing], params: Sequence[Params], preview: bool = False) -> list[Result]:
+        run = Run(self, agents, params, preview)
+        errors: Errors = []
+        run.advance(errors)
+        if errors:
+            raise_first(errors)
+        return run.results
 
     def __repr__(self) -> str:
         first, *others = ("".join(option.calls()) for option in self.options)
@@ -158,7 +169,13 @@ class EnvQuery:
         return isinstance(other, EnvQuery) and self.options == other.options
 
     def __hash__(self) -> int:
-        return hash(self.label)
+        return hash((self.name, len(self.options)))
 
-    def __setattr__(self, name: str, value: object) -> None:
-        raise AttributeError(f"EnvQuery is immutable: build another to change {name}")
+
+def _of(options: Iterable[Option], signature: Signature | None = None) -> EnvQuery:
+    query = EnvQuery.__new__(EnvQuery)
+    query._options = tuple(options)
+    if signature or any(option.remembers for option in query.options):
+        # Now and not on first use, so that a program's queries get their signatures in one order.
+        vars(query)["signature"] = signature or query.signature
+    return query

@@ -1,19 +1,14 @@
 """Under gravity there is no way round another actor, so a walker must stop short of it."""
 
-from __future__ import annotations
-
 import math
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from pymunk import BB, Circle, Shape, Vec2d
+from pymunk import BB, Circle, Shape, Space, Vec2d
 
-from physics_bridge.mirror.cores import corners_of
+from eqs import Thing
+from physics_bridge.mirror import corners_of
 from physics_bridge.sweep import solid_shapes
-
-if TYPE_CHECKING:
-    from eqs import Thing
-    from physics_bridge import PymunkWorld
 
 _LOOK = 0.2
 """Seconds between looks for the actors that are near enough to matter."""
@@ -27,8 +22,8 @@ _DISTANCE = attrgetter("distance")
 class Bystanders:
     """The actors that one walker's shapes would collide with."""
 
-    def __init__(self, world: PymunkWorld, walker: Thing) -> None:
-        self._world = world
+    def __init__(self, space: Space, walker: Thing) -> None:
+        self._space, self._world = space, walker.world
         self._body = walker.body
         self._size = walker.size
         self._look_in = 0.0
@@ -61,7 +56,7 @@ class Bystanders:
         box = BB.newForCircle(body.position, self._size + reach)
         carried = {body, *(end for joint in body.constraints for end in (joint.a, joint.b))}
         for own in solid_shapes(body):
-            for shape in self._world.space.bb_query(box, own.filter):
+            for shape in self._space.bb_query(box, own.filter):
                 actor = None if shape.sensor or shape.body in carried else things.get(shape.body)
                 if actor is not None and actor.team is not None:
                     self._near.append((own, shape, actor, (1 + _BERTH) * self._size + actor.size))

@@ -4,32 +4,26 @@ A step moves bodies before it solves contacts, so a velocity set between steps w
 a door. A force is applied after the move and before the solver, which then has the last word.
 """
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
 
-from pymunk import Body, Shape, ShapeFilter, Vec2d
+from pymunk import Body, Shape, ShapeFilter, Space, Vec2d
 
+from eqs import Thing
+from eqs.base.checks import Point
 from physics_bridge.bystanders import Bystanders
 from physics_bridge.glide import Glider
 from physics_bridge.push import FRAME, Pusher
 from physics_bridge.sweep import STEEPEST, solid_shapes
-
-if TYPE_CHECKING:
-    from eqs import Thing
-    from eqs.base.checks import Point
-    from physics_bridge import PymunkWorld
 
 _RIPPLE = 0.025
 """A cruising body's speed may sag by this share before a push lifts it as far above."""
 
 
 class PymunkMotor:
-    """An `eqs.world.motor.Motor`: by force for a dynamic body, by checked velocity for a kinematic one."""
+    """An `eqs.things.motor.Motor`: by force for a dynamic body, by checked velocity for a kinematic one."""
 
-    def __init__(self, world: PymunkWorld, thing: Thing) -> None:
-        self._space = world.space
+    def __init__(self, space: Space, thing: Thing) -> None:
+        self._space = space
         self._body: Body = thing.body
         self._size = thing.size
         if self._body.body_type == Body.STATIC:
@@ -49,7 +43,7 @@ class PymunkMotor:
         self._upkeep = (0.0, 0.0)
         """The force that would give it that whole speed."""
         self._glider = Glider(self._space, self._body)
-        self._bystanders = Bystanders(world, thing)
+        self._bystanders = Bystanders(space, thing)
         self.held_up = False
 
     def locate(self) -> tuple[float, float, float, float]:

@@ -16,9 +16,14 @@ def tiles(
     solid: Container[Any] = "#",
     filter: ShapeFilter | None = None,
 ) -> list[Poly]:
-    """Add the cells that are in `solid` to the space's static body, merged, and return the boxes.
+    """Add a tile map's walls, merged, and return the boxes.
 
-    Row r, column c covers x from `c * size` and y from `r * size`. Rows may be ragged.
+    Args:
+        space: The space to whose static body they are added.
+        rows: The cells. Row r, column c covers x from `c * size` and y from `r * size`. Rows may be ragged.
+        size: The side of a cell.
+        solid: The cells that are wall: characters, or a set such as `{1}` for rows of numbers.
+        filter: The boxes' collision filter.
 
     >>> [tuple(box.bb) for box in tiles(Space(), ["##.", "##."])]
     [(0.0, 0.0, 2.0, 2.0)]

@@ -3,13 +3,11 @@
 from pymunk import ShapeFilter, Space
 
 from eqs.base import checks
-from eqs.world.motor import Motor
-from eqs.world.thing import Thing
-from eqs.world.world import World
-from physics_bridge.geometry import PymunkGeometry
+from eqs.things.motor import Motor
+from eqs.things.thing import Thing
+from eqs.world import World
 from physics_bridge.mirror import Mirror
 from physics_bridge.motor import PymunkMotor
-from physics_bridge.paths import PymunkPaths
 
 _EVERYTHING = ShapeFilter()
 
@@ -17,8 +15,16 @@ _EVERYTHING = ShapeFilter()
 class PymunkWorld(World):
     """Answers queries about a space that the game owns and steps.
 
-    `sight` and `solid` choose, by pymunk's own rule, which shapes block sight and which block standing
-    and walking. Sensors block neither.
+    Args:
+        space: Each frame, call `space.step(dt)` and then `world.update(dt)`.
+        seed: Of every agent's random stream.
+        sight: Chooses, by pymunk's own rule, which shapes block sight. Sensors never do.
+        solid: The same, for standing and walking.
+
+    >>> from pymunk import Body
+    >>> world = PymunkWorld(Space())
+    >>> world.add(Body(), name="guard", team="guards")
+    <Thing 0 'guard'>
     """
 
     def __init__(
@@ -35,9 +41,7 @@ class PymunkWorld(World):
             for field in value:
                 checks.whole(f"each field of {name}", field)
         self.space = space
-        self.mirror = Mirror(space, sight, solid)
-        super().__init__(self.mirror, PymunkGeometry(self.mirror), PymunkPaths(self.mirror), seed)
-        self.refresh()
+        super().__init__(Mirror(space), seed, sight, solid)
 
     def motor(self, thing: Thing) -> Motor:
-        return PymunkMotor(self, thing)
+        return PymunkMotor(self.space, thing)

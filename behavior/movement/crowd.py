@@ -58,7 +58,7 @@ class Crowd:
     def _catch_up(self) -> None:
         world = self._world
         world.refresh()
-        poses = world.bodies.poses
+        poses = world.physics.shapes.poses
         if len(self._table) < len(poses):
             self._table = np.vstack([self._table, np.zeros((len(poses) - len(self._table), COLUMNS))])
         self._table[: len(poses), X : Y + 1] = poses[:, :2]

@@ -9,7 +9,7 @@ from behavior.movement.scenery import Scenery
 from eqs import Donut, PathDistance, Thing
 from eqs.base.checks import Point
 from eqs.base.compiled import Matrix
-from eqs.world.paths import Walker
+from eqs.navigation.navigator import Walker
 
 _DRIFT = 0.15
 """A route serves a goal that moves until that has strayed by this share of the distance to it."""

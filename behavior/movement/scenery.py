@@ -3,7 +3,7 @@
 import math
 
 from eqs import World
-from eqs.world.paths import Walker
+from eqs.navigation.navigator import Walker
 
 _FRESH = 0.1
 """Seconds for which an answer stands."""

@@ -5,7 +5,7 @@ import math
 from behavior.movement.crowd import Crowd
 from behavior.movement.goal import Goal
 from eqs import Thing
-from eqs.world.motor import Motor
+from eqs.things.motor import Motor
 
 LOOK = 0.2
 """Seconds between a walker's looks for actors in its way, or half that while there are some."""

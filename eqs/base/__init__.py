@@ -1,1 +1,1 @@
-"""What every other part stands on: argument checks, immutable values and compiled kernels."""
+"""What every other layer stands on: values, checks, tables, random streams and compiling."""

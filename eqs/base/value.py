@@ -1,41 +1,23 @@
-"""Parts as values: immutable, compared by their arguments, and printed as the code that builds them."""
+"""Values: immutable, compared by their arguments, and printed as the code that builds them."""
 
 import functools
-import hashlib
 import inspect
 import math
-from abc import ABCMeta
-from collections.abc import Iterator
-from contextlib import suppress
-from types import FunctionType
-from typing import Any, ClassVar
+from abc import ABC
+from collections.abc import Iterator, Mapping
+from typing import Any, cast
+
+_OUR_PACKAGES = ("eqs.", "physics_bridge.", "behavior.")
 
 
-class _PlainABC(ABCMeta):
-    """Abstract methods without virtual subclasses, which make every `isinstance` several times slower."""
-
-    __instancecheck__ = type.__instancecheck__
-
-
-class Part(metaclass=_PlainABC):
-    """Anything that a query is built from, a user's subclass included."""
-
-    _built_in: ClassVar[bool] = False
-
-    def __init_subclass__(cls, **kwargs: Any) -> None:
-        super().__init_subclass__(**kwargs)
-        cls._built_in = cls.__module__.startswith(("eqs.", "physics_bridge."))
-
-    def _arguments(self) -> dict[str, Any]:
-        """The constructor's arguments, where they are kept in attributes of the same names."""
-        kept = vars(self)
-        return {name: kept[name] for name in _parameters(type(self)) if name in kept}
+class Part(ABC):  # noqa: B024 - its subclasses have the abstract methods
+    """Prints as it was written, if it keeps its constructor's arguments in attributes of the same names."""
 
     def __repr__(self) -> str:
-        parameters = _parameters(type(self))
+        known = parameters(type(self))
         shown: list[str] = []
-        for name, value in self._arguments().items():
-            default = parameters[name].default
+        for name, value in arguments(self).items():
+            default = known[name].default
             if default is inspect.Parameter.empty and not shown:
                 shown.append(source(value))
             elif default is inspect.Parameter.empty or source(value) != source(default):
@@ -43,21 +25,18 @@ class Part(metaclass=_PlainABC):
         return f"{type(self).__name__}({', '.join(shown)})"
 
 
-class _FreezeAfterInit(_PlainABC):
-    def __call__(cls, *args: Any, **kwargs: Any) -> Any:
-        value = super().__call__(*args, **kwargs)
-        vars(value)["_frozen"] = True
-        return value
+class Value(Part):
+    """The one way to be immutable: `__init__` sets each argument once, and what it derives under `_names`.
 
-
-class Value(Part, metaclass=_FreezeAfterInit):
-    """A built-in part. It cannot change once built, and equals another with the same arguments."""
-
-    _frozen = False
+    It equals another of its class with the same arguments. A user's subclass may keep state of its own too,
+    and so equals only itself.
+    """
 
     def __setattr__(self, name: str, value: object) -> None:
-        # A user's subclass of a built-in part may keep state of its own, but not change the arguments.
-        if self._frozen and (self._built_in or name in self._arguments()):
+        argument = name in parameters(type(self))
+        first_time = name not in vars(self) and (argument or name.startswith("_"))
+        first_time &= not isinstance(getattr(type(self), name, None), property)
+        if not first_time and (argument or is_built_in(self)):
             raise AttributeError(f"{type(self).__name__} is immutable: build another to change {name}")
         super().__setattr__(name, value)
 
@@ -67,14 +46,26 @@ class Value(Part, metaclass=_FreezeAfterInit):
     def __eq__(self, other: object) -> bool:
         if self is other:
             return True
-        ours = type(self) is type(other) and self._built_in
-        return ours and isinstance(other, Value) and self._arguments() == other._arguments()
+        return type(other) is type(self) and is_built_in(self) and arguments(self) == arguments(other)
 
     def __hash__(self) -> int:
-        plain = (
-            value for value in self._arguments().values() if isinstance(value, int | float | str | Value)
-        )
+        plain = (value for value in arguments(self).values() if isinstance(value, int | float | str | Value))
         return hash((type(self), *plain))
+
+
+def is_built_in(part: object) -> bool:
+    return type(part).__module__.startswith(_OUR_PACKAGES)
+
+
+@functools.cache
+def parameters(kind: type[Any]) -> Mapping[str, inspect.Parameter]:
+    return dict(list(inspect.signature(kind.__init__).parameters.items())[1:])
+
+
+def arguments(part: object) -> dict[str, Any]:
+    """The constructor's arguments, where they are kept in attributes of the same names."""
+    kept, kind = vars(part), cast(Any, type(part))
+    return {name: kept[name] for name in parameters(kind) if name in kept}
 
 
 def source(value: object) -> str:
@@ -83,23 +74,11 @@ def source(value: object) -> str:
         if math.isinf(value):
             return "math.inf" if value > 0 else "-math.inf"
         return repr(value).removesuffix(".0")
-    if isinstance(value, tuple):
+    if type(value) is tuple:
         return f"({', '.join(map(source, value))}{',' * (len(value) == 1)})"
     if inspect.isclass(value) or inspect.isroutine(value):
         return value.__qualname__.rpartition("<locals>.")[2]
     return repr(value)
-
-
-def fingerprint(function: FunctionType) -> str:
-    """Tells apart functions of one name, by their code and the plain values that they hold, in any process."""
-    code = function.__code__
-    held = []
-    for cell in function.__closure__ or ():
-        with suppress(ValueError):  # A variable that is not yet assigned.
-            held.append(cell.cell_contents)
-    values = walk((*code.co_consts, *code.co_names, *(function.__defaults__ or ()), *held))
-    plain = [repr(value) for value in values if isinstance(value, int | float | str)]
-    return hashlib.sha256(code.co_code + repr(plain).encode()).hexdigest()[:12]
 
 
 def same(part: object, other: object) -> bool:
@@ -111,12 +90,7 @@ def walk(value: object) -> Iterator[object]:
     """A part and everything that it was built from."""
     yield value
     if isinstance(value, Part):
-        value = tuple(value._arguments().values())
+        value = tuple(arguments(value).values())
     if isinstance(value, tuple):
         for member in value:
             yield from walk(member)
-
-
-@functools.cache
-def _parameters(kind: type[Any]) -> dict[str, inspect.Parameter]:
-    return dict(list(inspect.signature(kind.__init__).parameters.items())[1:])

@@ -1,1 +1,1 @@
-"""The one engine: plan a query, then generate, filter, score and pick for a batch of agents."""
+"""A query's plan, its execution, and the record that a run leaves."""

@@ -4,49 +4,43 @@ import math
 
 import numpy as np
 
-from eqs.base.compiled import Floats
-from eqs.base.spot_table import SpotTable, rows_among, starts_of
 from eqs.base.tolerance import ALIKE
-from eqs.rules.picks import best_of_each
+from eqs.engine.picking import best_rows
+from eqs.engine.sheet import FATE, KEPT, SKIPPED, TOTAL, Sheet
+from eqs.parts.rules import Score
 
 FIRST_ROUND = 32
 """Items for each agent. Fewer are not worth sorting."""
 
 
-class BestFirst:
-    def __init__(self, items: SpotTable, totals: Floats, headroom: float, favourites: list[int]) -> None:
-        """`totals` holds the cheap scores, and the costly ones can add at most `headroom`."""
-        self._items = items
-        self._totals = totals
-        self._agents = len(favourites)
-        self._owners = items["owner"]
-        self._bounds = totals + headroom
-        # A last pick may be kept without being the best, so it is always measured.
-        self._bounds[items["index"] == np.take(favourites, self._owners)] = math.inf
-        order = np.lexsort((-self._bounds, self._owners))
-        self._ranks = np.empty(len(items), np.int64)
-        self._ranks[order] = np.arange(len(items)) - starts_of(items, self._agents)[self._owners]
-        self._finals = np.full(len(items), math.nan)
-        self._waiting = np.ones(len(items), np.bool_)
-        self._depth = FIRST_ROUND
+def run_best_first(sheet: Sheet, last_picks: list[int] | None) -> None:
+    plan, items, cells = sheet.plan, sheet.items, sheet.cells
+    deferred = {step.number for step in plan.deferred}
+    sheet.queue([step for step in plan.steps if step.number not in deferred], items)
+    sheet.advance()
 
-    def next_round(self) -> tuple[SpotTable, Floats]:
-        """The next items to measure, with their cheap totals; none when every agent's pick is settled."""
-        leaders = np.array(best_of_each(self._finals, self._items, self._agents))[self._owners]
-        lead = np.where(leaders >= 0, self._finals[leaders], -math.inf)
+    # An item that waits is out of the running, and its cheap scores are kept here.
+    owners, cheap = items["owner"], cells[:, TOTAL].copy()
+    waiting = ~np.isnan(cheap)
+    cells[waiting, TOTAL], cells[waiting, FATE] = math.nan, SKIPPED
+    weights = [step.rule.weight for step in plan.deferred if isinstance(step.rule, Score)]
+    bounds = cheap + (math.fsum(weights) if plan.option.total == "sum" else 0.0)
+    if last_picks:  # One may be kept without being the best, so it is always measured.
+        bounds[waiting & (items["index"] == np.take(last_picks, owners))] = math.inf
+    ranks = np.empty(len(items), np.int64)
+    ranks[np.lexsort((-bounds, owners))] = items["index"]
+
+    depth = FIRST_ROUND
+    while True:
+        leaders = np.array(best_rows(sheet))[owners]
+        lead = np.where(leaders >= 0, cells[sheet.starts[owners] + leaders, TOTAL], -math.inf)
         # An item before the leader wins by tying with it; a later one must do better.
-        margin = np.where(np.arange(len(lead)) < leaders, -ALIKE * 1.001, ALIKE / 1000)
-        hopeful = self._waiting & (self._bounds >= lead + margin)
-        while not (due := hopeful & (self._ranks < self._depth)).any() and hopeful.any():
-            self._depth *= 3
-        self._waiting &= ~due
-        return self._items.compress(due), self._totals[due]
-
-    def report(self, kept: SpotTable, totals: Floats) -> None:
-        """What is left of the last round, with its whole totals."""
-        self._finals[rows_among(kept, self._items)] = totals
-
-    def outcome(self) -> tuple[SpotTable, Floats, SpotTable]:
-        """The kept items, their totals, and the items that were skipped."""
-        kept = ~np.isnan(self._finals)
-        return self._items.compress(kept), self._finals[kept], self._items.compress(self._waiting)
+        margin = np.where(items["index"] < leaders, -ALIKE * 1.001, ALIKE / 1000)
+        if not (hopeful := waiting & (bounds >= lead + margin)).any():
+            return
+        while not (due := hopeful & (ranks < depth)).any():
+            depth *= 3
+        waiting &= ~due
+        cells[due, TOTAL], cells[due, FATE] = cheap[due], KEPT
+        sheet.queue(plan.deferred, items.compress(due))
+        sheet.advance()

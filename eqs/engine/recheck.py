@@ -1,62 +1,144 @@
-"""Running a query's filters again, later, on a few of its items."""
+"""Asking again, later, about what was picked: is it still valid, and is it still the one to keep?"""
 
+import math
 from collections.abc import Sequence
-from time import perf_counter
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from eqs.base.spot_table import SpotTable, rows_among
-from eqs.batch.batch import Batch
-from eqs.batch.items import Items
-from eqs.engine.attempt import Attempt, Entry
-from eqs.engine.option import Option
-from eqs.measures.things import Random
-from eqs.rules.filters import Filter
+from eqs.base.checks import Point
+from eqs.base.compiled import Bools, Ints
+from eqs.base.tables import SpotTable, from_rows, joined, starts_of
+from eqs.engine.picking import choose
+from eqs.engine.plan import OptionPlan
+from eqs.engine.record import Record
+from eqs.engine.sheet import FATE, FIRST_STEP, KEPT, LAPSED, NOTE, TOTAL, UNREACHED, Sheet
+from eqs.engine.signature import Signature
+from eqs.geometry.pairing import distances
+from eqs.parts.batch import Batch, Items, Picked
+from eqs.things.thing import Percept, Thing
 
 
-def batch_as_asked(askers: Sequence[tuple[Attempt, int]], parent: Batch | None = None) -> Batch:
-    """A new batch, with each agent where it stood in its attempt."""
-    batch = Batch(
-        [attempt.batch.agents[owner] for attempt, owner in askers],
-        [attempt.batch.params[owner] for attempt, owner in askers],
-        parent,
+class LastPick(NamedTuple):
+    signature: Signature
+    option: int
+    params: Any
+    position: Point
+    thing: Thing | None
+    origin: int
+    """The number of the generator that made it."""
+
+
+def frozen(value: Any) -> Any:
+    """Params in a form that compares by content, and that later changes to a list or an array leave alone."""
+    if isinstance(value, dict):
+        return {name: frozen(each) for name, each in value.items()}
+    if isinstance(value, np.ndarray):
+        return frozen(value.tolist())
+    if isinstance(value, Picked):  # Its score is no part of what was asked.
+        return value.position, value.thing
+    if isinstance(value, list | tuple) or hasattr(value, "still_valid"):
+        return [frozen(each) for each in value]
+    return value
+
+
+def with_last_picks(
+    plan: OptionPlan, batch: Batch, items: SpotTable, origins: Ints | None, lasts: Sequence[LastPick | None]
+) -> tuple[SpotTable, Ints | None, list[int]]:
+    """Add each last point that is not among the items. Also returns each last pick's number, or -1."""
+    wanted = from_rows(
+        [
+            (*last.position, 0.0, owner, -1 if last.thing is None else last.thing.slot, -1, last.origin)
+            for owner, last in enumerate(lasts)
+            if last and (last.thing is None or last.thing.slot >= 0)
+        ]
     )
-    batch.stand([attempt.batch.standpoint(owner) for attempt, owner in askers])
-    return batch
+    numbers = np.full(len(lasts), -1)
+    if not len(wanted):
+        return items, origins, numbers.tolist()
+    partners = np.full(len(lasts), -1)
+    partners[wanted["owner"]] = np.arange(len(wanted))
+    partners = partners[items["owner"]]
+    slots = wanted["slot"][partners]
+    same = (
+        (partners >= 0)
+        & (items["slot"] == slots)
+        & ((slots >= 0) | (distances(items, wanted, partners) == 0))
+    )
+    starts = starts_of(items, len(lasts))
+    rows = np.flatnonzero(same)[::-1]  # Backwards, so that the first match is written last.
+    numbers[items["owner"][rows]] = rows - starts[items["owner"][rows]]
+    # Where the generator has nothing at all to offer, its reason for the last point is gone too.
+    owners, counts = wanted["owner"], np.diff(starts)
+    added = wanted.compress((wanted["slot"] < 0) & (numbers[owners] < 0) & (counts[owners] > 0))
+    if len(added := added.compress(_holds(plan, batch, added, added["index"]))):
+        numbers[added["owner"]] = counts[added["owner"]]
+        items = joined([items, added])
+        origins = None if origins is None else items["index"].astype(np.int64)
+    return items, origins, numbers.tolist()
 
 
-def refilter(option: Option, batch: Batch, items: SpotTable) -> tuple[SpotTable, list[Entry]]:
-    """The items that pass every filter but those on `Random`, and what each filter did."""
-    entries: list[Entry] = []
-    for step in option.steps:
-        if isinstance(step.rule, Filter) and not isinstance(step.measure, Random) and len(items):
-            began = perf_counter()
-            raw = step.read(Items(batch, items))
-            kept = step.rule.sift(raw, items, batch.params)
-            entries.append((step, items, raw, kept, perf_counter() - began))
-            items = kept
-    return items, entries
+def still_valid(records: Sequence[Record]) -> list[bool]:
+    """Whether the first pick of each would pass now. All are of one option, and of one refreshed world."""
+    batch = Batch([record.agent for record in records], [record.params for record in records])
+    stood = ((record.standpoint, owner, record.agent.slot) for owner, record in enumerate(records))
+    batch.here = from_rows([(*at, owner, slot, 0, 0) for at, owner, slot in stood if at is not None])
+    items = batch.spots(map(_pick_now, records)).table
+    origins = np.array([record.origin(record.picks[0]) for record in records])[items["owner"]]
+    try:
+        passed = set(_recheck(records[0].heading.plan, batch, items, origins).alive["owner"].tolist())
+    finally:
+        batch.rewind()
+    return [owner in passed for owner in range(len(records))]
 
 
-def confirm(attempt: Attempt, most: int) -> bool:
-    """Filter the best `most` items of a lone agent again, as the world moved on between its slices.
+def confirm(sheet: Sheet, origins: Ints | None, last_pick: int, most: int) -> bool:
+    """Check a lone agent's picks again, as the world has moved on between its slices.
 
-    Returns whether a pick can now be trusted: one of them passed, or nothing is left.
+    It tries the best `most` items at a time, and gives up for now, with False, if none of the first passes.
     """
-    assert attempt.totals is not None
-    if not len(attempt.alive):
-        return True
-    totals = attempt.totals
-    bar = np.partition(totals, -most)[-most] if len(totals) > most else -np.inf
-    above, level = np.flatnonzero(totals > bar), np.flatnonzero(totals == bar)
-    favourite = (
-        np.flatnonzero(attempt.alive["index"] == attempt.favourite(0)) if attempt.favourites else level[:0]
-    )
-    rows = np.unique(np.concatenate([above, level[: most - len(above)], favourite]))
-    best = attempt.alive.take(rows)
-    passed, entries = refilter(attempt.option, batch_as_asked([(attempt, 0)], attempt.batch), best)
-    attempt.entries += entries
-    if len(failed := np.delete(rows, rows_among(passed, best))):
-        left = np.delete(np.arange(len(totals)), failed)
-        attempt.alive, attempt.totals = attempt.alive.take(left), totals[left]
-    return bool(len(passed))
+    cells, batch = sheet.cells, sheet.batch.subset([0])
+    unchecked = np.ones(len(cells), np.bool_)
+    while (picks := choose(sheet, 0, last_pick).picks) and unchecked[picks].any():
+        rest = np.flatnonzero(unchecked & ~np.isnan(cells[:, TOTAL]))
+        best = rest[np.argpartition(-cells[rest, TOTAL], most)[:most]] if len(rest) > most else rest
+        rows = np.union1d(best, [pick for pick in picks if unchecked[pick]])
+        items = sheet.items.take(rows)
+        again = _recheck(sheet.plan, batch, items, np.zeros_like(rows) if origins is None else origins[rows])
+        failed = again.cells[:, FATE] != KEPT
+        cells[rows[failed], TOTAL], cells[rows[failed], FATE] = math.nan, again.cells[failed, FATE]
+        numbers = again.cells[:, FIRST_STEP:]
+        cells[rows, FIRST_STEP:] = np.where(numbers == UNREACHED, cells[rows, FIRST_STEP:], numbers)
+        if failed.all() and unchecked.all():
+            return False
+        unchecked[rows], most = False, 2 * most
+    return True
+
+
+def _recheck(plan: OptionPlan, batch: Batch, items: SpotTable, origins: Ints) -> Sheet:
+    """Try items against their generators' conditions, and every filter but those on `Random`."""
+    sheet = Sheet(plan, batch, items)
+    gone = [thing is not None and thing.removed for thing in Items(batch, items).things]
+    holds = _holds(plan, batch, items, origins) & ~np.array(gone, np.bool_)
+    sheet.cells[~holds, FATE] = LAPSED
+    sheet.queue(plan.rechecked, items.compress(holds))
+    sheet.advance()
+    return sheet
+
+
+def _holds(plan: OptionPlan, batch: Batch, items: SpotTable, origins: Any) -> Bools:
+    holds = np.ones(len(items), np.bool_)
+    for number, generator in enumerate(plan.option.generators):
+        if (own := origins == number).any():
+            holds[own] = generator.holds(Items(batch, items.compress(own)))
+    return holds
+
+
+def _pick_now(record: Record) -> Point | Thing | Percept | None:
+    """A picked thing has moved on: to where it is, or to where the agent believes it to be."""
+    pick = record.picked(record.picks[0])
+    if pick.thing is None:
+        return pick.position
+    if not isinstance(record.notes[int(record.cells[record.picks[0], NOTE])], Percept):
+        return pick.thing
+    return next((percept for percept in record.agent.percepts() if percept.thing is pick.thing), None)

@@ -1,154 +1,181 @@
-"""A query's run for a batch of agents: its options in turn, then what the world must remember of it."""
-
-from __future__ import annotations
+"""A query's run for a batch of agents. Lone, batched, sliced and previewed runs are all this one."""
 
 import sys
 from collections.abc import Sequence
 from time import perf_counter
-from typing import TYPE_CHECKING
+from typing import Any
 
-from eqs.batch.batch import Batch, Params, fresh_batch, missing_param
-from eqs.engine.attempt import Attempt
-from eqs.engine.outcome import Outcome
-from eqs.engine.recheck import confirm
-from eqs.engine.slices import SLICE, Slicer
-from eqs.engine.sticky import LastPick, frozen, last_picks
-from eqs.results.result import Result
-from eqs.world.claims import Claim
-from eqs.world.thing import Thing
-
-if TYPE_CHECKING:
-    from eqs.query import EnvQuery
+from eqs.base.callbacks import Errors
+from eqs.base.compiled import Ints
+from eqs.base.tables import MOST_PER_AGENT, refuse_excess
+from eqs.engine.best_first import FIRST_ROUND, run_best_first
+from eqs.engine.picking import best_rows, choose
+from eqs.engine.plan import Plan
+from eqs.engine.recheck import LastPick, confirm, frozen, with_last_picks
+from eqs.engine.record import Memo, Record, records
+from eqs.engine.result import Result
+from eqs.engine.sheet import NOTE, Sheet, X, Y
+from eqs.parts.batch import Batch, Params, fresh_batch, param_value, thing_of
+from eqs.things.claims import Claim
+from eqs.things.thing import Thing
 
 WHOLE = sys.maxsize
 
 
 class Run:
-    """Making one generates the first option's items. A run that fails leaves the world as it was."""
+    """A run that fails, or is only a preview, leaves the world as it was."""
 
     __slots__ = (
-        "_asking",
-        "_attempts",
-        "_batch",
-        "_huge",
-        "_preview",
-        "_seconds",
-        "_slicer",
-        "_undo",
-        "attempt",
-        "done",
-        "query",
-        "results",
+        *("query", "plan", "results", "sheet", "_batch", "_preview", "_huge", "_asking", "_sheets"),
+        *("_origins", "_last_picks", "_sliced", "_replaced", "_seconds"),
     )
 
     def __init__(
         self,
-        query: EnvQuery,
+        query: Any,
         agents: Sequence[Thing],
         params: Sequence[Params],
         preview: bool = False,
         huge: int = WHOLE,
     ) -> None:
-        """`finish` stops short of an option with over `huge` items for one agent, and leaves it to `slice`."""
+        """An option with over `huge` items for one agent is measured only in slices."""
         self.query = query
+        self.plan: Plan = query.plan
         self.results: list[Result] = []
-        self.done = False
-        self._slicer: Slicer | None = None
-        self._preview = preview
-        self._huge = huge
-        self._undo: list[tuple[Thing, Claim | None]] = []
-        self._attempts: list[Attempt] = []
-        self._asking: Sequence[int] = range(len(agents))
-        self._batch = batch = fresh_batch(agents, params)
-        began = perf_counter()
-        for name in query.param_names:
+        self.sheet: Sheet | None = None
+        """That of the option in progress."""
+        self._batch = fresh_batch(agents, params)
+        for name in self.plan.param_names:
             for given in params:
-                if name not in given:
-                    raise missing_param(name)
-        if query.is_random:
-            batch.seeds  # noqa: B018 - drawn now, so that an agent's stream does not depend on its items
-        try:
-            self._begin(batch)
-        except BaseException:
-            self.abandon()
-            raise
-        self._seconds = perf_counter() - began
+                param_value(given, name)
+        self._preview, self._huge = preview, huge
+        self._asking: Sequence[int] = range(len(agents))
+        self._sheets: list[Sheet] = []
+        self._sliced = False
+        self._replaced: list[tuple[Thing, Claim | None]] = []
+        self._seconds = 0.0
 
-    def finish(self) -> list[Result]:
+    def advance(self, errors: Errors, most: int | None = None) -> bool:
+        """Try the options in turn. With `most`, measure only that many of a lone agent's items.
+
+        Returns whether it is finished. `errors` gets those of the world's observers, which spoil no answer.
+        """
         began = perf_counter()
+        self._sliced = most is not None
         try:
-            while not self.done and (self._slicer or self.attempt.largest <= self._huge):
-                if not self.attempt.advance(self._slicer):
-                    break
-                if self._slicer and not confirm(self.attempt, SLICE):
-                    break
-                self._conclude()
+            while self._asking:
+                sheet = self.sheet or self._generate()
+                if not self._execute(sheet, most):
+                    return False
+                self._record(sheet)
         except BaseException:
-            self.abandon()
+            self.undo()
             raise
-        self._seconds += perf_counter() - began
-        if self.done and self._preview:
-            self.abandon()
-        elif self.done:
-            self._commit()
-        return self.results
-
-    def slice(self) -> None:
-        """Measure one more slice of a lone agent's items. The world may move on before the next."""
-        self._slicer = self._slicer or Slicer()
-        self._slicer.allow()
-        self.finish()
-
-    def abandon(self) -> None:
-        if not self._slicer:  # Between slices, the agent may have drawn again.
-            self._batch.return_seeds()
-        for agent, claim in reversed(self._undo):
-            self._batch.world.claims.put(agent, self.query.key, claim)
-
-    def _begin(self, batch: Batch) -> None:
-        number = len(self._attempts)
-        option = self.query.options[number]
-        lasts = None if option.sticky_margin is None else last_picks(batch, self.query.key, number)
-        # A preview shows every item. Slices cannot afford a sort, nor trust a leader found frames ago.
-        self.attempt = Attempt(option, batch, lasts, 0 if self._preview or self._slicer else self._huge)
-        self._attempts.append(self.attempt)
-
-    def _conclude(self) -> None:
-        query, number, results = self.query, len(self._attempts) - 1, self.results
-        outcome = Outcome(self.attempt, query.key if query.remembers else "", self._undo)
-        for owner, asker in enumerate(self._asking):
-            if number:
-                results[asker] = Result(query, number, outcome, owner, results[asker])
-            else:
-                results.append(Result(query, 0, outcome, owner, None))
-        if number + 1 < len(query.options) and (
-            left := [asker for asker in self._asking if not results[asker]]
-        ):
-            self._asking = left
-            self._begin(self._batch.subset(left))
+        finally:
+            self._seconds += perf_counter() - began
+        if self._preview:
+            self.undo()
         else:
-            self.done = True
+            self._commit(errors)
+        return True
 
-    def _commit(self) -> None:
-        world, query = self._batch.world, self.query
-        if query.remembers:
+    def undo(self) -> None:
+        if not self._sliced:  # Between slices, the agent may have drawn again.
+            self._batch.rewind()
+        for agent, claim in reversed(self._replaced):
+            self._batch.world.claims.put(agent, self.plan.key, claim)
+
+    def _generate(self) -> Sheet:
+        plan, batch = self.plan.options[len(self._sheets)], self._batch
+        if self.plan.is_random:
+            batch.seeds  # noqa: B018 - drawn now, so that an agent's stream does not depend on its items
+        batch = batch.subset(self._asking) if plan.number else batch
+        items, origins = plan.generate(batch)
+        last_picks = None
+        if plan.option.sticky_margin is not None:
+            lasts = [self._last_pick(batch, owner, plan.number) for owner in range(len(batch.agents))]
+            items, origins, last_picks = with_last_picks(plan, batch, items, origins, lasts)
+        self._origins: Ints | None = origins
+        self._last_picks = last_picks
+        self.sheet = sheet = Sheet(plan, batch, items)
+        if sheet.largest > MOST_PER_AGENT + 1:  # A last pick may come on top.
+            refuse_excess(plan.option.generators[0], sheet.largest)
+        return sheet
+
+    def _last_pick(self, batch: Batch, owner: int, option: int) -> LastPick | None:
+        last = batch.world.last_picks.get(batch.agents[owner], {}).get(self.plan.key)
+        asked = self.plan.signature, option, frozen(batch.params[owner])
+        return last if last and last[: len(asked)] == asked else None
+
+    def _execute(self, sheet: Sheet, most: int | None) -> bool:
+        if most:  # Slices cannot afford a sort, nor trust a leader found frames ago.
+            last_pick = self._last_picks[0] if self._last_picks else -1
+            return sheet.advance(most) and confirm(sheet, self._origins, last_pick, most)
+        if sheet.largest > self._huge:
+            return False
+        if sheet.plan.deferred and sheet.largest > FIRST_ROUND and not self._preview:
+            run_best_first(sheet, self._last_picks)
+            return True
+        return sheet.advance()
+
+    def _record(self, sheet: Sheet) -> None:
+        """Pick, and make the results. The agents that found nothing go on to the next option."""
+        number, results = sheet.plan.number, self.results
+        if sheet.plan.option.pick.kind == "best" and not self.plan.remembers:
+            made = records(
+                sheet, self._origins, [(row,) if row >= 0 else () for row in best_rows(sheet)], None
+            )
+        else:
+            picks, memos = zip(*(self._pick(sheet, owner) for owner in range(len(self._asking))), strict=True)
+            made = records(sheet, self._origins, picks, memos)
+        if number:
+            for agent, record in zip(self._asking, made, strict=True):
+                results[agent] = Result(self.query, record, results[agent])
+        else:
+            results += [Result(self.query, record, None) for record in made]
+        more = number + 1 < len(self.plan.options)
+        self._asking = [agent for agent in self._asking if not results[agent]] if more else ()
+        self._sheets.append(sheet)
+        self.sheet = None
+
+    def _pick(self, sheet: Sheet, owner: int) -> tuple[list[int], Memo]:
+        """A claim is made at once, so that later agents respect it."""
+        batch, radius, key = sheet.batch, sheet.plan.option.claim_radius, self.plan.key
+        agent, last_pick = batch.agents[owner], self._last_picks[owner] if self._last_picks else -1
+        (picks, holders), claim = choose(sheet, owner, last_pick), None
+        if self.plan.remembers and not self._preview:
+            if picks and radius is not None:
+                row = sheet.cells[sheet.starts[owner] + picks[0]].tolist()
+                claim = Claim(
+                    agent, key, (row[X], row[Y]), radius, thing_of(batch.notes[owner], int(row[NOTE]))
+                )
+            self._replaced.append((agent, batch.world.claims.get(agent, key)))
+            batch.world.claims.put(agent, key, claim)
+        return picks, Memo(holders, last_pick, claim)
+
+    def _commit(self, errors: Errors) -> None:
+        world = self._batch.world
+        if self.plan.remembers:
             for result in self.results:
-                self._remember(result)
-        stats = world.stats.by_label[query.label]
+                self._remember(result.record)
+        stats = world.stats.by_label[self.plan.label]
         stats.runs += len(self.results)
         stats.seconds += self._seconds
-        for attempt in self._attempts:
-            stats.items += len(attempt.items)
-            for label, count in attempt.drops:
-                stats.dropped[label] += count
+        for sheet in self._sheets:
+            stats.items += len(sheet.items)
+            for step, count in zip(sheet.plan.steps, sheet.dropped, strict=True):
+                if count:
+                    stats.dropped[step.label] += count
         if world.observers:
-            world.publish(self.results)
+            for result in self.results:
+                world.observers.call(errors, result)
 
-    def _remember(self, result: Result) -> None:
-        agent, key = result.agent, self.query.key
-        if agent._removed:
+    def _remember(self, record: Record) -> None:
+        if record.agent.slot < 0:
             return
-        lasts = agent.world.last_picks.setdefault(agent, {})
-        lasts.pop(key, None)
-        if result.position is not None and self.query.options[result.option].sticky_margin is not None:
-            lasts[key] = LastPick(result.option, result.position, result.thing, frozen(result.params))
+        plan, lasts = record.heading.plan, self._batch.world.last_picks.setdefault(record.agent, {})
+        lasts.pop(self.plan.key, None)
+        if record.picks and plan.option.sticky_margin is not None:
+            pick, origin = record.picked(record.picks[0]), record.origin(record.picks[0])
+            asked = self.plan.signature, plan.number, frozen(record.params)
+            lasts[self.plan.key] = LastPick(*asked, pick.position, pick.thing, origin)

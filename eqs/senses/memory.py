@@ -3,34 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from eqs.base.checks import Point
 from eqs.base.compiled import Matrix
-
-if TYPE_CHECKING:
-    from eqs.senses.sense import Sense
-    from eqs.world.thing import Thing
-
-
-@dataclass(slots=True)
-class Percept:
-    """What an agent knew of something at the moment of asking."""
-
-    thing: Thing | None
-    """None for a noise that had no source."""
-    position: Point
-    active: bool
-    """Whether it is sensed now."""
-    hostile: bool
-    age: float
-    """Seconds since it was last sensed; 0 while it is active."""
-    facing: float
-    sense: type[Sense]
+from eqs.things.roster import Roster
+from eqs.things.thing import Percept, Sense, Thing
 
 
 class Event(NamedTuple):
+    """A change in what an agent knows, as `world.events` lists them.
+
+    Attributes:
+        kind: "noticed", "lost" or "forgotten".
+        agent: Who it happened to.
+        thing: What it was about; None for a noise that had no source.
+        sense: The class of the sense.
+    """
+
     kind: Literal["noticed", "lost", "forgotten"]
     agent: Thing
     thing: Thing | None
@@ -56,7 +46,8 @@ class Mark(NamedTuple):
 
 
 class Memory:
-    def __init__(self, agent: Thing, sense: Sense) -> None:
+    def __init__(self, agent: Thing, sense: Sense, answers: dict[Hashable, bool]) -> None:
+        self.answers = answers  # What `perceives` has said, by any of the agent's memories.
         self.agent = agent
         self.sense = sense
         self.followed: list[Thing] = []
@@ -76,13 +67,13 @@ class Memory:
         """
         changes: tuple[Sequence[Hashable], Sequence[Hashable]] = (), ()
         if marks or self.fresh or things != self.followed:
-            self.agent._perceived.clear()
+            self.answers.clear()
             before = dict.fromkeys([*self.followed, *self.fresh])
             fresh = {mark.key: mark for mark in marks if mark.thing not in things}
             after = dict.fromkeys([*things, *fresh])
             for thing in self.followed:
                 if thing not in after and self._poses is not None:
-                    x, y, facing = self._poses[thing.slot].tolist()
+                    x, y, facing = self._poses[thing.slot, :3].tolist()
                     self.marks[thing] = Mark(thing, (x, y), facing, self._looked_at)
             for thing in things:
                 self.marks.pop(thing, None)
@@ -93,11 +84,11 @@ class Memory:
         return changes
 
     def learn(self, mark: Mark) -> None:
-        self.agent._perceived.clear()
+        self.answers.clear()
         self.marks[mark.key] = mark
 
     def forget(self, key: Hashable) -> None:
-        self.agent._perceived.clear()
+        self.answers.clear()
         self.followed = [thing for thing in self.followed if thing is not key]
         if key in self.fresh:
             self.fresh.remove(key)
@@ -107,9 +98,9 @@ class Memory:
         thing: Thing | None = None if isinstance(key, tuple) else key  # type: ignore[assignment]
         return Event(kind, self.agent, thing, type(self.sense))
 
-    def percepts(self, now: float, hostile: bool | None) -> Iterator[Percept]:
+    def percepts(self, roster: Roster, now: float, hostile: bool | None) -> Iterator[Percept]:
         agent, kind = self.agent, type(self.sense)
-        is_hostile = agent.world.roster.hostile
+        is_hostile = roster.hostile
         for thing in self.followed:
             enemy = is_hostile(agent, thing)
             if hostile is None or hostile == enemy:

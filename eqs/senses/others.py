@@ -2,29 +2,37 @@
 
 import math
 from collections.abc import Sequence
+from operator import attrgetter
 
 from eqs.base import checks
 from eqs.base.value import Value
-from eqs.senses.sense import BatchedSense, Findings, Sense
-from eqs.world.roster import Group
-from eqs.world.thing import Thing
+from eqs.things.thing import Findings, Sense, Thing
 
 
-class Touch(BatchedSense, Value):
-    """Feels the things whose shapes touch the agent's, where their filters let them collide."""
+class Touch(Sense, Value):
+    """Feels the things whose shapes touch the agent's, where their filters let them collide.
+
+    Args:
+        memory: Seconds from last sensing something to forgetting it.
+
+    >>> from physics_bridge.testing import scene
+    >>> scene("AE", radius=0.5, senses=[Touch()]).agent.perceives(Touch)
+    True
+    """
 
     def __init__(self, memory: float = 5.0) -> None:
         self.memory = checks.not_negative("memory", memory, infinite=True)
 
+    def detect(self, agent: Thing) -> Findings:
+        agent.world.refresh()
+        return Touch.detect_all([agent], [self])[0]
+
     @classmethod
-    def _detect_batch(cls, agents: Sequence[Thing], senses: Sequence[Sense]) -> list[list[Thing]]:
+    def detect_all(cls, agents: Sequence[Thing], senses: Sequence[Sense]) -> Sequence[Findings]:
         world = agents[0].world
-        by_slot = world.roster.by_slot
         return [
-            sorted((by_slot[slot] for slot in slots if slot in by_slot), key=lambda thing: thing.order)
-            if slots
-            else []
-            for slots in world.geometry.touching(Group.of(agents).slots)
+            sorted(filter(None, map(world.roster.by_slot.get, slots)), key=attrgetter("order"))
+            for slots in world.geometry.touching([agent.slot for agent in agents])
         ]
 
 
@@ -38,7 +46,19 @@ class PassiveSense(Sense):
 
 
 class Hearing(PassiveSense, Value):
-    """Hears `world.noise` within `range` times its loudness, through walls too."""
+    """Hears `world.noise` at the next update, through walls too.
+
+    Args:
+        range: How far it hears a noise of loudness 1.
+        memory: Seconds from last sensing something to forgetting it.
+
+    >>> from physics_bridge.testing import scene
+    >>> room = scene("A#", senses=[Hearing(range=5)])
+    >>> room.world.noise((4, 0))
+    >>> room.world.update(1 / 60)
+    >>> [percept.position for percept in room.agent.percepts(Hearing)]
+    [(4.0, 0.0)]
+    """
 
     def __init__(self, range: float, memory: float = 5.0) -> None:
         self.range = checks.positive("range", range, infinite=True)
@@ -46,7 +66,19 @@ class Hearing(PassiveSense, Value):
 
 
 class Shared(PassiveSense, Value):
-    """Learns what allies pass on with `world.share`. Such percepts keep their age and are never active."""
+    """Learns what allies pass on with `world.share`. Such percepts keep their age and are never active.
+
+    Args:
+        memory: Seconds from last sensing something to forgetting it.
+
+    >>> from physics_bridge.testing import scene
+    >>> import pymunk
+    >>> room = scene("A.E")
+    >>> captain = room.world.add(pymunk.Body(), team="agents", senses=[Shared()])
+    >>> room.world.share(room.agent, radius=10)
+    >>> [percept.thing.name for percept in captain.percepts()]
+    ['E']
+    """
 
     def __init__(self, memory: float = 10.0) -> None:
         self.memory = checks.not_negative("memory", memory, infinite=True)

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 import pygame
 
 from eqs.base import checks
-from eqs.results.result import Result
+from eqs.engine.result import Result
 from eqs.view.layers import framing
 from eqs.view.layers import legend as key
 from eqs.view.layers.overlay import Overlay
@@ -17,7 +17,7 @@ from eqs.view.paint import colours
 from eqs.view.paint.camera import Camera, CameraLike, Region, as_camera
 from eqs.view.paint.canvas import Canvas
 from eqs.view.paint.column import PAD, Column, card, in_corner
-from eqs.world.world import World
+from eqs.world import World
 
 Corner = Literal["topleft", "topright", "bottomleft", "bottomright"]
 

@@ -9,7 +9,7 @@ from eqs import Result
 from eqs.base import checks
 from eqs.base.checks import Point
 from eqs.base.tolerance import ALIKE
-from eqs.results.explain import place
+from eqs.engine.explain import place
 
 Cell = tuple[int, int]
 """Column, then row."""

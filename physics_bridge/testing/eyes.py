@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 from eqs import Sense, Sight, Thing
-from eqs.senses.sense import checked_senses
+from eqs.things.thing import checked_senses
 
 ENEMY_TAG = "E"
 

@@ -11,8 +11,8 @@ from eqs import Filter, Measure, Result, Sense, Thing
 from eqs.base import checks
 from eqs.base.checks import Point
 from eqs.base.value import same, source
-from eqs.results import explain
-from eqs.results.trace import StepTrace
+from eqs.engine import explain
+from eqs.engine.trace import StepTrace
 from physics_bridge.testing.drawing import LEGEND, Cell, Drawing
 from physics_bridge.testing.eyes import ENEMY_TAG, seeing_enemies
 from physics_bridge.tilemap import tiles

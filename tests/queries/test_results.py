@@ -7,7 +7,7 @@ import pytest
 
 import eqs
 from eqs import Agent, Distance, Donut, EnvQuery, Filter, Hostiles, LineOfSight, Score, Sight
-from physics_bridge.threads import MANY
+from eqs.geometry.geometry import MANY
 from tests.build import actor, lone_agent, on_x, wall
 from tests.geometry.oracle import random_points, random_world
 
@@ -114,7 +114,7 @@ def test_a_query_is_a_value_that_prints_as_its_own_source():
         copy.deepcopy(query),
         pickle.loads(pickle.dumps(query)),
     ):
-        assert (twin, hash(twin), twin.key) == (query, hash(query), query.key)
+        assert (twin, hash(twin), twin.signature) == (query, hash(query), query.signature)
     assert query != COVER
 
 

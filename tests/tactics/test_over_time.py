@@ -147,7 +147,7 @@ def test_queries_that_differ_only_inside_a_function_keep_their_own_last_picks():
 
     agent = lone_agent()
     assert [post(x).run(agent).position for x in (5, -7)] == [(5, 0), (-7, 0)]
-    assert post(5).key == post(5).key != post(5).named("other").key
+    assert post(5).signature == post(5).signature != post(5).named("other").signature
 
 
 def test_a_last_thing_is_followed_until_it_is_no_longer_generated():

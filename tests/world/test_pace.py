@@ -1,6 +1,6 @@
 import pytest
 
-from eqs.engine.pace import Pace
+from eqs.scheduling.pace import Pace
 
 
 def settled_batches(fixed, each):

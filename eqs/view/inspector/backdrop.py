@@ -5,12 +5,12 @@ from typing import Any
 
 import pygame
 
+from eqs.geometry.geometry import Figure
 from eqs.view.layers.scenery import draw_figures
 from eqs.view.paint import colours
 from eqs.view.paint.camera import Camera
 from eqs.view.paint.canvas import Canvas
-from eqs.world.protocols import Figure
-from eqs.world.world import World
+from eqs.world import World
 
 
 class Backdrop:
@@ -23,7 +23,7 @@ class Backdrop:
 
     def draw(self, canvas: Canvas, camera: Camera, world: World, held: Any) -> None:
         """The `held` body is drawn afresh, so that dragging it costs nothing for the rest."""
-        state = (world, world.time, world.bodies.poses.tobytes() if held is None else held)
+        state = (world, world.time, world.physics.shapes.poses.tobytes() if held is None else held)
         view = (state, camera, canvas.surface.get_size())
         if state != self._state:
             self._state = state

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from typing import Any
 
 from eqs.base.checks import Point
+from eqs.things.thing import Thing
 from eqs.view.inspector import hand
 from eqs.view.inspector.scene import Scene, SceneFile, told
 from eqs.view.inspector.study import Study
 from eqs.view.inspector.view import View
 from eqs.view.layers import framing
-from eqs.world.thing import Thing
 
 
 class Desk:
@@ -73,7 +73,9 @@ class Desk:
             self._looked = True
             self._guarded(world.look)
         if self.shows["inspector"]:
-            self.study.update((world.time, self.edits, world.bodies.poses.tobytes()) if alone else object())
+            self.study.update(
+                (world.time, self.edits, world.physics.shapes.poses.tobytes()) if alone else object()
+            )
 
     def reload(self, keep_moves: bool = False) -> None:
         """A broken file leaves the last good scene in place."""

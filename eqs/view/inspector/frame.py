@@ -6,7 +6,7 @@ import numpy as np
 import pygame
 
 from eqs.base.checks import Point
-from eqs.results import explain
+from eqs.engine import explain
 from eqs.view.inspector import item_card, keys, probes, senses
 from eqs.view.inspector.desk import Desk
 from eqs.view.inspector.layout import CARD, GUTTER, Layout

@@ -5,11 +5,11 @@ from itertools import pairwise
 from typing import Any
 
 from eqs.base.checks import Point
+from eqs.geometry.geometry import Figure
+from eqs.things.thing import Thing
 from eqs.view.layers.scenery import is_static, outline
 from eqs.view.paint.camera import Camera
-from eqs.world.protocols import Figure
-from eqs.world.thing import Thing
-from eqs.world.world import World
+from eqs.world import World
 
 _NEAR = 10  # Pixels. A thing may be tiny on the screen, or have no shape at all.
 

@@ -4,9 +4,9 @@ from collections import deque
 from itertools import islice
 from typing import NamedTuple
 
+from eqs.engine.result import Result
 from eqs.query import EnvQuery
-from eqs.results.result import Result
-from eqs.world.thing import Thing
+from eqs.things.thing import Thing
 
 MOST_ITEMS = 500_000
 MOST_SHOWN = 60
@@ -63,7 +63,7 @@ class History:
                 current = {key: each for key, each in current.items() if each.label != query.label}
             current.pop(id(query), None)
             current[id(query)] = query
-        return list({query.key: query for query in current.values()}.values())[-MOST_QUERIES:]
+        return list({query.signature: query for query in current.values()}.values())[-MOST_QUERIES:]
 
     def clear(self) -> None:
         self._order.clear()

@@ -10,8 +10,9 @@ from typing import Any
 import pygame
 
 from eqs.base import checks
+from eqs.engine.result import Result
 from eqs.query import EnvQuery
-from eqs.results.result import Result
+from eqs.things.thing import Thing, check_member
 from eqs.view.inspector import keys, senses
 from eqs.view.inspector.backdrop import Backdrop
 from eqs.view.inspector.desk import Desk
@@ -22,8 +23,7 @@ from eqs.view.inspector.scene import Queries, Scene, SceneFile, named
 from eqs.view.paint import colours
 from eqs.view.paint.camera import Camera, CameraLike, as_camera
 from eqs.view.paint.canvas import Canvas, Written
-from eqs.world.thing import Thing, check_member
-from eqs.world.world import World
+from eqs.world import World
 
 WINDOW = (1400, 820)
 _RATE = 60

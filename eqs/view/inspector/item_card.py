@@ -2,10 +2,9 @@
 
 import math
 
-from eqs.results import explain
-from eqs.results.trace import StepTrace, Trace
-from eqs.rules.filters import Filter
-from eqs.rules.scores import Score
+from eqs.engine import explain
+from eqs.engine.trace import StepTrace, Trace
+from eqs.parts.rules import Filter, Score
 from eqs.view.inspector.study import score_steps
 from eqs.view.layers.overlay import PICK
 from eqs.view.layers.shading import dropping_steps

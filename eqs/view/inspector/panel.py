@@ -5,9 +5,9 @@ from functools import partial
 
 import pygame
 
-from eqs.results import explain
-from eqs.results.result import Result
-from eqs.rules.scores import Score
+from eqs.engine import explain
+from eqs.engine.result import Result
+from eqs.parts.rules import Score
 from eqs.view.inspector.history import MOST_SHOWN, PastRun
 from eqs.view.inspector.study import Study, score_steps
 from eqs.view.layers import legend
@@ -37,8 +37,8 @@ def panel(column: Column, study: Study, shading: Shading | None, folded: bool) -
 def _choices(column: Column, study: Study) -> None:
     query, agent = study.query, study.agent
     with column.button(study.next_query):
-        keys = [each.key for each in study.queries()]
-        count = f"{keys.index(query.key) + 1}/{len(keys)}" if query and query.key in keys else ""
+        keys = [each.signature for each in study.queries()]
+        count = f"{keys.index(query.signature) + 1}/{len(keys)}" if query and query.signature in keys else ""
         column.row(study.name_of(query) if query else "No query yet", count, size=text.TITLE, lines=1)
     with column.button(study.next_agent):
         column.row(f"for {explain.name(agent)}" if agent else "The world has no things", colour=colours.AGENT)

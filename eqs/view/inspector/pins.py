@@ -4,8 +4,8 @@ import numpy as np
 
 from eqs.base.checks import Point
 from eqs.base.tolerance import ALIKE
-from eqs.results.trace import Trace
-from eqs.world.thing import Thing
+from eqs.engine.trace import Trace
+from eqs.things.thing import Thing
 
 Pin = Point | Thing | None
 

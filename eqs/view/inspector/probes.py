@@ -5,19 +5,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from eqs.anchors import Agent
 from eqs.base.checks import Point
-from eqs.base.spot_table import moved, positions
+from eqs.base.tables import moved, positions
 from eqs.base.value import same
-from eqs.measures.sight import LineOfSight, SightMeasure
-from eqs.measures.walks import PathDistance, PathExposure, ReachesFirst
-from eqs.results import explain
-from eqs.results.result import Result
+from eqs.engine import explain
+from eqs.engine.result import Result
+from eqs.parts.anchors import Agent
+from eqs.parts.measures.sight import LineOfSight, SightMeasure
+from eqs.parts.measures.walks import PathDistance, PathExposure, ReachesFirst
+from eqs.things.thing import Thing
 from eqs.view.inspector.senses import spot
 from eqs.view.layers.overlay import Overlay
 from eqs.view.layers.scenery import outline
 from eqs.view.paint import colours
-from eqs.world.thing import Thing
 
 _MOST_PLACES = 6
 
@@ -35,13 +35,18 @@ def draw_sight_lines(overlay: Overlay, index: int) -> None:
         for position, viewer in _places(result, measure.viewers, index):
             eye = moved(spot(position, viewer), *(viewer.eye if viewer else (0.0, 0.0)))
             start, end = (camera.to_screen(positions(table)[0]) for table in (eye, target))
-            blocker = geometry.blocker(eye, target, agent.slot, measure.layers, line.width, line.actors_block)
+            sight = geometry.blocking("sight", measure.layers, line.actors_block)
+            blocker = geometry.blocker(eye, target, agent.slot, sight, line.width)
             overlay.labels.spare([start, end])
             if blocker is None:
                 canvas.line([start, end], colours.ALERT, 2)
                 continue
             free = geometry.cast(
-                eye, target, np.zeros(1, np.int64), np.array([agent.slot]), "sight", measure.layers
+                eye,
+                target,
+                np.zeros(1, np.int64),
+                np.array([(viewer if viewer and not viewer.removed else agent).slot]),
+                sight,
             )
             length = math.dist(positions(eye)[0], positions(target)[0])
             share = free[0] / length if free[0] < length else 0.0
@@ -82,7 +87,7 @@ def _walkers(result: Result, index: int) -> Iterator[tuple[Point, Thing | None, 
         for step in result.trace.steps
         if isinstance(step.measure, PathDistance | PathExposure | ReachesFirst)
     ]
-    if not measures and not any(result.agent.world.geometry.gravity):
+    if not measures and not any(result.agent.world.physics.gravity):
         measures = [PathDistance()]
     for measure in measures:
         anchors = [measure.to if isinstance(measure, PathDistance) else Agent]

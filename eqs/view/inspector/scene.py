@@ -12,7 +12,7 @@ from typing import Any
 
 from eqs.base import checks
 from eqs.query import EnvQuery
-from eqs.world.world import World
+from eqs.world import World
 
 Queries = EnvQuery | Iterable[EnvQuery] | Mapping[str, EnvQuery]
 

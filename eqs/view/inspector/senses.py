@@ -5,15 +5,15 @@ import math
 import numpy as np
 
 from eqs.base.checks import Point
-from eqs.base.spot_table import SPOT, SpotTable, moved, positions
-from eqs.results import explain
+from eqs.base.tables import SPOT, SpotTable, moved, positions
+from eqs.engine import explain
 from eqs.senses.sight import Sight
+from eqs.things.thing import Thing
 from eqs.view.paint import colours
 from eqs.view.paint.camera import Camera
 from eqs.view.paint.canvas import Canvas
 from eqs.view.paint.labels import Labels
 from eqs.view.paint.marks import Mark
-from eqs.world.thing import Thing
 
 _RAYS = 128
 _GHOST = Mark("ring", colours.SOFT)
@@ -36,8 +36,13 @@ def draw_cones(canvas: Canvas, camera: Camera, agent: Thing, filled: bool) -> No
         reach = min(sight.range, farthest)
         angles = agent.facing + np.linspace(-sight.fov / 2, sight.fov / 2, _RAYS)
         dx, dy, eyes = np.cos(angles), np.sin(angles), eye.repeat(_RAYS)
-        ends, askers = moved(eyes, dx * reach, dy * reach), np.array([agent.slot])
-        free = np.fmin(agent.world.geometry.cast(eyes, ends, np.arange(_RAYS), askers, "sight", None), reach)
+        ends, slots = moved(eyes, dx * reach, dy * reach), np.array([agent.slot])
+        free = np.fmin(
+            agent.world.geometry.cast(
+                eyes, ends, np.arange(_RAYS), slots, agent.world.geometry.blocking("sight")
+            ),
+            reach,
+        )
         rim = positions(moved(eyes, dx * free, dy * free))
         apex = positions(eye) if sight.fov < math.tau * 0.999 else rim[:1]
         edge = camera.pixels(np.concatenate([apex, rim, apex])).tolist()

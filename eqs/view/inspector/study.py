@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
+from eqs.engine.result import Result
+from eqs.engine.trace import StepTrace, Trace
 from eqs.query import EnvQuery
-from eqs.results.result import Result
-from eqs.results.trace import StepTrace, Trace
+from eqs.things.thing import Thing
 from eqs.view.inspector.history import History, PastRun
 from eqs.view.inspector.pins import Pin, pin_on, pinned
 from eqs.view.inspector.scene import Scene
 from eqs.view.layers.shading import Shading, dropping_steps
-from eqs.world.thing import Thing
 
 T = TypeVar("T")
 
@@ -56,7 +56,7 @@ class Study:
         self._answer: Result | None = None
         self._asked: object = None
         self._agent_is_a_guess = agent is None
-        self._weights: dict[str, dict[tuple[int, int], float]] = {}  # By entry, then by option and score.
+        self._weights: dict[object, dict[tuple[int, int], float]] = {}  # By entry, then by option and score.
         self._tuned: EnvQuery | None = None
         self._settle()
 
@@ -72,23 +72,26 @@ class Study:
 
     def queries(self) -> list[EnvQuery]:
         """Those given, then those that the agent has been seen to run."""
-        return [*self.scene.queries, *sorted(self._seen(), key=lambda query: (query.label, query.key))]
+        return [*self.scene.queries, *sorted(self._seen(), key=lambda query: (query.label, query.signature))]
 
     def _seen(self) -> list[EnvQuery]:
         return [query for query in self.history.queries(self.agent) if not self._is_given(query)]
 
     def _is_given(self, query: EnvQuery) -> bool:
-        return any(each.key == query.key for each in self.scene.queries)
+        return any(each.signature == query.signature for each in self.scene.queries)
 
-    def _entry(self, query: EnvQuery) -> str:
+    def _entry(self, query: EnvQuery) -> object:
         """What stays the same when a game builds its query again."""
-        return query.key if self._is_given(query) else query.label
+        return query.signature if self._is_given(query) else query.label
 
     def is_chosen(self, query: EnvQuery) -> bool:
         return self.query is not None and self._entry(query) == self._entry(self.query)
 
     def name_of(self, query: EnvQuery) -> str:
-        return next((name for each, name in self.scene.queries.items() if each.key == query.key), query.label)
+        return next(
+            (name for each, name in self.scene.queries.items() if each.signature == query.signature),
+            query.label,
+        )
 
     def update(self, world_state: object) -> None:
         """Bring `result` up to date. The query runs again only if it, or `world_state`, has changed."""
@@ -127,11 +130,13 @@ class Study:
         try:
             return (query.preview if preview else query.run)(self.agent, **params)
         except Exception as error:  # A user's measure or a missing param must not end the game.
-            self.error = _with_advice(error, [name for name in query.param_names if name not in params])
+            self.error = _with_advice(error, [name for name in query.plan.param_names if name not in params])
             return None
 
     def _params(self, query: EnvQuery) -> Mapping[str, Any]:
-        runs = [run.result for run in self.history.of(self.agent) if run.result.query.key == query.key]
+        runs = [
+            run.result for run in self.history.of(self.agent) if run.result.query.signature == query.signature
+        ]
         return runs[-1].params if runs else self.scene.params
 
     def _settle(self) -> None:
@@ -145,7 +150,7 @@ class Study:
             self._take(next(iter(self.queries()), None))
         elif self.past is None and not self._is_given(self.query):
             kin = [query for query in self._seen() if self.is_chosen(query)]
-            same = [query for query in kin if query.key == self.query.key]
+            same = [query for query in kin if query.signature == self.query.signature]
             # A tuned query that has been run for real has its original's key, and must not replace it.
             if kin and not (same and self._tuned is not self.query):
                 self._take((same or kin)[-1])
@@ -165,16 +170,19 @@ class Study:
     def choose_query(self, query: EnvQuery) -> None:
         if not self.is_chosen(query):
             self.colour_by = self.filters = self._option = None
-        if self.query is None or query.key != self.query.key:
-            self._take(next((each for each in self.scene.queries if each.key == query.key), query))
+        if self.query is None or query.signature != self.query.signature:
+            self._take(
+                next((each for each in self.scene.queries if each.signature == query.signature), query)
+            )
         self.past = None
 
     def next_agent(self, way: int = 1) -> None:
         self.choose_agent(_after([*self.agents()] or [None], self.agent, way))
 
     def next_query(self, way: int = 1) -> None:
-        if queries := {query.key: query for query in self.queries()}:
-            self.choose_query(queries[_after(list(queries), self.query.key if self.query else "", way)])
+        if queries := {query.signature: query for query in self.queries()}:
+            now: Any = self.query.signature if self.query else None
+            self.choose_query(queries[_after(list(queries), now, way)])
 
     def next_option(self, way: int = 1) -> None:
         if self._answer is not None:

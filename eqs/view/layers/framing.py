@@ -6,9 +6,9 @@ import numpy as np
 
 from eqs.base.compiled import Matrix
 from eqs.base.tolerance import FAR
-from eqs.results.result import Result
+from eqs.engine.result import Result
 from eqs.view.paint.camera import Region, region_of
-from eqs.world.world import World
+from eqs.world import World
 
 _MARGIN = 0.04
 _ROOMY = 2.5  # A level up to this many times the query's size is shown whole.
@@ -16,7 +16,7 @@ _ROOMY = 2.5  # A level up to this many times the query's size is shown whole.
 
 def is_y_up(world: World) -> bool:
     """Things fall down the picture. Without gravity y runs down, as in pygame and in a tile map."""
-    return world.geometry.gravity[1] < 0
+    return world.physics.gravity[1] < 0
 
 
 def whole_level(world: World) -> Region:

@@ -5,9 +5,9 @@ import math
 import numpy as np
 import pygame
 
-from eqs.results import explain
-from eqs.results.result import Result
-from eqs.results.trace import StepTrace
+from eqs.engine import explain
+from eqs.engine.result import Result
+from eqs.engine.trace import StepTrace
 from eqs.view.layers.overlay import PICK, marked_anchors
 from eqs.view.layers.shading import CLAIMED, SKIPPED, Shading
 from eqs.view.paint import colours, text

@@ -4,12 +4,14 @@ import math
 
 import numpy as np
 
-from eqs.anchors import Agent
 from eqs.base.checks import Point
 from eqs.base.tolerance import ALIKE
-from eqs.results import explain
-from eqs.results.result import Result
-from eqs.results.trace import AnchorTrace, Trace
+from eqs.engine import explain
+from eqs.engine.result import Result
+from eqs.engine.trace import AnchorTrace, Trace
+from eqs.parts.anchors import Agent
+from eqs.things.claims import Claim
+from eqs.things.thing import Thing
 from eqs.view.layers.scenery import circle
 from eqs.view.layers.shading import Shading
 from eqs.view.paint import colours
@@ -19,8 +21,6 @@ from eqs.view.paint.colours import Colour
 from eqs.view.paint.labels import Labels
 from eqs.view.paint.marks import Mark
 from eqs.view.paint.stamps import stamp
-from eqs.world.claims import Claim
-from eqs.world.thing import Thing
 
 PICK = Mark("ring", colours.INK, bold=True)
 LAST_PICK = Mark("square", colours.GOLD, bold=True)

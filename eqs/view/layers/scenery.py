@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from eqs.base.checks import Point
-from eqs.base.convex import Core
+from eqs.geometry.cores import Core
+from eqs.geometry.geometry import Figure
 from eqs.view.paint import colours
 from eqs.view.paint.camera import Camera
 from eqs.view.paint.canvas import Canvas
-from eqs.world.protocols import Figure
-from eqs.world.world import World
+from eqs.world import World
 
 
 def outline(core: Core, camera: Camera) -> list[Point]:

@@ -7,8 +7,8 @@ import numpy as np
 
 from eqs.base.compiled import Floats
 from eqs.base.tolerance import ALIKE
-from eqs.results.trace import StepTrace, Trace
-from eqs.rules.filters import Filter
+from eqs.engine.trace import StepTrace, Trace
+from eqs.parts.rules import Filter
 from eqs.view.paint import colours
 from eqs.view.paint.marks import Mark, Shape
 

@@ -1,0 +1,119 @@
+"""The table of spots, which holds places and items alike, grouped by agent; and growing any table."""
+
+import struct
+from collections.abc import Sequence
+from itertools import starmap
+from typing import Annotated, Any, TypeVar, cast
+
+import numpy as np
+from numpy import frombuffer
+from numpy.typing import NDArray
+
+from eqs.base.compiled import Floats, Ints, Matrix, inner, kernel
+
+SPOT = np.dtype(
+    [
+        ("x", "f8"),
+        ("y", "f8"),
+        ("facing", "f8"),
+        ("owner", "i4"),  # The agent's number in its batch. Never falls from one row to the next.
+        ("slot", "i4"),  # The body slot of the thing that is here, or -1 for a point.
+        ("note", "i4"),  # Where its agent's notes keep that thing or its percept, or -1.
+        ("index", "i4"),  # An item's number among its agent's generated items.
+    ]
+)
+SpotTable = Annotated[NDArray[Any], SPOT]
+SpotRow = tuple[float, float, float, int, int, int, int]
+Array = TypeVar("Array", bound=NDArray[Any])
+_PACK = struct.Struct("dddiiii").pack
+
+MOST_PER_AGENT = 1_000_000
+MOST_PER_BATCH = 20_000_000
+
+_WHOLE_ROW = np.dtype((np.void, SPOT.itemsize))  # numpy copies these far faster than named columns.
+
+
+def refuse_excess(source: object, per_agent: float | np.integer, per_batch: float | np.integer = 0) -> None:
+    """Called with the counts, before the memory is spent."""
+    if per_agent > MOST_PER_AGENT:
+        raise ValueError(
+            f"{source} makes too many items: {per_agent:,.0f} for one agent, "
+            f"where the limit is {MOST_PER_AGENT:,}"
+        )
+    if per_batch > MOST_PER_BATCH:
+        raise ValueError(
+            f"{source} makes too many items: {per_batch:,.0f} in one call, "
+            f"where the limit is {MOST_PER_BATCH:,}; ask for fewer agents at a time"
+        )
+
+
+def from_rows(rows: Sequence[SpotRow]) -> SpotTable:
+    """Twice as quick as `np.array(rows, SPOT)`."""
+    return frombuffer(bytearray().join(starmap(_PACK, rows)), SPOT)
+
+
+def positions(table: SpotTable) -> Matrix:
+    both = np.empty((len(table), 2))
+    both[:, 0], both[:, 1] = table["x"], table["y"]
+    return both
+
+
+def copied(table: SpotTable) -> SpotTable:
+    return table.view(_WHOLE_ROW).copy().view(SPOT)
+
+
+def moved(table: SpotTable, dx: float | Floats, dy: float | Floats) -> SpotTable:
+    copy = copied(table)
+    copy["x"] += dx
+    copy["y"] += dy
+    return copy
+
+
+def joined(tables: Sequence[SpotTable]) -> SpotTable:
+    """One table, in which each agent has its rows of the first table, then those of the next."""
+    rows = np.concatenate([table.view(_WHOLE_ROW) for table in tables]).view(SPOT)
+    return rows.take(np.argsort(rows["owner"], kind="stable"))
+
+
+def starts_of(table: SpotTable, agents: int) -> Ints:
+    """Agent i's rows are `table[starts[i] : starts[i + 1]]`."""
+    starts = np.empty(agents + 1, np.int64)
+    _find_starts(table, starts)
+    return starts
+
+
+@inner
+def first_row(table: SpotTable, owner: int) -> int:
+    """The first row that belongs to this agent or a later one."""
+    low, high = 0, len(table)
+    while low < high:
+        middle = (low + high) // 2
+        if table[middle].owner < owner:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@kernel
+def _find_starts(table: SpotTable, starts: Ints) -> None:
+    for owner in range(len(starts)):
+        starts[owner] = first_row(table, owner)
+
+
+@kernel
+def number_items(table: SpotTable) -> None:
+    index = 0
+    for row in range(len(table)):
+        index = index + 1 if row and table[row].owner == table[row - 1].owner else 0
+        table[row].index = index
+
+
+def grown(array: Array, needed: int) -> Array:
+    """The array if it has that many rows, or else a longer copy, padded with zeros."""
+    if needed <= len(array):
+        return array
+    longer = np.zeros((max(needed, len(array) * 7 // 5 + 8), *array.shape[1:]), array.dtype)
+    # As bytes, since numpy copies named columns one by one.
+    longer.reshape(-1).view(np.uint8)[: array.nbytes] = array.reshape(-1).view(np.uint8)
+    return cast(Array, longer)

@@ -1,1 +1,0 @@
-"""The agents of one run, and their places and items as tables."""

@@ -1,0 +1,145 @@
+"""A query's options as they were written, and the plan for running them, which is made once."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from eqs.base.compiled import Ints
+from eqs.base.tables import SpotTable, joined, refuse_excess
+from eqs.base.value import same, source, walk
+from eqs.engine.signature import Signature
+from eqs.parts.anchors import Param
+from eqs.parts.batch import Batch
+from eqs.parts.generators.generator import Generator, generated
+from eqs.parts.measures.measure import Cost, Measure
+from eqs.parts.measures.things import Random
+from eqs.parts.picks import Pick
+from eqs.parts.rules import BUILT_IN_CURVES, Filter, Rules, Scale, Score
+
+Total = Literal["sum", "product"]
+
+
+@dataclass(frozen=True)
+class Option:
+    """One of the alternatives that `otherwise` chains, as it was written."""
+
+    generators: tuple[Generator, ...]
+    name: str | None
+    total: Total
+    filters: tuple[tuple[Measure, Filter], ...] = ()
+    scores: tuple[tuple[Measure, Score], ...] = ()
+    pick: Pick = Pick.best()  # noqa: RUF009 - immutable
+    claim_radius: float | None = None
+    sticky_margin: float | None = None
+
+    def __post_init__(self) -> None:
+        for measure, score in self.scores:
+            if self._needs_fixed_scales and self.scale(measure, score) is None:
+                reason = 'total="product"' if self.total == "product" else "sticky"
+                raise ValueError(
+                    f"{reason} needs a fixed scale for every score, as on an observed one two items always "
+                    f"score 0 and 1: give {score!r} of {measure!r} a scale=(lo, hi)"
+                )
+
+    @property
+    def _needs_fixed_scales(self) -> bool:
+        return self.total == "product" or self.sticky_margin is not None
+
+    @property
+    def remembers(self) -> bool:
+        return self.claim_radius is not None or self.sticky_margin is not None
+
+    def scale(self, measure: Measure, score: Score) -> Scale | None:
+        """A score's fixed scale: its own, or its measure's bounds where an observed one means nothing."""
+        return score.scale or (measure.bounds if self._needs_fixed_scales else None)
+
+    def calls(self) -> list[str]:
+        """The chain of calls that builds it."""
+        first, *more = self.generators
+        named = "" if self.name is None else f", name={self.name!r}"
+        total = "" if self.total == "sum" else f", total={self.total!r}"
+        return [
+            f"EnvQuery({first!r}{named}{total})",
+            *(f".generate({generator!r})" for generator in more),
+            *(f".filter({measure!r}, {rule!r})" for measure, rule in self.filters),
+            *(f".score({measure!r}, {rule!r})" for measure, rule in self.scores),
+            *([] if self.pick == Pick.best() else [f".pick({self.pick!r})"]),
+            *([] if self.claim_radius is None else [f".claiming({source(self.claim_radius)})"]),
+            *([] if self.sticky_margin is None else [f".sticky({source(self.sticky_margin)})"]),
+        ]
+
+
+class Step(NamedTuple):
+    """A measure and what to make of its numbers. Past the measure, a step is only numbers for a kernel."""
+
+    number: int
+    """Its place in the plan, and so its column in the sheet."""
+    measure: Measure
+    rule: Filter | Score
+    rows: Rules | None
+    """The rule as kernels read it; None if that waits for the run's params."""
+    repeats: int | None
+    """The number of the earlier step with the same measure, whose numbers serve this one too."""
+    label: str
+
+
+class OptionPlan:
+    def __init__(self, option: Option, number: int) -> None:
+        self.option = option
+        self.number = number
+        filters = sorted(option.filters, key=lambda pair: pair[0].cost)
+        scores = sorted(option.scores, key=lambda pair: pair[0].cost >= Cost.HIGH)
+        pairs: list[tuple[Measure, Filter | Score]] = [*filters, *scores]
+        self.steps: list[Step] = []
+        """Filters, cheapest first; then scores, as written but with the costly ones last."""
+        for measure, rule in pairs:
+            if isinstance(rule, Score):
+                rows: Rules | None = rule.rows(option.scale(measure, rule))
+            else:
+                rows = None if any(isinstance(bound, Param) for bound in rule.bounds) else rule.rows([{}])
+            repeats = next((step.number for step in self.steps if same(measure, step.measure)), None)
+            self.steps.append(Step(len(self.steps), measure, rule, rows, repeats, f"{measure!r}, {rule!r}"))
+        self.rechecked = [step for step in self.steps[: len(filters)] if not isinstance(step.measure, Random)]
+        """The steps that a pick must go on passing."""
+        bounded = all(
+            option.scale(measure, score) and (measure.cost < Cost.HIGH or score.curve in BUILT_IN_CURVES)
+            for measure, score in scores
+        )
+        one_leader = scores and bounded and option.pick == Pick.best() and option.claim_radius is None
+        self.deferred = [step for step in self.steps if one_leader and step.measure.cost >= Cost.HIGH]
+        """The costly steps, if they can be run best-first with no change to the pick."""
+
+    def generate(self, batch: Batch) -> tuple[SpotTable, Ints | None]:
+        """The items and, if there are several generators, the number of the one that made each."""
+        generators = self.option.generators
+        if len(generators) == 1:
+            return generated(generators[0], batch), None
+        tables, counts = [], np.zeros(len(batch.agents), np.int64)
+        for number, generator in enumerate(generators):
+            tables.append(generated(generator, batch))
+            tables[-1]["index"] = number
+            counts += np.bincount(tables[-1]["owner"], minlength=len(counts))
+            refuse_excess("the query", counts.max(), counts.sum())
+        items = joined(tables)
+        return items, items["index"].astype(np.int64)
+
+
+class Plan:
+    def __init__(self, options: Sequence[Option], signature: Signature) -> None:
+        self.options = [OptionPlan(option, number) for number, option in enumerate(options)]
+        self.signature = signature
+        first = self.options[0]
+        self.key: Hashable = signature if first.option.name is None else first.option.name
+        """What a world files claims and last picks under."""
+        kinds = [*first.option.generators, *(step.measure for step in first.steps)]
+        self.label = first.option.name or " > ".join(repr(part).partition("(")[0] for part in kinds)
+        parts = list(walk(tuple((each.generators, each.filters, each.scores) for each in options)))
+        self.param_names = tuple(dict.fromkeys(part.name for part in parts if isinstance(part, Param)))
+        self.is_random = any(isinstance(part, Random) for part in parts) or any(
+            option.pick.is_random for option in options
+        )
+        self.remembers = any(option.remembers for option in options)

@@ -1,0 +1,153 @@
+"""What one agent's run picked."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from eqs.base.checks import Point
+from eqs.engine import explain, recheck
+from eqs.engine.record import Record, Standpoint
+from eqs.engine.sheet import TOTAL, X, Y
+from eqs.engine.trace import Trace, trace_of
+from eqs.parts.batch import Params, Picked
+from eqs.things.thing import Thing
+
+if TYPE_CHECKING:
+    from eqs.query import EnvQuery
+
+
+class Result:
+    """What a run gives one agent. It is false when nothing was picked; iterating gives the picks, best first.
+
+    Attributes:
+        query: What was asked.
+        earlier: After a fallback, the empty result of the option before.
+        record: All that is kept of the run. The other members read it.
+
+    >>> from eqs import EnvQuery, Percepts
+    >>> from physics_bridge.testing import scene
+    >>> result = EnvQuery(Percepts()).run(scene("A.E").agent)
+    >>> result.position, result.thing.name, result.score
+    ((2.5, 0.5), 'E', 1.0)
+    """
+
+    __slots__ = ("__weakref__", "_trace", "earlier", "query", "record")
+
+    def __init__(self, query: EnvQuery, record: Record, earlier: Result | None) -> None:
+        self.query = query
+        self.record = record
+        self.earlier = earlier
+        self._trace: Trace | None = None
+
+    @property
+    def position(self) -> Point | None:
+        """The first pick's."""
+        cells, picks = self.record.cells, self.record.picks
+        return (cells.item(picks[0], X), cells.item(picks[0], Y)) if picks else None
+
+    @property
+    def thing(self) -> Thing | None:
+        """The first pick's; None for a point."""
+        return self.record.picked(self.record.picks[0]).thing if self.record.picks else None
+
+    @property
+    def score(self) -> float | None:
+        """The first pick's."""
+        return self.record.cells.item(self.record.picks[0], TOTAL) if self.record.picks else None
+
+    @property
+    def option(self) -> int:
+        """Which option answered, from 0; the last one if none did."""
+        return self.record.heading.plan.number
+
+    @property
+    def agent(self) -> Thing:
+        """Who asked."""
+        return self.record.agent
+
+    @property
+    def params(self) -> Params:
+        """What the caller passed."""
+        return self.record.params
+
+    @property
+    def standpoint(self) -> Standpoint | None:
+        """The agent's x, y and facing when the query ran."""
+        return self.record.standpoint
+
+    @property
+    def items(self) -> int:
+        """How many items were generated, without building the trace."""
+        return len(self.record.cells)
+
+    @property
+    def trace(self) -> Trace:
+        """Every generated item, and what each step made of it."""
+        if self._trace is None:
+            self._trace = trace_of(self.record)
+        return self._trace
+
+    def explain(self, point: Point | Thing | None = None) -> str:
+        """The run as text; or, given a `point` or a thing, what became of the nearest item."""
+        return (
+            explain.run(self._traces(), self.agent) if point is None else explain.nearest(self.trace, point)
+        )
+
+    def why_empty(self) -> str:
+        """One line: which filter or absent anchor left nothing to pick. Empty if something was picked."""
+        return "" if self else explain.why_empty(self.trace)
+
+    def still_valid(self) -> bool:
+        """Whether the first pick would pass its generator's condition and the filters now.
+
+        `Agent` is where it stood when it asked, and filters on `Random` are left out.
+        """
+        return still_valid([self])[0]
+
+    def release(self) -> None:
+        """Free the claim that this run made, unless a later run has replaced it."""
+        if claim := self.record.memo.claim:
+            self.agent.world.claims.drop(claim)
+
+    def _traces(self) -> list[Trace]:
+        return [*([] if self.earlier is None else self.earlier._traces()), self.trace]
+
+    def __len__(self) -> int:
+        return len(self.record.picks)
+
+    def __iter__(self) -> Iterator[Picked]:
+        return map(self.record.picked, self.record.picks)
+
+    def __repr__(self) -> str:
+        if self.position is None:
+            return f"<Result of {self.query.label}: nothing>"
+        more = f" and {len(self) - 1} more" if len(self) > 1 else ""
+        where = explain.place(self.position, self.thing)
+        return f"<Result of {self.query.label}: {where}, score {self.score:.3f}{more}>"
+
+
+def still_valid(results: Iterable[Result]) -> list[bool]:
+    """`result.still_valid()` for many `results`, batched by query.
+
+    >>> from eqs import Clearance, EnvQuery, Filter, Places
+    >>> from physics_bridge.testing import scene
+    >>> room = scene("A.a.E")
+    >>> spot = EnvQuery(Places(room["a"])).filter(Clearance(), Filter.is_(True)).run(room.agent)
+    >>> room.enemies[0].body.position = room["a"]
+    >>> still_valid([spot])
+    [False]
+    """
+    results = list(results)
+    for world in dict.fromkeys(result.agent.world for result in results):
+        world.refresh()
+    groups: dict[object, list[int]] = {}
+    for number, result in enumerate(results):
+        if result and not result.agent.removed:
+            groups.setdefault((result.record.heading.plan, result.agent.world), []).append(number)
+    valid: dict[int, bool] = {}
+    for numbers in groups.values():
+        valid.update(
+            zip(numbers, recheck.still_valid([results[each].record for each in numbers]), strict=True)
+        )
+    return [valid.get(number, False) for number in range(len(results))]

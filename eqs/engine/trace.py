@@ -1,0 +1,126 @@
+"""Every item of one agent's run, and what each step made of it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from eqs.base.compiled import Bools, Floats, Matrix
+from eqs.base.tables import SPOT, positions
+from eqs.base.value import same
+from eqs.engine.plan import Option, Step
+from eqs.engine.record import Record
+from eqs.engine.sheet import FATE, FIRST_STEP, LAPSED, NOTE, SKIPPED, TOTAL, UNREACHED, X, Y
+from eqs.parts.batch import thing_of
+from eqs.parts.measures.measure import Measure
+from eqs.parts.rules import Filter, Score
+from eqs.things.thing import Thing
+
+
+@dataclass(frozen=True, eq=False)
+class StepTrace:
+    """One filter or score. Each array has an entry for every generated item."""
+
+    measure: Measure
+    rule: Filter | Score
+    """A filter has numbers here in place of its params."""
+    reached: Bools
+    """Whether the item was still in the running, and so was measured."""
+    raw: Floats
+    """NaN for no answer, and where it was not reached."""
+    normalised: Floats
+    """A score's value after its scale and curve. NaN for a filter."""
+    weighted: Floats
+    """What a score added to the total, or multiplied it by. NaN for a filter."""
+    dropped: Bools
+    seconds: float
+    """This agent's share of the step's time, by its share of the items."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.measure!r}, {self.rule!r}"
+
+
+@dataclass(frozen=True, eq=False)
+class AnchorTrace:
+    anchor: object
+    positions: Matrix
+    """Where it was: (m, 2), with no rows if it was nowhere."""
+    facings: Floats
+    things: list[Thing | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """Why a run picked what it did. From `positions` to `held_by`, each has an entry for every generated item.
+
+    Attributes:
+        positions: (n, 2).
+        things: None for a point.
+        scores: The totals; NaN for an item that is out.
+        dropped_by: The measure that dropped it, or None.
+        skipped: Whether it was not measured to the end, as it could not have beaten the pick.
+        lapsed: Whether its thing or its generator's condition was gone by the end of a run in slices.
+        held_by: The agent whose claim made this one pass over it, or None.
+        last_pick: The number of the item that a sticky query weighed again.
+        picks: The numbers of the picks, best first.
+        steps: Each filter and score, in the order in which they run.
+        anchors: Those that the run looked up.
+        option: What was written for the option that ran.
+    """
+
+    positions: Matrix
+    things: list[Thing | None]
+    scores: Floats
+    dropped_by: list[Measure | None]
+    skipped: Bools
+    lapsed: Bools
+    held_by: list[Thing | None]
+    last_pick: int | None
+    picks: list[int]
+    steps: list[StepTrace]
+    anchors: list[AnchorTrace]
+    option: Option
+
+
+def trace_of(record: Record) -> Trace:
+    cells, plan, memo = record.cells, record.heading.plan, record.memo
+    fates = cells[:, FATE].astype(np.int64)
+    anchors: list[AnchorTrace] = []
+    for number, anchor in enumerate(record.heading.anchors, 1):
+        table = record.table(number)
+        known = next((each for each in anchors if same(anchor, each.anchor)), None)
+        if known is None or len(table) > len(known.positions):
+            things = [thing_of(record.notes, note) for note in table["note"].tolist()]
+            anchors = [each for each in anchors if each is not known]
+            anchors.append(AnchorTrace(anchor, positions(table), table["facing"].copy(), things))
+    return Trace(
+        positions=cells[:, X : Y + 1].copy(),
+        things=[thing_of(record.notes, note) for note in cells[:, NOTE].astype(np.int64).tolist()],
+        scores=cells[:, TOTAL].copy(),
+        dropped_by=[plan.steps[fate].measure if fate >= 0 else None for fate in fates.tolist()],
+        skipped=fates == SKIPPED,
+        lapsed=fates == LAPSED,
+        held_by=list(map(memo.holders.get, range(len(cells)))),
+        last_pick=memo.last_pick if memo.last_pick >= 0 else None,
+        picks=list(record.picks),
+        steps=[_step_trace(record, step) for step in plan.steps],
+        anchors=anchors,
+        option=plan.option,
+    )
+
+
+def _step_trace(record: Record, step: Step) -> StepTrace:
+    heading, rule, numbers = record.heading, step.rule, record.cells[:, FIRST_STEP + step.number]
+    reached = numbers != UNREACHED
+    normalised, weighted = np.full((2, len(numbers)), math.nan)
+    if isinstance(rule, Filter):
+        rule = rule.given(record.params)
+    elif step.rows is not None:
+        normalised[reached] = shares = rule.shares(numbers[reached], np.zeros(reached.sum(), SPOT), step.rows)
+        weighted[reached] = (
+            shares * rule.weight if heading.plan.option.total == "sum" else shares**rule.weight
+        )
+    seconds = heading.seconds[step.number] * int(reached.sum()) / max(heading.reached[step.number], 1)
+    raw, dropped = np.where(reached, numbers, math.nan), record.cells[:, FATE] == step.number
+    return StepTrace(step.measure, rule, reached, raw, normalised, weighted, dropped, seconds)

@@ -1,0 +1,1 @@
+"""Kernels and the spatial index, over plain arrays of shapes."""

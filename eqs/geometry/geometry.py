@@ -1,0 +1,237 @@
+"""Batched questions about a space's shapes, as of its last refresh.
+
+`agent_slots` holds the body of each item's agent. An item's own body and its agent's never block, and clutter
+is judged by the agent's size, or by the viewer's where a thing looks. `partners` pairs each item with a row of
+another table, or with -1, which gives NaN.
+"""
+
+import math
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from eqs.base.checks import Point
+from eqs.base.compiled import Floats, Ints, Matrix
+from eqs.base.tables import MOST_PER_AGENT, SPOT, SpotTable, moved, refuse_excess
+from eqs.geometry import floors, overlaps, rays
+from eqs.geometry.bitsets import BITS
+from eqs.geometry.cores import Core, build_probe, probe_for_all, turned
+from eqs.geometry.cover_candidates import CoverSizes, cover_candidates
+from eqs.geometry.physics import Physics
+from eqs.geometry.tables import ANGLE, Blocking, Probe, passes_filter, signed
+
+Purpose = Literal["sight", "solid"]
+ShapeFilter = tuple[int, int, int]
+"""A group, categories and a mask."""
+
+MANY = 100_000
+"""From this many items, threads share the work. With fewer, starting them costs more than it saves."""
+_THREADS = min(os.cpu_count() or 1, 4)
+_SQUARE = (Core(((0, 0), (1, 0), (1, 1), (0, 1)), 0),)
+
+
+class Figure(NamedTuple):
+    """A shape as it lies in the world, for drawing."""
+
+    core: Core
+    shape: Any
+    body: Any
+    blocks_sight: bool  # By the world's filter, for an agent to which it is no clutter.
+    solid: bool
+    actor: bool
+
+
+class Geometry:
+    def __init__(self, physics: Physics, sight: ShapeFilter, solid: ShapeFilter) -> None:
+        self.physics = physics
+        self._filters = {"sight": sight, "solid": solid}
+        self._blockings: dict[object, Blocking] = {}
+        self._layout, self._strip = _scratch()
+
+    @property
+    def sink(self) -> float:
+        """How deep a resting body lies in the floor: the slop, and a little more while it settles."""
+        return 1.1 * self.physics.slop
+
+    def blocking(self, purpose: Purpose, layers: int | None = None, actors: bool = False) -> Blocking:
+        """The world's filter for sight or for walking, with `layers` in place of its mask."""
+        key = purpose, layers, actors
+        if key not in self._blockings:
+            group, categories, mask = self._filters[purpose]
+            mask = mask if layers is None else layers
+            self._blockings[key] = Blocking(signed(group), categories, mask, int(actors))
+        return self._blockings[key]
+
+    def own_shapes(self, agent_slots: Ints) -> Probe:
+        """Each agent's shapes, turned as its body is."""
+        shapes = self.physics.shapes
+        kinds: dict[tuple[Core, ...], int] = {}
+        by_agent = []
+        for slot, angle in zip(agent_slots.tolist(), shapes.poses[agent_slots, ANGLE].tolist(), strict=True):
+            outline = shapes.bodies[slot].outline if math.isfinite(angle) and slot in shapes.bodies else ()
+            if angle:
+                outline = tuple(turned(core, angle) for core in outline)
+            by_agent.append(kinds.setdefault(outline, len(kinds)))
+        return probe_for_all(*kinds) if len(kinds) == 1 else build_probe(list(kinds), by_agent)
+
+    def fits(self, items: SpotTable, agent_slots: Ints, probe: Probe, blocking: Blocking) -> Floats:
+        """1 where the probe would overlap nothing, or only as a body at rest does; otherwise 0."""
+        return self._measure(overlaps.fits, items, agent_slots, blocking, probe, self.sink)
+
+    def buried(self, items: SpotTable, agent_slots: Ints) -> Floats:
+        """1 for each point, but no thing, that is in or on solid scenery."""
+        return self._measure(overlaps.buried, items, agent_slots, self.blocking("solid"))
+
+    def nearest(self, items: SpotTable, agent_slots: Ints, within: float, blocking: Blocking) -> Floats:
+        """The distance to the nearest scenery: 0 inside it, at most `within`, and NaN in place of infinity."""
+        return self._measure(overlaps.nearest, items, agent_slots, blocking, within)
+
+    def any_sees(
+        self, items: SpotTable, eyes: SpotTable, agent_slots: Ints, blocking: Blocking, width: float
+    ) -> Floats:
+        """1 where one of its agent's eyes `sees` the item. NaN without an eye, or if the item is `buried`."""
+        solid = self.blocking("solid")
+        return self._measure(rays.any_sees, items, agent_slots, blocking, solid, eyes, width, strip=True)
+
+    def sees(
+        self,
+        items: SpotTable,
+        eyes: SpotTable,
+        partners: Ints,
+        agent_slots: Ints,
+        blocking: Blocking,
+        width: float = 0.0,
+    ) -> Floats:
+        """1 where a strip of that width from the eye to the item touches nothing."""
+        shapes, out = self.physics.shapes, np.empty(len(items))
+        scratch = shapes.found, self._layout, self._strip
+        rays.sees(shapes.level, items, agent_slots, blocking, eyes, partners, width, *scratch, out)
+        return out
+
+    def cast(
+        self, items: SpotTable, ends: SpotTable, partners: Ints, agent_slots: Ints, blocking: Blocking
+    ) -> Floats:
+        """How far from each item the line to its end first touches scenery; infinite if it never does."""
+        shapes, out = self.physics.shapes, np.empty(len(items))
+        rays.cast(shapes.level, items, agent_slots, blocking, ends, partners, shapes.found, out)
+        return out
+
+    def rest(
+        self,
+        items: SpotTable,
+        agents: SpotTable,
+        agent_slots: Ints,
+        blocking: Blocking,
+        down: Point,
+        drop: float,
+        height: float | None,
+    ) -> Floats:
+        """How far down (negative: up) each item must move to stand on a floor; NaN if there is none."""
+        shapes, out = self.physics.shapes, np.empty(len(items))
+        probe = self.own_shapes(agent_slots) if height is None else probe_for_all(())
+        sizes = -down[0], -down[1], drop, math.nan if height is None else height
+        floors.rest(shapes.level, blocking, items, agent_slots, agents, probe, *sizes, shapes.found, out)
+        return out
+
+    def cover_candidates(
+        self, centres: SpotTable, threats: SpotTable, agent_slots: Ints, sizes: CoverSizes, blocking: Blocking
+    ) -> SpotTable:
+        """Points off each shape's sides that face away from a threat, whatever else is there.
+
+        `index` ranks them: where two crowd each other, the lower is the better.
+        """
+        level, found = self.physics.shapes.level, self.physics.shapes.found
+        room = 256 * len(centres)
+        while True:
+            out, tallies = np.empty(room, SPOT), np.array([0, MOST_PER_AGENT])
+            steps = cover_candidates(
+                level,
+                blocking,
+                centres,
+                agent_slots,
+                threats,
+                sizes,
+                found,
+                np.empty_like(found),
+                tallies,
+                out,
+            )
+            refuse_excess(f"CoverSpots with spacing={sizes.spacing!r}", steps, tallies[0])
+            if tallies[0] <= room:
+                return out[: tallies[0]]
+            room = tallies[0]
+
+    def touching(self, slots: list[int]) -> list[set[int]]:
+        """For each body, the slots of those that its shapes touch."""
+        shapes = self.physics.shapes
+        owned = [(owner, row) for owner, slot in enumerate(slots) for row in shapes.bodies[slot].cores]
+        rows = np.array([row for _, row in owned], np.int64)
+        pairs = np.empty(8 * len(rows), np.int64)
+        while (needed := 2 * overlaps.touching(shapes.level, rows, shapes.found, pairs)) > len(pairs):
+            pairs = np.empty(needed, np.int64)
+        touched: list[set[int]] = [set() for _ in slots]
+        for i, slot in pairs[:needed].reshape(-1, 2).tolist():
+            touched[owned[i][0]].add(slot)
+        return touched
+
+    def figures(self, low: Point, high: Point) -> list[Figure]:
+        """Every shape but the sensors whose box meets the box between these corners."""
+        shapes = self.physics.shapes.level.shapes
+        across = (shapes["x0"] <= high[0]) & (shapes["x1"] >= low[0]) & (shapes["x0"] <= shapes["x1"])
+        rows = np.flatnonzero(across & (shapes["y0"] <= high[1]) & (shapes["y1"] >= low[1]))
+        return list(map(self.figure, rows.tolist()))
+
+    def figure(self, row: int) -> Figure:
+        shapes = self.physics.shapes
+        shape = dict(zip(shapes.level.shapes.dtype.names or (), shapes.level.shapes.item(row), strict=True))
+        corners = shapes.level.corners[shape["first"] : shape["first"] + shape["count"]].tolist()
+        core, actor = Core(tuple(corner[:2] for corner in corners), shape["radius"]), bool(shape["actor"])
+        sight, solid = (
+            shape["bulk"] >= 0 and passes_filter(blocking, shape["group"], shape["categories"], shape["mask"])
+            for blocking in (self.blocking("sight"), self.blocking("solid"))
+        )
+        body = shapes.bodies[shape["body"]].source
+        return Figure(core, shapes.sources[row], body, sight and not actor, solid, actor)
+
+    def blocker(
+        self, eye: SpotTable, item: SpotTable, agent_slot: int, blocking: Blocking, width: float
+    ) -> Figure | None:
+        """For tables of one row: the shape nearest the eye of those that make `sees` answer 0."""
+        # Shorten the line by halving until it is only just blocked: what blocks it then is the first.
+        agent_slots, partners = np.array([agent_slot]), np.zeros(1, np.int64)
+        dx, dy = eye["x"] - item["x"], eye["y"] - item["y"]
+        row, back, blocked, clear = None, 0.0, 0.0, 1.0
+        while clear - blocked > 1e-6:
+            if self.sees(moved(item, dx * back, dy * back), eye, partners, agent_slots, blocking, width)[0]:
+                clear = back
+            else:  # The kernel leaves its last blocker in front.
+                row, blocked = int(self.physics.shapes.found[0]), back
+            back = (blocked + clear) / 2
+        return None if row is None else self.figure(row)
+
+    def _measure(
+        self, kernel: Callable[..., None], items: SpotTable, *arguments: object, strip: bool = False
+    ) -> Floats:
+        """Run a kernel that gives each item a number. No item's depends on another's, so threads change none."""
+        shapes, out = self.physics.shapes, np.empty(len(items))
+        if len(items) < MANY:
+            scratch = (self._layout, self._strip)[: 1 + strip]
+            kernel(shapes.level, items, *arguments, shapes.found, *scratch, out)
+            return out
+
+        def run(part: SpotTable, into: Floats) -> None:
+            kernel(
+                shapes.level, part, *arguments, np.empty_like(shapes.found), *_scratch()[: 1 + strip], into
+            )
+
+        with ThreadPoolExecutor(_THREADS) as pool:
+            list(pool.map(run, np.array_split(items, _THREADS), np.array_split(out, _THREADS)))
+        return out
+
+
+def _scratch() -> tuple[Matrix, Probe]:
+    """Room to lay out a chunk of items, and for the rectangle that a wide sight line is."""
+    return np.empty((2, BITS)), build_probe([_SQUARE], [0])

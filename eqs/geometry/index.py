@@ -1,0 +1,201 @@
+"""The spatial index: a complete binary tree of boxes in one array.
+
+Node 1 is the root, the children of node i are 2i and 2i + 1, and the second half holds the leaves.
+"""
+
+import math
+
+import numpy as np
+
+from eqs.base.compiled import Ints, Row, inner, kernel, lowest_bit
+from eqs.geometry.tables import NODE, Blocking, Level, Nodes, Shapes, blocks
+
+_REFITS_PER_SORT = 32  # Boxes only grow looser as shapes drift, so a sort can wait.
+_TWIG = 8  # A node's last leaves are tested in one go: the branches to them would be mispredicted.
+
+
+@inner
+def _centre(shape: Row, across: bool) -> float:
+    if not shape.x0 <= shape.x1:
+        return 0.0
+    centre: float = shape.x0 + shape.x1 if across else shape.y0 + shape.y1
+    return centre
+
+
+@inner
+def _split(shapes: Shapes, rows: Ints, low: int, high: int, middle: int) -> None:
+    """Part rows[low : high + 1] at `middle`, along the axis on which they spread most (quickselect)."""
+    x0 = y0 = math.inf
+    x1 = y1 = -math.inf
+    for i in range(low, high + 1):
+        shape = shapes[rows[i]]
+        if shape.x0 <= shape.x1:
+            x, y = shape.x0 + shape.x1, shape.y0 + shape.y1
+            x0, y0, x1, y1 = min(x0, x), min(y0, y), max(x1, x), max(y1, y)
+    across = x1 - x0 > y1 - y0
+    while low < high:
+        pivot = _centre(shapes[rows[(low + high) // 2]], across)
+        i, k = low, high
+        while i <= k:
+            while _centre(shapes[rows[i]], across) < pivot:
+                i += 1
+            while _centre(shapes[rows[k]], across) > pivot:
+                k -= 1
+            if i <= k:
+                rows[i], rows[k] = rows[k], rows[i]
+                i += 1
+                k -= 1
+        if middle <= k:
+            high = k
+        elif middle >= i:
+            low = i
+        else:
+            break
+
+
+@kernel
+def arrange(shapes: Shapes, rows: Ints, nodes: Nodes) -> None:
+    """Reorder `rows` so that neighbours share a branch, and put them in the leaves."""
+    leaves = len(nodes) // 2
+    width = leaves
+    while width > 2:
+        for low in range(0, len(rows), width):
+            if low + width // 2 < len(rows):
+                _split(shapes, rows, low, min(low + width, len(rows)) - 1, low + width // 2)
+        width //= 2
+    for i in range(leaves):
+        nodes[leaves + i].shape = rows[i] if i < len(rows) else -1
+
+
+@kernel
+def refit(shapes: Shapes, nodes: Nodes) -> None:
+    """Fit every box to the shapes as they are now."""
+    leaves = len(nodes) // 2
+    for i in range(len(nodes) - 1, 0, -1):
+        node = nodes[i]
+        if i < leaves:
+            a, b = nodes[2 * i], nodes[2 * i + 1]
+            node.x0, node.y0 = min(a.x0, b.x0), min(a.y0, b.y0)
+            node.x1, node.y1 = max(a.x1, b.x1), max(a.y1, b.y1)
+            node.bulk = max(a.bulk, b.bulk)
+        elif node.shape >= 0:
+            shape = shapes[node.shape]
+            node.x0, node.y0, node.x1, node.y1 = shape.x0, shape.y0, shape.x1, shape.y1
+            node.bulk = -1.0 if shape.actor else shape.bulk
+        else:
+            node.x0 = node.y0 = math.inf
+            node.x1 = node.y1 = -math.inf
+            node.bulk = -1.0
+
+
+class Tree:
+    """Which rows a tree holds, and when to sort it anew."""
+
+    def __init__(self) -> None:
+        self.nodes: Nodes = np.zeros(0, NODE)
+        self.leaf_of: dict[int, int] = {}
+        self._free: list[int] = []
+        self._unsorted = 0
+        self._refits = 0
+        self._must_sort = True
+        self._rows: Ints | None = None
+
+    def add(self, row: int) -> None:
+        self._unsorted += 1
+        self._rows = None
+        if self._free:
+            self.leaf_of[row] = leaf = self._free.pop()
+            self.nodes["shape"][leaf] = row
+        else:
+            self.leaf_of[row] = 0  # Node 0 is unused.
+            self._must_sort = True
+
+    def remove(self, row: int) -> None:
+        self._rows = None
+        if leaf := self.leaf_of.pop(row):
+            self.nodes["shape"][leaf] = -1
+            self._free.append(leaf)
+
+    def rows(self) -> Ints:
+        if self._rows is None:
+            self._rows = np.fromiter(self.leaf_of, np.int64, len(self.leaf_of))
+        return self._rows
+
+    def fit(self, shapes: Shapes) -> None:
+        self._refits += 1
+        if self._must_sort or self._refits > _REFITS_PER_SORT or self._unsorted > 8 + len(self.leaf_of) // 16:
+            rows = self.rows()
+            leaves = 1 << len(rows).bit_length()
+            if len(self.nodes) != 2 * leaves:
+                self.nodes = np.zeros(2 * leaves, NODE)
+            arrange(shapes, rows, self.nodes)
+            self.leaf_of = dict(zip(rows.tolist(), range(leaves, 2 * leaves), strict=False))
+            self._free = list(range(2 * leaves - 1, leaves + len(rows) - 1, -1))
+            self._must_sort, self._unsorted, self._refits = False, 0, 0
+        refit(shapes, self.nodes)
+
+
+Sweep = tuple[float, float, float, float, float, float]
+"""A box moved along a line: the middle of the line, half of the line, and half of the box."""
+
+
+@inner
+def sweep(ax: float, ay: float, bx: float, by: float, half_x: float, half_y: float) -> Sweep:
+    return (ax + bx) / 2, (ay + by) / 2, (bx - ax) / 2, (by - ay) / 2, half_x, half_y
+
+
+@inner
+def meets(box: Row, swept: Sweep) -> bool:
+    """Whether a node's or a shape's box meets a sweep: no gap along x, along y or across the line."""
+    x, y, dx, dy, half_x, half_y = swept
+    reach_x, reach_y = half_x + abs(dx), half_y + abs(dy)
+    near = (
+        (box.x0 <= x + reach_x) & (box.x1 >= x - reach_x) & (box.y0 <= y + reach_y) & (box.y1 >= y - reach_y)
+    )
+    across = abs(((box.x0 + box.x1) / 2 - x) * dy - ((box.y0 + box.y1) / 2 - y) * dx)
+    room = ((box.x1 - box.x0) / 2 + half_x) * abs(dy) + ((box.y1 - box.y0) / 2 + half_y) * abs(dx)
+    met: bool = near & (across <= room)
+    return met
+
+
+@inner
+def gather(
+    level: Level, blocking: Blocking, clutter: float, skip: int, swept: Sweep, found: Ints, most: int
+) -> int:
+    """Put the blocking shapes whose boxes meet a sweep in `found`, but none of the body `skip`.
+
+    Returns how many; `most + 1` says that it gave up. `found` needs room for `most`.
+    """
+    count = 0
+    for tree in range(2):
+        nodes = level.still if tree == 0 else level.loose
+        leaves = len(nodes) // 2
+        width = min(_TWIG, leaves)
+        i = 1
+        while True:
+            node = nodes[i]
+            if (blocking.actors != 0 or node.bulk > clutter) and meets(node, swept):
+                if i * width < leaves:
+                    i *= 2
+                    continue
+                met = 0
+                for k in range(width):
+                    met |= meets(nodes[i * width + k], swept) << k
+                while met:
+                    row = nodes[i * width + lowest_bit(met)].shape
+                    met &= met - 1
+                    if (
+                        row >= 0
+                        and level.shapes[row].body != skip
+                        and blocks(level.shapes[row], blocking, clutter)
+                    ):
+                        if count == most:
+                            return most + 1
+                        found[count] = row
+                        count += 1
+            while i & 1:  # Climb out of right-hand branches, then go right.
+                i >>= 1
+            if i == 0:
+                break
+            i += 1
+    return count

@@ -1,0 +1,160 @@
+"""Which points lie near which, through a hashed grid, in time that grows with their number."""
+
+import math
+
+import numpy as np
+
+from eqs.base.compiled import Floats, Ints, inner, kernel
+from eqs.base.tables import SPOT, SpotTable, refuse_excess
+from eqs.base.tolerance import ALIKE, FAR, rounding
+
+
+def within(centres: SpotTable, radii: Floats, points: SpotTable, source: object = "a search") -> SpotTable:
+    """For each owner of `centres`, the rows of `points` in reach of one of its centres: once each, in order."""
+    if not len(centres) or not len(points):
+        return np.empty(0, SPOT)
+    owners = int(centres[-1]["owner"]) + 1
+    counts = np.zeros(owners, np.int64)
+    buckets, links = _grid(len(centres))
+    last = np.empty(owners, np.int64)
+    _search(centres, radii, points, buckets, links, last, counts, np.empty(0, SPOT))
+    ends = counts.cumsum()
+    refuse_excess(source, counts.max(), ends[-1])
+    found = np.empty(ends[-1], SPOT)
+    _search(centres, radii, points, buckets, links, last, ends - counts, found)
+    return found
+
+
+def nearest_to_items(items: SpotTable, pool: SpotTable, agent_slots: Ints) -> SpotTable:
+    """For each agent, the rows of a shared pool that are the nearest to one of its items, in order.
+
+    In the pool, `owner` is the slot of the agent that the row does not count for.
+    """
+    along_x = bool(np.ptp(pool["x"]) >= np.ptp(pool["y"]))
+    order = np.argsort(pool["x" if along_x else "y"])
+    rows = np.empty(len(items), np.int64)
+    _find_nearest(items, pool, order, pool["x" if along_x else "y"][order], along_x, agent_slots, rows)
+    owners, rows = np.divmod(
+        np.unique((items["owner"].astype(np.int64) * len(pool) + rows)[rows >= 0]), len(pool)
+    )
+    found: SpotTable = pool.take(rows)
+    found["owner"] = owners
+    return found
+
+
+def spaced(table: SpotTable, apart: float, most: int) -> Ints:
+    """The first `most` rows, in order, that lie at least `apart` from their owner's earlier choices."""
+    chosen = np.empty(min(most, len(table)), np.int64)
+    return chosen[: _space_out(table, apart, *_grid(len(table)), chosen)]
+
+
+def _grid(discs: int) -> tuple[Ints, Ints]:
+    return np.empty(16 << discs.bit_length(), np.int64), np.empty(4 * discs, np.int64)
+
+
+@inner
+def _cell(coordinate: float, width: float) -> int:
+    return math.floor(min(max(coordinate / width, -1e15), 1e15))
+
+
+@inner
+def _bucket(column: int, row: int, buckets: Ints) -> int:
+    return (column * 73856093 + row * 19349663) & (len(buckets) - 1)
+
+
+@inner
+def _enter(disc: int, x: float, y: float, width: float, buckets: Ints, links: Ints) -> None:
+    """Chain a disc no wider than a cell into the four cells that it may touch. Link k is disc k // 4."""
+    column, row = _cell(x - width / 2, width), _cell(y - width / 2, width)
+    for k in range(4):
+        bucket = _bucket(column + k % 2, row + k // 2, buckets)
+        links[4 * disc + k] = buckets[bucket]
+        buckets[bucket] = 4 * disc + k
+
+
+@inner
+def _fill(array: Ints) -> None:
+    for i in range(len(array)):
+        array[i] = -1
+
+
+@kernel
+def _search(
+    centres: SpotTable,
+    radii: Floats,
+    points: SpotTable,
+    buckets: Ints,
+    links: Ints,
+    last: Ints,
+    cursors: Ints,
+    found: SpotTable,
+) -> None:
+    """Advance each owner's cursor by its matches, and write them if `found` has room."""
+    _fill(buckets)
+    _fill(last)
+    width = 1 / FAR
+    for radius in radii:
+        width = max(width, 2.01 * min(radius, 4 * FAR))
+    for i in range(len(centres)):
+        _enter(i, centres[i].x, centres[i].y, width, buckets, links)
+    for i in range(len(points)):
+        point = points[i]
+        link = buckets[_bucket(_cell(point.x, width), _cell(point.y, width), buckets)]
+        while link >= 0:
+            centre = centres[link // 4]
+            reach = radii[link // 4] * (1 + ALIKE) + rounding(point.x, point.y)
+            dx, dy = point.x - centre.x, point.y - centre.y
+            if dx * dx + dy * dy <= reach * reach and last[centre.owner] != i:
+                last[centre.owner] = i
+                if len(found):
+                    found[cursors[centre.owner]] = point
+                    found[cursors[centre.owner]].owner = centre.owner
+                cursors[centre.owner] += 1
+            link = links[link]
+
+
+@kernel
+def _space_out(table: SpotTable, apart: float, buckets: Ints, links: Ints, chosen: Ints) -> int:
+    _fill(buckets)
+    width = max(2.01 * apart, 1 / FAR)
+    count = 0
+    for i in range(len(table)):
+        spot = table[i]
+        least = apart * (1 - ALIKE) - rounding(spot.x, spot.y)
+        link = buckets[_bucket(_cell(spot.x, width), _cell(spot.y, width), buckets)] if least > 0 else -1
+        crowded = False
+        # A chain runs from the newest choice back, so it has left this owner at the first stranger.
+        while link >= 0 and table[link // 4].owner == spot.owner and not crowded:
+            dx, dy = spot.x - table[link // 4].x, spot.y - table[link // 4].y
+            crowded = dx * dx + dy * dy < least * least
+            link = links[link]
+        if not crowded and count < len(chosen):
+            chosen[count] = i
+            count += 1
+            _enter(i, spot.x, spot.y, width, buckets, links)
+    return count
+
+
+@kernel
+def _find_nearest(
+    items: SpotTable, pool: SpotTable, order: Ints, keys: Floats, along_x: bool, agent_slots: Ints, rows: Ints
+) -> None:
+    """Look both ways along the sorted axis, until that alone is farther than the best so far."""
+    for i in range(len(items)):
+        item = items[i]
+        key = item.x if along_x else item.y
+        middle, high = 0, len(keys)
+        while middle < high:
+            half = (middle + high) // 2
+            middle, high = (half + 1, high) if keys[half] < key else (middle, half)
+        least, rows[i] = math.inf, -1
+        for k, way in ((middle, 1), (middle - 1, -1)):
+            while 0 <= k < len(keys) and (keys[k] - key) ** 2 <= least * (1 + 2 * ALIKE):
+                place = pool[order[k]]
+                squared = (place.x - item.x) ** 2 + (place.y - item.y) ** 2
+                bar = least * (
+                    1 + 2 * ALIKE if order[k] < rows[i] else 1 - 2 * ALIKE
+                )  # Among equals, the earlier.
+                if squared < bar and place.owner != agent_slots[item.owner]:
+                    least, rows[i] = squared, order[k]
+                k += way

@@ -1,0 +1,253 @@
+"""Overlaps and nearest distances for batches of items."""
+
+import math
+
+from eqs.base.compiled import Floats, Ints, Matrix, Row, inner, kernel, lowest_bit, threaded_kernel
+from eqs.base.tables import SpotTable
+from eqs.base.tolerance import ALIKE, FAR, rounding
+from eqs.geometry.bitsets import BITS, gather_chunk, load, near_box, next_span
+from eqs.geometry.convex import gap, point_distance, separation
+from eqs.geometry.index import gather, meets, sweep
+from eqs.geometry.tables import Blocking, Corners, Level, Probe, probe_of
+
+NUDGE = 2.0
+"""How far a shape may be from where it is wholly free, in the depths that it may sink."""
+_NUDGES = 8
+
+
+@inner
+def _inner_radius(shape: Row, corners: Corners) -> float:
+    """How deep the middle of a shape's corners lies."""
+    x = y = 0.0
+    for k in range(shape.first, shape.first + shape.count):
+        x, y = x + corners[k].x, y + corners[k].y
+    return -point_distance(shape, corners, x / shape.count, y / shape.count)
+
+
+@inner
+def _deepest(
+    level: Level, found: Ints, probe: Probe, owner: int, skip: int, x: float, y: float
+) -> tuple[float, float, float]:
+    """With the probe at (x, y): how deep it lies in the scenery, and the way out of the deepest overlap."""
+    low, high, reach = probe_of(probe, owner)
+    deepest = out_x = out_y = 0.0
+    for row in found:
+        shape = level.shapes[row]
+        if shape.actor or shape.body == skip or not meets(shape, (x, y, 0.0, 0.0, reach, reach)):
+            continue
+        for own in probe.shapes[low:high]:
+            distance, nx, ny = separation(shape, level.corners, own, probe.corners, x, y)
+            # Ties go by the direction, so that the order of the shapes has no say.
+            if (-distance - shape.skin, nx, ny) > (deepest, out_x, out_y):
+                deepest, out_x, out_y = -distance - shape.skin, nx, ny
+    return deepest, out_x, out_y
+
+
+@inner
+def comes_free(
+    level: Level, found: Ints, probe: Probe, owner: int, skip: int, x: float, y: float, sink: float
+) -> bool:
+    """Whether a nudge frees an agent's probe from the scenery found. It frees one that rests in a corner,
+    but not one that is wedged in a gap. The body `skip` does not count."""
+    most, noise = NUDGE * sink, 100 * ALIKE * probe_of(probe, owner)[2]
+    dx = dy = last_x = last_y = 0.0
+    for _ in range(_NUDGES):
+        depth, nx, ny = _deepest(level, found, probe, owner, skip, x + dx, y + dy)
+        if depth <= noise:
+            return True
+        # Slide along the last surface, rather than back into it.
+        against = min(nx * last_x + ny * last_y, 0.0)
+        if against < ALIKE - 1:
+            return False
+        step = depth / (1 - against * against)
+        dx, dy = dx + (nx - against * last_x) * step, dy + (ny - against * last_y) * step
+        if dx * dx + dy * dy > most * most:
+            return False
+        last_x, last_y = nx, ny
+    return False
+
+
+@threaded_kernel
+def fits(
+    level: Level,
+    items: SpotTable,
+    agent_slots: Ints,
+    blocking: Blocking,
+    probe: Probe,
+    sink: float,
+    found: Ints,
+    layout: Matrix,
+    out: Floats,
+) -> None:
+    """A probe may overlap by `sink`, or by half its inner radius if that is less, but not be wedged in a gap."""
+    first, span = 0, BITS
+    while first < len(items):
+        low, high, reach = probe_of(probe, items[first].owner)
+        end, agent = min(first + span, len(items)), agent_slots[items[first].owner]
+        margin = reach + NUDGE * min(sink, reach / 2)
+        end, count = gather_chunk(
+            level, blocking, items, first, end, agent, margin, math.nan, math.nan, found
+        )
+        clear, sunk, give = load(layout, items, first, end, 0.0, 0.0), 0, 0.0
+        for own in probe.shapes[low:high]:
+            allowed = min(sink, _inner_radius(own, probe.corners) / 2)
+            give = max(give, allowed)
+            for k in range(count):
+                shape = level.shapes[found[k]]
+                suspects = clear & near_box(layout, end - first, shape, reach)
+                while suspects:
+                    item, bit = items[first + lowest_bit(suspects)], suspects & -suspects
+                    depth = -gap(shape, level.corners, own, probe.corners, item.x, item.y)
+                    if depth > ALIKE * reach + shape.skin and shape.body != item.slot:
+                        sunk |= bit
+                        clear ^= bit if depth > allowed + ALIKE * reach + shape.skin else 0
+                    suspects ^= bit
+        for i in range(first, end):
+            out[i] = (clear >> (i - first)) & 1
+            if ((clear & sunk) >> (i - first)) & 1:
+                item = items[i]
+                out[i] = comes_free(
+                    level, found[:count], probe, int(item.owner), int(item.slot), item.x, item.y, give
+                )
+        first, span = end, next_span(first, end)
+
+
+@inner
+def unburied(
+    level: Level,
+    solid: Blocking,
+    items: SpotTable,
+    agent: int,
+    first: int,
+    end: int,
+    found: Ints,
+    layout: Matrix,
+) -> tuple[int, int]:
+    """Where a chunk of items ends, and which of them are not points in or on a shape."""
+    end, count = gather_chunk(level, solid, items, first, end, agent, 0.0, math.nan, math.nan, found)
+    free = load(layout, items, first, end, 0.0, 0.0)
+    for k in range(count):
+        shape = level.shapes[found[k]]
+        suspects = free & near_box(layout, end - first, shape, 0.0)
+        while suspects:
+            item = items[first + lowest_bit(suspects)]
+            if item.slot < 0 and point_distance(shape, level.corners, item.x, item.y) <= shape.skin:
+                free ^= suspects & -suspects
+            suspects &= suspects - 1
+    return end, free
+
+
+@threaded_kernel
+def buried(
+    level: Level,
+    items: SpotTable,
+    agent_slots: Ints,
+    solid: Blocking,
+    found: Ints,
+    layout: Matrix,
+    out: Floats,
+) -> None:
+    first, span = 0, BITS
+    while first < len(items):
+        end, agent = min(first + span, len(items)), agent_slots[items[first].owner]
+        end, free = unburied(level, solid, items, agent, first, end, found, layout)
+        for i in range(first, end):
+            out[i] = 1 - ((free >> (i - first)) & 1)
+        first, span = end, next_span(first, end)
+
+
+@kernel
+def inside(probe: Probe, x: float, y: float, items: SpotTable, out: Floats) -> None:
+    """1 for the items in or on the probe's one shape, moved by (x, y)."""
+    shape = probe.shapes[0]
+    slack = rounding(x, y) + rounding(shape.x0, shape.y0) + rounding(shape.x1, shape.y1)
+    for i in range(len(items)):
+        out[i] = point_distance(shape, probe.corners, items[i].x - x, items[i].y - y) <= slack
+
+
+@inner
+def _box_distance_squared(box: Row, x: float, y: float) -> float:
+    dx, dy = max(max(box.x0 - x, x - box.x1), 0.0), max(max(box.y0 - y, y - box.y1), 0.0)
+    squared: float = dx * dx + dy * dy
+    return squared
+
+
+@inner
+def _nearest_found(level: Level, item: Row, found: Ints, count: int, within: float) -> float:
+    """Moves the nearest shape to the front, as it is likely to be the next item's too."""
+    best, best_k = within, 0
+    for k in range(count):
+        shape = level.shapes[found[k]]
+        if _box_distance_squared(shape, item.x, item.y) < best * best and shape.body != item.slot:
+            distance = point_distance(shape, level.corners, item.x, item.y)
+            if distance < best:
+                best, best_k = distance if distance > shape.skin else 0.0, k
+    if best_k:
+        found[0], found[best_k] = found[best_k], found[0]
+    return best
+
+
+@inner
+def _extent(level: Level, x: float, y: float) -> float:
+    """The half-width of a square about the point that holds every shape."""
+    extent = 0.0
+    for root in (level.still[1], level.loose[1]):
+        if root.x0 <= root.x1:
+            extent = max(extent, max(max(x - root.x0, root.x1 - x), max(y - root.y0, root.y1 - y)))
+    return extent
+
+
+@threaded_kernel
+def nearest(
+    level: Level,
+    items: SpotTable,
+    agent_slots: Ints,
+    blocking: Blocking,
+    within: float,
+    found: Ints,
+    _: Matrix,
+    out: Floats,
+) -> None:
+    """Gathers within a guess, and again more widely if some item's nearest shape may lie beyond it."""
+    first, span = 0, BITS
+    margin = math.nan
+    while first < len(items):
+        extent = _extent(level, items[first].x, items[first].y)
+        if margin != margin:
+            margin = extent / math.sqrt(len(level.shapes) + 1)  # About the spacing of the shapes.
+        margin = min(margin, within)
+        end, agent = min(first + span, len(items)), agent_slots[items[first].owner]
+        end, count = gather_chunk(
+            level, blocking, items, first, end, agent, margin, math.nan, math.nan, found
+        )
+        worst = 0.0
+        for i in range(first, end):
+            out[i] = _nearest_found(level, items[i], found, count, within)
+            worst = max(worst, out[i])
+            out[i] = out[i] if out[i] < math.inf else math.nan
+        if worst <= margin or margin >= extent:
+            first, span = end, next_span(first, end)
+            margin = min(1.25 * worst, 2 * extent)
+        else:
+            span = end - first
+            margin = min(worst, max(3 * margin, extent / 1024))
+
+
+@kernel
+def touching(level: Level, rows: Ints, found: Ints, pairs: Ints) -> int:
+    """Pairs of a number in `rows` and the slot of a body that its shape touches. Returns how many there are."""
+    total = 0
+    for i in range(len(rows)):
+        own = level.shapes[rows[i]]
+        if not own.x0 <= own.x1:
+            continue
+        x, y = (own.x0 + own.x1) / 2, (own.y0 + own.y1) / 2
+        blocking = Blocking(own.group, own.categories, own.mask, 1)
+        swept = sweep(x, y, x, y, own.x1 - x, own.y1 - y)
+        for k in range(gather(level, blocking, -FAR, own.body, swept, found, len(found))):
+            shape = level.shapes[found[k]]
+            if gap(shape, level.corners, own, level.corners, 0.0, 0.0) <= shape.skin + rounding(x, y):
+                if 2 * total < len(pairs):
+                    pairs[2 * total], pairs[2 * total + 1] = i, shape.body
+                total += 1
+    return total

@@ -1,0 +1,36 @@
+"""All that a physics engine has to give. Its bodies must also have a `position` and an `angle`."""
+
+from collections.abc import Collection
+from typing import Any, Protocol
+
+from eqs.base.checks import Point
+from eqs.geometry.shapes import ShapeSet
+
+
+class Physics(Protocol):
+    shapes: ShapeSet
+    """The engine's shapes, which it keeps current."""
+
+    departing: Collection[Any]
+    """Empty unless `take_departed` may have something to say. Every tick looks, so it is no method."""
+
+    @property
+    def gravity(self) -> Point: ...
+
+    @property
+    def slop(self) -> float:
+        """How deep the solver lets shapes overlap."""
+
+    def adopt(self, body: Any, actor: bool, blocks: bool | None) -> int:
+        """Make a body a thing's, or change its role. Returns its slot."""
+
+    def disown(self, body: Any) -> None: ...
+
+    def take_departed(self) -> list[Any]:
+        """The bodies that have left the engine's space since the last call."""
+
+    def read_shapes(self) -> None:
+        """Bring the shapes' outlines and the bodies' sizes up to date."""
+
+    def refresh(self, poll: bool = True) -> None:
+        """That, and the poses. Without `poll`, they are read only if a step or a setter has moved a body."""

@@ -1,0 +1,178 @@
+"""Sight lines and ray casts for batches of items."""
+
+import math
+
+from eqs.base.compiled import Floats, Ints, Matrix, Row, inner, kernel, lowest_bit, threaded_kernel
+from eqs.base.tables import SpotTable, first_row
+from eqs.base.tolerance import rounding
+from eqs.geometry.bitsets import BITS, gather_chunk, load, near_shadow, next_span
+from eqs.geometry.convex import gap, ray_entry
+from eqs.geometry.overlaps import unburied
+from eqs.geometry.tables import Blocking, Corners, Level, Probe
+
+_SPARE = 1e3  # A shadow is drawn this much wider than rounding needs, as it must never miss an item.
+
+
+@inner
+def _lay_strip(corners: Corners, x: float, y: float, dx: float, dy: float, width: float) -> None:
+    """Make four corners the rectangle of that width along (dx, dy) from (x, y)."""
+    length = math.sqrt(dx * dx + dy * dy)
+    nx, ny = dy / length, -dx / length
+    x, y = x + nx * width / 2, y + ny * width / 2
+    for k in range(4):
+        corner = corners[k]
+        corner.x, corner.y, corner.nx, corner.ny = x, y, nx, ny
+        corner.length = width if k % 2 else length
+        nx, ny = -ny, nx
+        x, y = x + nx * corner.length, y + ny * corner.length
+
+
+@inner
+def _hides(shape: Row, corners: Corners, eye: Row, item: Row, width: float, strip: Probe) -> bool:
+    dx, dy = item.x - eye.x, item.y - eye.y
+    slack: float = shape.skin + rounding(eye.x, eye.y) + rounding(item.x, item.y)
+    if width > 0 and abs(dx) + abs(dy) > slack:
+        _lay_strip(strip.corners, eye.x, eye.y, dx, dy, width)
+        return gap(shape, corners, strip.shapes[0], strip.corners, 0.0, 0.0) <= slack
+    return ray_entry(shape, corners, slack, eye.x, eye.y, dx, dy) <= 1
+
+
+@inner
+def _judge(eye: Row, agent: int) -> int:
+    """Whose size says what is clutter: the viewer's, so that every agent agrees with it on what it sees."""
+    slot: int = eye.slot if eye.slot >= 0 else agent
+    return slot
+
+
+@inner
+def _in_view(
+    level: Level,
+    blocking: Blocking,
+    items: SpotTable,
+    agent: int,
+    first: int,
+    end: int,
+    wanted: int,
+    eye: Row,
+    width: float,
+    scratch: tuple[Ints, Matrix, Probe],
+) -> tuple[int, int]:
+    """Where a chunk of items ends, and which of those that are `wanted` the eye sees."""
+    (found, layout, strip), judge = scratch, _judge(eye, agent)
+    end, count = gather_chunk(level, blocking, items, first, end, judge, width / 2, eye.x, eye.y, found)
+    in_view = wanted & load(layout, items, first, end, eye.x, eye.y)
+    slack = 0.0
+    for i in range(first, end):
+        slack = max(slack, rounding(items[i].x, items[i].y))
+    for k in range(count):
+        shape = level.shapes[found[k]]
+        suspects = in_view if shape.body != agent else 0
+        if suspects & (suspects - 1):  # One item is sooner tested than a shadow is drawn.
+            margin = width / 2 + _SPARE * (shape.skin + slack + rounding(eye.x, eye.y))
+            suspects &= near_shadow(layout, end - first, shape, level.corners, eye, margin)
+        while suspects:
+            item = items[first + lowest_bit(suspects)]
+            if shape.body != item.slot and _hides(shape, level.corners, eye, item, width, strip):
+                in_view ^= suspects & -suspects
+                found[0] = found[k]
+            suspects &= suspects - 1
+    return end, in_view
+
+
+@kernel
+def sees(
+    level: Level,
+    items: SpotTable,
+    agent_slots: Ints,
+    blocking: Blocking,
+    eyes: SpotTable,
+    partners: Ints,
+    width: float,
+    found: Ints,
+    layout: Matrix,
+    strip: Probe,
+    out: Floats,
+) -> None:
+    """`strip` is room for one shape of four corners. The last shape that hid an item is left in `found[0]`."""
+    first, span, scratch = 0, BITS, (found, layout, strip)
+    while first < len(items):
+        row = partners[first]
+        if row < 0:
+            out[first] = math.nan
+            first += 1
+            continue
+        end, wanted, agent = first, 0, agent_slots[items[first].owner]
+        while end < min(first + span, len(items)) and (partners[end] == row or partners[end] < 0):
+            wanted |= (partners[end] >= 0) << (end - first)
+            end += 1
+        end, in_view = _in_view(level, blocking, items, agent, first, end, wanted, eyes[row], width, scratch)
+        for i in range(first, end):
+            out[i] = (in_view >> (i - first)) & 1 if partners[i] >= 0 else math.nan
+        first, span = end, next_span(first, end)
+
+
+@threaded_kernel
+def any_sees(
+    level: Level,
+    items: SpotTable,
+    agent_slots: Ints,
+    blocking: Blocking,
+    solid: Blocking,
+    eyes: SpotTable,
+    width: float,
+    found: Ints,
+    layout: Matrix,
+    strip: Probe,
+    out: Floats,
+) -> None:
+    first, span, scratch = 0, BITS, (found, layout, strip)
+    while first < len(items):
+        owner, agent = items[first].owner, agent_slots[items[first].owner]
+        low, high = first_row(eyes, owner), first_row(eyes, owner + 1)
+        end, hidden = unburied(
+            level, solid, items, agent, first, min(first + span, len(items)), found, layout
+        )
+        for i in range(first, end):
+            out[i] = 1.0 if (hidden >> (i - first)) & 1 and high > low else math.nan
+        for eye in eyes[low:high]:
+            start, tried = first, BITS
+            while start < end and hidden:
+                wanted, stop = hidden >> (start - first), min(start + tried, end)
+                stop, seen = _in_view(level, blocking, items, agent, start, stop, wanted, eye, width, scratch)
+                hidden ^= seen << (start - first)
+                start, tried = stop, next_span(start, stop)
+        for i in range(first, end):
+            out[i] -= (hidden >> (i - first)) & 1
+        first, span = end, next_span(first, end)
+
+
+@kernel
+def cast(
+    level: Level,
+    items: SpotTable,
+    agent_slots: Ints,
+    blocking: Blocking,
+    ends: SpotTable,
+    partners: Ints,
+    found: Ints,
+    out: Floats,
+) -> None:
+    """An end that is a thing counts as the viewer."""
+    for i in range(len(items)):
+        out[i] = math.nan
+        if partners[i] < 0:
+            continue
+        item, end, agent = items[i], ends[partners[i]], agent_slots[items[i].owner]
+        dx, dy = end.x - item.x, end.y - item.y
+        length = math.sqrt(dx * dx + dy * dy)
+        out[i] = math.inf
+        _, count = gather_chunk(
+            level, blocking, items, i, i + 1, _judge(end, agent), 0.0, end.x, end.y, found
+        )
+        for k in range(count):
+            shape = level.shapes[found[k]]
+            if shape.body != item.slot and shape.body != agent:
+                slack = shape.skin + rounding(item.x, item.y) + rounding(end.x, end.y)
+                entry = ray_entry(shape, level.corners, slack, item.x, item.y, dx, dy)
+                if entry <= 1:
+                    out[i] = min(out[i], entry * length + slack if entry > 0 else 0.0)

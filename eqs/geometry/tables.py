@@ -1,0 +1,118 @@
+"""The tables that mirror a space, and the rule for which shapes block.
+
+Every shape is a convex core of one corner (a circle), two (a segment) or more (a polygon,
+anticlockwise), grown by a radius. A body is known by its slot, a small number.
+"""
+
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eqs.base.compiled import Floats, Ints, Row, inner
+from eqs.base.tolerance import ALIKE
+
+BOX = [("x0", "f8"), ("y0", "f8"), ("x1", "f8"), ("y1", "f8")]
+
+X, Y, ANGLE, VX, VY = POSE = range(5)
+"""The columns of the bodies' poses."""
+
+# With each corner goes the edge to the next: its outward unit normal, and its length.
+CORNER = np.dtype([("x", "f8"), ("y", "f8"), ("nx", "f8"), ("ny", "f8"), ("length", "f8")])
+
+SHAPE = np.dtype(
+    [
+        *BOX,  # Holds the radius and the skin. Empty (x0 > x1) for a free row or a body gone to NaN.
+        ("radius", "f8"),
+        ("skin", "f8"),  # Anything this near touches it: room for rounding.
+        (
+            "bulk",
+            "f8",
+        ),  # Its body's bounding radius; inf if it is no clutter to anyone, -1 if it never blocks.
+        ("first", "i8"),  # Its corners are corners[first : first + count].
+        ("count", "i8"),
+        ("body", "i8"),  # Its body's slot.
+        ("group", "i8"),
+        ("categories", "i8"),
+        ("mask", "i8"),
+        ("actor", "i4"),
+        ("kinematic", "i4"),  # 1 if it can be clutter only while it moves, as nothing can push it aside.
+        ("stamp", "i8"),  # The revision at which anything about this row last changed.
+    ]
+)
+
+NODE = np.dtype(
+    [
+        *BOX,
+        ("bulk", "f8"),  # The most of any shape below but an actor's: lets a search skip crowds and bullets.
+        ("shape", "i8"),  # A leaf's row in the shapes, or -1.
+    ]
+)
+
+Corners = Annotated[NDArray[Any], CORNER]
+Shapes = Annotated[NDArray[Any], SHAPE]
+Nodes = Annotated[NDArray[Any], NODE]
+
+
+class Level(NamedTuple):
+    """The space as it is now, without its sensors."""
+
+    shapes: Shapes
+    corners: Corners
+    sizes: Floats  # Bounding radii, by slot.
+    still: Nodes  # A tree over the shapes that stay put.
+    loose: Nodes  # A tree over the rest.
+
+
+class Blocking(NamedTuple):
+    """What is in the way: a collision filter, and whether actors count (1) or only scenery does (0)."""
+
+    group: int
+    categories: int
+    mask: int
+    actors: int
+
+
+class Probe(NamedTuple):
+    """Shapes to try at each item, lying about the origin. Kind k is shapes[starts[k] : starts[k + 1]]."""
+
+    shapes: Shapes
+    corners: Corners
+    starts: Ints
+    kinds: Ints  # By agent; or just one, for all.
+
+
+@inner
+def clutter_bound(size: float) -> float:
+    """The bulk up to which a body is clutter to someone of this bounding radius."""
+    return size * (0.5 + ALIKE)
+
+
+@inner
+def passes_filter(blocking: Blocking, group: int, categories: int, mask: int) -> bool:
+    """pymunk's own rule for whether two filters meet."""
+    same_group = group != 0 and group == blocking.group
+    return not same_group and (categories & blocking.mask) != 0 and (blocking.categories & mask) != 0
+
+
+@inner
+def blocks(shape: Row, blocking: Blocking, clutter: float) -> bool:
+    if shape.bulk <= clutter or (shape.actor != 0 and blocking.actors == 0):
+        return False
+    return passes_filter(blocking, shape.group, shape.categories, shape.mask)
+
+
+@inner
+def probe_of(probe: Probe, owner: int) -> tuple[int, int, float]:
+    """An agent's first and end rows in the probe's shapes, and the half-width of a square that holds them."""
+    kind = probe.kinds[owner if len(probe.kinds) > 1 else 0]
+    reach = 0.0
+    for row in range(probe.starts[kind], probe.starts[kind + 1]):
+        shape = probe.shapes[row]
+        reach = max(max(reach, max(-shape.x0, shape.x1)), max(-shape.y0, shape.y1))
+    return probe.starts[kind], probe.starts[kind + 1], reach
+
+
+def signed(group: int) -> int:
+    """A filter's group is unsigned, and the tables' columns are not."""
+    return (group + 2**63) % 2**64 - 2**63

@@ -1,0 +1,1 @@
+"""What queries are built from: anchors, generators, measures, filters, scores and picks."""

@@ -1,0 +1,275 @@
+"""Anchors say where: at no, one or several places for each agent."""
+
+from __future__ import annotations
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from numbers import Real
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from eqs.base import checks
+from eqs.base.checks import Point
+from eqs.base.tables import SpotTable, from_rows, joined, refuse_excess
+from eqs.base.value import Part, Value, source
+from eqs.geometry import neighbours
+from eqs.parts.batch import Batch, Items, Picked, Spots, by_group, noted
+from eqs.things.thing import SenseKind, Thing, checked_kind
+
+
+class Anchor(Part):
+    """No, one or several places for each agent. Subclass it and write `locate`, or use `Anchor.each`.
+
+    >>> from eqs import Places
+    >>> from physics_bridge.testing import scene
+    >>> above = Anchor.each(lambda agent: agent.position + (0, 2))
+    >>> Places(above).positions(scene("A").agent).tolist()
+    [[0.5, 2.5]]
+    """
+
+    @abstractmethod
+    def locate(self, batch: Batch) -> Spots:
+        """Return `batch.spots(entries)`, with one entry for each of `batch.agents`."""
+
+    @staticmethod
+    def each(fn: Callable[[Thing], Any]) -> Anchor:
+        """An anchor made of a function: `fn(agent)` returns a point, a thing, a list of them, or None."""
+        return _Each(fn)
+
+
+AnchorLike: TypeAlias = Anchor | Thing | Point | Iterable[Any]
+"""An anchor, a thing, a point, a result, or a list of points and things."""
+
+
+def checked_anchor(name: str, value: Any) -> AnchorLike:
+    """An anchor as it is; a bare point, a result or a list as immutable tuples."""
+    if isinstance(value, Anchor | Thing):
+        return value
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
+        members = list(value)
+        if members and isinstance(members[0], Real):
+            return checks.point(name, value)
+        return tuple(
+            each if isinstance(each, Thing | Picked) else checks.point(name, each) for each in members
+        )
+    raise TypeError(f"{name} must be an anchor, such as Agent, a Thing or a point (x, y), not {value!r}")
+
+
+class _Agent(Anchor, Value):
+    """The agent that asks.
+
+    >>> from eqs import Places
+    >>> from physics_bridge.testing import scene
+    >>> Places(Agent).positions(scene(".A").agent).tolist()
+    [[1.5, 0.5]]
+    """
+
+    def locate(self, batch: Batch) -> Spots:
+        return Spots(batch, batch.here)
+
+    def __repr__(self) -> str:
+        return "Agent"
+
+
+Agent: Anchor = _Agent()
+"""The agent that asks."""
+
+
+class At(Anchor, Value):
+    """Fixed points.
+
+    Args:
+        points: Each is (x, y).
+        facing: Which way they all face, in radians.
+
+    >>> from eqs import Distance
+    >>> from physics_bridge.testing import scene
+    >>> Distance(At((0, 0), (9, 0))).values(scene("A").agent, [(7, 0)]).tolist()
+    [2.0]
+    """
+
+    def __init__(self, *points: Point, facing: float = 0.0) -> None:
+        self.points = tuple(checks.point("each of At's points", point) for point in points)
+        self.facing = checks.number("facing", facing)
+        self._table = from_rows([(x, y, self.facing, 0, -1, -1, 0) for x, y in self.points])
+
+    def locate(self, batch: Batch) -> Spots:
+        return Spots(batch, _for_each_agent(self._table, batch, self))
+
+    def __repr__(self) -> str:
+        facing = [f"facing={source(self.facing)}"] if self.facing else []
+        return f"At({', '.join([*map(source, self.points), *facing])})"
+
+
+class Param(Anchor, Value):
+    """What the caller passes to a run: a place where an anchor goes, a number where a size or a bound does.
+
+    Args:
+        name: The keyword that it is passed under.
+
+    >>> from eqs import Distance
+    >>> from physics_bridge.testing import scene
+    >>> Distance(Param("exit")).values(scene("A").agent, [(0, 0)], exit=(3, 4)).tolist()
+    [5.0]
+    """
+
+    def __init__(self, name: str) -> None:
+        checks.instance("name", name, str, '"target"')
+        self.name = name
+        self._source = f"the param {name!r}"
+
+    def locate(self, batch: Batch) -> Spots:
+        values = batch.param(self.name)
+        first = values[0]
+        if hasattr(first, "locate"):
+            if isinstance(first, Param):
+                raise TypeError(f"{self._source} must be a place, not another param, {first!r}")
+            if all(value is first for value in values):
+                return batch.places(first)
+        return batch.spots(values, self._source)
+
+
+class _Each(Anchor, Value):
+    def __init__(self, fn: Callable[[Thing], Any]) -> None:
+        self.fn = checks.function("fn", fn)
+
+    def locate(self, batch: Batch) -> Spots:
+        return batch.spots(map(self.fn, batch.agents), "what Anchor.each's function returns")
+
+    def __repr__(self) -> str:
+        return f"Anchor.each({source(self.fn)})"
+
+
+class Hostiles(Anchor, Value):
+    """The hostiles that the agent knows of. Make one with `active` or `remembered`.
+
+    Args:
+        sense: A class of sense, such as `Sight`, or None for any.
+        only_active: Whether to leave out those that it has lost.
+
+    >>> from eqs import Places
+    >>> from physics_bridge.testing import scene
+    >>> Places(Hostiles.active()).positions(scene("A..E").agent).tolist()
+    [[3.5, 0.5]]
+    """
+
+    def __init__(self, sense: SenseKind, only_active: bool) -> None:
+        self.sense = checked_kind(sense)
+        self.only_active = only_active
+
+    @staticmethod
+    def active(sense: SenseKind = None) -> Hostiles:
+        """Those that it perceives now, by that `sense` or by any."""
+        return Hostiles(sense, True)
+
+    @staticmethod
+    def remembered(sense: SenseKind = None) -> Hostiles:
+        """Those, and the lost ones as they stood when last sensed, by that `sense` or by any."""
+        return Hostiles(sense, False)
+
+    def locate(self, batch: Batch) -> Spots:
+        active = self.only_active or None
+        return batch.spots(agent.percepts(self.sense, active=active, hostile=True) for agent in batch.agents)
+
+    def __repr__(self) -> str:
+        sense = "" if self.sense is None else source(self.sense)
+        return f"Hostiles.{'active' if self.only_active else 'remembered'}({sense})"
+
+
+class _TeamAnchor(Anchor, Value):
+    """Places that a team shares, less each agent's own. Listing them all for all grows with the square."""
+
+    _FEW = 64
+    _reach = math.inf
+
+    @abstractmethod
+    def _pool(self, batch: Batch, team: Hashable) -> tuple[SpotTable, Sequence[Thing | None]]:
+        """The team's places, with the slot of whoever each belongs to as `owner`, and what their notes number."""
+
+    def locate(self, batch: Batch) -> Spots:
+        def places(some: Batch) -> SpotTable:
+            pool, things = self._pool(some, some.agents[0].team)
+            pool["index"] = pool["owner"]
+            found = neighbours.within(some.here, np.full(len(some.here), self._reach), pool, self)
+            return noted(some, found.compress(found["index"] != some.slots[found["owner"]]), things)
+
+        return Spots(batch, by_group(batch, (agent.team for agent in batch.agents), places))
+
+    def nearest_to(self, items: Items) -> SpotTable:
+        """For a large batch, only the places that are the nearest to one of the `items`."""
+        batch = items.batch
+        if len(batch.agents) <= self._FEW or self._reach < math.inf:
+            return batch.table(self)
+        teams: dict[Hashable, int] = {}
+        of_item = np.array([teams.setdefault(agent.team, len(teams)) for agent in batch.agents])[items.owners]
+        tables = []
+        for team, number in teams.items():
+            pool, things = self._pool(batch, team)
+            if len(pool):
+                pool = neighbours.nearest_to_items(items.table.compress(of_item == number), pool, batch.slots)
+            tables.append(noted(batch, pool, things))
+        table = joined(tables)
+        batch.located.setdefault(id(table), (self, table))  # For the record.
+        return table
+
+
+class Allies(_TeamAnchor):
+    """The agent's teammates.
+
+    Args:
+        within: How near to the agent they must be.
+
+    >>> from eqs import Places
+    >>> from physics_bridge.testing import scene
+    >>> room = scene("A.E.....E")
+    >>> room.agent.team = "enemies"
+    >>> Places(Allies(within=4)).positions(room.agent).tolist()
+    [[2.5, 0.5]]
+    """
+
+    def __init__(self, within: float = math.inf) -> None:
+        self.within = self._reach = checks.not_negative("within", within, infinite=True)
+
+    def _pool(self, batch: Batch, team: Hashable) -> tuple[SpotTable, Sequence[Thing | None]]:
+        things, slots = batch.world.roster.team(team)
+        pool = batch.world.roster.table(slots)
+        pool["note"], pool["owner"] = pool["owner"], pool["slot"]
+        return pool, things
+
+
+class Claims(_TeamAnchor):
+    """What the agent's teammates have claimed.
+
+    >>> from eqs import EnvQuery, Places
+    >>> from physics_bridge.testing import scene
+    >>> first, second = scene("A.EE").enemies
+    >>> spot = EnvQuery(Places((9, 9))).claiming(1).run(first)
+    >>> Places(Claims()).positions(second).tolist()
+    [[9.0, 9.0]]
+    """
+
+    def __init__(self) -> None:
+        pass
+
+    def _pool(self, batch: Batch, team: Hashable) -> tuple[SpotTable, Sequence[Thing | None]]:
+        claims = [each for each in batch.world.claims.all() if team is not None and each.holder.team == team]
+        rows = [
+            (*claim.position, 0.0, claim.holder.slot, -1, -1, 0)
+            if claim.thing is None
+            else (*claim.thing.position, claim.thing.facing, claim.holder.slot, claim.thing.slot, number, 0)
+            for number, claim in enumerate(claims)
+        ]
+        pool = from_rows(rows)
+        return pool.compress(np.isfinite(pool["x"] + pool["y"])), [claim.thing for claim in claims]
+
+
+def _for_each_agent(points: SpotTable, batch: Batch, part: object) -> SpotTable:
+    agents = len(batch.agents)
+    if agents == 1:
+        return points
+    refuse_excess(part, 0, agents * len(points))
+    table: SpotTable = points.take(np.tile(np.arange(len(points)), agents))
+    table["owner"] = np.arange(agents).repeat(len(points))
+    return table

@@ -1,0 +1,164 @@
+"""Points that follow the scenery: along its outline, and on its floors."""
+
+import numpy as np
+
+from eqs.base import checks
+from eqs.base.checks import Point
+from eqs.base.compiled import Bools, Floats
+from eqs.base.tables import SpotTable, moved, starts_of
+from eqs.base.tolerance import ALIKE
+from eqs.geometry import neighbours
+from eqs.geometry.cover_candidates import CROWDED, CoverSizes
+from eqs.geometry.pairing import over_places
+from eqs.parts.anchors import AnchorLike, Param, checked_anchor
+from eqs.parts.batch import Batch, Items, check_has_shapes
+from eqs.parts.generators.generator import Generator, SizedGenerator, generated, size
+
+_ON_OUTLINE = 1 - 1e-5
+_ON_FLOOR = 0.05  # Of the agent's size: a floor may settle by this much under a spot.
+
+
+class CoverSpots(SizedGenerator):
+    """Points along the scenery's outline that are hidden from at least one threat, by rising y and then x.
+
+    Args:
+        threats: The anchor to hide from.
+        around: The anchor near which to look.
+        radius: How far from it to look. A `Param` may stand for this and the next two.
+        offset: How far off the scenery the points lie: a little more than the agent's radius.
+        spacing: How far apart they lie along it.
+        layers: A mask of categories, in place of that of the world's filter.
+
+    >>> from eqs import Agent
+    >>> from physics_bridge.testing import scene
+    >>> room = scene("A.#..E")
+    >>> CoverSpots(room.enemies, Agent, radius=4, offset=0.5, spacing=2).positions(room.agent).round(1).tolist()
+    [[1.5, 0.5]]
+    """
+
+    _sizes = ("radius", "offset", "spacing")
+
+    def __init__(
+        self,
+        threats: AnchorLike,
+        around: AnchorLike,
+        radius: float | Param,
+        offset: float | Param,
+        spacing: float | Param,
+        *,
+        layers: int | None = None,
+    ) -> None:
+        self.threats = checked_anchor("threats", threats)
+        self.around = checked_anchor("around", around)
+        self.radius = size(checks.positive, "radius", radius)
+        self.offset = size(checks.positive, "offset", offset)
+        self.spacing = size(checks.positive, "spacing", spacing)
+        self.layers = checks.layers(layers)
+
+    def _make(self, batch: Batch) -> SpotTable:
+        geometry, centres = batch.geometry, batch.table(self.around)
+        sight, sizes = (
+            geometry.blocking("sight", self.layers),
+            CoverSizes(self.radius, self.offset, self.spacing),
+        )
+        spots = geometry.cover_candidates(centres, batch.eyes(self.threats), batch.slots, sizes, sight)
+        # A point off a seam, or off a side that another shape covers, is too near that other shape.
+        for blocking in dict.fromkeys([sight, geometry.blocking("solid")]):
+            room = geometry.nearest(spots, batch.slots, self.offset, blocking)
+            spots = spots.compress(room >= self.offset * _ON_OUTLINE)
+        seen = self._seen(batch, spots)
+        spots, seen = spots.compress(seen < 1), seen[seen < 1]
+        if not len(spots):
+            return spots
+        # Ordering by place, in steps far above rounding, keeps the shapes' own order out of the answer.
+        first = centres.take(starts_of(centres, len(batch.agents))[spots["owner"]])
+        across, up = (np.rint((spots[axis] - first[axis]) / self.spacing * 1009) for axis in "xy")
+        # Of two that crowd each other, the one that fewer threats see stays.
+        by_merit = np.lexsort(
+            (*(spots[key] for key in ("facing", "x", "y")), across, up, spots["index"], seen, spots["owner"])
+        )
+        kept = by_merit[neighbours.spaced(spots.take(by_merit), self.spacing * CROWDED, len(spots))]
+        return spots.take(kept[np.lexsort((across[kept], up[kept], spots["owner"][kept]))])
+
+    def holds(self, items: Items) -> Bools:
+        buried = items.batch.geometry.buried(items.table, items.batch.slots)
+        held: Bools = (self._seen(items.batch, items.table) < 1) & (buried == 0)
+        return held
+
+    def _seen(self, batch: Batch, spots: SpotTable) -> Floats:
+        """The share of the threats that see each spot."""
+        geometry, eyes = batch.geometry, batch.eyes(self.threats)
+        sight = geometry.blocking("sight", self.layers)
+        return over_places(
+            spots, eyes, "mean", lambda partners: geometry.sees(spots, eyes, partners, batch.slots, sight)
+        )
+
+
+class Grounded(SizedGenerator):
+    """From the side: another generator's points, each set on a floor or left out. Things stay where they are.
+
+    Args:
+        generator: Where the points come from.
+        drop: How far from a point its floor may be. A `Param` may stand for it, and for the height.
+        height: How far above the floor to put it; by default, where the agent's shapes would rest.
+        down: The way down; by default, that of the space's gravity.
+        layers: A mask of categories, in place of that of the world's filter.
+
+    >>> from eqs import Agent, Row
+    >>> from physics_bridge.testing import scene
+    >>> room = scene("A..\\n...\\n##.")
+    >>> Grounded(Row(Agent, 2, 1), drop=3, down=(0, 1)).positions(room.agent).round(2).tolist()
+    [[0.5, 1.6], [1.5, 1.6]]
+    """
+
+    _sizes = ("drop", "height")
+
+    def __init__(
+        self,
+        generator: Generator,
+        drop: float | Param,
+        height: float | Param | None = None,
+        down: Point | None = None,
+        *,
+        layers: int | None = None,
+    ) -> None:
+        checks.instance("generator", generator, Generator, "Row(Agent, 8, 0.5)")
+        self.generator = generator
+        self.drop = size(checks.positive, "drop", drop)
+        self.height = None if height is None else size(checks.not_negative, "height", height)
+        self.down = checks.optional(checks.direction, "down", down)
+        self.layers = checks.layers(layers)
+
+    def _make(self, batch: Batch) -> SpotTable:
+        (x, y), items = self.down or way_down(batch, self), generated(self.generator, batch)
+        fall = self._fall(batch, items, self.drop)
+        items = moved(items, fall * x, fall * y).compress(np.isfinite(fall))
+        return items.compress(self.generator.holds(Items(batch, items))) if len(items) else items
+
+    def holds(self, items: Items) -> Bools:
+        batch = items.batch
+        if self._open:  # Each agent's own sizes.
+            parts = np.split(items.table, np.flatnonzero(np.diff(items.owners)) + 1)
+            return np.concatenate(
+                [self._given(batch.params[part["owner"][0]]).holds(Items(batch, part)) for part in parts]
+            )
+        sizes = batch.world.physics.shapes.sizes[batch.slots][items.owners]
+        # A spot stands above its floor, by up to a slope's rise, so the floor may lie farther than `drop`.
+        fall = self._fall(batch, items.table, self.drop + (self.height or 0) + 5 * sizes.max())
+        held: Bools = np.abs(fall) <= _ON_FLOOR * (self.height or sizes) + ALIKE * self.drop
+        return held & self.generator.holds(items)
+
+    def _fall(self, batch: Batch, items: SpotTable, drop: float) -> Floats:
+        if self.height is None:
+            check_has_shapes(batch, "Grounded needs height=")
+        solid, down = batch.geometry.blocking("solid", self.layers), self.down or way_down(batch, self)
+        fall = batch.geometry.rest(items, batch.here, batch.slots, solid, down, drop, self.height)
+        fall[items["slot"] >= 0] = 0
+        return fall
+
+
+def way_down(batch: Batch, part: object) -> Point:
+    gravity = batch.world.physics.gravity
+    if gravity == (0, 0):
+        raise ValueError(f"{type(part).__name__} needs down=(x, y), as the space has no gravity")
+    return checks.direction("gravity", gravity)

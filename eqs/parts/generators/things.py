@@ -1,0 +1,114 @@
+"""Generators of things and of an anchor's own places."""
+
+from collections.abc import Hashable
+
+import numpy as np
+
+from eqs.base import checks
+from eqs.base.compiled import Bools
+from eqs.base.tables import SpotTable
+from eqs.base.value import Value
+from eqs.geometry import neighbours
+from eqs.parts.anchors import Anchor, AnchorLike, Param, checked_anchor
+from eqs.parts.batch import Batch, Items, Spots, noted
+from eqs.parts.generators.generator import Generator, SizedGenerator, size
+from eqs.things.thing import SenseKind, checked_kind
+
+
+class Places(Generator, Value):
+    """An anchor's own places, with their things.
+
+    Args:
+        of: The anchor, or a list of points and things.
+
+    >>> from physics_bridge.testing import scene
+    >>> room = scene("A.E")
+    >>> Places([room.enemies[0], (7, 7)]).positions(room.agent).tolist()
+    [[2.5, 0.5], [7.0, 7.0]]
+    """
+
+    def __init__(self, of: AnchorLike) -> None:
+        self.of = checked_anchor("of", of)
+
+    def generate(self, batch: Batch) -> Spots:
+        return batch.places(self.of)
+
+
+class _AlsoAnchor(Generator, Anchor):
+    def locate(self, batch: Batch) -> Spots:
+        return self.generate(batch)
+
+
+class Percepts(_AlsoAnchor, Value):
+    """What the agent knows of; a lost thing lies where it was last sensed. It is an anchor too.
+
+    Args:
+        sense: A class of sense, such as `Sight`, or None for any.
+        active: True keeps only what is sensed now, and False only what is remembered.
+        hostile: True keeps only hostiles, and False only the others.
+
+    >>> from physics_bridge.testing import scene
+    >>> Percepts(hostile=True).positions(scene("E.A.E").agent).tolist()
+    [[0.5, 0.5], [4.5, 0.5]]
+    """
+
+    def __init__(
+        self, sense: SenseKind = None, active: bool | None = None, hostile: bool | None = None
+    ) -> None:
+        self.sense = checked_kind(sense)
+        self.active = checks.optional(checks.flag, "active", active)
+        self.hostile = checks.optional(checks.flag, "hostile", hostile)
+
+    def generate(self, batch: Batch) -> Spots:
+        return batch.spots(
+            agent.percepts(self.sense, active=self.active, hostile=self.hostile) for agent in batch.agents
+        )
+
+    def holds(self, items: Items) -> Bools:
+        known = [
+            {
+                each.thing or each.position
+                for each in agent.percepts(self.sense, active=self.active, hostile=self.hostile)
+            }
+            for agent in items.batch.agents
+        ]
+        return np.array(
+            [
+                (item.thing or item.position) in known[owner]
+                for owner, item in zip(items.owners, items, strict=True)
+            ]
+        )
+
+
+class Nearby(_AlsoAnchor, SizedGenerator):
+    """The things with a tag near an anchor: each once, and never the agent. It is an anchor too.
+
+    Args:
+        tag: The tag that they must have.
+        around: The anchor.
+        radius: How near to one of its places they must be. A `Param` may stand for it.
+
+    >>> from eqs import Agent
+    >>> from physics_bridge.testing import scene
+    >>> Nearby("E", Agent, radius=3).positions(scene("E.A....E").agent).tolist()
+    [[0.5, 0.5]]
+    """
+
+    _sizes = ("radius",)
+
+    def __init__(self, tag: Hashable, around: AnchorLike, radius: float | Param) -> None:
+        self.tag = checks.tag(tag)
+        self.around = checked_anchor("around", around)
+        self.radius = size(
+            lambda name, value: checks.not_negative(name, value, infinite=True), "radius", radius
+        )
+
+    def _make(self, batch: Batch) -> SpotTable:
+        things, slots = batch.world.roster.tagged(self.tag)
+        centres, tagged = batch.table(self.around), batch.world.roster.table(slots)
+        tagged["note"] = tagged["owner"]
+        found = neighbours.within(centres, np.full(len(centres), self.radius), tagged, self)
+        return noted(batch, found.compress(found["slot"] != batch.slots[found["owner"]]), things)
+
+    def holds(self, items: Items) -> Bools:
+        return np.array([thing is not None and self.tag in thing.tags for thing in items.things])

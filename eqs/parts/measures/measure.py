@@ -1,0 +1,145 @@
+"""What a measure is."""
+
+from __future__ import annotations
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable
+from enum import IntEnum
+from numbers import Number
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eqs.base import checks
+from eqs.base.compiled import Floats
+from eqs.base.tables import from_rows, number_items
+from eqs.base.value import Part, Value, is_built_in, source
+from eqs.parts.batch import Item, Items, fresh_batch, read_entry
+from eqs.things.thing import Thing
+
+YES_OR_NO = (0.0, 1.0)
+
+
+class Cost(IntEnum):
+    """How dear a measure is. Filters run cheapest first.
+
+    Attributes:
+        LOW: Arithmetic.
+        MEDIUM: A look at the shapes nearby.
+        HIGH: Sight lines and walks. With fixed scales, these are spared for items that cannot win.
+    """
+
+    LOW = 1
+    MEDIUM = 2
+    HIGH = 3
+
+    def __repr__(self) -> str:
+        return f"Cost.{self.name}"
+
+
+class Measure(Part):
+    """Gives each item a number. Subclass it and write `measure`, or use `Measure.batch` or `Measure.each`.
+
+    Attributes:
+        cost: A `Cost`.
+        bounds: The range of its numbers, if it has one: the scale that `sticky` and products fall back on.
+
+    >>> from physics_bridge.testing import scene
+    >>> height = Measure.batch(lambda items: items.positions[:, 1])
+    >>> height.values(scene("A").agent, [(0, 3), (0, 5)]).tolist()
+    [3.0, 5.0]
+    """
+
+    cost: Cost = Cost.HIGH
+    bounds: tuple[float, float] | None = None
+
+    @abstractmethod
+    def measure(self, items: Items) -> ArrayLike:
+        """One number for each of the `items`, or NaN for no answer. An item's number must not depend on the others."""
+
+    def values(self, agent: Thing, points_or_things: Any, /, **params: Any) -> Floats:
+        """Try the measure alone: the number of each of `points_or_things`, for this `agent` and `params`."""
+        batch = fresh_batch([agent], [params])
+        entries = list(points_or_things) if np.iterable(points_or_things) else [points_or_things]
+        if entries and np.isscalar(entries[0]):
+            entries = [points_or_things]
+        rows = [read_entry(batch, entry, 0, "each of points_or_things") for entry in entries]
+        table = from_rows([row for found in rows for row in found])
+        number_items(table)
+        values = np.full(len(entries), math.nan)
+        if len(table):
+            values[np.arange(len(rows)).repeat(list(map(len, rows)))] = measured(self, Items(batch, table))
+        return values
+
+    @staticmethod
+    def batch(fn: Callable[[Items], ArrayLike], cost: Cost = Cost.HIGH) -> Measure:
+        """`fn(items)` returns an array with one number for each item. A low `cost` makes it filter early."""
+        return _Batch(fn, cost)
+
+    @staticmethod
+    def each(fn: Callable[[Item], float | None], cost: Cost = Cost.HIGH) -> Measure:
+        """`fn(item)` returns a number, or None for no answer. A low `cost` makes it filter early."""
+        return _Each(fn, cost)
+
+
+def measured(measure: Measure, items: Items) -> Floats:
+    """A measure's numbers. A built-in one is trusted, and a user's is checked."""
+    if is_built_in(measure):
+        return cast(Floats, measure.measure(items))
+    return _apart_by_params(measure, measure.measure, items)
+
+
+def _apart_by_params(measure: Measure, function: Callable[[Items], Any], items: Items) -> Floats:
+    """Call a user's function once for each set of agents that passed the same params."""
+    batch, params = items.batch, items.batch.params
+    if all(each is params[0] for each in params):
+        return _checked(measure, function(items), len(items))
+    sets: dict[object, int] = {}
+    keys = (frozenset((name, id(value)) for name, value in each.items()) for each in params)
+    of_item = np.array([sets.setdefault(key, len(sets)) for key in keys])[items.owners]
+    order, values = np.argsort(of_item, kind="stable"), np.empty(len(items))
+    for rows in np.split(order, np.flatnonzero(np.diff(of_item[order])) + 1):
+        values[rows] = _checked(measure, function(Items(batch, items.table.take(rows))), len(rows))
+    return values
+
+
+def _checked(measure: Measure, answer: Any, count: int) -> Floats:
+    try:
+        values = np.array(answer, np.float64)
+    except (TypeError, ValueError) as error:
+        raise TypeError(f"{measure!r} must return numbers: {error}") from None
+    if values.shape != (count,):
+        got = {0: repr(answer), 1: f"length {values.size}"}.get(values.ndim, f"shape {values.shape}")
+        raise ValueError(
+            f"{measure!r} must return an array of length {count}, one number per item, not {got}"
+        )
+    return values
+
+
+_NUMBERS = (float, int, np.bool_, Number)
+
+
+class _Batch(Measure, Value):
+    def __init__(self, fn: Callable[[Any], Any], cost: Cost) -> None:
+        checks.instance("cost", cost, Cost, "Cost.LOW")
+        self.fn = checks.function("fn", fn)
+        self.cost = cost
+
+    def measure(self, items: Items) -> Floats:
+        return _apart_by_params(self, self.fn, items)
+
+    def __repr__(self) -> str:
+        cost = "" if self.cost is Cost.HIGH else f", cost={self.cost!r}"
+        return f"Measure.{type(self).__name__[1:].lower()}({source(self.fn)}{cost})"
+
+
+class _Each(_Batch):
+    def measure(self, items: Items) -> Floats:
+        return np.array([self._number(self.fn(item)) for item in items], np.float64)
+
+    def _number(self, answer: Any) -> Any:
+        if answer is not None and not isinstance(answer, _NUMBERS):
+            raise TypeError(f"{self!r} must return one number or None for an item, not {answer!r}")
+        return answer

@@ -1,0 +1,210 @@
+"""Measures of who sees an item. None has an answer for a point in or on solid scenery."""
+
+import math
+from abc import abstractmethod
+
+import numpy as np
+
+from eqs.base import checks
+from eqs.base.checks import Point
+from eqs.base.compiled import Floats, Ints
+from eqs.base.tables import SpotTable, moved
+from eqs.base.value import Value
+from eqs.geometry.pairing import Combine, checked_combine, over_places, ways
+from eqs.parts.anchors import AnchorLike, checked_anchor
+from eqs.parts.batch import Items
+from eqs.parts.measures.measure import Measure
+
+
+class SightMeasure(Measure, Value):
+    bounds = (0.0, 1.0)
+    combine: Combine
+    layers: int | None
+
+    @property
+    @abstractmethod
+    def viewers(self) -> AnchorLike:
+        """The anchor that looks."""
+
+    @abstractmethod
+    def _from_one(self, items: Items, eyes: SpotTable, partners: Ints) -> Floats:
+        """The numbers with one eye for each item."""
+
+    def measure(self, items: Items) -> Floats:
+        batch = items.batch
+        eyes = batch.eyes(self.viewers)
+        if not len(eyes):
+            return np.full(len(items), math.nan)
+
+        buried = batch.geometry.buried(items.table, batch.slots) == 1
+
+        def from_one(partners: Ints) -> Floats:
+            partners[buried] = -1
+            return self._from_one(items, eyes, partners)
+
+        return over_places(items.table, eyes, self.combine, from_one, top=1.0)
+
+
+class LineOfSight(SightMeasure):
+    """1 if a place of the anchor sees the item, at any range and in any direction; else 0.
+
+    A point in or on solid scenery has no answer, so a wall's inside is never cover.
+
+    Args:
+        anchor: Who looks. A thing looks from its `eye`, and past what its own `Sight` would.
+        width: Ask for room for a shot this wide.
+        actors_block: Count other actors as in the way.
+        offset: Move the point looked at along the world's axes, as to a head above a crate.
+        combine: "max" asks whether any place sees it, "min" whether all do; also "mean" and "nearest".
+        layers: A mask of categories, in place of that of the world's filter.
+
+    >>> from physics_bridge.testing import scene
+    >>> room = scene("Aa#b.E")
+    >>> LineOfSight(room.enemies).values(room.agent, [room["a"], room["b"]]).tolist()
+    [0.0, 1.0]
+    """
+
+    def __init__(
+        self,
+        anchor: AnchorLike,
+        width: float = 0.0,
+        actors_block: bool = False,
+        offset: Point = (0.0, 0.0),
+        *,
+        combine: Combine = "max",
+        layers: int | None = None,
+    ) -> None:
+        self.anchor = checked_anchor("anchor", anchor)
+        self.width = checks.not_negative("width", width)
+        self.actors_block = checks.flag("actors_block", actors_block)
+        self.offset = checks.point("offset", offset)
+        self.combine = checked_combine(combine or "max")
+        self.layers = checks.layers(layers)
+
+    @property
+    def viewers(self) -> AnchorLike:
+        return self.anchor
+
+    def measure(self, items: Items) -> Floats:
+        if self.combine != "max" or self.offset != (0, 0):
+            return super().measure(items)
+        batch = items.batch
+        sight = batch.geometry.blocking("sight", self.layers, self.actors_block)
+        return batch.geometry.any_sees(items.table, batch.eyes(self.anchor), batch.slots, sight, self.width)
+
+    def _from_one(self, items: Items, eyes: SpotTable, partners: Ints) -> Floats:
+        geometry, targets = items.batch.geometry, moved(items.table, *self.offset)
+        sight = geometry.blocking("sight", self.layers, self.actors_block)
+        return geometry.sees(targets, eyes, partners, items.batch.slots, sight, self.width)
+
+
+class Exposure(SightMeasure):
+    """The share of a body's width at the item that the anchor sees. No answer inside a wall.
+
+    Args:
+        to: The anchor that looks.
+        radius: Half the body's width.
+        rays: How many lines to try across it. A shadow's edge between two of them is found by halving.
+        combine: Over several places: "nearest", "min", "max" or "mean".
+        layers: A mask of categories, in place of that of the world's filter.
+
+    >>> from physics_bridge.testing import scene
+    >>> Exposure((9, 1), radius=0.4).values(scene("A.#").agent, [(1, 1)]).round(1).tolist()
+    [0.5]
+    """
+
+    _HALVINGS = 5
+    _RAYS_AT_ONCE = 1 << 16  # Keeps the memory in step with the items, not with the rays.
+
+    def __init__(
+        self,
+        to: AnchorLike,
+        radius: float,
+        rays: int = 21,
+        *,
+        combine: Combine = "max",
+        layers: int | None = None,
+    ) -> None:
+        self.to = checked_anchor("to", to)
+        self.radius = checks.positive("radius", radius)
+        self.rays = checks.count("rays", rays)
+        if self.rays > self._RAYS_AT_ONCE:
+            raise ValueError(f"rays must be at most {self._RAYS_AT_ONCE:,}, not {rays!r}")
+        self.combine = checked_combine(combine or "max")
+        self.layers = checks.layers(layers)
+
+    @property
+    def viewers(self) -> AnchorLike:
+        return self.to
+
+    def _from_one(self, items: Items, eyes: SpotTable, partners: Ints) -> Floats:
+        dx, dy = ways(items.table, eyes, partners)
+        geometry = items.batch.geometry
+        sight = geometry.blocking("sight", self.layers)
+        step = 2 * self.radius / self.rays
+        offsets = (np.arange(self.rays) + 0.5) * step - self.radius
+
+        def sees(rows: Ints, aside: Floats) -> Floats:
+            targets = moved(items.table.take(rows), -dy[rows] * aside, dx[rows] * aside)
+            return geometry.sees(targets, eyes, partners[rows], items.batch.slots, sight)
+
+        shares = np.full(len(items), math.nan)
+        paired = np.flatnonzero(partners >= 0)
+        for first in range(0, len(paired), at_once := self._RAYS_AT_ONCE // self.rays):
+            rows = paired[first : first + at_once]
+            seen = sees(rows.repeat(self.rays), np.tile(offsets, len(rows))).reshape(-1, self.rays)
+            shares[rows] = seen.mean(axis=1)
+            item, ray = np.nonzero(seen[:, 1:] != seen[:, :-1])
+            before = seen[item, ray]
+            shift = np.zeros(len(item))  # From midway between the two rays to the edge, in steps.
+            for halving in range(self._HALVINGS if len(item) else 0):
+                same = sees(rows[item], offsets[ray] + (0.5 + shift) * step) == before
+                shift += np.where(same, 0.25, -0.25) / 2**halving
+            np.add.at(shares, rows[item], shift * (2 * before - 1) / self.rays)
+        return shares
+
+
+class Peek(SightMeasure):
+    """1 if a side-step from the item, across the line to the anchor, sees it. No answer inside a wall.
+
+    Args:
+        at: The anchor to look at.
+        step: How far to step. The step must cross no scenery, and the agent must fit where it ends.
+        combine: Over several places: "nearest", "min", "max" or "mean".
+        layers: A mask of categories, in place of that of the world's filter.
+
+    >>> from physics_bridge.testing import scene
+    >>> room = scene("A#...E")
+    >>> [Peek(room.enemies, step).values(room.agent, [room["A"]]).item() for step in (0.2, 1)]
+    [0.0, 1.0]
+    """
+
+    def __init__(
+        self, at: AnchorLike, step: float, *, combine: Combine = "nearest", layers: int | None = None
+    ) -> None:
+        self.at = checked_anchor("at", at)
+        self.step = checks.positive("step", step)
+        self.combine = checked_combine(combine)
+        self.layers = checks.layers(layers)
+
+    @property
+    def viewers(self) -> AnchorLike:
+        return self.at
+
+    def _from_one(self, items: Items, eyes: SpotTable, partners: Ints) -> Floats:
+        geometry, agent_slots = items.batch.geometry, items.batch.slots
+        sight, solid = geometry.blocking("sight", self.layers), geometry.blocking("solid")
+        own = geometry.own_shapes(agent_slots)
+        dx, dy = ways(items.table, eyes, partners)
+        peeks = np.where(partners >= 0, 0.0, math.nan)
+        for step in (self.step, -self.step):
+            rows = np.flatnonzero(peeks == 0)
+            starts = items.table.take(rows)
+            ends = moved(starts, -dy[rows] * step, dx[rows] * step)
+            sees = geometry.sees(ends, eyes, partners[rows], agent_slots, sight) == 1
+            rows, starts, ends = rows[sees], starts.compress(sees), ends.compress(sees)
+            fits = geometry.fits(ends, agent_slots, own, solid)
+            ends["slot"] = -1  # No viewer: the agent judges what is clutter.
+            crossed = geometry.cast(starts, ends, np.arange(len(rows)), agent_slots, solid)
+            peeks[rows] = np.isinf(crossed) * fits
+        return peeks

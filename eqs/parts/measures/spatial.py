@@ -1,0 +1,179 @@
+"""Measures of where an item lies, which need no geometry."""
+
+import math
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eqs.base import checks
+from eqs.base.checks import Point
+from eqs.base.compiled import Floats, Ints
+from eqs.base.tolerance import ALIKE
+from eqs.base.value import Value, source
+from eqs.geometry.pairing import (
+    NEAREST,
+    Combine,
+    aimed,
+    checked_combine,
+    distances,
+    least_distances,
+    over_places,
+    pair,
+    ways,
+)
+from eqs.parts.anchors import Agent, AnchorLike, checked_anchor
+from eqs.parts.batch import Items
+from eqs.parts.measures.measure import Cost, Measure
+
+
+class Distance(Measure, Value):
+    """The straight-line distance to an anchor.
+
+    Args:
+        to: The anchor.
+        combine: Over several places: "nearest", "min", "max" or "mean".
+
+    >>> from physics_bridge.testing import scene
+    >>> Distance(to=(0, 0)).values(scene("A").agent, [(3, 4)]).tolist()
+    [5.0]
+    """
+
+    cost = Cost.LOW
+
+    def __init__(self, to: AnchorLike, *, combine: Combine = "nearest") -> None:
+        self.to = checked_anchor("to", to)
+        self.combine = checked_combine(combine)
+
+    def measure(self, items: Items) -> Floats:
+        table, places = items.table, items.places_for(self.to, self.combine)
+        if self.combine != "nearest":
+            return over_places(table, places, self.combine, partial(distances, table, places))
+        values = np.empty(len(table))
+        least_distances(table, places, values)
+        return values
+
+
+class Dot(Measure, Value):
+    """1 straight ahead of an anchor, -1 behind it, and exactly 0 beside or on top of it.
+
+    Args:
+        of: The anchor.
+        toward: Another anchor, the way to which is ahead. By default, ahead is the facing.
+        combine: Over several places: "nearest", "min", "max" or "mean".
+
+    >>> from physics_bridge.testing import scene
+    >>> Dot(of=(0, 0), toward=(0, 9)).values(scene("A").agent, [(0, 2), (2, 0), (0, -2)]).tolist()
+    [1.0, 0.0, -1.0]
+    """
+
+    cost = Cost.LOW
+    bounds = (-1.0, 1.0)
+
+    def __init__(
+        self, of: AnchorLike, toward: AnchorLike | None = None, *, combine: Combine = "nearest"
+    ) -> None:
+        self.of = checked_anchor("of", of)
+        self.toward = checks.optional(checked_anchor, "toward", toward)
+        self.combine = checked_combine(combine)
+
+    def measure(self, items: Items) -> Floats:
+        places = (
+            items.places_for(self.of, self.combine) if self.toward is None else items.batch.table(self.of)
+        )
+        if self.toward is not None:
+            places = aimed(places, items.batch.table(self.toward))
+        if not len(places):
+            return np.full(len(items), math.nan)
+        cos, sin = np.cos(places["facing"]), np.sin(places["facing"])
+
+        def dot(partners: Ints) -> Floats:
+            dx, dy = ways(items.table, places, partners)
+            return _unit(dx * cos[partners] + dy * sin[partners])
+
+        return over_places(items.table, places, self.combine, dot)
+
+
+class Directness(Measure, Value):
+    """Ground gained toward an anchor over distance moved: 1 advances, 0 flanks or stays, -1 retreats.
+
+    Args:
+        toward: The anchor.
+        combine: Over several places: "nearest", "min", "max" or "mean".
+
+    >>> from physics_bridge.testing import scene
+    >>> room = scene("b.A.a...E")
+    >>> Directness(room.enemies).values(room.agent, [room["a"], room["b"]]).tolist()
+    [1.0, -1.0]
+    """
+
+    cost = Cost.LOW
+    bounds = (-1.0, 1.0)
+
+    def __init__(self, toward: AnchorLike, *, combine: Combine = "nearest") -> None:
+        self.toward = checked_anchor("toward", toward)
+        self.combine = checked_combine(combine)
+
+    def measure(self, items: Items) -> Floats:
+        places, here = items.places_for(self.toward, self.combine), items.batch.table(Agent)
+        if not len(here):
+            return np.full(len(items), math.nan)
+        own, _ = pair(items.table, here, NEAREST)
+        moves = distances(items.table, here, own)
+        moves[moves == 0] = math.inf
+        starts = here.take(own)
+
+        def gain(partners: Ints) -> Floats:
+            return _unit(
+                (distances(starts, places, partners) - distances(items.table, places, partners)) / moves
+            )
+
+        return over_places(items.table, places, self.combine, gain)
+
+
+class Field(Measure, Value):
+    """The cell of an influence or light map that holds the item; no answer outside it.
+
+    Args:
+        array: The map, read as `array[y, x]`. A numpy array is not copied, so changes to it count at once.
+        origin: Where the corner of `array[0, 0]` lies.
+        cell: The side of a cell.
+
+    >>> from physics_bridge.testing import scene
+    >>> Field([[1, 2], [3, 4]], origin=(0, 0), cell=10).values(scene("A").agent, [(15, 5), (25, 5)]).tolist()
+    [2.0, nan]
+    """
+
+    cost = Cost.LOW
+
+    def __init__(self, array: ArrayLike, origin: Point, cell: float) -> None:
+        self.array = np.asarray(array)
+        if self.array.dtype.kind not in "biuf":
+            raise TypeError(f"array must hold numbers, not {self.array.dtype}")
+        if self.array.ndim != 2 or not self.array.size:
+            raise ValueError(f"array must have rows and columns, not the shape {self.array.shape}")
+        self.origin = checks.point("origin", origin)
+        self.cell = checks.positive("cell", cell)
+
+    def measure(self, items: Items) -> Floats:
+        x, y = np.floor((items.positions - self.origin) / self.cell + ALIKE).T
+        inside = (x >= 0) & (x < self.array.shape[1]) & (y >= 0) & (y < self.array.shape[0])
+        values = np.full(len(items), math.nan)
+        values[inside] = self.array[y[inside].astype(int), x[inside].astype(int)]
+        return values
+
+    def __eq__(self, other: object) -> bool:
+        same_array = isinstance(other, Field) and other.array is self.array
+        return same_array and super().__eq__(other)
+
+    __hash__ = Value.__hash__
+
+    def __repr__(self) -> str:
+        rows, columns = self.array.shape
+        return f"Field(<{rows} by {columns} array>, origin={source(self.origin)}, cell={source(self.cell)})"
+
+
+def _unit(values: Floats) -> Floats:
+    """Within [-1, 1], with rounding noise about 0 removed, as no relative tolerance can absorb that."""
+    values[np.abs(values) < ALIKE] = 0
+    return np.minimum(np.maximum(values, -1.0), 1.0)

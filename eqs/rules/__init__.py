@@ -1,1 +1,0 @@
-"""Filters, scores and picks say what the numbers mean."""

@@ -1,0 +1,1 @@
+"""Queued requests, served within a budget."""

@@ -1,0 +1,1 @@
+"""Things, their teams and their claims."""

@@ -1,0 +1,124 @@
+"""Who holds which spot or thing."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eqs.base.checks import Point
+from eqs.base.compiled import Ints, kernel
+from eqs.base.tables import SpotTable, grown
+from eqs.base.tolerance import ALIKE, rounding
+from eqs.things.thing import Thing
+
+_CLAIM = np.dtype([("x", "f8"), ("y", "f8"), ("radius", "f8"), ("holder", "i8"), ("thing", "i8")])
+_ClaimTable = Annotated[NDArray[Any], _CLAIM]
+NOBODY = -1
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Claim:
+    holder: Thing
+    key: Hashable
+    """That of the query which made it."""
+    position: Point
+    radius: float
+    thing: Thing | None
+
+
+class ClaimBook:
+    """At most one claim for each agent and key. A table mirrors them, row for row, for the kernel."""
+
+    def __init__(self) -> None:
+        self._held: dict[Thing, dict[Hashable, Claim]] = {}
+        self._on: dict[Thing, dict[Claim, None]] = {}
+        self._claims: list[Claim] = []
+        self._rows: dict[Claim, int] = {}
+        self._table: _ClaimTable = np.empty(0, _CLAIM)
+
+    def all(self) -> list[Claim]:
+        """In the order in which their holders were added."""
+        return sorted(self._claims, key=lambda claim: (claim.holder.order, claim.position))
+
+    def get(self, agent: Thing, key: Hashable) -> Claim | None:
+        return self._held.get(agent, {}).get(key)
+
+    def put(self, agent: Thing, key: Hashable, claim: Claim | None) -> None:
+        """Replace the agent's claim under that key; None frees it. What is removed holds and bears none."""
+        if old := self.get(agent, key):
+            self.drop(old)
+        slot = NOBODY if claim is None or claim.thing is None else claim.thing.slot
+        if claim is None or agent.slot < 0 or (claim.thing is not None and slot < 0):
+            return
+        self._held.setdefault(agent, {})[key] = claim
+        if claim.thing is not None:
+            self._on.setdefault(claim.thing, {})[claim] = None
+        self._rows[claim] = row = len(self._claims)
+        self._claims.append(claim)
+        self._table = grown(self._table, row + 1)
+        self._table[row] = (*claim.position, claim.radius, agent.slot, slot)
+
+    def drop(self, claim: Claim) -> None:
+        """Free a claim, if it still stands."""
+        if (row := self._rows.pop(claim, None)) is None:
+            return
+        del self._held[claim.holder][claim.key]
+        if claim.thing is not None:
+            del self._on[claim.thing][claim]
+        if (last := self._claims.pop()) is not claim:
+            self._claims[row], self._rows[last] = last, row
+            self._table[row] = self._table.item(len(self._claims))
+
+    def release(self, agent: Thing) -> None:
+        for claim in list(self._held.get(agent, {}).values()):
+            self.drop(claim)
+
+    def forget(self, thing: Thing) -> None:
+        """Free what a removed thing held, and the claims on it."""
+        for claim in [*self._held.get(thing, {}).values(), *self._on.get(thing, ())]:
+            self.drop(claim)
+        self._held.pop(thing, None)
+        self._on.pop(thing, None)
+
+    def covering(self, agent: Thing, items: SpotTable) -> dict[int, Thing]:
+        """Of one agent's items, the rows that other agents' claims cover, with those agents."""
+        claims = np.empty(len(items), np.int64)
+        if not _find_claims(self._table[: len(self._claims)], agent.slot, items, claims):
+            return {}
+        rows = (claims != NOBODY).nonzero()[0]
+        return {
+            row: self._claims[claim].holder
+            for row, claim in zip(rows.tolist(), claims[rows].tolist(), strict=True)
+        }
+
+
+@kernel
+def _find_claims(claims: _ClaimTable, agent: int, items: SpotTable, found: Ints) -> bool:
+    """For each item, the row of a claim of another agent's that covers it. False if there are none."""
+    x0 = y0 = np.inf
+    x1 = y1 = -np.inf
+    for i in range(len(items)):
+        found[i] = NOBODY
+        x0, y0, x1, y1 = min(x0, items[i].x), min(y0, items[i].y), max(x1, items[i].x), max(y1, items[i].y)
+    any_found = False
+    for row in range(len(claims)):
+        claim = claims[row]
+        reach = claim.radius * (1 + ALIKE) + rounding(claim.x, claim.y)
+        near = (
+            (x0 - reach <= claim.x)
+            & (claim.x <= x1 + reach)
+            & (y0 - reach <= claim.y)
+            & (claim.y <= y1 + reach)
+        )
+        if (near | (claim.thing != NOBODY)) and claim.holder != agent:
+            for i in range(len(items)):
+                dx, dy = items[i].x - claim.x, items[i].y - claim.y
+                if (
+                    dx * dx + dy * dy <= reach * reach
+                    if claim.thing == NOBODY
+                    else items[i].slot == claim.thing
+                ):
+                    found[i], any_found = row, True
+    return any_found

@@ -1,0 +1,251 @@
+"""The world: the things in it, its clock, and everything about queries that changes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, TypeVar
+
+from eqs.base import checks
+from eqs.base.callbacks import Errors, Listeners, raise_first
+from eqs.base.checks import Point
+from eqs.base.compiled import Matrix, compile_kernels
+from eqs.base.tolerance import somewhere
+from eqs.engine.recheck import LastPick
+from eqs.engine.result import Result
+from eqs.engine.stats import Stats
+from eqs.geometry.geometry import Geometry, ShapeFilter
+from eqs.geometry.physics import Physics
+from eqs.navigation.navigator import Navigator, Walker
+from eqs.query import EnvQuery
+from eqs.scheduling.request import Budget, Request
+from eqs.scheduling.scheduler import Scheduler
+from eqs.senses.memory import Event
+from eqs.senses.perception import Perception
+from eqs.things.claims import ClaimBook
+from eqs.things.motor import Motor
+from eqs.things.roster import Attitude, Roster
+from eqs.things.thing import Sense, Thing, check_member, checked_senses
+
+Helper = TypeVar("Helper")
+
+
+class World:
+    """Holds all that changes: things, memories, claims and requests. Make one with `physics_bridge.PymunkWorld`.
+
+    Args:
+        physics: The physics engine's side of it.
+        seed: Of every agent's random stream.
+        sight: The filter that chooses which shapes block sight.
+        solid: The same, for standing and walking.
+
+    Attributes:
+        time: The sum of every update's `dt`.
+        stats: What each query has cost.
+    """
+
+    def __init__(self, physics: Physics, seed: int, sight: ShapeFilter, solid: ShapeFilter) -> None:
+        self.seed = checks.whole("seed", seed)
+        compile_kernels()
+        self.time = 0.0
+        self.physics = physics
+        self.geometry = Geometry(physics, sight, solid)
+        self.paths = Navigator(self.geometry)
+        self.roster = Roster(physics, self._forget)
+        self.claims = ClaimBook()
+        self.perception = Perception(physics, self.roster)
+        self.last_picks: dict[Thing, dict[Hashable, LastPick]] = {}
+        self.stats = Stats()
+        self.observers = Listeners()
+        self._scheduler = Scheduler()
+        self._budget: Budget | None = Budget(ms=1.0)
+        self._helpers: dict[Callable[..., Any], Any] = {}
+        self.refresh()
+
+    def add(
+        self,
+        body: Any,
+        *,
+        name: str | None = None,
+        team: Hashable | None = None,
+        tags: Iterable[Hashable] = (),
+        senses: Iterable[Sense] = (),
+        blocks: bool | None = None,
+    ) -> Thing:
+        """Make a body a thing.
+
+        Args:
+            body: It may enter the space later.
+            name: Shown in `explain` and the inspector.
+            team: A thing with a team is an actor, and hostile to other teams.
+            tags: For `Nearby` and `Tagged`.
+            senses: Such as `[Sight(range=12)]`.
+            blocks: True makes it scenery, and False makes it block nothing.
+        """
+        senses = checked_senses(senses)
+        self.roster.notice_departures()
+        if isinstance(body, Hashable) and body in self.roster.by_body:
+            raise ValueError(f"body is already in this world, as {self.roster.by_body[body]!r}")
+        thing = Thing(self, body, name, team, tags, blocks)
+        self.roster.add(thing)
+        self.perception.add(thing, senses)
+        return thing
+
+    def remove(self, thing: Thing) -> None:
+        """Undo `add`; the body stays in the space. Removing a `thing` twice does no harm."""
+        check_member("thing", thing, self)
+        if not thing.removed:
+            self.roster.remove([thing])
+
+    def _forget(self, thing: Thing) -> None:
+        self.perception.forget(thing)
+        self.claims.forget(thing)
+        self.last_picks.pop(thing, None)
+        self._scheduler.forget(thing)
+
+    @property
+    def things(self) -> list[Thing]:
+        """In the order in which they were added."""
+        self.roster.notice_departures()
+        return list(self.roster.by_body.values())
+
+    def update(self, dt: float) -> None:
+        """Let `dt` seconds pass: the senses look, and queued queries are served. Call it after `space.step`.
+
+        If the game's own code raises an error for one agent, the others get their turn before it is raised.
+        """
+        dt = checks.not_negative("dt", dt)
+        self.refresh()
+        self.time += dt
+        errors: Errors = []
+        self.perception.update(self.time, dt, errors)
+        self._scheduler.serve(self._budget, errors)
+        raise_first(errors)
+
+    def look(self, reveal: Thing | None = None) -> None:
+        """Let every sense look now, with no time passing. Whoever remembers `reveal` learns where it is."""
+        if reveal is not None:
+            check_member("reveal", reveal, self)
+        self.refresh()
+        errors: Errors = []
+        self.perception.look(reveal, errors)
+        raise_first(errors)
+
+    def refresh(self) -> None:
+        """Catch up with the space. Every run and update does this by itself."""
+        if self.physics.departing:
+            self.roster.notice_departures()
+        self.physics.refresh()
+
+    @property
+    def budget(self) -> Budget | None:
+        """How much each update may spend on queued queries; None serves them all."""
+        return self._budget
+
+    @budget.setter
+    def budget(self, budget: Budget | None) -> None:
+        if budget is not None:
+            checks.instance("budget", budget, Budget, "Budget(ms=1.0)")
+        self._budget = budget
+
+    def request(self, query: EnvQuery, agent: Thing, /, **params: Any) -> Request:
+        """Queue a `query` for an `agent`, with its `params`, to be served in a later `update`."""
+        checks.instance("query", query, EnvQuery, "EnvQuery(Donut(Agent, 5))")
+        check_member("agent", agent, self, present=True)
+        return self._scheduler.add(query, agent, params)
+
+    def release(self, agent: Thing) -> None:
+        """Free all of an `agent`'s claims."""
+        check_member("agent", agent, self)
+        self.claims.release(agent)
+
+    @property
+    def events(self) -> list[Event]:
+        """What was noticed, lost and forgotten in the last update."""
+        return self.perception.events
+
+    def noise(self, at: Point | Thing, loudness: float = 1.0, source: Thing | None = None) -> None:
+        """Make a noise `at` a place, heard at the next update within `loudness` times each listener's range.
+
+        With a `source`, listeners learn of that thing, and it does not hear itself.
+        """
+        loudness = checks.not_negative("loudness", loudness)
+        if source is not None:
+            check_member("source", source, self)
+        self.perception.broadcasts.noise(self._point("at", at), loudness, source)
+
+    def share(self, thing: Thing, radius: float) -> None:
+        """Tell the allies within `radius` that have the `Shared` sense what a `thing` knows."""
+        radius = checks.not_negative("radius", radius, infinite=True)
+        check_member("thing", thing, self)
+        if not thing.removed:
+            self.physics.refresh(poll=False)  # Polling would make each call grow with the crowd.
+            self.perception.share(thing, radius)
+
+    def set_attitude(
+        self, team: Hashable, other: Hashable, attitude: Attitude, *, mutual: bool = True
+    ) -> None:
+        """Set two teams' `attitude` to each other; with `mutual=False`, only that of `team` to `other`."""
+        checks.instance("attitude", attitude, Attitude, "Attitude.NEUTRAL")
+        for name, value in (("team", team), ("other", other)):
+            if value is None or isinstance(value, Thing) or not isinstance(value, Hashable):
+                raise TypeError(f'{name} must be a team, such as "guards", not {value!r}')
+        self.roster.set_attitude(team, other, attitude)
+        if mutual:
+            self.roster.set_attitude(other, team, attitude)
+
+    def path(
+        self,
+        start: Point | Thing,
+        goal: Point | Thing,
+        radius: float | None = None,
+        *,
+        layers: int | None = None,
+    ) -> Matrix | None:
+        """The corners of the shortest walk, as an (n, 2) array; None if there is no way.
+
+        Args:
+            start: A point or a thing.
+            goal: A point or a thing.
+            radius: That of the disc that walks; by default, the size of `start`.
+            layers: A mask of categories, in place of that of the world's `solid`.
+        """
+        things = [end for end in (start, goal) if isinstance(end, Thing)]
+        for thing in things:
+            check_member("start" if thing is start else "goal", thing, self)
+        if radius is None and not isinstance(start, Thing):
+            raise TypeError(f"radius is needed unless start is a Thing, and it is {start!r}")
+        radius = checks.optional(checks.not_negative, "radius", radius)
+        self.refresh()
+        if any(thing.removed or not somewhere(*thing.position) for thing in things):
+            return None
+        size = start.size if isinstance(start, Thing) else radius or 0.0
+        ignored = tuple(thing.slot for thing in things)
+        walker = Walker(size if radius is None else radius, size, ignored, checks.layers(layers))
+        return self.paths.path(self._point("start", start), self._point("goal", goal), walker)
+
+    def _point(self, name: str, place: Point | Thing) -> Point:
+        if isinstance(place, Thing):
+            check_member(name, place, self)
+        return checks.point(name, getattr(place, "position", place))
+
+    def motor(self, thing: Thing) -> Motor:
+        """What `MoveTo` drives a `thing`'s body with."""
+        raise TypeError(f"{type(self).__name__} cannot move bodies")
+
+    def shared(self, factory: Callable[[World], Helper]) -> Helper:
+        """This world's one `factory(world)`, for work pooled among agents. A copy of the world makes its own."""
+        if factory not in self._helpers:
+            self._helpers[factory] = factory(self)
+        helper: Helper = self._helpers[factory]
+        return helper
+
+    def observe(self, method: Callable[[Result], object]) -> None:
+        """Pass every later result to a bound `method`, for as long as the method's object lives."""
+        self.observers.add(method)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_helpers": {}}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        compile_kernels()
+        vars(self).update(state)

@@ -1,0 +1,128 @@
+"""Noticing changes to a space.
+
+pymunk has no change events, and asking every shape for its filter takes milliseconds. So importing this
+module wraps the few public setters and methods below. Each does what it did, and also makes a note in
+the journals of the object's space, if there are any. Nothing here keeps a space or a world alive.
+"""
+
+import functools
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+from pymunk import Body, Circle, Poly, Segment, Shape, Space
+
+Member = Body | Shape
+Method = Callable[..., None]
+
+moves = 0
+"""How often a step or a setter has moved a body, in any space."""
+
+
+class Journal:
+    """What has happened to one space since one mirror last looked. Dicts serve as ordered sets."""
+
+    def __init__(self, space: Space) -> None:
+        self.changed: dict[Member, None] = {}
+        self.leaving: dict[Member, None] = {}  # During a step, pymunk puts a removal off until its end.
+        self.departing: dict[Body, bool] = {}  # True once it has left.
+        self._space = space
+        self.note_removal([member for member in _put_off if member.space is space])
+        _journals[id(space)] = (*_journals.get(id(space), ()), weakref.ref(self, _closer(id(space))))
+
+    def note_removal(self, members: list[Member]) -> None:
+        for member in members:
+            self.leaving[member] = None
+            if isinstance(member, Body):
+                self.departing.setdefault(member, False)
+
+    def settle(self) -> None:
+        """Take note of the removals that have happened by now."""
+        for member in [member for member in self.leaving if member.space is not self._space]:
+            del self.leaving[member]
+            self.changed[member] = None
+            if isinstance(member, Body):
+                self.departing[member] = True
+
+
+# By the space's id, as a subclass may not hash. A journal keeps its space, and so that id, alive.
+_journals: dict[int, tuple[weakref.ref[Journal], ...]] = {}
+_put_off: weakref.WeakSet[Member] = weakref.WeakSet()
+"""What a callback removed, for a journal that begins before the step ends."""
+
+
+def _closer(key: int) -> Callable[[object], None]:
+    def close(_: object) -> None:
+        if others := tuple(held for held in _journals.pop(key, ()) if held()):
+            _journals[key] = others
+
+    return close
+
+
+def _journals_of(space: Space | None) -> list[Journal]:
+    return [journal for held in _journals.get(id(space), ()) if (journal := held())]
+
+
+def _noting_add(add: Method) -> Method:
+    def wrapper(space: Space, *objects: Any) -> None:
+        members = [each for each in objects if isinstance(each, Member)]
+        if members and _put_off:
+            _put_off.difference_update(each for each in members if each.space is None)
+        for journal in _journals_of(space) if members else ():
+            journal.settle()  # Before a body that left can come back unnoticed.
+            journal.changed.update(dict.fromkeys(members))
+        add(space, *objects)
+
+    return wrapper
+
+
+def _noting_remove(remove: Method) -> Method:
+    def wrapper(space: Space, *objects: Any) -> None:
+        members = [each for each in objects if isinstance(each, Member)]
+        inside = [each for each in members if each.space is space]
+        coming = [each for each in members if each.space is None]
+        for journal in _journals_of(space):
+            journal.note_removal(inside)
+        remove(space, *objects)
+        _put_off.update(each for each in inside if each.space is space)
+        for journal in _journals_of(space) if coming else ():  # No error, so this same step was to add them.
+            journal.note_removal(coming)
+
+    return wrapper
+
+
+def _noting_change(change: Method) -> Method:
+    def wrapper(member: Member, *args: Any, **kwargs: Any) -> None:
+        change(member, *args, **kwargs)
+        for journal in _journals_of(member.space):
+            journal.changed[member] = None
+
+    return wrapper
+
+
+def _noting_move(move: Method) -> Method:
+    def wrapper(*args: Any, **kwargs: Any) -> None:
+        global moves
+        moves += 1
+        move(*args, **kwargs)
+
+    return wrapper
+
+
+def _wrap(kind: type, name: str, noting: Callable[[Method], Method]) -> None:
+    member = getattr(kind, name)
+    method: Any = member.fset if isinstance(member, property) else member
+    wrapper = functools.wraps(method)(noting(method))
+    setattr(kind, name, member.setter(wrapper) if isinstance(member, property) else wrapper)
+
+
+_wrap(Space, "add", _noting_add)
+_wrap(Space, "remove", _noting_remove)
+_wrap(Space, "step", _noting_move)
+_wrap(Body, "position", _noting_move)
+_wrap(Body, "body_type", _noting_change)
+for _name in ("sensor", "filter", "body"):
+    _wrap(Shape, _name, _noting_change)
+for _kind in (Circle, Segment, Poly):
+    for _name in [name for name in vars(_kind) if name.startswith("unsafe_set_")]:
+        _wrap(_kind, _name, _noting_change)

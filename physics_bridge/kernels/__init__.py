@@ -1,1 +1,0 @@
-"""Compiled geometry over the mirror's tables."""
