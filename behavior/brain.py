@@ -2,16 +2,14 @@
 
 import functools
 import math
-from collections.abc import Iterator
-from numbers import Integral
+from collections.abc import Iterable, Iterator
 from random import Random
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
-from behavior import checks
-from behavior.nodes.leaves import Child, as_node
-from behavior.outline import OutlineRow, as_text, row_of
-from behavior.status import FAILURE, RUNNING, Status
-from behavior.task import Stopped
+from behavior.leaves import Child, as_node
+from behavior.node import FAILURE, RUNNING, Status, Stopped, Task
+from eqs.base import checks
+from eqs.things.thing import Thing
 
 _REMOVED = "the agent was removed"
 
@@ -19,8 +17,35 @@ _REMOVED = "the agent was removed"
 _ALMOST = 1 - 1e-9
 
 
+class OutlineRow(NamedTuple):
+    """One node, as `brain.rows()` lists them.
+
+    Attributes:
+        depth: 0 for the root.
+        label: The node without its children.
+        status: How its last tick ended: "idle" before the first, "stopped" after an interruption.
+        reason: Why it failed or was stopped, or what a query waits for. Empty where a child's row tells.
+    """
+
+    depth: int
+    label: str
+    status: Literal["idle", "running", "success", "failure", "stopped"]
+    reason: str
+
+
 class Brain:
-    """Runs `tree` for `agent`, which may be any object if no leaf needs a world.
+    """One agent's run of a tree.
+
+    Args:
+        tree: A node, or a function of the brain.
+        agent: A thing; or any object, if no leaf needs a world.
+        seed: Of `random`. By default it comes from the agent's stream in its world.
+
+    Attributes:
+        board: The brain's own dict.
+        time: The sum of every tick's `dt`.
+        dt: The last of them.
+        ticks: Their count.
 
     >>> def reload(brain):
     ...     yield from brain.wait(1)
@@ -31,8 +56,7 @@ class Brain:
     """
 
     def __init__(self, tree: Child, agent: Any, seed: int | None = None) -> None:
-        if seed is not None and not isinstance(seed, Integral):
-            raise TypeError(f"seed must be a whole number or None, not {seed!r}")
+        self._seed = checks.optional(checks.whole, "seed", seed)
         self.tree = as_node("tree", tree)
         self.agent = agent
         self.board: dict[Any, Any] = {}
@@ -41,19 +65,16 @@ class Brain:
         self.ticks = 0
         self.stopping = ""
         """Why the brain will stop as soon as the present leaf returns; empty if it will not."""
-        self._seed = seed
         self._busy = False
         self._root = self.tree.task(None)
-        self._in_world = hasattr(type(agent), "on_remove") and hasattr(type(agent), "draw_seed")
+        self._in_world = isinstance(agent, Thing)
         if self._in_world and not agent.removed:
             agent.on_remove(self._agent_removed)
 
     def tick(self, dt: float) -> Status:
         """Let `dt` game seconds pass, and run the tree. A finished or stopped tree starts again."""
         if type(dt) is not float or not 0.0 <= dt < math.inf:
-            dt = checks.amount("dt", dt)
-            if dt == math.inf:
-                raise ValueError(f"dt must be finite, not {dt!r}")
+            dt = checks.not_negative("dt", dt)
         if self._busy:
             raise RuntimeError("a brain cannot be ticked from inside its own tree")
         if self._in_world and self.agent.removed:
@@ -81,28 +102,28 @@ class Brain:
         self._stop("stop() was called")
 
     def wait(self, seconds: float) -> Iterator[None]:
-        """For a generator leaf: `yield from brain.wait(2)`."""
-        until = self.after(checks.amount("seconds", seconds))
+        """For a generator leaf, to last that many `seconds`: `yield from brain.wait(2)`."""
+        until = self.after(checks.not_negative("seconds", seconds, infinite=True))
         while self.time < until:
             yield
 
     def after(self, seconds: float) -> float:
-        """The `time` from which that many seconds count as having passed."""
+        """The `time` from which that many `seconds` count as having passed."""
         return (self.time + seconds) * _ALMOST
 
     @functools.cached_property
     def random(self) -> Random:
         """The brain's own random numbers: from `seed`, or else from the agent's stream in its world."""
         seed = self.agent.draw_seed() if self._seed is None and self._in_world else self._seed
-        return Random(None if seed is None else int(seed))
+        return Random(seed)
 
     def rows(self) -> list[OutlineRow]:
         """Each node's last status, and why it failed or was stopped, in written order."""
-        return [row_of(depth, task) for depth, task in self._root.descend()]
+        return [_row_of(depth, task) for depth, task in self._root.descend()]
 
     def outline(self) -> str:
         """The rows as indented text."""
-        return as_text(self.rows())
+        return _as_text(self.rows())
 
     def __repr__(self) -> str:
         return f"<Brain of {self.agent!r} at {self.time:g} s>"
@@ -141,3 +162,20 @@ class Brain:
             self.stopping = ""
         if first is not None and first is not cause:
             raise first
+
+
+def _row_of(depth: int, task: Task) -> OutlineRow:
+    label, reason = task.node.label, str(task.reason)
+    if task.status is None:
+        return OutlineRow(depth, label, "stopped" if reason else "idle", reason)
+    if task.status is RUNNING:
+        return OutlineRow(depth, label, "running", task.waits_for)
+    return OutlineRow(depth, label, task.status.value, reason if task.status is FAILURE else "")
+
+
+def _as_text(rows: Iterable[OutlineRow]) -> str:
+    lines = [("  " * row.depth + row.label, row) for row in rows]
+    width = max(len(left) for left, _ in lines)
+    return "\n".join(
+        f"{left:{width}}  {row.status}{': ' if row.reason else ''}{row.reason}" for left, row in lines
+    )

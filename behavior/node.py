@@ -1,6 +1,6 @@
-"""A tree as a value: immutable, compared by its arguments, and printed as the code that builds it.
+"""A node is a value that any number of agents share. A task is one brain's state at one node.
 
-This repeats part of `eqs.base.value` on purpose: only the query and movement leaves may know `eqs`.
+`brain` is a `behavior.Brain` throughout. That class is built on this module, so it is not named here.
 """
 
 from __future__ import annotations
@@ -8,24 +8,48 @@ from __future__ import annotations
 import functools
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from enum import Enum
+from typing import Any, Final
 
-if TYPE_CHECKING:
-    from behavior.task import Task
+from eqs.base.value import Value, parameters, source
 
 
-class Node(ABC):
-    """Any node of a tree. All that changes as it runs is in the `Task` that each brain makes of it."""
+class Status(Enum):
+    """How a tick ends: `RUNNING`, `SUCCESS` or `FAILURE`.
+
+    Only `FAILURE` is false, so a leaf that returns a status also serves as a condition.
+    """
+
+    RUNNING = "running"
+    SUCCESS = "success"
+    FAILURE = "failure"
+
+    def __bool__(self) -> bool:
+        return self is not FAILURE
+
+    def __repr__(self) -> str:
+        return f"Status.{self.name}"
+
+
+# Looking a member up on its enum costs about as much as ticking a node.
+RUNNING: Final = Status.RUNNING
+SUCCESS: Final = Status.SUCCESS
+FAILURE: Final = Status.FAILURE
+
+
+class Node(Value):
+    """Any node of a tree. All that changes as it runs is in the `Task` that each brain makes of it.
+
+    Attributes:
+        children: The nodes below it.
+    """
 
     children: tuple[Node, ...] = ()
 
-    def __init__(self, **attributes: object) -> None:
-        vars(self).update(attributes)
-
     @abstractmethod
     def task(self, parent: Task | None) -> Task:
-        """Fresh state for one brain's run of this node."""
+        """Fresh state for one brain's run of this node, below the `parent` task."""
 
     @functools.cached_property
     def label(self) -> str:
@@ -37,7 +61,7 @@ class Node(ABC):
         return f"{type(self).__name__}({', '.join(text for _, text in self._written())})"
 
     def _written(self) -> Iterator[tuple[str, str]]:
-        for name, parameter in _parameters(type(self)).items():
+        for name, parameter in parameters(type(self)).items():
             value = getattr(self, name)
             if parameter.kind is parameter.VAR_POSITIONAL:
                 yield from ((name, written(member)) for member in value)
@@ -48,19 +72,6 @@ class Node(ABC):
             elif value != parameter.default:
                 yield name, f"{name}={written(value)}"
 
-    def __eq__(self, other: object) -> bool:
-        names = _parameters(type(self))
-        return type(self) is type(other) and all(getattr(self, n) == getattr(other, n) for n in names)
-
-    def __hash__(self) -> int:
-        return hash((type(self), self.children))
-
-    def __setattr__(self, name: str, value: object) -> None:
-        raise AttributeError(f"a tree is immutable: build another {type(self).__name__} to change {name}")
-
-    def __delattr__(self, name: str) -> None:
-        self.__setattr__(name, None)
-
 
 _BRANCHES = ("child", "children", "options")
 
@@ -68,15 +79,142 @@ _BRANCHES = ("child", "children", "options")
 def written(value: object) -> str:
     """An argument as one would write it in a tree."""
     match value:
-        case float():
-            return repr(value).removesuffix(".0")
         case (first, Node() as child):
             return f"({written(first)}, {child!r})"
         case functools.partial():
             return written(value.func)
-    return value.__name__ if inspect.isroutine(value) else repr(value)
+    return value.__name__ if inspect.isroutine(value) else source(value)
 
 
-@functools.cache
-def _parameters(kind: type[Any]) -> Mapping[str, inspect.Parameter]:
-    return inspect.signature(kind).parameters
+class Stopped(Exception):
+    """Unwinds a tick in which the brain was stopped."""
+
+
+class Task(ABC):
+    """A task marks itself `RUNNING` before it ticks a child, so that `halt` finds it after an error."""
+
+    waits_for = ""
+    """What the outline says of it while it runs."""
+
+    def __init__(self, node: Node, parent: Task | None) -> None:
+        self.node = node
+        self.parent = parent
+        self.children: list[Task] = [child.task(self) for child in node.children]
+        self.status: Status | None = None
+        """`None` before the first tick, and after an interruption."""
+        self.reason: object = ""
+        """Why it last failed or was stopped, by its `str`."""
+        self.declined = False
+        """Its last failure was only a false condition or a cooldown."""
+        self.rests_until = 0.0
+        """Having failed, it takes over from no sibling before this time."""
+        self.commits = 0
+        """How many `Commit`s run below it."""
+        self.overdue = False
+        """It would have interrupted its child in this tick, but for a `Commit`."""
+        self.claimants: tuple[Task, ...] = ()
+        """The leaves below it that have asked for something during this run of it."""
+
+    @abstractmethod
+    def tick(self, brain: Any) -> Status: ...
+
+    def may_start(self, brain: Any) -> bool:
+        """False if a condition or a cooldown would fail it at once: no reason to interrupt another."""
+        return True
+
+    def watched(self) -> bool:
+        """Whether it begins with a `When`, which a `Select` above must keep an eye on."""
+        return False
+
+    def calls(self, brain: Any) -> bool:
+        """Whether that `When` wants to take over."""
+        return False
+
+    def clean_up(self, brain: Any) -> None:  # noqa: B027 - most tasks have nothing to undo
+        """Called once when it is interrupted, after its children's clean-ups."""
+
+    def release(self) -> None:  # noqa: B027 - most tasks hold nothing
+        """Give up what it claimed."""
+
+    def end(self, status: Status, reason: str = "") -> Status:
+        self.status = status
+        self.reason = reason
+        if self.claimants:
+            self._drop_claimants(release=status is FAILURE)
+        return status
+
+    def halt(self, brain: Any, reason: str) -> None:
+        """Stop it if it runs, leaves first. If a clean-up raises, the next call goes on from there."""
+        if self.status is RUNNING:
+            for child in self.children:
+                child.halt(brain, reason)
+            self.status = None
+            self.reason = reason
+            self._drop_claimants(release=True)
+            try:
+                self.clean_up(brain)
+            except Exception as error:
+                error.add_note(f"while stopping {self.place()}")
+                raise
+
+    def _drop_claimants(self, release: bool) -> None:
+        claimants, self.claimants = self.claimants, ()
+        if release:
+            for claimant in claimants:
+                claimant.release()
+
+    def must_give_way(self) -> bool:
+        """Whether an interruption was waiting for the `Commit` that has just ended."""
+        return any(task.overdue and not task.commits for task in self.lineage())
+
+    def blame(self, error: Exception) -> None:
+        self.reason = f"raised {error!r}"
+        error.add_note(f"in the tree at {self.place()}")
+
+    def lineage(self) -> Iterator[Task]:
+        """Itself, its parent, and so on up to the root."""
+        task: Task | None = self
+        while task is not None:
+            yield task
+            task = task.parent
+
+    def descend(self, depth: int = 0) -> Iterator[tuple[int, Task]]:
+        yield depth, self
+        for child in self.children:
+            yield from child.descend(depth + 1)
+
+    def place(self) -> str:
+        """The way from the root, with each child's index: `Select > [1] When(hurt) > flee`."""
+        if self.parent is None:
+            return self.node.label
+        siblings = self.parent.children
+        index = f"[{siblings.index(self)}] " if len(siblings) > 1 else ""
+        return f"{self.parent.place()} > {index}{self.node.label}"
+
+
+class Action(Task):
+    """The task of a leaf. Nothing acts once the brain is stopped, and an error names its place."""
+
+    @abstractmethod
+    def act(self, brain: Any) -> Status:
+        """Do one tick's work. `status` is still that of the tick before."""
+
+    def tick(self, brain: Any) -> Status:
+        if self.status is not RUNNING:
+            brain.notice_removal()
+        if brain.stopping:
+            raise Stopped
+        try:
+            self.status = status = self.act(brain)
+        except Exception as error:
+            self.blame(error)
+            self.halt(brain, str(self.reason))
+            self.status = FAILURE
+            raise
+        if brain.stopping:
+            raise Stopped
+        return status
+
+    def fail(self, reason: object) -> Status:
+        self.reason = reason
+        return FAILURE

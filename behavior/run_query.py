@@ -4,16 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import functools
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from behavior.node import Node
-from behavior.status import RUNNING, SUCCESS, Status
-from behavior.task import Action, Task
+from behavior.brain import Brain
+from behavior.node import RUNNING, SUCCESS, Action, Node, Status, Task
 from eqs import Anchor, EnvQuery, Request, Result, Thing
 from eqs.base import checks
-
-if TYPE_CHECKING:
-    from behavior.brain import Brain
 
 
 class RunQuery(Node):
@@ -21,16 +17,26 @@ class RunQuery(Node):
 
     A param that is a function of the brain is called when the query is queued. A claim that the result
     makes ends when a branch round this leaf fails or is interrupted, or when the brain stops.
+
+    Args:
+        query: What to ask.
+        into: The board's key for the result.
+        params: A value, or a function of the brain, for each `Param` in the query.
+
+    >>> from eqs import Places
+    >>> from physics_bridge.testing import scene
+    >>> room = scene("A")
+    >>> brain = Brain(RunQuery(EnvQuery(Places((3, 4))), into="spot"), room.agent)
+    >>> brain.tick(0), room.world.update(0), brain.tick(0), brain.board["spot"].position
+    (Status.RUNNING, None, Status.SUCCESS, (3.0, 4.0))
     """
 
-    query: EnvQuery
-    into: str
-    params: tuple[tuple[str, Any], ...]
-
-    def __init__(self, query: EnvQuery, into: str, **params: object) -> None:
+    def __init__(self, query: EnvQuery, into: str, **params: Any) -> None:
         checks.instance("query", query, EnvQuery, "EnvQuery(Donut(Agent, 5))")
         checks.instance("into", into, str, '"cover"')
-        super().__init__(query=query, into=into, params=tuple(sorted(params.items())))
+        self.query = query
+        self.into = into
+        self.params = tuple(sorted(params.items()))
 
     @functools.cached_property
     def label(self) -> str:

@@ -1,43 +1,116 @@
-"""Which package may know which, and when kernels are compiled."""
+"""The shape of the source: which layer may know which, what `help()` shows, and when kernels are compiled."""
 
 import ast
+import graphlib
+import inspect
+import re
 import subprocess
 import sys
+from enum import Enum
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
+import behavior
+import eqs
+
 ROOT = Path(__file__).parent.parent
-THEIRS = ("eqs", "physics_bridge", "behavior", "pymunk", "pygame", "demos", "tests", "benchmarks")
+LAYERS = [
+    *("eqs.base", "eqs.geometry", "eqs.navigation", "eqs.things", "eqs.senses", "eqs.parts", "eqs.engine"),
+    *("eqs.query", "eqs.scheduling", "eqs.steering", "eqs.saving", "eqs.world", "eqs", "eqs.view"),
+    *("behavior", "physics_bridge", "physics_bridge.testing"),
+]
+ARROWS_BACK = {("eqs.world", "World"), ("eqs.query", "EnvQuery")}
+"""Documented members hold these, so their annotations may name them."""
+ONLY_IN = {"numba": "eqs.base.compiled", "pygame": "eqs.view", "pymunk": "physics_bridge"}
+MODULES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+    for package in ("eqs", "physics_bridge", "behavior")
+    for path in (ROOT / package).rglob("*.py")
+}
 
 
-def imports(path):
-    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+def imports(module):
+    """Every module that one imports, in a function or for annotations too."""
+    tree = ast.parse(MODULES[module].read_text("utf-8"))
+    guards = [
+        node for node in tree.body if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"
+    ]
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            yield node.module
+            for name in (alias.name for alias in node.names):
+                if (node.module, name) not in ARROWS_BACK or not any(node in guard.body for guard in guards):
+                    yield f"{node.module}.{name}" if f"{node.module}.{name}" in MODULES else node.module
 
 
-def allowed(path):
-    if path.parts[:2] == ("eqs", "view"):
-        return {"eqs", "pygame"}
-    if path.parts[0] == "behavior":
-        knows_eqs = path.parts[1] in ("movement", "run_query.py")
-        return {"behavior", "eqs"} if knows_eqs else {"behavior"}
-    return {"eqs"} if path.parts[0] == "eqs" else {"eqs", "physics_bridge", "pymunk"}
+def within(module, package):
+    return f"{module}.".startswith(f"{package}.")
 
 
-@pytest.mark.parametrize("package", ["eqs", "physics_bridge", "behavior"])
-def test_imports_run_one_way(package):
-    wrong = []
-    for path in (each.relative_to(ROOT) for each in (ROOT / package).rglob("*.py")):
-        for name in imports(ROOT / path):
-            top = name.partition(".")[0]
-            reaches_view = name.startswith("eqs.view") and path.parts[1] != "view"
-            if reaches_view or (top in THEIRS and top not in allowed(path)):
-                wrong.append((str(path), name))
-    assert wrong == []
+def layer(module):
+    place = max((each for each in LAYERS if within(module, each)), key=len)
+    assert place != "eqs" or module == "eqs", f"{module} has no place among the layers"
+    return LAYERS.index(place)
+
+
+def test_each_layer_imports_only_from_those_before_it():
+    pairs = [(module, other) for module in MODULES for other in imports(module) if other in MODULES]
+    assert [(module, other) for module, other in pairs if layer(other) > layer(module)] == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    graph = {module: set(imports(module)) & MODULES.keys() for module in MODULES}
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(MODULES)
+
+
+@pytest.mark.parametrize(("library", "place"), ONLY_IN.items())
+def test_a_library_is_known_in_one_place(library, place):
+    users = [module for module in MODULES if any(within(other, library) for other in imports(module))]
+    assert users
+    assert [module for module in users if not within(module, place)] == []
+
+
+def test_the_source_needs_nothing_beside_it():
+    beside = {"demos", "tests", "benchmarks", "docs"}
+    assert [module for module in MODULES if beside & {name.split(".")[0] for name in imports(module)}] == []
+
+
+PUBLIC = {
+    f"{package}.{name}": getattr(import_module(package), name)
+    for package in ("eqs", "eqs.view", "physics_bridge", "physics_bridge.testing", "behavior")
+    for name in import_module(package).__all__
+}
+PARTS = (eqs.Anchor, eqs.Generator, eqs.Measure, eqs.Sense, eqs.Filter, eqs.Score, eqs.Pick, eqs.EnvQuery)
+
+
+def members(value):
+    """The value, and the methods and properties that a class of ours gives it."""
+    yield value
+    for kind in getattr(value, "__mro__", ()):
+        for name, member in vars(kind).items() if kind.__module__ in MODULES else ():
+            method = inspect.isfunction(getattr(value, name, None)) or isinstance(member, property)
+            if method and not name.startswith("_"):
+                yield getattr(value, name)
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_help_tells_of_every_public_name_and_its_parameters(name):
+    for member in members(PUBLIC[name]):
+        told = inspect.getdoc(member)
+        assert told, member
+        built_by_users = inspect.isclass(member) and "Made by" not in told and not issubclass(member, Enum)
+        if inspect.isfunction(member) or built_by_users:
+            wanted = inspect.signature(member).parameters.keys() - {"self"}
+            assert [each for each in wanted if not re.search(rf"\b{each}\b", told)] == [], member
+
+
+def test_every_part_and_node_has_an_example():
+    kinds = [each for each in PUBLIC.values() if inspect.isclass(each) and each is not behavior.Node]
+    parts = [kind for kind in kinds if issubclass(kind, (*PARTS, behavior.Node))]
+    assert [part for part in parts if ">>>" not in part.__doc__] == []
 
 
 def test_once_a_world_is_made_no_frame_compiles_or_loads_a_kernel():

@@ -2,20 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from behavior.brain import Brain
 from behavior.movement.goal import Goal
 from behavior.movement.walk import Walk
-from behavior.node import Node
+from behavior.node import RUNNING, SUCCESS, Action, Node, Status, Task
 from behavior.run_query import thing_of
-from behavior.status import RUNNING, SUCCESS, Status
-from behavior.task import Action, Task
 from eqs import Result
 from eqs.base import checks
 from eqs.base.compiled import compile_kernels
-
-if TYPE_CHECKING:
-    from behavior.brain import Brain
 
 
 class MoveTo(Node):
@@ -24,25 +18,27 @@ class MoveTo(Node):
     Succeeds on coming `within` that distance: by default, on the point itself, or about touching the
     thing. Fails when there is no way, no progress for a second, or, with `recheck`, when a result is no
     longer valid. However it ends, the body stops.
-    """
 
-    key: str
-    speed: float
-    within: float | None
-    face: bool
-    recheck: bool
+    Args:
+        key: The board's entry that holds the goal.
+        speed: In lengths a second.
+        within: How near counts as there.
+        face: Whether to set the agent's facing to the way it goes.
+        recheck: Whether to keep asking if a result is still valid.
+
+    >>> MoveTo("cover", speed=3)
+    MoveTo('cover', 3)
+    """
 
     def __init__(
         self, key: str, speed: float, within: float | None = None, face: bool = True, recheck: bool = True
     ) -> None:
         checks.instance("key", key, str, '"cover", the name of an entry of the board')
-        super().__init__(
-            key=key,
-            speed=checks.positive("speed", speed),
-            within=checks.optional(checks.not_negative, "within", within),
-            face=checks.flag("face", face),
-            recheck=checks.flag("recheck", recheck),
-        )
+        self.key = key
+        self.speed = checks.positive("speed", speed)
+        self.within = checks.optional(checks.not_negative, "within", within)
+        self.face = checks.flag("face", face)
+        self.recheck = checks.flag("recheck", recheck)
 
     def task(self, parent: Task | None) -> Task:
         compile_kernels()  # Ours, if this package was imported after the world was made.

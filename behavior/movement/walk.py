@@ -3,27 +3,24 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from typing import Any
 
 from behavior.movement.goal import Goal
 from behavior.movement.progress import DETOUR, PATIENCE, SNAG, Progress
 from behavior.movement.rechecks import Recheck, Rechecks
 from behavior.movement.route import Route
 from behavior.movement.side_step import LOOK, SideStep, turned
-from behavior.status import FAILURE, RUNNING, SUCCESS, Status
+from behavior.node import FAILURE, RUNNING, SUCCESS, Status
 from eqs import Thing
 from eqs.base.checks import Point
 from eqs.base.streams import stagger
-
-if TYPE_CHECKING:
-    from behavior.movement.move_to import MoveTo
 
 SURVEY = 2 * LOOK
 """Seconds between checks of the route and of the result."""
 
 
 class Walk:
-    def __init__(self, agent: Thing, goal: Goal, node: MoveTo, time: float) -> None:
+    def __init__(self, agent: Thing, goal: Goal, node: Any, time: float) -> None:
         self.cruises_until = 0.0
         """Before this time, `cruise` may stand in for `step`."""
         self.coasts = False

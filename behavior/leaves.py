@@ -3,21 +3,41 @@
 from __future__ import annotations
 
 import functools
+import inspect
 from collections.abc import Callable, Generator
-from types import GeneratorType
-from typing import TYPE_CHECKING, Any, TypeAlias
+from functools import partial
+from types import BuiltinFunctionType, CoroutineType, FunctionType, GeneratorType, MethodType
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from behavior import checks
-from behavior.node import Node, written
-from behavior.status import RUNNING, SUCCESS, Status
-from behavior.task import Action, Task
+from behavior.node import RUNNING, SUCCESS, Action, Node, Status, Task, written
+from eqs.base import checks
 
-if TYPE_CHECKING:
-    from behavior.brain import Brain
+Child: TypeAlias = Node | Callable[[Any], object]
+"""A node, or a function of the brain."""
 
-Child: TypeAlias = "Node | Callable[[Brain], object]"
+UNANSWERED = frozenset({FunctionType, MethodType, BuiltinFunctionType, partial, GeneratorType, CoroutineType})
+"""What a condition returns when a call was forgotten. Each would count as true for ever."""
+
+
+def of_brain(name: str, value: Any, kind: str = "a function of the brain") -> Callable[..., Any]:
+    if not callable(value) or inspect.iscoroutinefunction(value) or inspect.isasyncgenfunction(value):
+        raise TypeError(f"{name} must be {kind}, not {value!r}")
+    try:
+        inspect.signature(value, follow_wrapped=False).bind("brain")
+    except TypeError:
+        raise TypeError(f"{name} must take one argument, the brain, but {value!r} does not") from None
+    except ValueError:
+        pass  # Some built-in functions do not tell their signature.
+    return value  # type: ignore[no-any-return]
+
+
+def question(name: str, value: object) -> Callable[..., Any]:
+    """A function that answers at once. A generator object would count as true without having run."""
+    if inspect.isgeneratorfunction(value):
+        raise TypeError(f"{name} must answer at once, but {value!r} is a generator function")
+    return of_brain(name, value)
 
 
 def as_node(name: str, child: object) -> Node:
@@ -25,7 +45,7 @@ def as_node(name: str, child: object) -> Node:
         return child
     if isinstance(child, type) and issubclass(child, Node):
         raise TypeError(f"{name} must be a node, not the class {child.__name__}: write {child.__name__}(...)")
-    return Function(checks.of_brain(name, child, "a node or a function of the brain"))
+    return Function(of_brain(name, child, "a node or a function of the brain"))
 
 
 def as_nodes(children: tuple[Child, ...]) -> tuple[Node, ...]:
@@ -35,10 +55,8 @@ def as_nodes(children: tuple[Child, ...]) -> tuple[Node, ...]:
 class Function(Node):
     """`True` or `None` succeeds, `False` fails, a `Status` is itself. A generator runs while it yields."""
 
-    function: Callable[[Brain], object]
-
-    def __init__(self, function: Callable[[Brain], object]) -> None:
-        super().__init__(function=function)
+    def __init__(self, function: Callable[[Any], object]) -> None:
+        self.function = function
 
     @functools.cached_property
     def label(self) -> str:
@@ -57,7 +75,7 @@ class _Call(Action):
         self.function = node.function
         self.generator: Generator[Any, None, object] | None = None
 
-    def act(self, brain: Brain) -> Status:
+    def act(self, brain: Any) -> Status:
         if self.generator is None:
             returned = self.function(brain)
             if not isinstance(returned, GeneratorType):
@@ -86,7 +104,7 @@ class _Call(Action):
             return SUCCESS if returned else self.fail("returned False")
         raise TypeError(f"the leaf {self.node} must return True, False, None or a Status, not {returned!r}")
 
-    def clean_up(self, brain: Brain) -> None:
+    def clean_up(self, brain: Any) -> None:
         generator, self.generator = self.generator, None
         if generator is not None:
             generator.close()
@@ -104,12 +122,19 @@ def _with_its_fix(yielded: Any) -> str:
 
 
 class Wait(Node):
-    """Runs for `seconds` of game time, then succeeds."""
+    """Runs for `seconds` of game time, then succeeds.
 
-    seconds: float
+    Args:
+        seconds: Game seconds.
+
+    >>> from behavior import Brain
+    >>> brain = Brain(Wait(1), None)
+    >>> brain.tick(1), brain.tick(1)
+    (Status.RUNNING, Status.SUCCESS)
+    """
 
     def __init__(self, seconds: float) -> None:
-        super().__init__(seconds=checks.amount("seconds", seconds))
+        self.seconds = checks.not_negative("seconds", seconds, infinite=True)
 
     def task(self, parent: Task | None) -> Task:
         return _Waiting(self, parent)
@@ -119,7 +144,7 @@ class _Waiting(Task):
     node: Wait
     until = 0.0
 
-    def tick(self, brain: Brain) -> Status:
+    def tick(self, brain: Any) -> Status:
         if self.status is not RUNNING:
             self.status = RUNNING
             self.until = brain.after(self.node.seconds)
