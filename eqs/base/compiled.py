@@ -88,10 +88,12 @@ class _Kernel:
         made_of = repr([signature, _OPTIONS, self._nogil, numba.config.BOUNDSCHECK, *_uses(function, set())])
         function.__qualname__ = f"{function.__name__}_{hashlib.sha256(made_of.encode()).hexdigest()[:12]}"
         with _jit_enabled():
-            compiled = numba.njit(nogil=self._nogil, **_OPTIONS)(function)
-            with contextlib.suppress(RuntimeError, OSError):  # With nowhere to write, each start compiles.
-                compiled.enable_caching()
-            unchecked = compiled.compile(signature)
+            try:
+                compiled = numba.njit(cache=True, nogil=self._nogil, **_OPTIONS)(function)
+                unchecked = compiled.compile(signature)
+            except (RuntimeError, OSError):  # With nowhere to write, each start compiles.
+                compiled = numba.njit(nogil=self._nogil, **_OPTIONS)(function)
+                unchecked = compiled.compile(signature)
         compiled.disable_compile()
         self.__call__ = compiled if numba.config.BOUNDSCHECK else unchecked
         _waiting.pop(self, None)
