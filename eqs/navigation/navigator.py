@@ -6,7 +6,8 @@ goal must pass `Clearance`. In a table of goals, a thing's body is no obstacle t
 
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -16,22 +17,36 @@ from eqs.base.tables import SpotTable
 from eqs.base.tolerance import ALIKE, FAR
 from eqs.geometry.geometry import Geometry
 from eqs.geometry.tables import X, Y, clutter_bound
+from eqs.navigation.links import Links
 from eqs.navigation.roadmap import Roadmap
+from eqs.navigation.route import Route, Status
 from eqs.navigation.tables import END, Ends
+from eqs.navigation.trip import Planner, Search, Trip, Walker
+
+__all__ = ["Navigator", "Walker"]
 
 MOST_ROADMAPS = 8
 """Of each kind: those that walkers share, and those that leave out some walker's own body or goal."""
 
 
-class Walker(NamedTuple):
-    """Who walks, and so what stands in the way."""
+class _WholeSearch:
+    def __init__(self, above: "Navigator", trip: Trip) -> None:
+        self._above, self._trip = above, trip
+        self.done = False
 
-    radius: float
-    size: float
-    """The bounding radius that decides what is clutter."""
-    ignore: tuple[int, ...] = ()
-    """The slots of bodies that are no obstacle: the walker's own, and the one that it walks to."""
-    layers: int | None = None
+    def advance(self, effort: int) -> int:
+        trip = self._trip
+        self._routes = self._above.routes(trip.start, trip.goals, trip.walker)
+        self.done = True
+        return 50
+
+    def costs(self) -> Floats:
+        return np.array([self.route(goal).cost for goal in range(len(self._routes))])
+
+    def route(self, goal: int) -> Route:
+        if (points := self._routes[goal]) is None:
+            return Route.none(Status.NO_WAY)
+        return Route(points, float(np.hypot(*np.diff(points, axis=0).T).sum()))
 
 
 class Navigator:
@@ -39,6 +54,25 @@ class Navigator:
         self._geometry = geometry
         self._shared: dict[object, Roadmap] = {}
         self._private: dict[object, Roadmap] = {}
+        self.links = Links()
+        self.side: Planner | None = None
+
+    def is_from_the_side(self, flies: bool) -> bool:
+        """Whether a walker keeps to floors."""
+        return not flies and self._geometry.physics.gravity != (0, 0)
+
+    def search(self, trip: Trip) -> Search:
+        if self.side and self.is_from_the_side(trip.walker.flies):
+            return self.side.search(trip)
+        return _WholeSearch(self, trip)
+
+    def is_open(self, route: Route, leg: int, walker: Walker) -> bool:
+        """Whether the scenery still lets the walker follow a route, from the start of that leg on."""
+        if self.side and self.is_from_the_side(walker.flies):
+            return self.side.is_open(route, leg, walker)
+        points = route.points[leg:].tolist()
+        ways = (self.path(start, goal, walker) for start, goal in pairwise(map(tuple, points[:-1])))
+        return all(way is not None and len(way) <= 3 for way in ways)
 
     def path(self, start: Point, goal: Point, walker: Walker) -> Matrix | None:
         """The corner points from start to goal, or None. The goal is a thing if an ignored body lies there."""
@@ -111,10 +145,10 @@ class Navigator:
 
     def _roadmap(self, walker: Walker) -> Roadmap:
         ignore = tuple(sorted({slot for slot in walker.ignore if self._is_scenery(slot, walker)}))
-        blocking = self._geometry.blocking("solid", walker.layers)
+        blocking = self._geometry.blocking("solid", walker.layers, bool(walker.around))
         radius = min(walker.radius, FAR)
-        key = radius, walker.size, blocking, ignore
-        kept = self._private if ignore else self._shared
+        key = radius, walker.size, blocking, ignore, walker.around
+        kept = self._private if ignore or walker.around else self._shared
         roadmap = kept.pop(key) if key in kept else Roadmap(*key)
         kept[key] = roadmap  # The last used goes last.
         if len(kept) > MOST_ROADMAPS:

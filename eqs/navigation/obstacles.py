@@ -45,11 +45,11 @@ def _log_change(state: Row, change: Row, outline: Row) -> None:
 
 
 @kernel
-def follow(level: Level, graph: Graph, ignore: Ints) -> None:
+def follow(level: Level, graph: Graph, ignore: Ints, around: Ints) -> None:
     """Log where obstacles have come, gone or moved. Cones look at the log when they are next used."""
     state = graph.state[0]
     changes = state.changes
-    blocking = Blocking(state.group, state.categories, state.mask, 0)
+    blocking = Blocking(state.group, state.categories, state.mask, state.actors)
     for row in range(len(level.shapes)):
         shape, outline = level.shapes[row], graph.outlines[row]
         if shape.stamp == outline.stamp:
@@ -57,6 +57,10 @@ def follow(level: Level, graph: Graph, ignore: Ints) -> None:
         if outline.solid:
             _log_change(state, graph.changes[state.changes % LOGGED_CHANGES], outline)
         solid = shape.x0 <= shape.x1 and blocks(shape, blocking, clutter_bound(state.size))
+        if solid and shape.actor:
+            solid = False
+            for i in range(len(around)):
+                solid = solid or shape.body == around[i]
         for i in range(len(ignore)):
             solid = solid and shape.body != ignore[i]
         outline.stamp, outline.solid, outline.count = shape.stamp, solid, 0
@@ -75,7 +79,7 @@ def gather_near(level: Level, graph: Graph, swept: Sweep) -> int:
     """Put the obstacles whose outlines' boxes meet a sweep in `graph.near`, and say how many."""
     state, near = graph.state[0], graph.near
     x, y, dx, dy, half_x, half_y = swept
-    blocking = Blocking(state.group, state.categories, state.mask, 0)
+    blocking = Blocking(state.group, state.categories, state.mask, state.actors)
     wider = x, y, dx, dy, half_x + state.margin, half_y + state.margin
     count = 0
     for i in range(gather(level, blocking, clutter_bound(state.size), -len(near), wider, near, len(near))):

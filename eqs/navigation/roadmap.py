@@ -24,15 +24,18 @@ _FIRST_EFFORT = 8192
 class Roadmap:
     """Only a cache: a new one gives the same answers."""
 
-    def __init__(self, radius: float, size: float, blocking: Blocking, ignore: tuple[int, ...]) -> None:
+    def __init__(
+        self, radius: float, size: float, blocking: Blocking, ignore: tuple[int, ...], around: tuple[int, ...]
+    ) -> None:
         state = np.zeros(1, tables.STATE)
-        state[["radius", "size", "group", "categories", "mask"]] = radius, size, *blocking[:3]
+        state[["radius", "size", "group", "categories", "mask", "actors"]] = radius, size, *blocking
         state[["x0", "y0", "x1", "y1"]] = math.inf, math.inf, -math.inf, -math.inf
         state[["vertices", "links"]] = 1, 1
         self._state = state[0]
         self._radius = radius
         self._disc = probe_for_all((Core(((0.0, 0.0),), radius),))
         self._ignore = np.array(ignore, np.int64)
+        self._around = np.array(around, np.int64)
         self._revision: int | None = None
         self._graph = Graph(
             state=state,
@@ -55,7 +58,7 @@ class Roadmap:
             outlines = grown(self._graph.outlines, rows)
             outlines["stamp"][known:] = -1
             self._graph = self._graph._replace(outlines=outlines, near=np.empty(len(outlines), np.int64))
-        follow(level, self._graph, self._ignore)
+        follow(level, self._graph, self._ignore, self._around)
         self._revision = revision
 
     def fingerprint(self, centre: Point, reach: float) -> int:

@@ -99,6 +99,7 @@ STATE = np.dtype(
         ("group", "i8"),
         ("categories", "i8"),
         ("mask", "i8"),
+        ("actors", "i8"),
         ("changes", "i8"),  # How many there have ever been.
         ("search", "i8"),
         ("effort", "i8"),  # How many more vertices the search may take up.

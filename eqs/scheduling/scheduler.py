@@ -9,8 +9,10 @@ from eqs.base.callbacks import Errors
 from eqs.base.tables import starts_of
 from eqs.engine.run import WHOLE, Run
 from eqs.engine.signature import Signature
+from eqs.navigation.trip import UNLIMITED
 from eqs.parts.batch import Batch, Params
 from eqs.query import EnvQuery
+from eqs.scheduling.orders import RouteOrder
 from eqs.scheduling.pace import Pace
 from eqs.scheduling.request import Budget, Request
 from eqs.things.thing import Thing
@@ -19,6 +21,8 @@ HUGE = 4096
 """A request with more items is served in slices, over as many updates as its budget needs."""
 
 SLICE = 512
+EFFORT_PER_ITEM = 1
+_STINT = 200
 _KNOWN_QUERIES = 256
 _CAUTION = 0.85  # The share of the time left that one round of batches is planned to take.
 
@@ -30,6 +34,30 @@ class Scheduler:
         self._by_agent: dict[Thing, dict[Request, None]] = {}
         self._paces: dict[Signature, Pace] = {}  # The last used last.
         self._errors: Errors = []
+        self._orders: dict[RouteOrder, None] = {}
+        self._planned: list[RouteOrder] = []
+
+    def order(self, order: RouteOrder) -> None:
+        """Queue the planning of a route."""
+        self._orders[order] = None
+
+    def withdraw(self, order: RouteOrder) -> None:
+        """Take an order out of the queue, if it is there."""
+        self._orders.pop(order, None)
+
+    def take_planned(self) -> list[RouteOrder]:
+        """The orders that have been served since the last call."""
+        planned, self._planned = self._planned, []
+        return planned
+
+    def _plan(self, effort: int) -> int:
+        """Work on the oldest order, and return the effort spent."""
+        order = next(iter(self._orders))
+        spent = 0 if order.agent.slot < 0 else order.advance(effort)
+        if order.done or order.agent.slot < 0:
+            self.withdraw(order)
+            self._planned += [order] * order.done
+        return spent
 
     def add(self, query: EnvQuery, agent: Thing, params: Params) -> Request:
         request = Request(query, agent, params, self._drop)
@@ -48,13 +76,25 @@ class Scheduler:
     def serve(self, budget: Budget | None, errors: Errors) -> None:
         """A query's error goes to its request, and an observer's to `errors`."""
         if budget is None:
+            while self._orders:
+                self._plan(UNLIMITED)
             self._serve(list(self._queue), WHOLE)
             while self._sliced:
                 self._slice()
         elif budget.items is not None:
-            self._serve_items(budget.items)
+            share = budget.items // 2 if self._queue or self._sliced else budget.items
+            spent = 0
+            while self._orders and spent <= share * EFFORT_PER_ITEM:
+                spent += self._plan(_STINT)
+            self._serve_items(budget.items - min(spent // EFFORT_PER_ITEM, share))
         elif budget.ms is not None:
-            self._serve_until(perf_counter(), budget.ms / 1e3)
+            began, seconds = perf_counter(), budget.ms / 1e3
+            deadline = began + (seconds / 2 if self._queue or self._sliced else seconds)
+            while self._orders:
+                self._plan(_STINT)
+                if perf_counter() >= deadline:
+                    break
+            self._serve_until(now := perf_counter(), began + seconds - now)
         errors += self._errors
         self._errors = []
 

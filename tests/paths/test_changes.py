@@ -7,7 +7,7 @@ import numpy as np
 import pymunk
 import pytest
 
-from eqs.navigation.navigator import Walker
+from eqs.navigation.trip import Walker
 from physics_bridge import PymunkWorld
 from tests.paths.levels import box, disc, length, make_world, random_shape, room
 

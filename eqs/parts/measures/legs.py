@@ -11,7 +11,7 @@ import numpy as np
 from eqs.base.compiled import Bools, Floats, Ints, Matrix
 from eqs.base.tables import SPOT, SpotTable
 from eqs.geometry.pairing import over_places
-from eqs.navigation.navigator import Walker
+from eqs.navigation.trip import Walker
 from eqs.parts.batch import Items
 
 _MOST_STEPS = 256

@@ -14,7 +14,7 @@ from eqs.base.tables import SpotTable
 from eqs.base.tolerance import ALIKE
 from eqs.base.value import Value
 from eqs.geometry.pairing import NEAREST, Combine, checked_combine, over_places, pair
-from eqs.navigation.navigator import Walker
+from eqs.navigation.trip import Walker
 from eqs.parts.anchors import Agent, AnchorLike, checked_anchor
 from eqs.parts.batch import Items
 from eqs.parts.measures.legs import Legs

@@ -1,0 +1,61 @@
+"""From a thing and its gait to the navigation layer's walker."""
+
+from collections.abc import Collection
+
+from eqs.geometry.cores import Core, reach, turned
+from eqs.navigation.links import Link
+from eqs.navigation.trip import Walker
+from eqs.things.gait import Gait
+from eqs.things.thing import Thing
+
+_PLAIN = Gait(1.0)
+"""How a thing with no gait is measured. With no jump, its speed decides nothing."""
+
+
+def can_turn(thing: Thing) -> bool:
+    """False for a body that is kinematic or has an infinite moment, unless its gait turns it."""
+    gait = thing.gait
+    return (gait is not None and gait.turn_rate is not None) or thing.world.physics.can_turn(thing.body)
+
+
+def walker_of(
+    thing: Thing,
+    radius: float | None = None,
+    layers: int | None = None,
+    *,
+    speed: float | None = None,
+    around: Collection[Thing] = (),
+    shut: Collection[Thing | Link] = (),
+) -> Walker:
+    """How a thing walks, as of the world's last refresh.
+
+    Args:
+        thing: It must be in its world.
+        radius: Walk as a disc of this radius, and not as its own shapes.
+        layers: In place of its gait's.
+        speed: In place of its gait's.
+        around: Actors to count as obstacles.
+        shut: Things and links that it may not use after all.
+    """
+    world, gait = thing.world, thing.gait or _PLAIN
+    layers = gait.layers if layers is None else layers
+    grounded = world.paths.is_from_the_side(gait.flies)
+    outline: tuple[Core, ...] = ()
+    if radius is None:
+        cores = world.geometry.colliding(thing.slot, layers)
+        radius = reach(cores)
+        is_disc = len(cores) == 1 and cores[0].corners == ((0.0, 0.0),)
+        if not is_disc and (grounded or not can_turn(thing)):
+            angle = thing.body.angle
+            outline = tuple(turned(core, angle) for core in cores) if angle else cores
+    walker = Walker(radius, world.physics.shapes.sizes.item(thing.slot), (thing.slot,), layers, outline)
+    if gait.uses.pairs:
+        doors = {door for tag in gait.uses for door in world.roster.tagged(tag).things if door not in shut}
+        links = tuple(link for link in world.paths.links.tagged(list(gait.uses)) if link not in shut)
+        walker = walker._replace(doors=tuple(sorted(door.slot for door in doors)), links=links)
+    if around:
+        walker = walker._replace(around=tuple(sorted(each.slot for each in around if each.slot >= 0)))
+    if grounded:
+        speed = gait.speed if speed is None else speed
+        return walker._replace(speed=speed, accel=gait.accel, step=gait.step, jump=gait.jump, drop=gait.drop)
+    return walker._replace(flies=True) if gait.flies else walker
