@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable
+from dataclasses import dataclass
 
 from eqs.base.checks import Point
 
 
+@dataclass(frozen=True, eq=False)
 class Link:
     """A way between two points, for the gaits that use its tag. Made by `world.link`.
 
@@ -24,17 +26,12 @@ class Link:
     >>> ladder.remove()
     """
 
-    def __init__(
-        self, links: Links, a: Point, b: Point, tag: Hashable, length: float, both_ways: bool
-    ) -> None:
-        self._links = links
-        self._a, self._b, self._tag, self._length, self._both_ways = a, b, tag, length, both_ways
-
-    a = property(lambda self: self._a)
-    b = property(lambda self: self._b)
-    tag = property(lambda self: self._tag)
-    length = property(lambda self: self._length)
-    both_ways = property(lambda self: self._both_ways)
+    _links: Links
+    a: Point
+    b: Point
+    tag: Hashable
+    length: float
+    both_ways: bool
 
     @property
     def removed(self) -> bool:
