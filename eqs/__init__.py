@@ -2,6 +2,7 @@
 
 from eqs.engine.result import Result, still_valid
 from eqs.engine.trace import Trace
+from eqs.navigation.links import Link
 from eqs.parts.anchors import Agent, Allies, Anchor, At, Claims, Hostiles, Param
 from eqs.parts.batch import Batch, Item, Items, Picked, Spots
 from eqs.parts.generators.generator import Generator
@@ -21,6 +22,7 @@ from eqs.scheduling.request import Budget, Request
 from eqs.senses.memory import Event
 from eqs.senses.others import Hearing, Shared, Touch
 from eqs.senses.sight import Sight
+from eqs.things.gait import Gait
 from eqs.things.roster import Attitude
 from eqs.things.thing import Clue, Percept, Sense, Thing
 from eqs.world import World
@@ -50,6 +52,7 @@ __all__ = [
     "Field",
     "Filter",
     "Footing",
+    "Gait",
     "Generator",
     "Grid",
     "Grounded",
@@ -58,6 +61,7 @@ __all__ = [
     "Item",
     "Items",
     "LineOfSight",
+    "Link",
     "Measure",
     "Nearby",
     "OccluderDistance",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, TypeVar
 
@@ -15,13 +16,16 @@ from eqs.engine.result import Result
 from eqs.engine.stats import Stats
 from eqs.geometry.geometry import Geometry, ShapeFilter
 from eqs.geometry.physics import Physics
-from eqs.navigation.navigator import Navigator, Walker
+from eqs.navigation.links import Link
+from eqs.navigation.navigator import Navigator
+from eqs.navigation.trip import Walker
 from eqs.query import EnvQuery
 from eqs.scheduling.request import Budget, Request
 from eqs.scheduling.scheduler import Scheduler
 from eqs.senses.memory import Event
 from eqs.senses.perception import Perception
 from eqs.things.claims import ClaimBook
+from eqs.things.gait import Gait, checked_gait
 from eqs.things.motor import Motor
 from eqs.things.roster import Attitude, Roster
 from eqs.things.thing import Sense, Thing, check_member, checked_senses
@@ -56,7 +60,7 @@ class World:
         self.last_picks: dict[Thing, dict[Hashable, LastPick]] = {}
         self.stats = Stats()
         self.observers = Listeners()
-        self._scheduler = Scheduler()
+        self.scheduler = Scheduler()
         self._budget: Budget | None = Budget(ms=1.0)
         self._helpers: dict[Callable[..., Any], Any] = {}
         self.refresh()
@@ -70,6 +74,7 @@ class World:
         tags: Iterable[Hashable] = (),
         senses: Iterable[Sense] = (),
         blocks: bool | None = None,
+        gait: Gait | None = None,
     ) -> Thing:
         """Make a body a thing.
 
@@ -80,14 +85,17 @@ class World:
             tags: For `Nearby` and `Tagged`.
             senses: Such as `[Sight(range=12)]`.
             blocks: True makes it scenery, and False makes it block nothing.
+            gait: How it moves, such as `Gait(speed=3)`.
         """
-        senses = checked_senses(senses)
+        senses, gait = checked_senses(senses), checked_gait(gait)
         self.roster.notice_departures()
         if isinstance(body, Hashable) and body in self.roster.by_body:
             raise ValueError(f"body is already in this world, as {self.roster.by_body[body]!r}")
         thing = Thing(self, body, name, team, tags, blocks)
         self.roster.add(thing)
         self.perception.add(thing, senses)
+        if gait is not None:
+            thing.gait = gait
         return thing
 
     def remove(self, thing: Thing) -> None:
@@ -100,7 +108,7 @@ class World:
         self.perception.forget(thing)
         self.claims.forget(thing)
         self.last_picks.pop(thing, None)
-        self._scheduler.forget(thing)
+        self.scheduler.forget(thing)
 
     @property
     def things(self) -> list[Thing]:
@@ -118,7 +126,7 @@ class World:
         self.time += dt
         errors: Errors = []
         self.perception.update(self.time, dt, errors)
-        self._scheduler.serve(self._budget, errors)
+        self.scheduler.serve(self._budget, errors)
         raise_first(errors)
 
     def look(self, reveal: Thing | None = None) -> None:
@@ -151,7 +159,7 @@ class World:
         """Queue a `query` for an `agent`, with its `params`, to be served in a later `update`."""
         checks.instance("query", query, EnvQuery, "EnvQuery(Donut(Agent, 5))")
         check_member("agent", agent, self, present=True)
-        return self._scheduler.add(query, agent, params)
+        return self.scheduler.add(query, agent, params)
 
     def release(self, agent: Thing) -> None:
         """Free all of an `agent`'s claims."""
@@ -222,6 +230,22 @@ class World:
         ignored = tuple(thing.slot for thing in things)
         walker = Walker(size if radius is None else radius, size, ignored, checks.layers(layers))
         return self.paths.path(self._point("start", start), self._point("goal", goal), walker)
+
+    def link(
+        self, a: Point, b: Point, tag: Hashable, *, length: float | None = None, both_ways: bool = True
+    ) -> Link:
+        """Add a ladder, a lift or a teleporter, for the gaits that use its tag.
+
+        Args:
+            a: Where it starts.
+            b: Where it ends.
+            tag: Such as "ladder".
+            length: What taking it costs; by default, the distance between its ends.
+            both_ways: False makes it lead only from `a` to `b`.
+        """
+        a, b, tag = checks.point("a", a), checks.point("b", b), checks.tag(tag)
+        length = math.dist(a, b) if length is None else checks.not_negative("length", length)
+        return self.paths.links.add(a, b, tag, length, checks.flag("both_ways", both_ways))
 
     def _point(self, name: str, place: Point | Thing) -> Point:
         if isinstance(place, Thing):

@@ -1,6 +1,7 @@
 """A pymunk space, mirrored in the geometry's tables."""
 
 import functools
+import math
 import threading
 from collections.abc import Collection
 from typing import Any
@@ -59,6 +60,9 @@ class Mirror:
         tracked.role = actor, blocks
         self._journal.changed[body] = None
         return tracked.slot
+
+    def can_turn(self, body: Body) -> bool:
+        return body.body_type == Body.DYNAMIC and body.moment < math.inf
 
     def disown(self, body: Body) -> None:
         self._tracked[body].role = None

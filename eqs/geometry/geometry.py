@@ -65,13 +65,23 @@ class Geometry:
             self._blockings[key] = Blocking(signed(group), categories, mask, int(actors))
         return self._blockings[key]
 
+    def colliding(self, slot: int, layers: int | None = None) -> tuple[Core, ...]:
+        """A body's shapes that can collide with solid scenery, in its own frame; or all, if none can."""
+        shapes = self.physics.shapes
+        body = shapes.bodies[slot]
+        if len(body.cores) < 2:
+            return body.outline
+        solid = self.blocking("solid", layers)
+        cores = tuple(core for row, core in body.cores.items() if overlaps.collides(shapes.level, row, solid))
+        return cores or body.outline
+
     def own_shapes(self, agent_slots: Ints) -> Probe:
-        """Each agent's shapes, turned as its body is."""
+        """Each agent's `colliding` shapes, turned as its body is."""
         shapes = self.physics.shapes
         kinds: dict[tuple[Core, ...], int] = {}
         by_agent = []
         for slot, angle in zip(agent_slots.tolist(), shapes.poses[agent_slots, ANGLE].tolist(), strict=True):
-            outline = shapes.bodies[slot].outline if math.isfinite(angle) and slot in shapes.bodies else ()
+            outline = self.colliding(slot) if math.isfinite(angle) and slot in shapes.bodies else ()
             if angle:
                 outline = tuple(turned(core, angle) for core in outline)
             by_agent.append(kinds.setdefault(outline, len(kinds)))

@@ -8,7 +8,16 @@ from eqs.base.tolerance import ALIKE, FAR, rounding
 from eqs.geometry.bitsets import BITS, gather_chunk, load, near_box, next_span
 from eqs.geometry.convex import gap, point_distance, separation
 from eqs.geometry.index import gather, meets, sweep
-from eqs.geometry.tables import Blocking, Corners, Level, Probe, probe_of
+from eqs.geometry.tables import (
+    Blocking,
+    Corners,
+    Level,
+    Probe,
+    blocks,
+    clutter_bound,
+    passes_filter,
+    probe_of,
+)
 
 NUDGE = 2.0
 """How far a shape may be from where it is wholly free, in the depths that it may sink."""
@@ -251,3 +260,18 @@ def touching(level: Level, rows: Ints, found: Ints, pairs: Ints) -> int:
                     pairs[2 * total], pairs[2 * total + 1] = i, shape.body
                 total += 1
     return total
+
+
+@kernel
+def collides(level: Level, row: int, solid: Blocking) -> bool:
+    """Whether a shape's filter meets that of any solid scenery. On an empty level, whether it can meet any."""
+    own = level.shapes[row]
+    if own.categories == 0 or own.mask == 0:
+        return False
+    own_filter, empty = Blocking(own.group, own.categories, own.mask, 0), True
+    for shape in level.shapes:
+        if shape.body != own.body and blocks(shape, solid, clutter_bound(level.sizes[own.body])):
+            if passes_filter(own_filter, shape.group, shape.categories, shape.mask):
+                return True
+            empty = False
+    return empty

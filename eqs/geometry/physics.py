@@ -24,6 +24,9 @@ class Physics(Protocol):
     def adopt(self, body: Any, actor: bool, blocks: bool | None) -> int:
         """Make a body a thing's, or change its role. Returns its slot."""
 
+    def can_turn(self, body: Any) -> bool:
+        """Whether a push can turn it."""
+
     def disown(self, body: Any) -> None: ...
 
     def take_departed(self) -> list[Any]:

@@ -51,6 +51,7 @@ class Roster:
         self.attitude_changes = 0
         self.has_eyes = False
         self.facings: Floats = np.empty(0)  # By slot; NaN for the body's angle.
+        self.regaited: dict[Thing, None] = {}  # Those whose gaits were assigned since steering last looked.
         self._forget = forget
         self._physics = physics
         self._groups: dict[Hashable, Group] = {}
@@ -66,6 +67,7 @@ class Roster:
     def remove(self, things: list[Thing]) -> None:
         for thing in things:
             del self.by_body[thing.body], self.by_slot[thing.slot]
+            self.regaited.pop(thing, None)
             self.regroup()
             self._forget(thing)
             self._physics.disown(thing.body)

@@ -13,6 +13,7 @@ from eqs.base import checks, streams
 from eqs.base.callbacks import Listeners
 from eqs.base.checks import Point
 from eqs.base.value import Part
+from eqs.things.gait import Gait, checked_gait
 
 if TYPE_CHECKING:
     from eqs.world import World
@@ -37,7 +38,7 @@ class Thing:
 
     __slots__ = (
         *("world", "body", "name", "order", "data", "slot", "draws", "clean_ups", "__weakref__"),
-        *("_team", "_tags", "_blocks", "_facing", "_eye"),
+        *("_team", "_tags", "_blocks", "_facing", "_eye", "_gait"),
     )
 
     def __init__(
@@ -59,6 +60,7 @@ class Thing:
         self._team = _team(team)
         self._tags = _tags(tags)
         self._blocks = checks.optional(checks.flag, "blocks", blocks)
+        self._gait: Gait | None = None
         self._facing = math.nan
         self._eye = (0.0, 0.0)
         self.slot: int = world.physics.adopt(body, team is not None, self._blocks)  # -1 once removed.
@@ -90,6 +92,16 @@ class Thing:
     def eye(self, offset: Point) -> None:
         self._eye = checks.point("eye", offset)
         self.world.roster.has_eyes = True
+
+    @property
+    def gait(self) -> Gait | None:
+        """How it moves. May be assigned; None hands the body back to the game."""
+        return self._gait
+
+    @gait.setter
+    def gait(self, gait: Gait | None) -> None:
+        self._gait = checked_gait(gait)
+        self.world.roster.regaited[self] = None
 
     @property
     def team(self) -> Hashable | None:
