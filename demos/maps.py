@@ -4,7 +4,8 @@ import re
 from os import PathLike
 from pathlib import Path
 
-_FREE = ".GS"
+_CELLS = {".": ".", "G": ".", "S": ".", "W": "W"}
+"""Ground, swamp and water. Trees and all else block."""
 _HEADER = {
     "type octile": r"type\s+\w+",
     "height 49": r"height\s+([1-9]\d*)",
@@ -15,7 +16,7 @@ _HEADER = {
 
 
 def read_map(path: str | PathLike[str]) -> list[str]:
-    """A `.map` file's rows from y = 0, with `#` for a blocked cell and `.` for a free one."""
+    """A `.map` file's rows from y = 0, with `#` for a blocked cell, `W` for water and `.` for a free one."""
     try:
         text = Path(path).read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
@@ -28,7 +29,7 @@ def read_map(path: str | PathLike[str]) -> list[str]:
     for number, row in rows:
         if len(row) != width:
             raise ValueError(f"{path}, line {number}: {len(row)} cells, but the header says width {width}")
-    return ["".join("." if cell in _FREE else "#" for cell in row) for _, row in rows]
+    return ["".join(_CELLS.get(cell, "#") for cell in row) for _, row in rows]
 
 
 def _size(path: str | PathLike[str], header: list[tuple[int, str]]) -> list[int]:

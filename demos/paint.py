@@ -24,11 +24,10 @@ PINK = (220, 140, 200)
 WOOD = (176, 132, 80)
 
 
-@functools.cache
-def _font(size: int) -> pygame.font.Font:
-    pygame.font.init()
-    pygame.register_quit(_font.cache_clear)  # Using a font after `pygame.quit()` crashes.
-    return pygame.font.Font(None, size)
+@functools.lru_cache(maxsize=512)
+def _lettering(text: str, colour: Colour, size: int) -> pygame.Surface:
+    pygame.font.init()  # No font is kept, as one that outlives `pygame.font.quit()` crashes.
+    return pygame.font.Font(None, size).render(text, True, colour)
 
 
 def write(
@@ -40,7 +39,7 @@ def write(
     anchor: str = "topleft",
 ) -> pygame.Rect:
     """Write one line. `anchor` names the point of its `pygame.Rect` that lies `at` those pixels."""
-    image = _font(size).render(text, True, colour)
+    image = _lettering(text, colour, size)
     return surface.blit(image, image.get_rect(**{anchor: at}))
 
 

@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 from pymunk import Space
 
-from demos.bodies import add_disc, add_level
+from demos.bodies import SEES_OVER_WATER, add_disc, add_level
 from eqs import (
     Agent,
     Clearance,
@@ -62,7 +62,7 @@ class Game:
         self.space = Space()
         self.space.collision_slop = 0.01  # The default suits pixels.
         add_level(self.space, rows, margin=2 * EXTENT)
-        self.world = PymunkWorld(self.space, seed=seed)
+        self.world = PymunkWorld(self.space, seed=seed, sight=SEES_OVER_WATER)
         body = add_disc(self.space, self.free[0], RADIUS)
         self.agent = self.world.add(body, name="agent", team="guards")
         self.threats: list[Thing] = []

@@ -8,12 +8,11 @@ import pygame
 
 from eqs.base import checks
 from eqs.engine.result import Result
-from eqs.view.layers import framing
 from eqs.view.layers import legend as key
+from eqs.view.layers import scenery
 from eqs.view.layers.overlay import Overlay
-from eqs.view.layers.scenery import draw_figures
 from eqs.view.layers.shading import Shading
-from eqs.view.paint import colours
+from eqs.view.paint import colours, text
 from eqs.view.paint.camera import Camera, CameraLike, Region, as_camera
 from eqs.view.paint.canvas import Canvas
 from eqs.view.paint.column import PAD, Column, card, in_corner
@@ -25,11 +24,15 @@ Corner = Literal["topleft", "topright", "bottomleft", "bottomright"]
 def draw(
     surface: pygame.Surface, result: Result, camera: CameraLike = None, *, legend: Corner | None = "topleft"
 ) -> None:
-    """Lay a result over what the game has drawn, with a legend in that corner, or with none.
+    """Lay a result over what the game has drawn.
 
-    `camera` is a `Camera`, or the game's function from a point to a pixel. Without one, the world's
-    coordinates are the surface's pixels.
+    Args:
+        surface: What to draw on.
+        result: Of `run` or `preview`.
+        camera: A `Camera`, or the game's function from a point to a pixel. None takes points as pixels.
+        legend: The corner for the legend, or None.
     """
+    text.reopen_fonts()
     checks.instance("result", result, Result, "query.run(agent)")
     if legend is not None and legend not in get_args(Corner):
         raise ValueError(f"legend must be None or one of {get_args(Corner)}, not {legend!r}")
@@ -46,12 +49,12 @@ def draw(
 
 
 def draw_world(surface: pygame.Surface, world: World, camera: CameraLike = None) -> None:
-    """Fill the surface with the world's shapes, as queries see them."""
+    """Fill a `surface` with a `world`'s shapes, as queries see them. `camera` is as for `draw`."""
     checks.instance("world", world, World, "PymunkWorld(space)")
     canvas, camera = Canvas(surface), as_camera(camera)
     world.refresh()
     surface.fill(colours.GROUND)
-    draw_figures(canvas, camera, world, world.geometry.figures(*camera.region(canvas.area)))
+    scenery.draw_figures(canvas, camera, world, world.geometry.figures(*camera.region(canvas.area)))
 
 
 def save_png(
@@ -64,23 +67,27 @@ def save_png(
 ) -> None:
     """Draw a result in its world, with the legend beside it. It needs no display, and touches none.
 
-    `region` is the box `(low, high)` to show: by default, the items and anchors. y runs up if gravity
-    pulls toward -y, unless `y_up` says otherwise.
+    Args:
+        result: Of `run` or `preview`.
+        path: The PNG file to write.
+        size: Its width and height in pixels.
+        region: The box `(low, high)` to show: by default, the items and anchors.
+        y_up: Whether y runs up: by default, if gravity pulls toward -y.
     """
     checks.instance("result", result, Result, "query.run(agent)")
     width, height = (checks.count("size", side) for side in checks.pair("size", size, "(width, height)"))
     world, surface = result.agent.world, pygame.Surface((width, height), depth=32)
     side = min(key.WIDTH, width // 2)
-    scene = pygame.Rect(0, 0, width - side, height)
+    area = pygame.Rect(0, 0, width - side, height)
     camera = Camera.fit(
-        framing.round_result(result) if region is None else region,
-        scene,
-        framing.is_y_up(world) if y_up is None else y_up,
+        scenery.round_result(result) if region is None else region,
+        area,
+        scenery.is_y_up(world) if y_up is None else y_up,
     )
-    with Canvas(surface).within(scene):
+    with Canvas(surface).within(area):
         draw_world(surface, world, camera)
         draw(surface, result, camera, legend=None)
-    surface.blit(_side_legend(result, side, height), scene.topright)
+    surface.blit(_side_legend(result, side, height), area.topright)
     write_png(surface, path)
 
 

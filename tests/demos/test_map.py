@@ -4,6 +4,8 @@ import pytest
 import shapely
 
 from demos.map.game import RADIUS, Game
+from demos.maps import read_map
+from eqs import LineOfSight
 
 # Open at its edges, with pillars, and a sealed room that would be perfect cover.
 ROWS = [
@@ -49,3 +51,12 @@ def test_a_level_with_no_cover_gives_an_empty_result(rows):
 def test_a_level_of_solid_rock_is_refused():
     with pytest.raises(ValueError, match="no free cell"):
         Game(["##", "##"])
+
+
+def test_water_blocks_walks_and_is_no_cover(tmp_path):
+    path = tmp_path / "river.map"
+    path.write_text("type octile\nheight 3\nwidth 9\nmap\n" + 3 * "....W....\n")
+    game = Game(read_map(path))
+    assert not game.go_to((1.5, 1.5))
+    assert LineOfSight((7.5, 1.5)).values(game.agent, [(1.5, 1.5)]).tolist() == [1]
+    assert game.world.path(game.agent, (7.5, 1.5)) is None

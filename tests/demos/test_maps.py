@@ -23,7 +23,7 @@ def read(tmp_path, content):
     ],
 )
 def test_ground_and_swamp_are_free_however_the_file_was_saved(tmp_path, text):
-    assert read(tmp_path, text) == ["####", "....", "..#."]
+    assert read(tmp_path, text) == ["###W", "....", "..#."]
 
 
 @pytest.mark.parametrize(

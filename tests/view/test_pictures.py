@@ -1,6 +1,8 @@
+import itertools
 import math
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pygame
@@ -8,9 +10,13 @@ import pymunk
 import pytest
 import shapely
 
+from demos import paint as lettering
 from eqs import Agent, At, Distance, EnvQuery, Filter, Grid, Places, Score
 from eqs.view import Camera, draw, draw_world, save_png
+from eqs.view.layers.shading import LAPSED, UNDECIDED, Shading
 from eqs.view.paint import colours, text
+
+NUMBERS = itertools.count()
 
 CAMERA = Camera(30, (500, 250))
 
@@ -187,3 +193,36 @@ def test_drawing_brings_no_kernel_to_compile():
         import eqs.view
         print(len(_waiting) - before)"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "0\n"
+
+
+@pytest.mark.parametrize("restart", [pygame.font.quit, pygame.quit])
+@pytest.mark.parametrize("again", [pygame.font.init, lambda: None])
+def test_text_is_drawn_after_the_game_has_shut_the_fonts_down(yard, user, restart, again, tmp_path):
+    def named():
+        return yard.cover.named(f"cover {next(NUMBERS)}").run(yard.guard)  # Words that no cache holds.
+
+    for paint in (
+        lambda: draw(user.surface, named()),
+        lambda: save_png(named(), tmp_path / "cover.png"),
+        lambda: lettering.write(user.surface, named().query.name, (0, 0)),
+        lambda: (setattr(yard.guard, "name", named().query.name), user.look()),
+    ):
+        paint()
+        restart()
+        again()
+        paint()
+    assert yard.guard.name in user.text
+
+
+def test_an_item_that_lapsed_is_drawn_as_dropped(yard):
+    trace = yard.cover.run(yard.guard).trace
+    lapsed = np.arange(len(trace.scores)) == trace.picks[0]
+    shading = Shading(replace(trace, lapsed=lapsed, scores=np.where(lapsed, np.nan, trace.scores)))
+    assert shading.marks[shading.mark_of[trace.picks[0]]] == LAPSED
+    assert shading.count(UNDECIDED) == 0
+
+
+def test_a_camera_is_a_value():
+    assert Camera(2).panned((3, 4)) == Camera(2, (3, 4)) != Camera(2, (3, 4), y_up=True)
+    with pytest.raises(AttributeError, match="immutable"):
+        Camera().offset = (1, 1)

@@ -6,7 +6,7 @@ import pygame
 import pytest
 
 from eqs.view import Inspector, save_png
-from eqs.view.cli import main
+from physics_bridge.cli import main
 
 WORKBENCH = Path(__file__).parents[2] / "demos" / "workbench.py"
 SCENE = """\

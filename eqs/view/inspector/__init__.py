@@ -1,1 +1,1 @@
-"""The interactive inspector: what it studies, how it is worked, and what it shows."""
+"""The interactive inspector: what it is given, how it is worked, and what it shows."""

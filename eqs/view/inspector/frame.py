@@ -7,11 +7,10 @@ import pygame
 
 from eqs.base.checks import Point
 from eqs.engine import explain
-from eqs.view.inspector import item_card, keys, probes, senses
-from eqs.view.inspector.desk import Desk
+from eqs.view.inspector import cards, gizmos, keys
 from eqs.view.inspector.layout import CARD, GUTTER, Layout
 from eqs.view.inspector.panel import panel
-from eqs.view.inspector.tree import tree
+from eqs.view.inspector.state import State
 from eqs.view.layers import legend
 from eqs.view.layers.overlay import Overlay
 from eqs.view.paint import colours, text
@@ -25,16 +24,16 @@ _THING = Mark("ring", colours.SOFT)
 
 
 class Frame:
-    def __init__(self, canvas: Canvas, camera: Camera, desk: Desk) -> None:
+    def __init__(self, canvas: Canvas, camera: Camera, state: State) -> None:
         self.canvas = canvas
         self.camera = camera
         self.panel = pygame.Rect(0, 0, 0, 0)
         self.hovered: int | None = None
         self.overlay: Overlay | None = None
-        self._desk = desk
+        self._state = state
         self._cards: list[pygame.Rect] = []
-        if (result := desk.study.result) is not None:
-            self.overlay = Overlay(canvas, camera, result, desk.study.shading(result.trace))
+        if (result := state.selection.result) is not None:
+            self.overlay = Overlay(canvas, camera, result, state.selection.shading(result.trace))
 
     def covers(self, pixel: Point) -> bool:
         return any(rect.collidepoint(pixel) for rect in self._cards)
@@ -48,23 +47,23 @@ class Frame:
 
     def draw(self, pointer: Point | None, steady: bool) -> None:
         """`pointer` is None where it hovers over nothing. While `steady`, the panel stays on its side."""
-        study, overlay = self._desk.study, self.overlay
+        selection, overlay = self._state.selection, self.overlay
         labels = Labels() if overlay is None else overlay.labels
-        pinned = None if overlay is None else study.pinned(overlay.result.trace)
+        pinned = None if overlay is None else selection.pinned(overlay.result.trace)
         if overlay is not None:
             self.hovered = None if pointer is None else self.item_at(pointer)
             overlay.draw_items()
             self._probe(overlay, pinned if self.hovered is None else self.hovered)
-            overlay.draw_landmarks(live=study.past is None)
+            overlay.draw_landmarks(live=selection.past is None)
             if pinned is not None:
-                overlay.single_out(pinned, item_card.PINNED, "pinned", gap=7)
+                overlay.single_out(pinned, cards.PINNED, "pinned", gap=7)
             if self.hovered is not None and self.hovered != pinned:
-                overlay.single_out(self.hovered, item_card.HOVERED, gap=9)
-        if study.agent is not None and study.past is None and self._desk.shows["senses"]:
-            senses.draw_memories(self.canvas, self.camera, study.agent, labels)
-        if self._desk.alone:
+                overlay.single_out(self.hovered, cards.HOVERED, gap=9)
+        if selection.agent is not None and selection.past is None and self._state.shows["senses"]:
+            gizmos.draw_memories(self.canvas, self.camera, selection.agent, labels)
+        if self._state.alone:
             self._name_things(labels)
-        layout, strip = Layout(self._in_view(pinned)), keys.draw_list(self.canvas, self._desk)
+        layout, strip = Layout(self._in_view(pinned)), keys.draw_list(self.canvas, self._state)
         if overlay is not None:
             layout.spare_items(overlay.pixels, overlay.shading.worth)
         free = self.canvas.area
@@ -79,12 +78,12 @@ class Frame:
 
     def _probe(self, overlay: Overlay, index: int | None) -> None:
         if index is not None and not overlay.result.agent.removed:
-            if self._desk.shows["walks"]:
-                probes.draw_walks(overlay, index)
-            probes.draw_sight_lines(overlay, index)
+            if self._state.shows["walks"]:
+                gizmos.draw_walks(overlay, index)
+            gizmos.draw_sight_lines(overlay, index)
 
     def _name_things(self, labels: Labels) -> None:
-        for thing in self._desk.study.scene.world.things:
+        for thing in self._state.selection.setup.world.things:
             at, reach = self.camera.to_screen(thing.position), thing.size * self.camera.scale
             if reach < 3:
                 self.canvas.mark(_THING, at, 4)
@@ -93,7 +92,7 @@ class Frame:
 
     def _in_view(self, pinned: int | None) -> list[Point]:
         """The pixels that no card should cover: the agent's, the pick's and the pinned item's."""
-        agent, overlay = self._desk.study.agent, self.overlay
+        agent, overlay = self._state.selection.agent, self.overlay
         if overlay is None or (stood := overlay.result.standpoint) is None:
             return [] if agent is None else [self.camera.to_screen(agent.position)]
         items = overlay.result.trace.picks[:1] + ([] if pinned is None else [pinned])
@@ -101,41 +100,41 @@ class Frame:
 
     def _draw_panel(self, layout: Layout, steady: bool) -> None:
         """A game's camera cannot be moved, so there the panel changes sides to uncover the agent."""
-        desk, shading = self._desk, self.overlay.shading if self.overlay else None
-        corners = ["topleft", "topright"] if desk.panel_left and not desk.alone else ["topright", "topleft"]
-        place = partial(layout.panel, corners[:1] if steady or desk.alone else corners)
-        fill = partial(panel, study=desk.study, shading=shading, folded=not desk.shows["panel"])
-        self.panel, desk.scroll = card(self.canvas, legend.WIDTH, fill, place, desk.scroll)
-        desk.panel_left = self.panel.centerx < self.canvas.area.centerx
+        state, shading = self._state, self.overlay.shading if self.overlay else None
+        corners = ["topleft", "topright"] if state.panel_left and not state.alone else ["topright", "topleft"]
+        place = partial(layout.panel, corners[:1] if steady or state.alone else corners)
+        fill = partial(panel, selection=state.selection, shading=shading, folded=not state.shows["panel"])
+        self.panel, state.scroll = card(self.canvas, legend.WIDTH, fill, place, state.scroll)
+        state.panel_left = self.panel.centerx < self.canvas.area.centerx
 
     def _draw_cards(self, layout: Layout, pinned: int | None) -> list[pygame.Rect]:
-        canvas, desk, cards = self.canvas, self._desk, []
+        canvas, state, rects = self.canvas, self._state, []
         room = max(canvas.area.width - self.panel.width - 3 * GUTTER, CARD // 2)
-        if desk.fault or desk.study.error or desk.notice:
-            cards.append(card(canvas, min(2 * CARD, room), self._messages, layout.lasting).rect)
+        if state.fault or state.selection.error or state.notice:
+            rects.append(card(canvas, min(2 * CARD, room), self._messages, layout.lasting).rect)
         if self.overlay is not None and pinned is not None:
-            fill = partial(item_card.pinned, trace=self.overlay.result.trace, index=pinned)
-            cards.append(card(canvas, min(CARD, room), fill, layout.lasting).rect)
-        brain = desk.study.scene.brain_of(desk.study.agent)
-        height = canvas.area.height - sum(rect.height + GUTTER for rect in cards)
-        if brain is not None and desk.shows["tree"] and height > 90:
-            fill = partial(tree, rows=brain.rows(), height=height - 60)
-            cards.append(card(canvas, min(CARD, room), fill, partial(layout.lasting, low=True)).rect)
-        return cards
+            fill = partial(cards.pinned, trace=self.overlay.result.trace, index=pinned)
+            rects.append(card(canvas, min(CARD, room), fill, layout.lasting).rect)
+        brain = state.selection.setup.brain_of(state.selection.agent)
+        height = canvas.area.height - sum(rect.height + GUTTER for rect in rects)
+        if brain is not None and state.shows["tree"] and height > 90:
+            fill = partial(cards.tree, rows=brain.rows(), height=height - 60)
+            rects.append(card(canvas, min(CARD, room), fill, partial(layout.lasting, low=True)).rect)
+        return rects
 
     def _draw_hovered(self, layout: Layout, overlay: Overlay, pointer: Point) -> pygame.Rect:
         """This card keeps out of the pointer's way, and does not count as covering anything."""
         assert self.hovered is not None
-        fill = partial(item_card.hovered, trace=overlay.result.trace, index=self.hovered)
+        fill = partial(cards.hovered, trace=overlay.result.trace, index=self.hovered)
         rect = card(self.canvas, CARD, fill, partial(layout.passing, pointer)).rect
         self.canvas.box(rect, colours.SOFT, 6, edge=1)  # It may lie on the panel, which has its colour.
         return rect
 
     def _messages(self, column: Column) -> None:
-        desk = self._desk
-        for words in desk.errors():
+        state = self._state
+        for words in state.errors():
             column.row(words, colour=colours.ALERT, lines=6)
-        if desk.fault and desk.file is not None:
+        if state.fault and state.file is not None:
             column.note("This is the last good scene. Save the file to try again.")
-        if desk.notice and not desk.fault:
-            column.row(desk.notice, size=text.SMALL)
+        if state.notice and not state.fault:
+            column.row(state.notice, size=text.SMALL)

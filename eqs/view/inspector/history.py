@@ -20,7 +20,7 @@ class PastRun(NamedTuple):
 
 
 class History:
-    """Of all agents together. The oldest runs go first, since a result keeps its whole batch alive."""
+    """Of all agents together. The oldest runs go first."""
 
     def __init__(self) -> None:
         self.recording = True

@@ -13,27 +13,40 @@ from eqs.base import checks
 from eqs.engine.result import Result
 from eqs.query import EnvQuery
 from eqs.things.thing import Thing, check_member
-from eqs.view.inspector import keys, senses
-from eqs.view.inspector.backdrop import Backdrop
-from eqs.view.inspector.desk import Desk
+from eqs.view.inspector import gizmos, keys
 from eqs.view.inspector.frame import Frame
 from eqs.view.inspector.layout import stage
 from eqs.view.inspector.pointer import Pointer
-from eqs.view.inspector.scene import Queries, Scene, SceneFile, named
-from eqs.view.paint import colours
+from eqs.view.inspector.setup import Queries, Script, Setup, named
+from eqs.view.inspector.state import State
+from eqs.view.inspector.viewport import Backdrop
+from eqs.view.paint import colours, text
 from eqs.view.paint.camera import Camera, CameraLike, as_camera
-from eqs.view.paint.canvas import Canvas, Written
+from eqs.view.paint.canvas import Canvas, TextLine
+from eqs.view.picture import write_png
 from eqs.world import World
 
 WINDOW = (1400, 820)
 _RATE = 60
 
 
+def has_display() -> bool:
+    """Whether a window would be seen."""
+    pygame.display.init()
+    return pygame.display.get_driver() not in ("dummy", "offscreen")
+
+
 class Inspector:
     """Shows why a query picks what it picks. `run` opens a window; a game calls `handle` and `draw`.
 
-    Queries that an agent runs are listed too, without being given. `params` go to a query until the
-    agent has run it with its own. `step(dt)` advances the scene, for playing it in the inspector's window.
+    Args:
+        world: The world to look into.
+        queries: One query, a list, or a dict by name. Those that an agent runs are listed unasked.
+        agent: The thing to begin with.
+        brains: A list or a dict, which may change later. The chosen agent's tree is shown.
+        params: For a query, until the agent has run it with its own.
+        step: `step(dt)` advances the scene, for playing it in the inspector's window.
+        y_up: Whether y runs up: by default, if gravity pulls toward -y.
     """
 
     def __init__(
@@ -47,53 +60,55 @@ class Inspector:
         step: Callable[[float], object] | None = None,
         y_up: bool | None = None,
     ) -> None:
-        scene = Scene(world, named(queries), brains, {} if params is None else params, step)
+        setup = Setup(world, named(queries), brains, {} if params is None else params, step)
         if agent is not None:
             check_member("agent", agent, world, present=True)
-        self._desk = Desk(scene, agent, checks.optional(checks.flag, "y_up", y_up))
-        self._pointer = Pointer(self._desk)
+        self._state = State(setup, agent, checks.optional(checks.flag, "y_up", y_up))
+        self._pointer = Pointer(self._state)
         self._backdrop = Backdrop()
         self._frame: Frame | None = None
 
     @staticmethod
     def open(path: str | PathLike[str], *, y_up: bool | None = None) -> Inspector:
-        """On a Python file's `world` and queries. It runs the file again whenever that is saved."""
-        file = SceneFile(Path(path))
-        scene = file.load()
-        queries = {name: query for query, name in scene.queries.items()}
+        """On the Python file at `path`, which it runs again whenever it is saved. `y_up` is as for the class."""
+        file = Script(Path(path))
+        setup = file.load()
+        queries = {name: query for query, name in setup.queries.items()}
         inspector = Inspector(
-            scene.world, queries, brains=scene.brains, params=scene.params, step=scene.step, y_up=y_up
+            setup.world, queries, brains=setup.brains, params=setup.params, step=setup.step, y_up=y_up
         )
-        inspector._desk.file = file
+        inspector._state.file = file
         return inspector
 
     @staticmethod
     def stage(area: pygame.Rect) -> pygame.Rect:
-        """The part of a surface's rectangle that the panels leave free, for fitting a camera to."""
+        """The part of a surface's `area` that the panels leave free, for fitting a camera to."""
         return stage(area)
 
     @property
     def world(self) -> World:
-        return self._desk.study.scene.world
+        """The world that it shows. Running a file again replaces it."""
+        return self._state.selection.setup.world
 
     @property
     def agent(self) -> Thing | None:
-        return self._desk.study.agent
+        """The chosen agent."""
+        return self._state.selection.agent
 
     @property
     def query(self) -> EnvQuery | None:
         """The chosen query, with the sliders' weights."""
-        return self._desk.study.tuned()
+        return self._state.selection.tuned
 
     @property
     def result(self) -> Result | None:
         """What the last frame showed."""
-        return self._desk.study.result
+        return self._state.selection.result
 
     @property
     def errors(self) -> list[str]:
         """What the scene or the query raised, as the last frame showed it."""
-        return self._desk.errors()
+        return self._state.errors()
 
     @property
     def camera(self) -> Camera | None:
@@ -101,29 +116,29 @@ class Inspector:
         return None if self._frame is None else self._frame.camera
 
     @property
-    def text(self) -> list[Written]:
+    def text(self) -> list[TextLine]:
         """Every line of text in the last frame, as `(text, rect)`."""
         return [] if self._frame is None else self._frame.canvas.written
 
     @property
     def visible(self) -> bool:
         """Hidden, it draws nothing over a game, records nothing and takes no event but F1."""
-        return self._desk.shows["inspector"]
+        return self._state.shows["inspector"]
 
     @visible.setter
     def visible(self, visible: bool) -> None:
         if checks.flag("visible", visible) != self.visible:
-            self._desk.toggle("inspector")
+            self._state.toggle("inspector")
 
     def handle(self, event: pygame.event.Event) -> bool:
-        """Returns True if the event was for the inspector, so that the game should pass over it."""
+        """Returns True if the `event` was for the inspector, so that the game should pass over it."""
         pointer, frame = self._pointer, self._frame
         if event.type in (pygame.KEYDOWN, pygame.KEYUP) and event.key in (pygame.K_LSHIFT, pygame.K_RSHIFT):
             pointer.shift = event.type == pygame.KEYDOWN
         elif event.type == pygame.KEYDOWN:
             held = getattr(event, "mod", 0)
             shortcut = held & (pygame.KMOD_CTRL | pygame.KMOD_ALT | pygame.KMOD_META)
-            return not shortcut and keys.press(self._desk, event.key, bool(held & pygame.KMOD_SHIFT))
+            return not shortcut and keys.press(self._state, event.key, bool(held & pygame.KMOD_SHIFT))
         elif event.type == pygame.WINDOWLEAVE and pointer.hover(None):
             pointer.at = None
         elif frame is None or not self.visible:
@@ -139,7 +154,7 @@ class Inspector:
         return False
 
     def draw(self, surface: pygame.Surface, camera: CameraLike = None) -> None:
-        """One frame, over what the game has drawn. `camera` is as for `eqs.view.draw`."""
+        """One frame, over what the game has drawn on the `surface`. `camera` is as for `eqs.view.draw`."""
         canvas, camera = Canvas(surface), as_camera(camera)
         if not self.visible:
             self._frame = None
@@ -150,23 +165,29 @@ class Inspector:
         self._finish(canvas, camera)
 
     def draw_alone(self, surface: pygame.Surface) -> None:
-        """One frame of its own window, on any surface: the world too, through its own camera."""
-        canvas, desk = Canvas(surface), self._desk
+        """One frame of its own window, on any `surface`: the world too, through its own camera."""
+        canvas, state = Canvas(surface), self._state
         self.visible = True
         self._begin(alone=True)
-        camera = desk.view.camera(desk.study, canvas.area)
+        camera = state.viewport.camera(state.selection, canvas.area)
         surface.fill(colours.GROUND)
         self._cones(canvas, camera)
-        grip = self._pointer.grip
-        self._backdrop.draw(canvas, camera, self.world, None if grip is None else grip.body)
+        drag = self._pointer.drag
+        self._backdrop.draw(canvas, camera, self.world, None if drag is None else drag.body)
         self._finish(canvas, camera)
 
+    def save_png(self, path: str | PathLike[str], size: tuple[int, int] = WINDOW) -> None:
+        """Write one frame of its own window, of that `size`, to a `path`. It needs no display."""
+        surface = pygame.Surface(size, depth=32)
+        self.draw_alone(surface)
+        write_png(surface, path)
+
     def run(self, size: tuple[int, int] = WINDOW) -> None:
-        """Open a window, and return when it is closed."""
+        """Open a window of that `size`, and return when it is closed."""
         pygame.display.init()
         pygame.display.set_mode(size, pygame.RESIZABLE)
-        desk, clock = self._desk, pygame.time.Clock()
-        pygame.display.set_caption(f"eqs inspector{f' - {desk.file.path.name}' if desk.file else ''}")
+        state, clock = self._state, pygame.time.Clock()
+        pygame.display.set_caption(f"eqs inspector{f' - {state.file.path.name}' if state.file else ''}")
         self._frame = None
         try:
             while True:
@@ -174,8 +195,10 @@ class Inspector:
                     if event.type == pygame.QUIT:
                         return
                     self.handle(event)
-                desk.step(1 / _RATE)
-                stale = events or desk.playing or self._frame is None or (desk.file and desk.file.changed())
+                state.step(1 / _RATE)
+                stale = (
+                    events or state.playing or self._frame is None or (state.file and state.file.changed())
+                )
                 if stale and (surface := pygame.display.get_surface()):
                     self.draw_alone(surface)
                     pygame.display.flip()
@@ -184,19 +207,20 @@ class Inspector:
             pygame.display.quit()
 
     def _begin(self, alone: bool) -> None:
+        text.reopen_fonts()
         world = self.world
         if self._frame is not None:
             self._pointer.hold(self._frame)
-        self._desk.begin_frame(alone)
+        self._state.begin_frame(alone)
         if self.world is not world:
             self._pointer.let_go()
 
     def _cones(self, canvas: Canvas, camera: Camera) -> None:
-        desk = self._desk
-        if self.agent is not None and desk.shows["senses"] and desk.study.past is None:
-            senses.draw_cones(canvas, camera, self.agent, filled=desk.alone)
+        state = self._state
+        if self.agent is not None and state.shows["senses"] and state.selection.past is None:
+            gizmos.draw_cones(canvas, camera, self.agent, filled=state.alone)
 
     def _finish(self, canvas: Canvas, camera: Camera) -> None:
         hover, busy = self._pointer.hover(self._frame), self._pointer.is_busy(self._frame)
-        self._frame = Frame(canvas, camera, self._desk)
+        self._frame = Frame(canvas, camera, self._state)
         self._frame.draw(hover, steady=busy)

@@ -9,7 +9,7 @@ from eqs.engine import explain
 from eqs.engine.result import Result
 from eqs.parts.rules import Score
 from eqs.view.inspector.history import MOST_SHOWN, PastRun
-from eqs.view.inspector.study import Study, score_steps
+from eqs.view.inspector.selection import Selection, score_steps
 from eqs.view.layers import legend
 from eqs.view.layers.shading import UNDECIDED, Shading
 from eqs.view.paint import colours, text
@@ -19,92 +19,95 @@ from eqs.view.paint.marks import Mark
 _KNOB = Mark("disc", colours.INK)
 
 
-def panel(column: Column, study: Study, shading: Shading | None, folded: bool) -> None:
-    _choices(column, study)
+def panel(column: Column, selection: Selection, shading: Shading | None, folded: bool) -> None:
+    _choices(column, selection)
     if folded:
         return
-    if study.result is not None and shading is not None:
-        column.heading("result", "preview" if study.past is None else "past run")
-        legend.outcome(column, study.result)
+    if selection.result is not None and shading is not None:
+        column.heading("result", "preview" if selection.past is None else "past run")
+        legend.outcome(column, selection.result)
         legend.scale(column, shading)
         legend.passed_over(column, shading)
-        legend.anchors(column, study.result)
-        _filters(column, study, shading)
-        _scores(column, study, study.result)
-    _history(column, study)
+        legend.anchors(column, selection.result)
+        _filters(column, selection, shading)
+        _scores(column, selection, selection.result)
+    _history(column, selection)
 
 
-def _choices(column: Column, study: Study) -> None:
-    query, agent = study.query, study.agent
-    with column.button(study.next_query):
-        keys = [each.signature for each in study.queries()]
+def _choices(column: Column, selection: Selection) -> None:
+    query, agent = selection.query, selection.agent
+    with column.button(selection.next_query):
+        keys = [each.signature for each in selection.queries()]
         count = f"{keys.index(query.signature) + 1}/{len(keys)}" if query and query.signature in keys else ""
-        column.row(study.name_of(query) if query else "No query yet", count, size=text.TITLE, lines=1)
-    with column.button(study.next_agent):
+        column.row(selection.name_of(query) if query else "No query yet", count, size=text.TITLE, lines=1)
+    with column.button(selection.next_agent):
         column.row(f"for {explain.name(agent)}" if agent else "The world has no things", colour=colours.AGENT)
     if query is None:
         column.note("Give the inspector a query, or let this agent run one.")
 
 
-def _filters(column: Column, study: Study, shading: Shading) -> None:
+def _filters(column: Column, selection: Selection, shading: Shading) -> None:
     trace = shading.trace
     whole = sum(step.seconds for step in trace.steps)
     column.heading("items", f"all steps {_time(whole)}")
-    with column.button(partial(_stop_after, study, 0), study.filters == 0):
+    with column.button(partial(_stop_after, selection, 0), selection.filters == 0):
         made = " + ".join(map(repr, trace.option.generators))
         column.row(made, f"{len(trace.scores):,}", mark=UNDECIDED, size=text.SMALL)
     if shading.dropping:
         column.heading("filters")
     for count, (step, mark) in enumerate(shading.dropping, 1):
         column.y += 3
-        with column.button(partial(_stop_after, study, count), study.filters == count):
+        with column.button(partial(_stop_after, selection, count), selection.filters == count):
             legend.dropped_by(column, step, mark)
             column.y -= 3
             column.meter(None, step.seconds / (whole or 1), _time(step.seconds), indent=INDENT)
-    if study.filters is not None:
+    if selection.filters is not None:
         column.y += 3
         left = f"{shading.count(UNDECIDED):,} left"
         column.row(
-            f"after {study.filters} of {len(shading.dropping)} filters", left, colours.AGENT, colours.AGENT
+            f"after {selection.filters} of {len(shading.dropping)} filters",
+            left,
+            colours.AGENT,
+            colours.AGENT,
         )
 
 
-def _stop_after(study: Study, filters: int) -> None:
-    study.stop_after(None if study.filters == filters else filters)
+def _stop_after(selection: Selection, filters: int) -> None:
+    selection.filters = None if selection.filters == filters else filters
 
 
-def _scores(column: Column, study: Study, result: Result) -> None:
+def _scores(column: Column, selection: Selection, result: Result) -> None:
     steps = score_steps(result.trace)
-    if not steps or study.query is None:
+    if not steps or selection.query is None:
         return
-    written = [score.weight for _, score in study.query.options[result.option].scores]
+    written = [score.weight for _, score in selection.query.options[result.option].scores]
     most = 2 * max(written) or 1.0
-    column.heading("scores", f"coloured by {'the total' if study.colour_by is None else 'one'}")
+    column.heading("scores", f"coloured by {'the total' if selection.colour_by is None else 'one'}")
     for number, step in enumerate(steps):
         assert isinstance(step.rule, Score)
-        chosen, weight = study.colour_by == number, step.rule.weight
-        with column.button(partial(study.colour, None if chosen else number), chosen):
+        chosen, weight = selection.colour_by == number, step.rule.weight
+        with column.button(partial(selection.colour, None if chosen else number), chosen):
             column.row(repr(step.measure), size=text.SMALL)
             was = "" if weight == written[number] else f" (was {written[number]:g})"
             column.note(f"{step.rule.kind}, weight {weight:g}{was}", _time(step.seconds))
         column.y += 4
         track = column.bar((weight / most, colours.AGENT), height=4)
         column.canvas.mark(_KNOB, (track.left + track.width * weight / most, track.centery), 5.5)
-        slide = partial(_slide, study, result.option, number, most)
+        slide = partial(_slide, selection, result.option, number, most)
         column.canvas.control(track.inflate(12, 14), slide, slides=True)
         column.y += 7
 
 
-def _slide(study: Study, option: int, number: int, most: float, share: float) -> None:
+def _slide(selection: Selection, option: int, number: int, most: float, share: float) -> None:
     """In round steps, 40 to 100 of them."""
     digits = 1 - math.floor(math.log10(most / 4))
     unit = 10.0**-digits * (5 if most * 10**digits > 100 else 1)
-    study.weigh(option, number, round(round(share * most / unit) * unit, digits))
+    selection.weigh(option, number, round(round(share * most / unit) * unit, digits))
 
 
-def _history(column: Column, study: Study) -> None:
-    runs, world = study.history.of(study.agent), study.scene.world
-    when = "now" if study.past is None else f"{world.time - study.past.time:.2f} s ago"
+def _history(column: Column, selection: Selection) -> None:
+    runs, world = selection.history.of(selection.agent), selection.setup.world
+    when = "now" if selection.past is None else f"{world.time - selection.past.time:.2f} s ago"
     column.heading(f"past runs: {len(runs)}", f"showing {when}")
     if runs:
         pitch = min(column.width / len(runs), 3 * column.width / MOST_SHOWN)
@@ -112,21 +115,21 @@ def _history(column: Column, study: Study) -> None:
             slot = pygame.Rect(column.left + number * pitch, column.y, math.ceil(pitch), 18)
             height = 18 if run.result else 6
             colour = colours.ALERT if not run.result else colours.AGENT
-            if not study.is_chosen(run.result.query):
+            if not selection.is_chosen(run.result.query):
                 colour = colours.FAINT
             tick = pygame.Rect(slot.left, slot.bottom - height, max(slot.width - 2, 1), height)
-            column.canvas.box(tick, colours.GOLD if run is study.past else colour, 1)
-            column.canvas.control(slot, partial(_recall, study, run))
+            column.canvas.box(tick, colours.GOLD if run is selection.past else colour, 1)
+            column.canvas.control(slot, partial(_recall, selection, run))
         column.y += 26
-    if study.query is not None and (stats := world.stats.get(study.query.label)) and stats.runs:
+    if selection.query is not None and (stats := world.stats.get(selection.query.label)) and stats.runs:
         column.note(
             f"all agents: {stats.runs:,} x {_time(stats.seconds / stats.runs)}",
             f"worst wait {stats.worst_wait:.2f} s",
         )
 
 
-def _recall(study: Study, run: PastRun, _: float) -> None:
-    study.recall(None if run is study.past else run)
+def _recall(selection: Selection, run: PastRun, _: float) -> None:
+    selection.recall(None if run is selection.past else run)
 
 
 def _time(seconds: float) -> str:

@@ -6,10 +6,10 @@ from typing import Any
 import pygame
 
 from eqs.base.checks import Point
-from eqs.view.inspector.desk import Desk
+from eqs.view.inspector.dragging import Drag, body_at
 from eqs.view.inspector.frame import Frame
-from eqs.view.inspector.hand import Grip, body_at
-from eqs.view.inspector.pins import pin_on
+from eqs.view.inspector.selection import pin_on
+from eqs.view.inspector.state import State
 from eqs.view.paint.canvas import Control
 
 _TREMOR = 3  # Pixels that a click may stray.
@@ -19,11 +19,11 @@ _KNOB_ROOM = 6
 class Pointer:
     """Each method that takes an event returns whether it was the inspector's, and so not the game's."""
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, state: State) -> None:
         self.at: Point | None = None
         self.shift = False
-        self.grip: Grip | None = None
-        self._desk = desk
+        self.drag: Drag | None = None
+        self._state = state
         self._button = 0
         self._pressed_at: Point = (0, 0)
         self._on_card = False
@@ -45,7 +45,7 @@ class Pointer:
         if button not in (pygame.BUTTON_LEFT, pygame.BUTTON_MIDDLE, pygame.BUTTON_RIGHT):
             return frame.covers(pixel)  # The wheel also comes as buttons.
         self.at = self._pressed_at = pixel
-        self._desk.notice = ""
+        self._state.notice = ""
         self._on_card = frame.covers(pixel)
         if self._on_card:
             controls = [each for each in frame.canvas.controls if each.rect.collidepoint(pixel)]
@@ -54,9 +54,9 @@ class Pointer:
                 self._use(controls[-1], pixel)
         else:
             if button != pygame.BUTTON_MIDDLE:
-                self._body = body_at(self._desk.study.scene.world, frame.camera, pixel)
+                self._body = body_at(self._state.selection.setup.world, frame.camera, pixel)
             on_item = button == pygame.BUTTON_LEFT and frame.item_at(pixel) is not None
-            if not (self._desk.alone or on_item or self._body is not None):
+            if not (self._state.alone or on_item or self._body is not None):
                 return False
         self._button = button
         return True
@@ -70,13 +70,13 @@ class Pointer:
         elif not self._on_card:
             self._dragging |= math.dist(pixel, self._pressed_at) > _TREMOR
             if self._dragging:
-                self._drag(frame, (pixel[0] - before[0], pixel[1] - before[1]))
+                self._pull(frame, (pixel[0] - before[0], pixel[1] - before[1]))
         return True
 
     def release(self, frame: Frame, button: int) -> bool:
         if button != self._button:
             return False
-        if self.grip is not None:
+        if self.drag is not None:
             self.hold(frame)
         elif button == pygame.BUTTON_LEFT and not self._dragging and not self._on_card:
             self._click(frame)
@@ -84,47 +84,47 @@ class Pointer:
         return True
 
     def wheel(self, frame: Frame, turns: float) -> bool:
-        desk, at = self._desk, self.at or frame.canvas.area.center
+        state, at = self._state, self.at or frame.canvas.area.center
         if frame.panel.collidepoint(at):
-            desk.scroll -= round(40 * turns)
-        elif desk.alone:
-            desk.view.zoom(turns, at)
+            state.scroll -= round(40 * turns)
+        elif state.alone:
+            state.viewport.zoom(turns, at)
         else:
             return False
         return True
 
     def hold(self, frame: Frame) -> None:
         """Bring the body in hand to the pointer. Once a frame, since a game's step would pull it away."""
-        if self.grip is not None and self.at is not None:
-            self._desk.pull(self.grip, frame.camera.to_world(self.at), self.shift)
+        if self.drag is not None and self.at is not None:
+            self._state.pull(self.drag, frame.camera.to_world(self.at), self.shift)
 
     def let_go(self) -> None:
         self._button, self._dragging = 0, False
-        self.grip = self._body = self._control = None
+        self.drag = self._body = self._control = None
 
-    def _drag(self, frame: Frame, by: Point) -> None:
-        desk = self._desk
+    def _pull(self, frame: Frame, by: Point) -> None:
+        state = self._state
         if self._body is None:
-            if desk.alone:
-                desk.view.pan(by)
-        elif self.grip is None:
+            if state.alone:
+                state.viewport.pan(by)
+        elif self.drag is None:
             taken_at = frame.camera.to_world(self._pressed_at)
-            self.grip = Grip(
-                desk.study.scene.world, self._body, taken_at, self._button == pygame.BUTTON_RIGHT
+            self.drag = Drag(
+                state.selection.setup.world, self._body, taken_at, self._button == pygame.BUTTON_RIGHT
             )
 
     def _click(self, frame: Frame) -> None:
         """An item that is a thing is pinned; another actor becomes the agent; or else a point is pinned."""
-        study, index = self._desk.study, frame.item_at(self._pressed_at)
-        thing = study.scene.world.roster.by_body.get(self._body)
+        selection, index = self._state.selection, frame.item_at(self._pressed_at)
+        thing = selection.setup.world.roster.by_body.get(self._body)
         trace = None if frame.overlay is None else frame.overlay.result.trace
         is_item = trace is not None and index is not None and trace.things[index] is not None
-        if thing is not None and thing is not study.agent and thing in study.agents() and not is_item:
-            study.choose_agent(thing)
-        elif trace is None or index is None or index == study.pinned(trace):
-            study.pin = None
+        if thing is not None and thing is not selection.agent and thing in selection.agents() and not is_item:
+            selection.choose_agent(thing)
+        elif trace is None or index is None or index == selection.pinned(trace):
+            selection.pin = None
         else:
-            study.pin = pin_on(trace, index)
+            selection.pin = pin_on(trace, index)
 
     @staticmethod
     def _use(control: Control, pixel: Point) -> None:

@@ -9,7 +9,7 @@ from eqs.engine import explain
 from eqs.engine.result import Result
 from eqs.engine.trace import StepTrace
 from eqs.view.layers.overlay import PICK, marked_anchors
-from eqs.view.layers.shading import CLAIMED, SKIPPED, Shading
+from eqs.view.layers.shading import CLAIMED, LAPSED, SKIPPED, Shading
 from eqs.view.paint import colours, text
 from eqs.view.paint.column import INDENT, Column
 from eqs.view.paint.marks import Mark
@@ -84,6 +84,8 @@ def passed_over(column: Column, shading: Shading) -> None:
     if count := shading.count(CLAIMED):
         holders = ", ".join(map(explain.name, filter(None, dict.fromkeys(shading.trace.held_by))))
         column.row(f"claimed by {holders}", f"{count:,}", mark=CLAIMED, size=text.SMALL)
+    if count := shading.count(LAPSED):
+        column.row("dropped: gone by the end of the run", f"{count:,}", mark=LAPSED, size=text.SMALL)
     if count := shading.count(SKIPPED):
         column.row("skipped: could not beat the pick", f"{count:,}", mark=SKIPPED, size=text.SMALL)
 

@@ -19,8 +19,7 @@ from eqs.view.paint.camera import Camera
 from eqs.view.paint.canvas import Canvas
 from eqs.view.paint.colours import Colour
 from eqs.view.paint.labels import Labels
-from eqs.view.paint.marks import Mark
-from eqs.view.paint.stamps import stamp
+from eqs.view.paint.marks import Mark, stamp
 
 PICK = Mark("ring", colours.INK, bold=True)
 LAST_PICK = Mark("square", colours.GOLD, bold=True)
@@ -53,7 +52,7 @@ class Overlay:
         if any(trace.things):  # A thin mark would be lost on the thing's own body.
             backed = self.pixels[np.isnan(trace.scores) & [thing is not None for thing in trace.things]]
             stamp(surface, [_BACKING], np.zeros(len(backed), np.int64), backed, self.radius + 1)
-        stamp(surface, self.shading.marks, self.shading.which, self.pixels, self.radius)
+        stamp(surface, self.shading.marks, self.shading.mark_of, self.pixels, self.radius)
         self.labels.spare_items(self.pixels, self.shading.worth)
 
     def draw_landmarks(self, live: bool = False) -> None:
@@ -79,7 +78,7 @@ class Overlay:
     def single_out(self, index: int, mark: Mark, words: str = "", gap: float = 5) -> None:
         """Put a mark round an item, and show the item at a size that can be read."""
         at, radius = self.pixel(index), max(self.radius, 4)
-        self.canvas.mark(self.shading.marks[self.shading.which[index]], at, radius)
+        self.canvas.mark(self.shading.marks[self.shading.mark_of[index]], at, radius)
         self.canvas.mark(mark, at, radius + gap)
         self.labels.keep_clear(at, radius + gap)
         if words:

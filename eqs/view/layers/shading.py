@@ -13,6 +13,7 @@ from eqs.view.paint import colours
 from eqs.view.paint.marks import Mark, Shape
 
 SKIPPED = Mark("ring", colours.FAINT, size=0.6)
+LAPSED = Mark("cross", colours.ALERT, size=0.75)
 CLAIMED = Mark("barred", colours.INK, size=0.8)
 UNDECIDED = Mark("disc", colours.SOFT)
 
@@ -31,7 +32,7 @@ def dropping_steps(trace: Trace) -> list[tuple[StepTrace, Mark]]:
 
 
 class Shading:
-    """Item i gets `marks[which[i]]`.
+    """Item i gets `marks[mark_of[i]]`.
 
     Kept items are coloured by the score `by`, or else by their total. With `filters`, the run is shown
     as it stood after that many, before anything was scored.
@@ -42,29 +43,30 @@ class Shading:
         self.by = by
         self.filters = filters
         self.dropping = dropping_steps(trace)
-        self.marks = [mark for _, mark in self.dropping] + [SKIPPED, CLAIMED, UNDECIDED]
-        self.which = np.full(len(trace.scores), len(self.marks) - 1)
+        self.marks = [mark for _, mark in self.dropping] + [SKIPPED, LAPSED, CLAIMED, UNDECIDED]
+        self.mark_of = np.full(len(trace.scores), len(self.marks) - 1)
         self.low = self.high = math.nan
         for number, (step, _) in enumerate(self.dropping[:filters]):
-            self.which[step.dropped] = number
+            self.mark_of[step.dropped] = number
         if filters is None:
             self._shade(trace.scores if by is None else by.normalised)
-            self.which[trace.skipped] = self.marks.index(SKIPPED)
+            self.mark_of[trace.skipped] = self.marks.index(SKIPPED)
+            self.mark_of[trace.lapsed] = self.marks.index(LAPSED)
             if trace.option.claim_radius is not None:
-                self.which[[holder is not None for holder in trace.held_by]] = self.marks.index(CLAIMED)
+                self.mark_of[[holder is not None for holder in trace.held_by]] = self.marks.index(CLAIMED)
 
     @property
     def alike(self) -> bool:
         return bool(self.high - self.low <= ALIKE * abs(self.high))
 
     def count(self, mark: Mark) -> int:
-        return int(np.count_nonzero(self.which == self.marks.index(mark)))
+        return int(np.count_nonzero(self.mark_of == self.marks.index(mark)))
 
     @cached_property
     def worth(self) -> Floats:
         """How much each item matters to the eye: a dropped one little, and the best ones most."""
         shades = np.arange(len(self.marks)) - self.marks.index(UNDECIDED)
-        return np.where(shades < 0, 0.2, 1 + 9 * (shades / colours.SHADES) ** 3).take(self.which)
+        return np.where(shades < 0, 0.2, 1 + 9 * (shades / colours.SHADES) ** 3).take(self.mark_of)
 
     def spacing(self) -> float:
         """How far a typical item lies from its nearest neighbour; infinite if there is none."""
@@ -82,5 +84,5 @@ class Shading:
         values = values[kept]
         self.low, self.high = (values.min(), values.max()) if self.by is None else (0.0, 1.0)
         shares = np.ones(len(values)) if self.alike else (values - self.low) / (self.high - self.low)
-        self.which[kept] = len(self.marks) + np.rint(shares.clip(0, 1) * (colours.SHADES - 1))
+        self.mark_of[kept] = len(self.marks) + np.rint(shares.clip(0, 1) * (colours.SHADES - 1))
         self.marks += [Mark("disc", colour) for colour in colours.SCALE]

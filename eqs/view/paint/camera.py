@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import math
 from collections.abc import Callable, Sequence
 
@@ -13,6 +12,7 @@ from numpy.typing import ArrayLike
 from eqs.base import checks
 from eqs.base.checks import Point
 from eqs.base.compiled import Matrix
+from eqs.base.value import Value
 
 Region = tuple[Point, Point]
 """A box in the world: its lowest corner and its highest."""
@@ -20,8 +20,13 @@ Region = tuple[Point, Point]
 _FAR_APART = 1e4  # A game's function may round to whole pixels; over this distance that is lost.
 
 
-class Camera:
-    """`scale` pixels to one unit of the world, whose origin lies at the pixel `offset`. Immutable.
+class Camera(Value):
+    """Maps the world's points to a surface's pixels. It is immutable.
+
+    Args:
+        scale: Pixels to one unit of the world.
+        offset: The pixel at which the world's origin lies.
+        y_up: Whether y runs up the picture.
 
     >>> Camera(scale=10, offset=(0, 600), y_up=True).to_screen((3, 2))
     (30.0, 580.0)
@@ -34,7 +39,7 @@ class Camera:
 
     @staticmethod
     def fit(region: Region, area: pygame.Rect | Sequence[int], y_up: bool = False) -> Camera:
-        """Centres the box `(low, high)` of the world in a rectangle of pixels, as large as it will go."""
+        """Centres a `region`, the box `(low, high)`, in an `area` of pixels. See `Camera` for `y_up`."""
         low, high = (checks.point("region", end) for end in checks.pair("region", region, "(low, high)"))
         rect = pygame.Rect(area)
         spans = (high[0] - low[0], high[1] - low[1])
@@ -47,40 +52,50 @@ class Camera:
 
     @property
     def scale(self) -> float:
+        """Pixels to one unit of the world."""
         return math.sqrt(abs(self._determinant()))
 
     @property
+    def offset(self) -> Point:
+        """The pixel at which the world's origin lies."""
+        return self.to_screen((0, 0))
+
+    @property
     def y_up(self) -> bool:
+        """Whether y runs up the picture."""
         return self._determinant() < 0
 
     def to_screen(self, point: Point) -> Point:
+        """The pixel at which a `point` lies."""
         x, y = self.pixels(point).tolist()
         return x, y
 
     def to_world(self, pixel: Point) -> Point:
+        """The point that lies at a `pixel`."""
         x, y = np.linalg.solve(self._axes.T, pixel - self._offset).tolist()
         return x, y
 
     def pixels(self, points: ArrayLike) -> Matrix:
-        """`to_screen` for an (n, 2) array."""
+        """`to_screen` for an (n, 2) array of `points`."""
         pixels: Matrix = np.asarray(points, np.float64) @ self._axes + self._offset
         return pixels
 
     def region(self, area: pygame.Rect) -> Region:
-        """The box of the world that holds all that a rectangle of pixels shows."""
+        """The box of the world that holds all that an `area` of pixels shows."""
         corners = (area.topleft, area.topright, area.bottomleft, area.bottomright)
         return region_of([self.to_world(corner) for corner in corners])
 
     def panned(self, pixels: Point) -> Camera:
+        """With the picture moved by that many `pixels`."""
         return self._with(self._axes, self._offset + pixels)
 
     def zoomed(self, factor: float, about: Point) -> Camera:
-        """Magnified, with the pixel `about` staying where it is."""
+        """Magnified by a `factor`, with the pixel `about` staying where it is."""
         factor = checks.positive("factor", factor)
         return self._with(self._axes * factor, about + (self._offset - about) * factor)
 
     def _with(self, axes: Matrix, offset: Matrix) -> Camera:
-        camera = copy.copy(self)
+        camera = Camera.__new__(Camera)
         camera._axes, camera._offset = axes, offset
         return camera
 
@@ -88,8 +103,15 @@ class Camera:
         a, b, c, d = self._axes.ravel().tolist()
         return float(a * d - b * c)
 
+    def __eq__(self, other: object) -> bool:
+        corners = (0, 0), (1, 0), (0, 1)
+        return isinstance(other, Camera) and np.array_equal(self.pixels(corners), other.pixels(corners))
+
+    def __hash__(self) -> int:
+        return hash(self.to_screen((1, 1)))
+
     def __repr__(self) -> str:
-        return f"Camera(scale={self.scale:g}, offset={self.to_screen((0, 0))}, y_up={self.y_up})"
+        return f"Camera(scale={self.scale:g}, offset={self.offset}, y_up={self.y_up})"
 
 
 CameraLike = Camera | Callable[[Point], Sequence[float]] | None

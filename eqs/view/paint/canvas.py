@@ -20,7 +20,7 @@ _DASH = 5
 _NEAR = 8000
 
 
-class Written(NamedTuple):
+class TextLine(NamedTuple):
     text: str
     rect: pygame.Rect
 
@@ -37,7 +37,7 @@ class Canvas:
         if not isinstance(surface, pygame.Surface):
             raise TypeError(f"surface must be a pygame.Surface, not {surface!r}")
         self.surface = surface
-        self.written: list[Written] = []
+        self.written: list[TextLine] = []
         self.controls: list[Control] = []
 
     @property
@@ -58,7 +58,7 @@ class Canvas:
         image = text.rendered(words, colour, size)
         rect = image.get_rect(**where)
         if self.surface.blit(image, rect) and words:
-            self.written.append(Written(words, rect))
+            self.written.append(TextLine(words, rect))
         return rect
 
     def control(self, rect: pygame.Rect, use: Callable[[float], object], slides: bool = False) -> None:
@@ -78,7 +78,7 @@ class Canvas:
         self.written = [each for each in self.written if not rect.colliderect(each.rect)]
         self.controls = [each for each in self.controls if not rect.contains(each.rect)]
         self.surface.blit(other.surface, rect, ((0, 0), rect.size))
-        self.written += [Written(words, at.move(rect.topleft)) for words, at in other.written]
+        self.written += [TextLine(words, at.move(rect.topleft)) for words, at in other.written]
         self.controls += [each._replace(rect=each.rect.move(rect.topleft)) for each in other.controls]
 
     def shows(self, at: Point, margin: float = 0.0) -> bool:

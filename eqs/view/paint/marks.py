@@ -1,12 +1,16 @@
-"""Small smooth sprites, each drawn once and then stamped."""
+"""Small smooth sprites, each drawn once and then stamped by the thousand."""
 
 import functools
 import math
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+import numpy as np
 import pygame
+from numpy.typing import NDArray
 
+from eqs.base.compiled import Ints, Matrix
 from eqs.view.paint.colours import GROUND, Colour
 
 Shape = Literal[
@@ -71,3 +75,33 @@ def _stroke(surface: pygame.Surface, colour: Colour, points: list[pygame.Vector2
         steps = math.ceil(start.distance_to(end)) + 1
         for step in range(steps + 1):
             pygame.draw.circle(surface, colour, start.lerp(end, step / steps), radius)
+
+
+def stamp(
+    surface: pygame.Surface, kinds: Sequence[Mark], mark_of: Ints, pixels: Matrix, radius: float
+) -> None:
+    """Put the mark `kinds[mark_of[i]]` at each pixel, in one blit: one for each would outlast the query."""
+    margin, area = reach(radius), surface.get_clip()
+    x, y = np.rint(pixels.T)
+    shown = (abs(x - area.centerx) <= area.w / 2 + margin) & (abs(y - area.centery) <= area.h / 2 + margin)
+    if not shown.any():
+        return
+    x, y = x[shown].astype(np.intp), y[shown].astype(np.intp)
+    left, top = int(x.min()), int(y.min())
+    width, height = int(x.max()) - left + 2 * margin, int(y.max()) - top + 2 * margin
+    rows, columns, inks = _inked(tuple(kinds), radius)
+    places = ((y - top) * width + (x - left))[:, None] + (rows * width + columns)
+    layer = np.zeros(width * height, np.uint32)
+    # Where marks overlap, the more opaque pixel stays: alpha is the highest byte.
+    np.maximum.at(layer, places.ravel(), inks[mark_of[shown]].ravel())
+    surface.blit(pygame.image.frombuffer(layer.data, (width, height), "BGRA"), (left - margin, top - margin))
+
+
+@functools.lru_cache(maxsize=32)
+def _inked(kinds: tuple[Mark, ...], radius: float) -> tuple[Ints, Ints, NDArray[np.uint32]]:
+    """The rows and columns that any of the marks touches, and each mark's 0xAARRGGBB there."""
+    side = 2 * reach(radius)
+    data = b"".join(pygame.image.tobytes(sprite(kind, radius), "BGRA") for kind in kinds)
+    sprites = np.frombuffer(data, np.uint32).reshape(len(kinds), side, side)
+    rows, columns = np.nonzero((sprites >> 24).any(axis=0))
+    return rows, columns, np.ascontiguousarray(sprites[:, rows, columns])

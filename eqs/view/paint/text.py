@@ -14,17 +14,17 @@ _FINE = 3  # At small sizes the font's letters are unevenly spaced, so it is set
 
 _SPACE = re.compile(r"(?<!\d,) ")  # Not the one inside a point.
 _BREAK = re.compile(r"(?<= )|(?<=\w\()(?!\))|(?<=[a-z]\.)")
-_fonts: dict[int, pygame.font.Font] = {}
 
 
+@functools.cache
 def _font(size: int) -> pygame.font.Font:
-    if not pygame.font.get_init():
-        _fonts.clear()
-        pygame.font.init()
-    if size not in _fonts:
-        pygame.register_quit(_fonts.clear)  # Using a font after `pygame.quit()` crashes plain pygame.
-        _fonts[size] = pygame.font.Font(None, size * _FINE)
-    return _fonts[size]
+    pygame.font.init()
+    return pygame.font.Font(None, size * _FINE)
+
+
+def reopen_fonts() -> None:
+    """Begin each picture with this. Nothing tells of `pygame.font.quit()`, and an older font then crashes."""
+    _font.cache_clear()
 
 
 def _printable(text: str) -> str:
@@ -41,6 +41,7 @@ def height(size: int) -> int:
     return round(size * 0.72)
 
 
+@functools.lru_cache(maxsize=4096)
 def width(text: str, size: int) -> int:
     return _font(size).size(_printable(text))[0] // _FINE
 

@@ -7,14 +7,14 @@ from typing import NoReturn, TypeAlias
 
 import pymunk
 
-from eqs import Filter, Measure, Result, Sense, Thing
+from eqs import Filter, Measure, Result, Sense, Sight, Thing
 from eqs.base import checks
 from eqs.base.checks import Point
 from eqs.base.value import same, source
 from eqs.engine import explain
 from eqs.engine.trace import StepTrace
+from eqs.things.thing import checked_senses
 from physics_bridge.testing.drawing import LEGEND, Cell, Drawing
-from physics_bridge.testing.eyes import ENEMY_TAG, seeing_enemies
 from physics_bridge.tilemap import tiles
 from physics_bridge.world import PymunkWorld
 
@@ -25,16 +25,20 @@ Place: TypeAlias = str | Point | Thing
 Culprit: TypeAlias = Measure | type[Measure] | Filter
 
 _SAME_POINT = 1e-6  # Of a cell.
+ENEMY_TAG = "E"
 
 
 def scene(
     text: str, size: float = 1.0, radius: float | None = None, senses: Iterable[Sense] | None = None
 ) -> "Scene":
-    """Build a world from an indented drawing, with y down and cells `size` across.
+    """Build a world from a drawing, with y down.
 
-    `#` is wall, `A` the agent, each `E` an enemy that it sees now, walls or not, and other letters are
-    named points. Bodies are discs of `radius`, by default 0.4 of a cell. `senses` are added to the
-    agent's; a `Sight` among them takes over once the clock moves.
+    Args:
+        text: `#` is wall, `A` the agent, each `E` an enemy that it sees now, walls or not, and other letters
+            are named points. It may be indented.
+        size: The side of a cell.
+        radius: That of the bodies, which are discs; by default 0.4 of a cell.
+        senses: Added to the agent's. A `Sight` among them takes over once the clock moves.
 
     >>> from eqs import Agent, Distance, EnvQuery, Filter, Hostiles, LineOfSight, Row, Score
     >>> yard = scene("..a#.A..E")
@@ -44,7 +48,7 @@ def scene(
     """
     drawing = Drawing(text, size)
     radius = 0.4 * drawing.size if radius is None else checks.positive("radius", radius)
-    return Scene(drawing, radius, seeing_enemies(senses))
+    return Scene(drawing, radius, _seeing_enemies(senses))
 
 
 class Scene:
@@ -87,11 +91,11 @@ class Scene:
         return letter in self._drawing.letters
 
     def draw(self, result: Result | None = None) -> str:
-        """The drawing, with a result over it: `*` picked, 0 to 9 kept, `!` claimed, `?` skipped, `-` dropped."""
+        """The drawing, with a `result` over it: `*` picked, 0 to 9 kept, `!` claimed, `?` skipped, `-` dropped."""
         return "\n".join(self._drawing.rows if result is None else self._drawing.marked(_checked(result)))
 
     def assert_picks(self, result: Result, place: Place, *more: Place) -> None:
-        """The picks are these places, in this order, and no others."""
+        """The `result`'s picks are this `place` and any `more`, in this order, and no others."""
         places, picks = (place, *more), _checked(result).trace.picks
         wanted = [self._items_at(result, each) for each in places]
         wrong = [each for each, at, pick in zip(places, wanted, picks, strict=False) if pick not in at]
@@ -100,17 +104,18 @@ class Scene:
             self._fail(result, f"expected {expected} to be picked, but got {_picks(result)}", *wrong[:1])
 
     def assert_picks_nothing(self, result: Result) -> None:
+        """The `result` is empty."""
         if _checked(result):
             self._fail(result, f"expected nothing to be picked, but got {_picks(result)}")
 
     def assert_keeps(self, result: Result, place: Place) -> None:
-        """An item at the place passed every filter."""
+        """One of the `result`'s items at the `place` passed every filter."""
         trace, items = _checked(result).trace, self._items_at(result, place)
-        if not any(trace.dropped_by[item] is None and not trace.skipped[item] for item in items):
+        if not any(not math.isnan(trace.scores[item]) for item in items):
             self._fail(result, f"expected {self._name(place)} to be kept", place)
 
     def assert_drops(self, result: Result, place: Place, by: Culprit | None = None) -> None:
-        """There are items at the place, and all were dropped: by that measure, class of measure or filter.
+        """The `result` has items at the `place`, and all were dropped: `by` that measure, class of measure or filter.
 
         After a fallback, the last option with items there must have dropped them, and `by` may be of any.
         """
@@ -176,7 +181,8 @@ def _fate(result: Result, item: int, place: Place) -> str:
 
 def _all_dropped(result: Result, items: list[int], by: Culprit | None) -> bool:
     steps = [step for step in result.trace.steps if by is None or _is_step_of(by, step)]
-    return all(any(step.dropped[item] for step in steps) for item in items)
+    lapsed = result.trace.lapsed & (by is None)
+    return all(lapsed[item] or any(step.dropped[item] for step in steps) for item in items)
 
 
 def _checked(result: Result) -> Result:
@@ -193,3 +199,27 @@ def _is_step_of(culprit: Culprit, step: StepTrace) -> bool:
     if isinstance(culprit, type):
         return isinstance(step.measure, culprit)
     return same(culprit, step.measure) or same(culprit, step.rule)
+
+
+class SceneSight(Sight):
+    """Sees the drawn enemies through walls, and all else as an ordinary sight does."""
+
+    def detect(self, agent: Thing) -> list[Thing]:
+        in_view = set(super().detect(agent))
+        return [thing for thing in agent.world.things if thing in in_view or ENEMY_TAG in thing.tags]
+
+
+class FirstGlimpse(Sight):
+    """Sees the drawn enemies until the clock moves, and then leaves the looking to the test's own sight."""
+
+    def detect(self, agent: Thing) -> list[Thing]:
+        return [] if agent.world.time else [thing for thing in agent.world.things if ENEMY_TAG in thing.tags]
+
+
+def _seeing_enemies(senses: Iterable[Sense] | None) -> list[Sense]:
+    """The senses, and one more that sees the enemies."""
+    own = () if senses is None else checked_senses(senses)
+    memories = [sense.memory for sense in own if isinstance(sense, Sight)]
+    if memories:
+        return [*own, FirstGlimpse(math.inf, math.tau, interval=0, memory=max(memories))]
+    return [*own, SceneSight(math.inf, math.tau, interval=0)]

@@ -5,12 +5,12 @@ import sys
 import traceback
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from types import FrameType
 from typing import Any
 
 from eqs.base import checks
+from eqs.base.value import Value
 from eqs.query import EnvQuery
 from eqs.world import World
 
@@ -19,30 +19,32 @@ Queries = EnvQuery | Iterable[EnvQuery] | Mapping[str, EnvQuery]
 _NOT_THE_USERS = {"eqs", "physics_bridge", "behavior", *sys.stdlib_module_names}
 
 
-@dataclass(frozen=True)
-class Scene:
-    world: World
-    queries: dict[EnvQuery, str]
-    """Each with the name that it is listed under."""
-    brains: Collection[Any]
-    """The game's own list or dict, which may change."""
-    params: Mapping[str, Any]
-    step: Callable[[float], object] | None
+class Setup(Value):
+    """`Inspector`'s arguments, checked. `brains` is the game's own list or dict, which may change."""
 
-    def __post_init__(self) -> None:
-        checks.instance("world", self.world, World, "PymunkWorld(space)")
-        checks.instance("brains", self.brains, Collection, "[brain]")
-        for brain in _members(self.brains):
+    def __init__(
+        self,
+        world: World,
+        queries: Mapping[EnvQuery, str],
+        brains: Collection[Any],
+        params: Mapping[str, Any],
+        step: Callable[[float], object] | None,
+    ) -> None:
+        checks.instance("world", world, World, "PymunkWorld(space)")
+        checks.instance("brains", brains, Collection, "[brain]")
+        for brain in _members(brains):
             if not _is_brain(brain):
                 raise TypeError(f"each of brains must be a Brain, not {brain!r}")
-        checks.instance("params", self.params, Mapping, '{"target": (3, 4)}')
-        checks.optional(checks.function, "step", self.step)
+        checks.instance("params", params, Mapping, '{"target": (3, 4)}')
+        self.world, self.queries, self.brains, self.params = world, queries, brains, params
+        self.step = checks.optional(checks.function, "step", step)
 
     def brain_of(self, agent: object) -> Any:
         return next((brain for brain in _members(self.brains) if brain.agent is agent), None)
 
 
 def named(queries: Queries) -> dict[EnvQuery, str]:
+    """Each with the name that it is listed under."""
     queries = [queries] if isinstance(queries, EnvQuery) else queries
     checks.instance("queries", queries, Iterable, "[cover, target]")
     names: dict[EnvQuery, str] = {}
@@ -52,7 +54,7 @@ def named(queries: Queries) -> dict[EnvQuery, str]:
     return names
 
 
-class SceneFile:
+class Script:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._stamp = self._stamp_now()
@@ -62,7 +64,7 @@ class SceneFile:
             return self._stamp_now() != self._stamp
         return False
 
-    def load(self) -> Scene:
+    def load(self) -> Setup:
         """Run the file as `python FILE.py` would, but for its `if __name__ == "__main__":`."""
         self._stamp = self._stamp_now()
         if (folder := str(self.path.resolve().parent)) not in sys.path:
@@ -75,7 +77,7 @@ class SceneFile:
         brains, params, step = map(names.get, ("brains", "params", "step"))
         if not (isinstance(brains, Collection) and all(map(_is_brain, _members(brains)))):
             brains = [value for value in names.values() if _is_brain(value)]
-        return Scene(
+        return Setup(
             names["world"],
             named(queries),
             brains,
@@ -88,7 +90,7 @@ class SceneFile:
         return status.st_mtime_ns, status.st_size
 
 
-def told(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
     """An error in a line, with the last place in the user's own code that it passed through."""
     places = [
         f" ({Path(frame.f_code.co_filename).name}, line {line})"

@@ -1,11 +1,12 @@
-"""One item's numbers, alone or beside the winner's."""
+"""The small cards: one item's numbers, alone or beside the winner's, and a brain's tree."""
 
 import math
+from typing import Any
 
 from eqs.engine import explain
 from eqs.engine.trace import StepTrace, Trace
 from eqs.parts.rules import Filter, Score
-from eqs.view.inspector.study import score_steps
+from eqs.view.inspector.selection import score_steps
 from eqs.view.layers.overlay import PICK
 from eqs.view.layers.shading import dropping_steps
 from eqs.view.paint import colours, text
@@ -16,6 +17,15 @@ HOVERED = Mark("sights", colours.INK, bold=True)
 PINNED = Mark("hexagon", colours.GOLD, bold=True)
 
 _SHARE = colours.SCALE[20]
+_MARKS = {
+    "running": Mark("disc", colours.AGENT),
+    "success": Mark("plus", colours.SOFT),
+    "failure": Mark("cross", colours.ALERT),
+    "stopped": Mark("square", colours.SOFT),
+    "idle": Mark("dash", colours.FAINT),
+}
+_ROW_HEIGHT = 24
+_STEP = 11
 
 
 def hovered(column: Column, trace: Trace, index: int, mark: Mark = HOVERED) -> None:
@@ -107,3 +117,33 @@ def _share(trace: Trace, step: StepTrace, index: int) -> float:
     """Of the most that any one score can give, so that bars compare across scores."""
     most = max(map(_weight, score_steps(trace))) if trace.option.total == "sum" else 1.0
     return float(step.weighted[index] / most) if most else 0.0
+
+
+def tree(column: Column, rows: list[Any], height: int) -> None:
+    """`rows` are a brain's. If they are too many for the height, the branches that are not running fold."""
+    column.row("TREE", colour=colours.FAINT, size=text.SMALL)
+    room = height // _ROW_HEIGHT
+    if len(rows) > room:
+        rows = _folded(rows)
+    if len(rows) > room:
+        rows = [row for row in rows if row.status == "running"] or rows
+    for row in rows:
+        running, indent = row.status == "running", min(row.depth, 10) * _STEP
+        colour = colours.INK if running else colours.FAINT if row.status == "idle" else colours.SOFT
+        tone = colours.AGENT if running else colours.FAINT
+        status = "" if row.status == "idle" else row.status
+        column.row(
+            row.label, status, colour, tone, mark=_MARKS[row.status], indent=indent, size=text.SMALL, lines=1
+        )
+        if row.reason:
+            column.note(row.reason, colour=colours.FAINT, indent=indent + INDENT)
+
+
+def _folded(rows: list[Any]) -> list[Any]:
+    """The root, and the children of what is running."""
+    shown, open_depth = [], 0
+    for row in rows:
+        if row.depth <= open_depth:
+            shown.append(row)
+            open_depth = row.depth + (row.status == "running" or row.depth == 0)
+    return shown

@@ -4,11 +4,8 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-import pygame
-
-from eqs.view.inspector.inspector import WINDOW, Inspector
-from eqs.view.inspector.scene import told
-from eqs.view.picture import write_png
+from eqs.view.inspector.inspector import Inspector, has_display
+from eqs.view.inspector.setup import describe_error
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -27,18 +24,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         inspector = Inspector.open(options.file, y_up=None if options.y is None else options.y == "up")
     except Exception as error:
-        parser.exit(1, f"eqs-inspect: {told(error)}\n")
+        parser.exit(1, f"eqs-inspect: {describe_error(error)}\n")
     if options.png is not None:
-        surface = pygame.Surface(WINDOW, depth=32)
-        inspector.draw_alone(surface)
         try:
-            write_png(surface, options.png)
+            inspector.save_png(options.png)
         except OSError as error:
             parser.exit(1, f"eqs-inspect: cannot write {options.png}: {error.strerror}\n")
         if inspector.errors:
             parser.exit(1, f"eqs-inspect: {inspector.errors[0]}\n")
         return
-    pygame.display.init()
-    if pygame.display.get_driver() in ("dummy", "offscreen"):
+    if not has_display():
         parser.exit(1, "eqs-inspect: there is no display to open a window on; --png PATH saves a picture\n")
     inspector.run()

@@ -1,18 +1,22 @@
-"""Which run is being looked at, and through which lens."""
+"""Which agent, query, run and item the inspector shows."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
+import numpy as np
+
+from eqs.base.checks import Point
+from eqs.base.tolerance import ALIKE
 from eqs.engine.result import Result
 from eqs.engine.trace import StepTrace, Trace
 from eqs.query import EnvQuery
 from eqs.things.thing import Thing
 from eqs.view.inspector.history import History, PastRun
-from eqs.view.inspector.pins import Pin, pin_on, pinned
-from eqs.view.inspector.scene import Scene
+from eqs.view.inspector.setup import Setup
 from eqs.view.layers.shading import Shading, dropping_steps
 
 T = TypeVar("T")
+Pin = Point | Thing | None
 
 
 def score_steps(trace: Trace) -> list[StepTrace]:
@@ -37,11 +41,11 @@ def _with_advice(error: Exception, missing: list[str]) -> Exception:
     )
 
 
-class Study:
-    def __init__(self, scene: Scene, agent: Thing | None = None) -> None:
-        self.scene = scene
+class Selection:
+    def __init__(self, setup: Setup, agent: Thing | None = None) -> None:
+        self.setup = setup
         self.history = History()
-        scene.world.observe(self.history.record)
+        setup.world.observe(self.history.record)
         self.agent = agent
         self.query: EnvQuery | None = None
         self.past: PastRun | None = None
@@ -57,12 +61,13 @@ class Study:
         self._asked: object = None
         self._agent_is_a_guess = agent is None
         self._weights: dict[object, dict[tuple[int, int], float]] = {}  # By entry, then by option and score.
-        self._tuned: EnvQuery | None = None
+        self.tuned: EnvQuery | None = None
+        """The chosen query, as the sliders have it."""
         self._settle()
 
     def agents(self) -> list[Thing]:
         """The things that might ask a query, those with senses first."""
-        things = self.scene.world.things
+        things = self.setup.world.things
         likely = [
             thing
             for thing in things
@@ -72,13 +77,13 @@ class Study:
 
     def queries(self) -> list[EnvQuery]:
         """Those given, then those that the agent has been seen to run."""
-        return [*self.scene.queries, *sorted(self._seen(), key=lambda query: (query.label, query.signature))]
+        return [*self.setup.queries, *sorted(self._seen(), key=lambda query: (query.label, query.signature))]
 
     def _seen(self) -> list[EnvQuery]:
         return [query for query in self.history.queries(self.agent) if not self._is_given(query)]
 
     def _is_given(self, query: EnvQuery) -> bool:
-        return any(each.signature == query.signature for each in self.scene.queries)
+        return any(each.signature == query.signature for each in self.setup.queries)
 
     def _entry(self, query: EnvQuery) -> object:
         """What stays the same when a game builds its query again."""
@@ -89,7 +94,7 @@ class Study:
 
     def name_of(self, query: EnvQuery) -> str:
         return next(
-            (name for each, name in self.scene.queries.items() if each.signature == query.signature),
+            (name for each, name in self.setup.queries.items() if each.signature == query.signature),
             query.label,
         )
 
@@ -123,7 +128,7 @@ class Study:
         self._ask(preview=False)
 
     def _ask(self, preview: bool) -> Result | None:
-        query = self.tuned()
+        query = self.tuned
         if query is None or self.agent is None:
             return None
         params = self._params(query)
@@ -137,7 +142,7 @@ class Study:
         runs = [
             run.result for run in self.history.of(self.agent) if run.result.query.signature == query.signature
         ]
-        return runs[-1].params if runs else self.scene.params
+        return runs[-1].params if runs else self.setup.params
 
     def _settle(self) -> None:
         if self.agent is None or self.agent.removed:
@@ -152,17 +157,17 @@ class Study:
             kin = [query for query in self._seen() if self.is_chosen(query)]
             same = [query for query in kin if query.signature == self.query.signature]
             # A tuned query that has been run for real has its original's key, and must not replace it.
-            if kin and not (same and self._tuned is not self.query):
+            if kin and not (same and self.tuned is not self.query):
                 self._take((same or kin)[-1])
 
     def _take(self, query: EnvQuery | None) -> None:
-        if query is not self._tuned:
+        if query is not self.tuned:
             self._asked = None
-        self.query = self._tuned = query
+        self.query = self.tuned = query
         if query is not None:
             for (option, score), weight in self._weights.get(self._entry(query), {}).items():
                 if option < len(query.options) and score < len(query.options[option].scores):
-                    self._tuned = query = query.weighing(option, score, weight)
+                    self.tuned = query = query.weighing(option, score, weight)
 
     def choose_agent(self, agent: Thing | None) -> None:
         self.agent, self.past, self._agent_is_a_guess = agent, None, False
@@ -172,7 +177,7 @@ class Study:
             self.colour_by = self.filters = self._option = None
         if self.query is None or query.signature != self.query.signature:
             self._take(
-                next((each for each in self.scene.queries if each.signature == query.signature), query)
+                next((each for each in self.setup.queries if each.signature == query.signature), query)
             )
         self.past = None
 
@@ -197,12 +202,9 @@ class Study:
 
     def next_filter(self, way: int = 1) -> None:
         if self.result is not None:
-            self.stop_after(
-                _after([None, *range(len(dropping_steps(self.result.trace)) + 1)], self.filters, way)
+            self.filters = _after(
+                [None, *range(len(dropping_steps(self.result.trace)) + 1)], self.filters, way
             )
-
-    def stop_after(self, filters: int | None) -> None:
-        self.filters = filters
 
     def next_run(self, way: int) -> None:
         """Through the agent's past runs; after the latest comes the present."""
@@ -214,9 +216,6 @@ class Study:
         if run is not None:
             self.choose_query(run.result.query)
         self.past = run
-
-    def tuned(self) -> EnvQuery | None:
-        return self._tuned
 
     def weigh(self, option: int, score: int, weight: float) -> None:
         if self.query is not None:
@@ -235,3 +234,20 @@ class Study:
 
     def pinned(self, trace: Trace) -> int | None:
         return pinned(self.pin, trace)
+
+
+def pin_on(trace: Trace, index: int | None) -> Pin:
+    return None if index is None else trace.things[index] or tuple(trace.positions[index].tolist())
+
+
+def pinned(pin: Pin, trace: Trace, exactly: bool = False) -> int | None:
+    """A pin stays on its spot while the items move, and takes the nearest, unless they have all left it."""
+    if isinstance(pin, Thing):
+        return trace.things.index(pin) if pin in trace.things else None
+    if pin is None or not len(trace.positions):
+        return None
+    gaps = np.hypot(*(trace.positions - pin).T)
+    index = int(gaps.argmin())
+    neighbours = np.hypot(*(trace.positions - trace.positions[index]).T)
+    reach = ALIKE * (1 + np.hypot(*pin)) if exactly else neighbours.min(where=neighbours > 0, initial=np.inf)
+    return index if gaps[index] <= reach else None

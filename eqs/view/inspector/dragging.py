@@ -40,7 +40,7 @@ def _encloses(edge: list[Point], pixel: Point) -> bool:
     return min(sides) >= -1e-6 or max(sides) <= 1e-6
 
 
-class Grip:
+class Drag:
     """A body in hand. It is dragged, or with `turning` it turns to the pointer."""
 
     def __init__(self, world: World, body: Any, point: Point, turning: bool) -> None:
