@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 
-from pymunk import BB, Body, Circle, Poly, Space, Vec2d
+from pymunk import BB, Body, Circle, Poly, ShapeFilter, Space, Vec2d
 
 from physics_bridge import tiles
 
 _GRIP = 0.3  # The share of the missing speed that one step makes up.
+_WATER = 1 << 31  # A category.
+SEES_OVER_WATER = ShapeFilter(mask=ShapeFilter.ALL_MASKS() ^ _WATER)
 
 
 def add_level(space: Space, rows: Sequence[str], margin: float) -> None:
-    """Its tiles, and solid rock for `margin` all round: what lies beyond the edge is no place to hide."""
+    """Its walls and water, and solid rock for `margin` all round: what lies beyond the edge is no place to hide."""
     tiles(space, rows)
+    tiles(space, rows, solid="W", filter=ShapeFilter(categories=_WATER))
     width, height, far = len(rows[0]), len(rows), margin
     sides = [(-far, -far, width + far, 0), (-far, height, width + far, height + far)]
     sides += [(-far, 0, 0, height), (width, 0, width + far, height)]

@@ -19,7 +19,7 @@ ROOT = Path(__file__).parent.parent
 LAYERS = [
     *("eqs.base", "eqs.geometry", "eqs.navigation", "eqs.things", "eqs.senses", "eqs.parts", "eqs.engine"),
     *("eqs.query", "eqs.scheduling", "eqs.steering", "eqs.saving", "eqs.world", "eqs", "eqs.view"),
-    *("behavior", "physics_bridge", "physics_bridge.testing"),
+    *("behavior", "physics_bridge", "physics_bridge.testing", "physics_bridge.cli"),
 ]
 ARROWS_BACK = {("eqs.world", "World"), ("eqs.query", "EnvQuery")}
 """Documented members hold these, so their annotations may name them."""
