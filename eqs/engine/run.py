@@ -15,6 +15,7 @@ from eqs.engine.recheck import LastPick, confirm, frozen, with_last_picks
 from eqs.engine.record import Memo, Record, records
 from eqs.engine.result import Result
 from eqs.engine.sheet import NOTE, Sheet, X, Y
+from eqs.navigation.allowance import Allowance, Unfinished
 from eqs.parts.batch import Batch, Params, fresh_batch, param_value, thing_of
 from eqs.things.claims import Claim
 from eqs.things.thing import Thing
@@ -37,14 +38,19 @@ class Run:
         params: Sequence[Params],
         preview: bool = False,
         huge: int = WHOLE,
+        allowance: Allowance | None = None,
     ) -> None:
-        """An option with over `huge` items for one agent is measured only in slices."""
+        """An option with over `huge` items for one agent is measured only in slices.
+
+        Past the `allowance`, a search raises `Unfinished`. That ends a slice, and undoes any other run.
+        """
         self.query = query
         self.plan: Plan = query.plan
         self.results: list[Result] = []
         self.sheet: Sheet | None = None
         """That of the option in progress."""
         self._batch = fresh_batch(agents, params)
+        self._batch.allowance = allowance
         for name in self.plan.param_names:
             for given in params:
                 param_value(given, name)
@@ -68,7 +74,9 @@ class Run:
                 if not self._execute(sheet, most):
                     return False
                 self._record(sheet)
-        except BaseException:
+        except BaseException as error:
+            if most and isinstance(error, Unfinished):
+                return False
             self.undo()
             raise
         finally:

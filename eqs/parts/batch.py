@@ -15,6 +15,7 @@ from eqs.base.compiled import Floats, Ints, Matrix
 from eqs.base.tables import SpotRow, SpotTable, copied, from_rows, joined, positions
 from eqs.base.tolerance import FAR
 from eqs.geometry.pairing import NEAREST, pair
+from eqs.navigation.allowance import Allowance
 from eqs.things.thing import Percept, Thing, check_member
 
 if TYPE_CHECKING:
@@ -72,6 +73,7 @@ class Batch:
         "_draws",
         "_seeds",
         "agents",
+        "allowance",
         "geometry",
         "here",
         "located",
@@ -92,6 +94,7 @@ class Batch:
         self.located: dict[
             int, tuple[object, SpotTable]
         ] = {}  # By the anchor's id, as a user's may not hash.
+        self.allowance: Allowance | None = None  # For searches, if the run is queued.
         self._seeds: Ints | None = None
         self._draws = [agent.draws for agent in agents]
 
@@ -141,7 +144,7 @@ class Batch:
     def subset(self, owners: Sequence[int]) -> Batch:
         """The agents with these numbers, the `owners`, numbered anew."""
         batch = Batch([self.agents[i] for i in owners], [self.params[i] for i in owners])
-        batch.notes = [self.notes[i] for i in owners]
+        batch.notes, batch.allowance = [self.notes[i] for i in owners], self.allowance
         batch._seeds = None if self._seeds is None else self._seeds[list(owners)]
         if len(self.here) == len(self.agents):  # They may be taken to stand where they once did.
             batch.here = self.here.take(owners)
