@@ -120,13 +120,13 @@ def test_cover_spots_do_not_depend_on_the_order_in_which_shapes_came_and_went():
     first, second = (pymunk.Segment(world.space.static_body, a, b, 0.1) for a, b in ends)
     world.space.add(first, second)
     agent, rng = actor(world, (4, 4)), random.Random(0)
-    for sensor in (True, False):
+    for sensor in (False, True, False):
         first.sensor = sensor
         world.refresh()
     twin = copy.deepcopy(agent)
-    for _ in range(200):
-        threat = round(rng.uniform(-6, 6), 1), round(rng.uniform(-6, 6), 1)
-        spots = q.CoverSpots(threat, (1, 1), 6, rng.choice([0.3, 0.5]), rng.choice([0.25, 0.5, 1]))
+    for _ in range(300):
+        threat, around = ((round(rng.uniform(-6, 6), 1), round(rng.uniform(-6, 6), 1)) for _ in range(2))
+        spots = q.CoverSpots(threat, around, 6, rng.choice([0.4, 0.5, 0.6]), rng.choice([0.25, 0.5, 1]))
         assert spots.positions(agent).tolist() == spots.positions(twin).tolist()
 
 
