@@ -11,7 +11,7 @@ from eqs.base.compiled import Ints, Row, inner, kernel, lowest_bit
 from eqs.geometry.tables import NODE, Blocking, Level, Nodes, Shapes, blocks
 
 _REFITS_PER_SORT = 32  # Boxes only grow looser as shapes drift, so a sort can wait.
-_TWIG = 8  # A node's last leaves are tested in one go: the branches to them would be mispredicted.
+_FANOUT = 8  # A search tests a node's great-grandchildren in one go: the branches between would be mispredicted.
 
 
 @inner
@@ -159,6 +159,16 @@ def meets(box: Row, swept: Sweep) -> bool:
 
 
 @inner
+def _met(nodes: Nodes, first: int, count: int, blocking: Blocking, clutter: float, swept: Sweep) -> int:
+    """Of some nodes in a row, the set of those that may hold something in the way."""
+    met = 0
+    for k in range(count):
+        node = nodes[first + k]
+        met |= (((blocking.actors != 0) | (node.bulk > clutter)) & meets(node, swept)) << k
+    return met
+
+
+@inner
 def gather(
     level: Level, blocking: Blocking, clutter: float, skip: int, swept: Sweep, found: Ints, most: int
 ) -> int:
@@ -170,32 +180,23 @@ def gather(
     for tree in range(2):
         nodes = level.still if tree == 0 else level.loose
         leaves = len(nodes) // 2
-        width = min(_TWIG, leaves)
-        i = 1
-        while True:
-            node = nodes[i]
-            if (blocking.actors != 0 or node.bulk > clutter) and meets(node, swept):
-                if i * width < leaves:
-                    i *= 2
-                    continue
-                met = 0
-                for k in range(width):
-                    met |= meets(nodes[i * width + k], swept) << k
-                while met:
-                    row = nodes[i * width + lowest_bit(met)].shape
-                    met &= met - 1
-                    if (
-                        row >= 0
-                        and level.shapes[row].body != skip
-                        and blocks(level.shapes[row], blocking, clutter)
-                    ):
-                        if count == most:
-                            return most + 1
-                        found[count] = row
-                        count += 1
-            while i & 1:  # Climb out of right-hand branches, then go right.
-                i >>= 1
-            if i == 0:
-                break
-            i += 1
+        top = leaves >> (lowest_bit(leaves) // 3 * 3)  # The first of the 1, 2 or 4 nodes to start from.
+        first, pending = 0, 0  # `pending` has a byte for each level above: the nodes there still to visit.
+        met = _met(nodes, top, top, blocking, clutter, swept) << top
+        while met or pending:
+            if not met:
+                first, met, pending = first // _FANOUT & -_FANOUT, pending & 255, pending >> _FANOUT
+                continue
+            i = first + lowest_bit(met)
+            met &= met - 1
+            if i < leaves:
+                first, pending = i * _FANOUT, pending << _FANOUT | met
+                met = _met(nodes, first, _FANOUT, blocking, clutter, swept)
+                continue
+            row = nodes[i].shape
+            if row >= 0 and level.shapes[row].body != skip and blocks(level.shapes[row], blocking, clutter):
+                if count == most:
+                    return most + 1
+                found[count] = row
+                count += 1
     return count
