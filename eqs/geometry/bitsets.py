@@ -1,7 +1,7 @@
 """Up to 64 neighbouring items at a time, as the bits of one number.
 
 Such a chunk shares one search of the index. The loops over its items have no branches, so the compiler
-tests several at once. They only rule items out: the exact tests still decide.
+tests several at once.
 """
 
 import math
@@ -9,12 +9,16 @@ import math
 from eqs.base.compiled import Ints, Matrix, Row, inner
 from eqs.base.tables import SpotTable
 from eqs.base.tolerance import rounding
-from eqs.geometry.convex import point_distance
+from eqs.geometry.convex import beyond_edge, edge_distance_squared, point_distance, surface_distance
 from eqs.geometry.index import gather, sweep
-from eqs.geometry.tables import Blocking, Corners, Level, X, Y, clutter_bound
+from eqs.geometry.tables import Blocking, Corners, Level, clutter_bound
 
 BITS = 64
 _MOST_SHAPES = 48
+_STRIDE = 32  # Loops run to a multiple of this, as the compiler would take a remainder one by one.
+
+X, Y, SLOT, BEST, DISTANCE, _OUTSIDE = LAYOUT = range(6)
+"""The rows of a chunk's layout."""
 
 
 @inner
@@ -63,43 +67,80 @@ def next_span(first: int, end: int) -> int:
 
 
 @inner
+def padded(count: int) -> int:
+    return (count + _STRIDE - 1) & -_STRIDE
+
+
+@inner
 def load(layout: Matrix, items: SpotTable, first: int, end: int, x: float, y: float) -> int:
-    """Lay out the items' places as seen from (x, y). Returns the set of them all."""
-    for i in range(end - first):
-        layout[X, i], layout[Y, i] = items[first + i].x - x, items[first + i].y - y
+    """Lay out the items' places as seen from (x, y), padded with the last. Returns the set of them all."""
+    for i in range(padded(end - first)):
+        item = items[min(first + i, end - 1)]
+        layout[X, i], layout[Y, i], layout[SLOT, i] = item.x - x, item.y - y, item.slot
     return (2 << (end - first - 1)) - 1
+
+
+@inner
+def box_distance_squared(box: Row, x: float, y: float) -> float:
+    dx, dy = max(max(box.x0 - x, x - box.x1), 0.0), max(max(box.y0 - y, y - box.y1), 0.0)
+    squared: float = dx * dx + dy * dy
+    return squared
 
 
 @inner
 def near_box(layout: Matrix, count: int, box: Row, margin: float) -> int:
     x0, y0, x1, y1 = box.x0 - margin, box.y0 - margin, box.x1 + margin, box.y1 + margin
     bits = 0
-    for i in range(count):
+    for i in range(padded(count)):
         x, y = layout[X, i], layout[Y, i]
         bits |= ((x >= x0) & (x <= x1) & (y >= y0) & (y <= y1)) << i
     return bits
 
 
 @inner
-def near_shadow(layout: Matrix, count: int, shape: Row, corners: Corners, eye: Row, margin: float) -> int:
-    """Of items laid out from the eye, those far enough and between the tangents to the shape plus `margin`."""
-    near = point_distance(shape, corners, eye.x, eye.y) - margin
+def measure_distances(layout: Matrix, count: int, shape: Row, corners: Corners) -> None:
+    """Put each item's `point_distance` in the row DISTANCE."""
+    for i in range(padded(count)):
+        layout[_OUTSIDE, i], layout[DISTANCE, i] = -math.inf, math.inf
+    for k in range(shape.first, shape.first + shape.count):
+        corner = corners[k]
+        for i in range(padded(count)):
+            x, y = layout[X, i], layout[Y, i]
+            layout[_OUTSIDE, i] = max(layout[_OUTSIDE, i], beyond_edge(corner, x, y))
+            layout[DISTANCE, i] = min(layout[DISTANCE, i], edge_distance_squared(corner, x, y))
+    for i in range(padded(count)):
+        layout[DISTANCE, i] = surface_distance(shape, layout[_OUTSIDE, i], layout[DISTANCE, i])
+
+
+@inner
+def shadow(layout: Matrix, count: int, shape: Row, corners: Corners, eye: Row, margin: float) -> tuple[int, int]:
+    """Of items laid out from the eye: those that the shape plus `margin` may hide, and those that it surely does.
+
+    The first lie between its tangents. The others are behind the chord that joins its outermost corners.
+    """
+    near = math.sqrt(box_distance_squared(shape, eye.x, eye.y)) - margin
     if near <= margin:
-        return -1
+        near = point_distance(shape, corners, eye.x, eye.y) - margin
+    if near <= margin:
+        return -1, 0
     radius = shape.radius + margin
-    left_x = left_y = right_x = right_y = 0.0
+    left_x = left_y = right_x = right_y = ax = ay = bx = by = 0.0
     for k in range(shape.first, shape.first + shape.count):
         x, y = corners[k].x - eye.x, corners[k].y - eye.y
         along = math.sqrt(x * x + y * y - radius * radius)
         tangent_x, tangent_y = x * along - y * radius, y * along + x * radius
         if left_x * tangent_y - left_y * tangent_x >= 0:
-            left_x, left_y = tangent_x, tangent_y
+            left_x, left_y, ax, ay = tangent_x, tangent_y, x, y
         tangent_x, tangent_y = x * along + y * radius, y * along - x * radius
         if right_x * tangent_y - right_y * tangent_x <= 0:
-            right_x, right_y = tangent_x, tangent_y
-    bits = 0
-    for i in range(count):
+            right_x, right_y, bx, by = tangent_x, tangent_y, x, y
+    # Seen edge on, the chord's two sides are a matter of rounding.
+    chord = bx * ay - by * ax if bx * ay - by * ax > 1e-6 * (ax * ax + ay * ay + bx * bx + by * by) else math.inf
+    maybe = surely = 0
+    for i in range(padded(count)):
         x, y = layout[X, i], layout[Y, i]
         between = (left_x * y - left_y * x <= 0) & (right_x * y - right_y * x >= 0)
-        bits |= (between & (x * x + y * y >= near * near)) << i
-    return bits
+        maybe |= (between & (x * x + y * y >= near * near)) << i
+        left, right = x * ay - y * ax, bx * y - by * x
+        surely |= ((left > 0) & (right > 0) & (left + right > chord * (1 + 1e-6)) & (layout[SLOT, i] != shape.body)) << i
+    return maybe, surely

@@ -18,17 +18,27 @@ def edge_distance_squared(corner: Row, x: float, y: float) -> float:
 
 
 @inner
+def beyond_edge(corner: Row, x: float, y: float) -> float:
+    """How far a point lies outside the line of the edge that starts at `corner`."""
+    beyond: float = (x - corner.x) * corner.nx + (y - corner.y) * corner.ny
+    return beyond
+
+
+@inner
+def surface_distance(shape: Row, outside: float, nearest: float) -> float:
+    """Given the most that a point is `beyond_edge`, and its least `edge_distance_squared`."""
+    distance: float = (outside if (shape.count > 2) & (outside < 0) else math.sqrt(nearest)) - shape.radius
+    return distance
+
+
+@inner
 def point_distance(shape: Row, corners: Corners, x: float, y: float) -> float:
     """From a point to the shape's surface; negative inside."""
-    nearest = math.inf
-    outside = -math.inf
+    outside, nearest = -math.inf, math.inf
     for k in range(shape.first, shape.first + shape.count):
-        corner = corners[k]
-        outside = max(outside, (x - corner.x) * corner.nx + (y - corner.y) * corner.ny)
-        nearest = min(nearest, edge_distance_squared(corner, x, y))
-    core = outside if shape.count > 2 and outside < 0 else math.sqrt(nearest)
-    distance: float = core - shape.radius
-    return distance
+        outside = max(outside, beyond_edge(corners[k], x, y))
+        nearest = min(nearest, edge_distance_squared(corners[k], x, y))
+    return surface_distance(shape, outside, nearest)
 
 
 @inner
@@ -79,7 +89,7 @@ def ray_entry(shape: Row, corners: Corners, grown: float, x: float, y: float, dx
         inside = True
         for k in range(shape.first, shape.first + shape.count):
             corner = corners[k]
-            beyond = (x - corner.x) * corner.nx + (y - corner.y) * corner.ny
+            beyond = beyond_edge(corner, x, y)
             inside = inside and beyond <= 0
             enter, leave = _clip(enter, leave, beyond - shape.radius - grown, dx * corner.nx + dy * corner.ny)
         if enter > leave:
@@ -102,7 +112,7 @@ def _apart(a: Row, a_corners: Corners, b: Row, b_corners: Corners, x: float, y: 
         least = math.inf
         for k in range(b.first, b.first + b.count):
             px, py = b_corners[k].x + x, b_corners[k].y + y
-            least = min(least, (px - edge.x) * edge.nx + (py - edge.y) * edge.ny)
+            least = min(least, beyond_edge(edge, px, py))
             nearest = min(nearest, edge_distance_squared(edge, px, py))
         if edge.length > 0:
             separation = max(separation, least)

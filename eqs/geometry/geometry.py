@@ -17,7 +17,7 @@ from eqs.base.checks import Point
 from eqs.base.compiled import Floats, Ints, Matrix
 from eqs.base.tables import MOST_PER_AGENT, SPOT, SpotTable, moved, refuse_excess
 from eqs.geometry import floors, overlaps, rays
-from eqs.geometry.bitsets import BITS
+from eqs.geometry.bitsets import BITS, LAYOUT
 from eqs.geometry.cores import Core, build_probe, probe_for_all, turned
 from eqs.geometry.cover_candidates import CoverSizes, cover_candidates
 from eqs.geometry.physics import Physics
@@ -244,4 +244,4 @@ class Geometry:
 
 def _scratch() -> tuple[Matrix, Probe]:
     """Room to lay out a chunk of items, and for the rectangle that a wide sight line is."""
-    return np.empty((2, BITS)), build_probe([_SQUARE], [0])
+    return np.empty((len(LAYOUT), BITS)), build_probe([_SQUARE], [0])

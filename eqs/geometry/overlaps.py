@@ -5,7 +5,7 @@ import math
 from eqs.base.compiled import Floats, Ints, Matrix, Row, inner, kernel, lowest_bit, threaded_kernel
 from eqs.base.tables import SpotTable
 from eqs.base.tolerance import ALIKE, FAR, rounding
-from eqs.geometry.bitsets import BITS, gather_chunk, load, near_box, next_span
+from eqs.geometry.bitsets import BEST, BITS, DISTANCE, SLOT, X, Y, box_distance_squared, gather_chunk, load, measure_distances, near_box, next_span, padded
 from eqs.geometry.convex import gap, point_distance, separation
 from eqs.geometry.index import gather, meets, sweep
 from eqs.geometry.tables import (
@@ -175,25 +175,19 @@ def inside(probe: Probe, x: float, y: float, items: SpotTable, out: Floats) -> N
 
 
 @inner
-def _box_distance_squared(box: Row, x: float, y: float) -> float:
-    dx, dy = max(max(box.x0 - x, x - box.x1), 0.0), max(max(box.y0 - y, y - box.y1), 0.0)
-    squared: float = dx * dx + dy * dy
-    return squared
-
-
-@inner
-def _nearest_found(level: Level, item: Row, found: Ints, count: int, within: float) -> float:
-    """Moves the nearest shape to the front, as it is likely to be the next item's too."""
-    best, best_k = within, 0
-    for k in range(count):
-        shape = level.shapes[found[k]]
-        if _box_distance_squared(shape, item.x, item.y) < best * best and shape.body != item.slot:
-            distance = point_distance(shape, level.corners, item.x, item.y)
-            if distance < best:
-                best, best_k = distance if distance > shape.skin else 0.0, k
-    if best_k:
-        found[0], found[best_k] = found[best_k], found[0]
-    return best
+def _nearest_found(level: Level, layout: Matrix, count: int, found: Ints, within: float) -> None:
+    """Put the distance from each item laid out to the nearest of the shapes in the row BEST."""
+    for i in range(padded(count)):
+        layout[BEST, i] = within
+    for row in found:
+        shape, nearer = level.shapes[row], 0
+        for i in range(padded(count)):
+            nearer += box_distance_squared(shape, layout[X, i], layout[Y, i]) < layout[BEST, i] * layout[BEST, i]
+        if nearer:
+            measure_distances(layout, count, shape, level.corners)
+            for i in range(padded(count)):
+                distance = layout[DISTANCE, i] if layout[DISTANCE, i] > shape.skin else 0.0
+                layout[BEST, i] = min(layout[BEST, i], distance if layout[SLOT, i] != shape.body else within)
 
 
 @inner
@@ -214,7 +208,7 @@ def nearest(
     blocking: Blocking,
     within: float,
     found: Ints,
-    _: Matrix,
+    layout: Matrix,
     out: Floats,
 ) -> None:
     """Gathers within a guess, and again more widely if some item's nearest shape may lie beyond it."""
@@ -229,9 +223,11 @@ def nearest(
         end, count = gather_chunk(
             level, blocking, items, first, end, agent, margin, math.nan, math.nan, found
         )
+        load(layout, items, first, end, 0.0, 0.0)
+        _nearest_found(level, layout, end - first, found[:count], within)
         worst = 0.0
         for i in range(first, end):
-            out[i] = _nearest_found(level, items[i], found, count, within)
+            out[i] = layout[BEST, i - first]
             worst = max(worst, out[i])
             out[i] = out[i] if out[i] < math.inf else math.nan
         if worst <= margin or margin >= extent:

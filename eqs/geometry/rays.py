@@ -5,7 +5,7 @@ import math
 from eqs.base.compiled import Floats, Ints, Matrix, Row, inner, kernel, lowest_bit, threaded_kernel
 from eqs.base.tables import SpotTable, first_row
 from eqs.base.tolerance import rounding
-from eqs.geometry.bitsets import BITS, gather_chunk, load, near_shadow, next_span
+from eqs.geometry.bitsets import BITS, gather_chunk, load, shadow, next_span
 from eqs.geometry.convex import gap, ray_entry
 from eqs.geometry.overlaps import unburied
 from eqs.geometry.tables import Blocking, Corners, Level, Probe
@@ -69,7 +69,9 @@ def _in_view(
         suspects = in_view if shape.body != agent else 0
         if suspects & (suspects - 1):  # One item is sooner tested than a shadow is drawn.
             margin = width / 2 + _SPARE * (shape.skin + slack + rounding(eye.x, eye.y))
-            suspects &= near_shadow(layout, end - first, shape, level.corners, eye, margin)
+            maybe, surely = shadow(layout, end - first, shape, level.corners, eye, margin)
+            in_view &= ~surely
+            suspects = in_view & maybe
         while suspects:
             item = items[first + lowest_bit(suspects)]
             if shape.body != item.slot and _hides(shape, level.corners, eye, item, width, strip):
@@ -93,7 +95,7 @@ def sees(
     strip: Probe,
     out: Floats,
 ) -> None:
-    """`strip` is room for one shape of four corners. The last shape that hid an item is left in `found[0]`."""
+    """`strip` is room for one shape of four corners. The last shape that hid a lone item is left in `found[0]`."""
     first, span, scratch = 0, BITS, (found, layout, strip)
     while first < len(items):
         row = partners[first]
