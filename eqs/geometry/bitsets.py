@@ -113,7 +113,9 @@ def measure_distances(layout: Matrix, count: int, shape: Row, corners: Corners) 
 
 
 @inner
-def shadow(layout: Matrix, count: int, shape: Row, corners: Corners, eye: Row, margin: float) -> tuple[int, int]:
+def shadow(
+    layout: Matrix, count: int, shape: Row, corners: Corners, eye: Row, margin: float
+) -> tuple[int, int]:
     """Of items laid out from the eye: those that the shape plus `margin` may hide, and those that it surely does.
 
     The first lie between its tangents. The others are behind the chord that joins its outermost corners.
@@ -135,12 +137,16 @@ def shadow(layout: Matrix, count: int, shape: Row, corners: Corners, eye: Row, m
         if right_x * tangent_y - right_y * tangent_x <= 0:
             right_x, right_y, bx, by = tangent_x, tangent_y, x, y
     # Seen edge on, the chord's two sides are a matter of rounding.
-    chord = bx * ay - by * ax if bx * ay - by * ax > 1e-6 * (ax * ax + ay * ay + bx * bx + by * by) else math.inf
+    chord = (
+        bx * ay - by * ax if bx * ay - by * ax > 1e-6 * (ax * ax + ay * ay + bx * bx + by * by) else math.inf
+    )
     maybe = surely = 0
     for i in range(padded(count)):
         x, y = layout[X, i], layout[Y, i]
         between = (left_x * y - left_y * x <= 0) & (right_x * y - right_y * x >= 0)
         maybe |= (between & (x * x + y * y >= near * near)) << i
         left, right = x * ay - y * ax, bx * y - by * x
-        surely |= ((left > 0) & (right > 0) & (left + right > chord * (1 + 1e-6)) & (layout[SLOT, i] != shape.body)) << i
+        surely |= (
+            (left > 0) & (right > 0) & (left + right > chord * (1 + 1e-6)) & (layout[SLOT, i] != shape.body)
+        ) << i
     return maybe, surely

@@ -8,10 +8,12 @@ import math
 import numpy as np
 
 from eqs.base.compiled import Ints, Row, inner, kernel, lowest_bit
-from eqs.geometry.tables import NODE, Blocking, Level, Nodes, Shapes, blocks
+from eqs.geometry.tables import BULK, LEAF, NODE, X0, X1, Y0, Y1, Blocking, Level, Nodes, Shapes, blocks
 
 _REFITS_PER_SORT = 32  # Boxes only grow looser as shapes drift, so a sort can wait.
-_FANOUT = 8  # A search tests a node's great-grandchildren in one go: the branches between would be mispredicted.
+_FANOUT = (
+    8  # A search tests a node's great-grandchildren in one go: the branches between would be mispredicted.
+)
 
 
 @inner
@@ -56,7 +58,7 @@ def _split(shapes: Shapes, rows: Ints, low: int, high: int, middle: int) -> None
 @kernel
 def arrange(shapes: Shapes, rows: Ints, nodes: Nodes) -> None:
     """Reorder `rows` so that neighbours share a branch, and put them in the leaves."""
-    leaves = len(nodes) // 2
+    leaves = nodes.shape[1] // 2
     width = leaves
     while width > 2:
         for low in range(0, len(rows), width):
@@ -64,35 +66,32 @@ def arrange(shapes: Shapes, rows: Ints, nodes: Nodes) -> None:
                 _split(shapes, rows, low, min(low + width, len(rows)) - 1, low + width // 2)
         width //= 2
     for i in range(leaves):
-        nodes[leaves + i].shape = rows[i] if i < len(rows) else -1
+        nodes[LEAF, leaves + i] = rows[i] if i < len(rows) else -1
 
 
 @kernel
 def refit(shapes: Shapes, nodes: Nodes) -> None:
     """Fit every box to the shapes as they are now."""
-    leaves = len(nodes) // 2
-    for i in range(len(nodes) - 1, 0, -1):
-        node = nodes[i]
-        if i < leaves:
-            a, b = nodes[2 * i], nodes[2 * i + 1]
-            node.x0, node.y0 = min(a.x0, b.x0), min(a.y0, b.y0)
-            node.x1, node.y1 = max(a.x1, b.x1), max(a.y1, b.y1)
-            node.bulk = max(a.bulk, b.bulk)
-        elif node.shape >= 0:
-            shape = shapes[node.shape]
-            node.x0, node.y0, node.x1, node.y1 = shape.x0, shape.y0, shape.x1, shape.y1
-            node.bulk = -1.0 if shape.actor else shape.bulk
-        else:
-            node.x0 = node.y0 = math.inf
-            node.x1 = node.y1 = -math.inf
-            node.bulk = -1.0
+    leaves = nodes.shape[1] // 2
+    for i in range(leaves, 2 * leaves):
+        nodes[X0, i] = nodes[Y0, i] = math.inf
+        nodes[X1, i] = nodes[Y1, i] = nodes[BULK, i] = -math.inf
+        if nodes[LEAF, i] >= 0:
+            shape = shapes[int(nodes[LEAF, i])]
+            nodes[X0, i], nodes[Y0, i], nodes[X1, i], nodes[Y1, i] = shape.x0, shape.y0, shape.x1, shape.y1
+            nodes[BULK, i] = -1.0 if shape.actor else shape.bulk
+    for i in range(leaves - 1, 0, -1):
+        for low in (X0, Y0):
+            nodes[low, i] = min(nodes[low, 2 * i], nodes[low, 2 * i + 1])
+        for high in (X1, Y1, BULK):
+            nodes[high, i] = max(nodes[high, 2 * i], nodes[high, 2 * i + 1])
 
 
 class Tree:
     """Which rows a tree holds, and when to sort it anew."""
 
     def __init__(self) -> None:
-        self.nodes: Nodes = np.zeros(0, NODE)
+        self.nodes: Nodes = np.zeros((len(NODE), 0))
         self.leaf_of: dict[int, int] = {}
         self._free: list[int] = []
         self._unsorted = 0
@@ -105,7 +104,7 @@ class Tree:
         self._rows = None
         if self._free:
             self.leaf_of[row] = leaf = self._free.pop()
-            self.nodes["shape"][leaf] = row
+            self.nodes[LEAF, leaf] = row
         else:
             self.leaf_of[row] = 0  # Node 0 is unused.
             self._must_sort = True
@@ -113,7 +112,7 @@ class Tree:
     def remove(self, row: int) -> None:
         self._rows = None
         if leaf := self.leaf_of.pop(row):
-            self.nodes["shape"][leaf] = -1
+            self.nodes[LEAF, leaf] = -1
             self._free.append(leaf)
 
     def rows(self) -> Ints:
@@ -126,8 +125,8 @@ class Tree:
         if self._must_sort or self._refits > _REFITS_PER_SORT or self._unsorted > 8 + len(self.leaf_of) // 16:
             rows = self.rows()
             leaves = 1 << len(rows).bit_length()
-            if len(self.nodes) != 2 * leaves:
-                self.nodes = np.zeros(2 * leaves, NODE)
+            if self.nodes.shape[1] != 2 * leaves:
+                self.nodes = np.zeros((len(NODE), 2 * leaves))
             arrange(shapes, rows, self.nodes)
             self.leaf_of = dict(zip(rows.tolist(), range(leaves, 2 * leaves), strict=False))
             self._free = list(range(2 * leaves - 1, leaves + len(rows) - 1, -1))
@@ -145,17 +144,30 @@ def sweep(ax: float, ay: float, bx: float, by: float, half_x: float, half_y: flo
 
 
 @inner
-def meets(box: Row, swept: Sweep) -> bool:
-    """Whether a node's or a shape's box meets a sweep: no gap along x, along y or across the line."""
+def _box_meets(x0: float, y0: float, x1: float, y1: float, swept: Sweep) -> bool:
+    """There is no gap along x, along y or across the line."""
     x, y, dx, dy, half_x, half_y = swept
     reach_x, reach_y = half_x + abs(dx), half_y + abs(dy)
-    near = (
-        (box.x0 <= x + reach_x) & (box.x1 >= x - reach_x) & (box.y0 <= y + reach_y) & (box.y1 >= y - reach_y)
-    )
-    across = abs(((box.x0 + box.x1) / 2 - x) * dy - ((box.y0 + box.y1) / 2 - y) * dx)
-    room = ((box.x1 - box.x0) / 2 + half_x) * abs(dy) + ((box.y1 - box.y0) / 2 + half_y) * abs(dx)
-    met: bool = near & (across <= room)
-    return met
+    near = (x0 <= x + reach_x) & (x1 >= x - reach_x) & (y0 <= y + reach_y) & (y1 >= y - reach_y)
+    across = abs(((x0 + x1) / 2 - x) * dy - ((y0 + y1) / 2 - y) * dx)
+    return near & (across <= ((x1 - x0) / 2 + half_x) * abs(dy) + ((y1 - y0) / 2 + half_y) * abs(dx))
+
+
+@inner
+def meets(box: Row, swept: Sweep) -> bool:
+    return _box_meets(box.x0, box.y0, box.x1, box.y1, swept)
+
+
+@inner
+def extent(level: Level, x: float, y: float) -> float:
+    """The half-width of a square about a point that holds every shape."""
+    most = 0.0
+    for nodes in (level.still, level.loose):
+        if nodes[X0, 1] <= nodes[X1, 1]:
+            most = max(
+                most, max(max(x - nodes[X0, 1], nodes[X1, 1] - x), max(y - nodes[Y0, 1], nodes[Y1, 1] - y))
+            )
+    return most
 
 
 @inner
@@ -163,8 +175,9 @@ def _met(nodes: Nodes, first: int, count: int, blocking: Blocking, clutter: floa
     """Of some nodes in a row, the set of those that may hold something in the way."""
     met = 0
     for k in range(count):
-        node = nodes[first + k]
-        met |= (((blocking.actors != 0) | (node.bulk > clutter)) & meets(node, swept)) << k
+        i = np.uint64(first + k)  # Unsigned, or the compiler would allow for counting from the end.
+        near = _box_meets(nodes[X0, i], nodes[Y0, i], nodes[X1, i], nodes[Y1, i], swept)
+        met |= (near & ((blocking.actors != 0) | (nodes[BULK, i] > clutter))) << k
     return met
 
 
@@ -179,7 +192,7 @@ def gather(
     count = 0
     for tree in range(2):
         nodes = level.still if tree == 0 else level.loose
-        leaves = len(nodes) // 2
+        leaves = nodes.shape[1] // 2
         top = leaves >> (lowest_bit(leaves) // 3 * 3)  # The first of the 1, 2 or 4 nodes to start from.
         first, pending = 0, 0  # `pending` has a byte for each level above: the nodes there still to visit.
         met = _met(nodes, top, top, blocking, clutter, swept) << top
@@ -193,7 +206,7 @@ def gather(
                 first, pending = i * _FANOUT, pending << _FANOUT | met
                 met = _met(nodes, first, _FANOUT, blocking, clutter, swept)
                 continue
-            row = nodes[i].shape
+            row = int(nodes[LEAF, i])
             if row >= 0 and level.shapes[row].body != skip and blocks(level.shapes[row], blocking, clutter):
                 if count == most:
                     return most + 1

@@ -5,9 +5,23 @@ import math
 from eqs.base.compiled import Floats, Ints, Matrix, Row, inner, kernel, lowest_bit, threaded_kernel
 from eqs.base.tables import SpotTable
 from eqs.base.tolerance import ALIKE, FAR, rounding
-from eqs.geometry.bitsets import BEST, BITS, DISTANCE, SLOT, X, Y, box_distance_squared, gather_chunk, load, measure_distances, near_box, next_span, padded
+from eqs.geometry.bitsets import (
+    BEST,
+    BITS,
+    DISTANCE,
+    SLOT,
+    X,
+    Y,
+    box_distance_squared,
+    gather_chunk,
+    load,
+    measure_distances,
+    near_box,
+    next_span,
+    padded,
+)
 from eqs.geometry.convex import gap, point_distance, separation
-from eqs.geometry.index import gather, meets, sweep
+from eqs.geometry.index import extent, gather, meets, sweep
 from eqs.geometry.tables import (
     Blocking,
     Corners,
@@ -182,22 +196,14 @@ def _nearest_found(level: Level, layout: Matrix, count: int, found: Ints, within
     for row in found:
         shape, nearer = level.shapes[row], 0
         for i in range(padded(count)):
-            nearer += box_distance_squared(shape, layout[X, i], layout[Y, i]) < layout[BEST, i] * layout[BEST, i]
+            nearer += (
+                box_distance_squared(shape, layout[X, i], layout[Y, i]) < layout[BEST, i] * layout[BEST, i]
+            )
         if nearer:
             measure_distances(layout, count, shape, level.corners)
             for i in range(padded(count)):
                 distance = layout[DISTANCE, i] if layout[DISTANCE, i] > shape.skin else 0.0
                 layout[BEST, i] = min(layout[BEST, i], distance if layout[SLOT, i] != shape.body else within)
-
-
-@inner
-def _extent(level: Level, x: float, y: float) -> float:
-    """The half-width of a square about the point that holds every shape."""
-    extent = 0.0
-    for root in (level.still[1], level.loose[1]):
-        if root.x0 <= root.x1:
-            extent = max(extent, max(max(x - root.x0, root.x1 - x), max(y - root.y0, root.y1 - y)))
-    return extent
 
 
 @threaded_kernel
@@ -215,9 +221,9 @@ def nearest(
     first, span = 0, BITS
     margin = math.nan
     while first < len(items):
-        extent = _extent(level, items[first].x, items[first].y)
+        farthest = extent(level, items[first].x, items[first].y)
         if margin != margin:
-            margin = extent / math.sqrt(len(level.shapes) + 1)  # About the spacing of the shapes.
+            margin = farthest / math.sqrt(len(level.shapes) + 1)  # About the spacing of the shapes.
         margin = min(margin, within)
         end, agent = min(first + span, len(items)), agent_slots[items[first].owner]
         end, count = gather_chunk(
@@ -230,12 +236,12 @@ def nearest(
             out[i] = layout[BEST, i - first]
             worst = max(worst, out[i])
             out[i] = out[i] if out[i] < math.inf else math.nan
-        if worst <= margin or margin >= extent:
+        if worst <= margin or margin >= farthest:
             first, span = end, next_span(first, end)
-            margin = min(1.25 * worst, 2 * extent)
+            margin = min(1.25 * worst, 2 * farthest)
         else:
             span = end - first
-            margin = min(worst, max(3 * margin, extent / 1024))
+            margin = min(worst, max(3 * margin, farthest / 1024))
 
 
 @kernel

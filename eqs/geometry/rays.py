@@ -5,7 +5,7 @@ import math
 from eqs.base.compiled import Floats, Ints, Matrix, Row, inner, kernel, lowest_bit, threaded_kernel
 from eqs.base.tables import SpotTable, first_row
 from eqs.base.tolerance import rounding
-from eqs.geometry.bitsets import BITS, gather_chunk, load, shadow, next_span
+from eqs.geometry.bitsets import BITS, gather_chunk, load, next_span, shadow
 from eqs.geometry.convex import gap, ray_entry
 from eqs.geometry.overlaps import unburied
 from eqs.geometry.tables import Blocking, Corners, Level, Probe

@@ -152,7 +152,7 @@ class ShapeSet:
                 self._loosen(self.bodies[slot])
         bodies = self.poses, self.sizes, self._moved
         place(self._shapes, self._loose.rows(), self._local, self._corners, *bodies, self.revision)
-        if not len(self._still.nodes) or len(self._settling) > 32 + len(self._still.leaf_of) // 4:
+        if not self._still.nodes.size or len(self._settling) > 32 + len(self._still.leaf_of) // 4:
             self._settle()
         self._loose.fit(self._shapes)
         self.level = Level(self._shapes, self._corners, self.sizes, self._still.nodes, self._loose.nodes)

@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from eqs.base.compiled import Floats, Ints, Row, inner
+from eqs.base.compiled import Floats, Ints, Matrix, Row, inner
 from eqs.base.tolerance import ALIKE
 
 BOX = [("x0", "f8"), ("y0", "f8"), ("x1", "f8"), ("y1", "f8")]
@@ -41,17 +41,13 @@ SHAPE = np.dtype(
     ]
 )
 
-NODE = np.dtype(
-    [
-        *BOX,
-        ("bulk", "f8"),  # The most of any shape below but an actor's: lets a search skip crowds and bullets.
-        ("shape", "i8"),  # A leaf's row in the shapes, or -1.
-    ]
-)
+X0, Y0, X1, Y1, BULK, LEAF = NODE = range(6)
+"""The rows of a tree of boxes, with a column for each node so that eight are tested at once. BULK is the most
+of any shape below but an actor's, which lets a search skip crowds and bullets. LEAF is a shape's row, or -1."""
 
 Corners = Annotated[NDArray[Any], CORNER]
 Shapes = Annotated[NDArray[Any], SHAPE]
-Nodes = Annotated[NDArray[Any], NODE]
+Nodes = Matrix
 
 
 class Level(NamedTuple):

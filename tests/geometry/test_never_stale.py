@@ -147,13 +147,13 @@ def test_moving_bodies_and_opening_a_door_leave_the_still_scenery_alone():
     walls = [pymunk.Circle(space.static_body, 0.3, (x, 9)) for x in range(500)]
     space.add(*walls)
     agent = actor(PymunkWorld(space))
-    boxes = agent.world.physics.shapes.level.still[["x0", "y0", "x1", "y1"]].tolist()
+    boxes = agent.world.physics.shapes.level.still[:4].tolist()
     lift = disc(agent.world, (0, 0), 1, pymunk.Body.STATIC)
     for x in range(100):
         agent.body.position = lift.position = x, 0
         walls[0].sensor = x % 2 == 0
         assert seen(agent, (0, 7), (0, 11)) == walls[0].sensor
-    assert agent.world.physics.shapes.level.still[["x0", "y0", "x1", "y1"]].tolist() == boxes
+    assert agent.world.physics.shapes.level.still[:4].tolist() == boxes
 
 
 @pytest.mark.parametrize("bad", [math.nan, math.inf, -1e300])
