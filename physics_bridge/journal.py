@@ -121,7 +121,7 @@ _wrap(Space, "remove", _noting_remove)
 _wrap(Space, "step", _noting_move)
 _wrap(Body, "position", _noting_move)
 _wrap(Body, "body_type", _noting_change)
-for _name in ("sensor", "filter", "body"):
+for _name in ("sensor", "filter", "body", "collision_type"):
     _wrap(Shape, _name, _noting_change)
 for _kind in (Circle, Segment, Poly):
     for _name in [name for name in vars(_kind) if name.startswith("unsafe_set_")]:

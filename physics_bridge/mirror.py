@@ -1,9 +1,10 @@
 """A pymunk space, mirrored in the geometry's tables."""
 
 import functools
+import itertools
 import math
 import threading
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,16 @@ from pymunk import Body, Circle, Poly, Segment, Shape, Space, Vec2d, batch
 
 from eqs.base import checks
 from eqs.base.checks import Point
-from eqs.base.compiled import Ints
+from eqs.base.compiled import Ints, kernel
+from eqs.base.tables import grown
 from eqs.base.tolerance import FAR
 from eqs.geometry.cores import Core, hull
 from eqs.geometry.shapes import Motion, ShapeSet, TrackedBody
+from eqs.geometry.tables import ANGLE, X, Y
 from physics_bridge import journal
 
 _MOTIONS: dict[int, Motion] = {Body.STATIC: "static", Body.KINEMATIC: "kinematic", Body.DYNAMIC: "dynamic"}
+_SCATTER = 0x2545F4914F6CDD1D  # Any odd number with its bits well mixed.
 _FIELDS = (
     batch.BodyFields.BODY_ID | batch.BodyFields.POSITION | batch.BodyFields.ANGLE | batch.BodyFields.VELOCITY
 )
@@ -29,14 +33,15 @@ class Mirror:
     A shape has a row while it is no sensor and both it and its body are in the space.
     """
 
-    def __init__(self, space: Space) -> None:
+    def __init__(self, space: Space, one_way: frozenset[int]) -> None:
         self.space = space
+        self._one_way = one_way
         self.shapes = ShapeSet()
         self._journal = journal.Journal(space)
         self.departing: Collection[Body] = self._journal.departing
         self._tracked: dict[Body, TrackedBody] = {}
-        self._rows: dict[Shape, int] = {}
-        self._slot_of_id: dict[int, int] = {}
+        self._rows: dict[Shape, tuple[TrackedBody, int]] = {}
+        self._body_ids: Ints = np.zeros(0, np.int64)  # By slot; 0 for a free one.
         self._outside: dict[Body, TrackedBody] = {}  # Things whose bodies have yet to enter the space.
         self._unread = True
         self._ids = self._floats = b""
@@ -83,8 +88,17 @@ class Mirror:
                 tracked.outside = outline
                 self.shapes.classify(tracked, _MOTIONS[body.body_type])
 
+    def read_poses(self, slots: Iterable[int]) -> None:
+        shapes = self.shapes
+        poses, self._floats, self._moves = shapes.poses, b"", -1
+        for slot in slots:
+            body = shapes.bodies[slot].source
+            poses[slot, X], poses[slot, Y] = body.position
+            poses[slot, ANGLE] = body.angle
+
     def refresh(self, poll: bool = True) -> None:
-        self.read_shapes()
+        if self._journal.changed or self._journal.leaving or self._unread or self._outside:
+            self.read_shapes()
         if not (poll or self.shapes.unplaced or self._moves != journal.moves):
             return
         self._moves = journal.moves
@@ -103,26 +117,33 @@ class Mirror:
             self.shapes.move(self._slots, np.frombuffer(bytearray(floats)), _pose_columns())
 
     def _track(self, body: Body, slot: int | None = None) -> TrackedBody:
-        if body not in self._tracked:
-            self._tracked[body] = self.shapes.add_body(body, slot)
-        return self._tracked[body]
+        if (tracked := self._tracked.get(body)) is None:
+            self._tracked[body] = tracked = self.shapes.add_body(body, slot)
+            self._body_ids = grown(self._body_ids, tracked.slot + 1)
+            self._body_ids[tracked.slot], self._slots = body.id, None
+        return tracked
 
     def _read_changes(self) -> None:
         self._journal.settle()
         changed, self._journal.changed = self._journal.changed, {}
         if self._unread:
             changed, self._unread = dict.fromkeys([*self.space.shapes, *self._tracked]), False
+        elif not changed:
+            return
         touched: dict[TrackedBody, None] = {}
-        shapes = {member: None for member in changed if isinstance(member, Shape)}
-        for body in (member for member in changed if isinstance(member, Body)):
+        shapes: dict[Any, None] = dict(changed)
+        for body in [member for member in changed if isinstance(member, Body)]:
+            del shapes[body]
             shapes.update(dict.fromkeys(body.shapes))
             if body in self._tracked:
                 touched[self._tracked[body]] = None
         for shape in shapes:
-            if shape in self._rows:
-                touched[self.shapes.remove_shape(self._rows.pop(shape))] = None
+            if known := self._rows.pop(shape, None):
+                self.shapes.remove_shape(*known)
+                touched[known[0]] = None
             if tracked := self._read(shape):
                 touched[tracked] = None
+        self.shapes.write()
         for tracked in touched:
             self._review(tracked)
 
@@ -130,22 +151,24 @@ class Mirror:
         body = shape.body
         if shape.space is not self.space or body is None or body.space is not self.space or shape.sensor:
             return None
-        if (core := core_of(shape)) is None:
+        points, radius = _points_of(shape), shape.radius
+        if not points or not sum(map(abs, points), abs(radius)) < FAR:
             return None
         tracked = self._track(body)
+        one_way = bool(self._one_way) and shape.collision_type in self._one_way
         static = body.body_type == Body.STATIC
-        self._rows[shape] = self.shapes.add_shape(shape, tracked, core, shape.filter, static)
+        row = self.shapes.add_shape(shape, tracked, points, radius, shape.filter, static, one_way)
+        self._rows[shape] = tracked, row
         return tracked
 
     def _review(self, tracked: TrackedBody) -> None:
         body = tracked.source
         self._outside.pop(body, None)
-        self._slots, tracked.outside = None, ()
-        if tracked.role is None and not tracked.cores:
+        tracked.outside = ()
+        if tracked.role is None and not tracked.rows:
             del self._tracked[body]
-            self._slot_of_id.pop(body.id, None)
+            self._body_ids[tracked.slot], self._slots = 0, None
             return self.shapes.remove_body(tracked)
-        self._slot_of_id[body.id] = tracked.slot
         if body.space is not self.space:
             self._outside[body] = tracked
         return self.shapes.classify(tracked, _MOTIONS[body.body_type])
@@ -155,10 +178,13 @@ class Mirror:
 
         It lists no body outside the space, nor, within a step, one that the step has woken.
         """
-        bodies = self.shapes.bodies
-        slots = [self._slot_of_id.get(each, -1) for each in np.frombuffer(ids, np.uintp).tolist()]
-        missing = [] if len(slots) - slots.count(-1) == len(bodies) else sorted(bodies.keys() - set(slots))
-        return np.array(slots + missing, np.int64), [bodies[slot].source for slot in missing]
+        bodies, slots = self.shapes.bodies, np.frombuffer(ids, np.uintp).astype(np.int64)
+        if _find_slots(
+            self._body_ids, np.empty(4 << len(self._body_ids).bit_length(), np.int64), slots
+        ) == len(bodies):
+            return slots, []
+        missing = sorted(bodies.keys() - set(slots.tolist()))
+        return np.append(slots, missing), [bodies[slot].source for slot in missing]
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy reads its own space afresh; only the things' slots must stay the same."""
@@ -166,6 +192,7 @@ class Mirror:
         things = [each for _, each in sorted(self.shapes.bodies.items()) if each.role]
         return {
             "space": self.space,
+            "one_way": self._one_way,
             "things": [(each.source, each.slot, each.role) for each in things],
             # pymunk copies a shape with its body, but a body without its shapes.
             "outside": [shape for each in things for shape in each.source.shapes if shape.space is None],
@@ -173,7 +200,7 @@ class Mirror:
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        Mirror.__init__(self, state["space"])
+        Mirror.__init__(self, state["space"], state["one_way"])
         for body, slot, role in state["things"]:
             self._track(body, slot).role = role
         self._journal.departing.update(dict.fromkeys(state["departed"], True))
@@ -188,12 +215,15 @@ def corners_of(shape: Shape) -> list[Vec2d]:
     return shape.get_vertices() if isinstance(shape, Poly) else []
 
 
+def _points_of(shape: Shape) -> list[float]:
+    return list(itertools.chain.from_iterable(corners_of(shape)))
+
+
 def core_of(shape: Shape) -> Core | None:
     """In its body's frame. None for a shape whose numbers are not finite."""
-    corners = [(x, y) for x, y in corners_of(shape)]
+    corners = corners_of(shape)
     if not corners or not sum(abs(x) + abs(y) for x, y in corners) + abs(shape.radius) < FAR:
         return None
-    # The hull mends clockwise, repeated and collinear vertices, all of which pymunk lets through.
     return Core(hull(corners), max(shape.radius, 0.0))
 
 
@@ -226,3 +256,24 @@ def _pose_columns() -> Ints:
     body.position, body.angle, body.velocity = (0, 1), 2, (3, 4)
     space.add(body)
     return np.argsort(np.frombuffer(_read_poses(space)[1]))
+
+
+@kernel
+def _find_slots(known: Ints, hashed: Ints, ids: Ints) -> int:
+    """Put each id's place among the `known`, or -1, in its stead. Returns how many were found."""
+    last, found = len(hashed) - 1, 0
+    for i in range(len(hashed)):
+        hashed[i] = -1
+    for slot in range(len(known)):
+        if known[slot]:
+            at = (known[slot] * _SCATTER >> 24) & last
+            while hashed[at] >= 0:
+                at = (at + 1) & last
+            hashed[at] = slot
+    for i in range(len(ids)):
+        at = (ids[i] * _SCATTER >> 24) & last
+        while hashed[at] >= 0 and known[hashed[at]] != ids[i]:
+            at = (at + 1) & last
+        ids[i] = hashed[at]
+        found += ids[i] >= 0
+    return found

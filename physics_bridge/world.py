@@ -1,5 +1,7 @@
 """The world over a pymunk space."""
 
+from collections.abc import Iterable
+
 from pymunk import ShapeFilter, Space
 
 from eqs.base import checks
@@ -20,6 +22,7 @@ class PymunkWorld(World):
         seed: Of every agent's random stream.
         sight: Chooses, by pymunk's own rule, which shapes block sight. Sensors never do.
         solid: The same, for standing and walking.
+        one_way: The collision type, or several, of the platforms that the game's handler makes one-way.
 
     >>> from pymunk import Body
     >>> world = PymunkWorld(Space())
@@ -34,14 +37,17 @@ class PymunkWorld(World):
         seed: int = 0,
         sight: ShapeFilter = _EVERYTHING,
         solid: ShapeFilter = _EVERYTHING,
+        one_way: int | Iterable[int] = (),
     ) -> None:
         checks.instance("space", space, Space, "pymunk.Space()")
         for name, value in (("sight", sight), ("solid", solid)):
             checks.instance(name, value, ShapeFilter, "ShapeFilter(mask=WALLS)")
             for field in value:
                 checks.whole(f"each field of {name}", field)
+        kinds = one_way if isinstance(one_way, Iterable) else [one_way]
+        platforms = frozenset(checks.whole("one_way, a collision type or several,", kind) for kind in kinds)
         self.space = space
-        super().__init__(Mirror(space), seed, sight, solid)
+        super().__init__(Mirror(space, platforms), seed, sight, solid)
 
     def motor(self, thing: Thing) -> Motor:
         return PymunkMotor(self.space, thing)

@@ -42,6 +42,7 @@ class Figure(NamedTuple):
     blocks_sight: bool  # By the world's filter, for an agent to which it is no clutter.
     solid: bool
     actor: bool
+    one_way: bool
 
 
 class Geometry:
@@ -56,20 +57,22 @@ class Geometry:
         """How deep a resting body lies in the floor: the slop, and a little more while it settles."""
         return 1.1 * self.physics.slop
 
-    def blocking(self, purpose: Purpose, layers: int | None = None, actors: bool = False) -> Blocking:
+    def blocking(
+        self, purpose: Purpose, layers: int | None = None, actors: bool = False, platforms: bool = False
+    ) -> Blocking:
         """The world's filter for sight or for walking, with `layers` in place of its mask."""
-        key = purpose, layers, actors
+        key = purpose, layers, actors, platforms
         if key not in self._blockings:
             group, categories, mask = self._filters[purpose]
             mask = mask if layers is None else layers
-            self._blockings[key] = Blocking(signed(group), categories, mask, int(actors))
+            self._blockings[key] = Blocking(signed(group), categories, mask, int(actors), int(platforms))
         return self._blockings[key]
 
     def colliding(self, slot: int, layers: int | None = None) -> tuple[Core, ...]:
         """A body's shapes that can collide with solid scenery, in its own frame; or all, if none can."""
         shapes = self.physics.shapes
         body = shapes.bodies[slot]
-        if len(body.cores) < 2:
+        if len(body.rows) < 2:
             return body.outline
         solid = self.blocking("solid", layers)
         cores = tuple(core for row, core in body.cores.items() if overlaps.collides(shapes.level, row, solid))
@@ -177,7 +180,7 @@ class Geometry:
     def touching(self, slots: list[int]) -> list[set[int]]:
         """For each body, the slots of those that its shapes touch."""
         shapes = self.physics.shapes
-        owned = [(owner, row) for owner, slot in enumerate(slots) for row in shapes.bodies[slot].cores]
+        owned = [(owner, row) for owner, slot in enumerate(slots) for row in shapes.bodies[slot].rows]
         rows = np.array([row for _, row in owned], np.int64)
         pairs = np.empty(8 * len(rows), np.int64)
         while (needed := 2 * overlaps.touching(shapes.level, rows, shapes.found, pairs)) > len(pairs):
@@ -203,8 +206,10 @@ class Geometry:
             shape["bulk"] >= 0 and passes_filter(blocking, shape["group"], shape["categories"], shape["mask"])
             for blocking in (self.blocking("sight"), self.blocking("solid"))
         )
-        body = shapes.bodies[shape["body"]].source
-        return Figure(core, shapes.sources[row], body, sight and not actor, solid, actor)
+        body, one_way = shapes.bodies[shape["body"]].source, bool(shape["one_way"])
+        return Figure(
+            core, shapes.sources[row], body, sight and not (actor or one_way), solid, actor, one_way
+        )
 
     def blocker(
         self, eye: SpotTable, item: SpotTable, agent_slot: int, blocking: Blocking, width: float

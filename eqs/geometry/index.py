@@ -7,10 +7,10 @@ import math
 
 import numpy as np
 
-from eqs.base.compiled import Ints, Row, inner, kernel, lowest_bit
+from eqs.base.compiled import Floats, Ints, Row, inner, kernel, lowest_bit
 from eqs.geometry.tables import BULK, LEAF, NODE, X0, X1, Y0, Y1, Blocking, Level, Nodes, Shapes, blocks
 
-_REFITS_PER_SORT = 32  # Boxes only grow looser as shapes drift, so a sort can wait.
+_MOST_WEAR = 64.0  # In refits. Boxes only grow looser as shapes come and drift, so a sort can wait.
 _FANOUT = (
     8  # A search tests a node's great-grandchildren in one go: the branches between would be mispredicted.
 )
@@ -93,44 +93,38 @@ class Tree:
     def __init__(self) -> None:
         self.nodes: Nodes = np.zeros((len(NODE), 0))
         self.leaf_of: dict[int, int] = {}
+        self._leaves: Floats = self.nodes[LEAF]
         self._free: list[int] = []
-        self._unsorted = 0
-        self._refits = 0
-        self._must_sort = True
-        self._rows: Ints | None = None
+        self._wear = _MOST_WEAR + 1
 
     def add(self, row: int) -> None:
-        self._unsorted += 1
-        self._rows = None
         if self._free:
             self.leaf_of[row] = leaf = self._free.pop()
-            self.nodes[LEAF, leaf] = row
+            self._leaves[leaf] = row
+            self._wear += _MOST_WEAR / (16 + len(self.leaf_of) / 16)
         else:
-            self.leaf_of[row] = 0  # Node 0 is unused.
-            self._must_sort = True
+            self.leaf_of[row], self._wear = -1, math.inf
 
     def remove(self, row: int) -> None:
-        self._rows = None
-        if leaf := self.leaf_of.pop(row):
-            self.nodes[LEAF, leaf] = -1
+        if (leaf := self.leaf_of.pop(row)) >= 0:
+            self._leaves[leaf] = -1
             self._free.append(leaf)
 
-    def rows(self) -> Ints:
-        if self._rows is None:
-            self._rows = np.fromiter(self.leaf_of, np.int64, len(self.leaf_of))
-        return self._rows
+    def rows(self) -> Floats:
+        """With -1 for each free leaf."""
+        return self._leaves if self._wear < math.inf else np.fromiter(self.leaf_of, np.float64)
 
     def fit(self, shapes: Shapes) -> None:
-        self._refits += 1
-        if self._must_sort or self._refits > _REFITS_PER_SORT or self._unsorted > 8 + len(self.leaf_of) // 16:
-            rows = self.rows()
+        self._wear += 1
+        if self._wear > _MOST_WEAR:
+            rows = np.fromiter(self.leaf_of, np.int64, len(self.leaf_of))
             leaves = 1 << len(rows).bit_length()
             if self.nodes.shape[1] != 2 * leaves:
                 self.nodes = np.zeros((len(NODE), 2 * leaves))
+                self._leaves = self.nodes[LEAF, leaves:]
             arrange(shapes, rows, self.nodes)
-            self.leaf_of = dict(zip(rows.tolist(), range(leaves, 2 * leaves), strict=False))
-            self._free = list(range(2 * leaves - 1, leaves + len(rows) - 1, -1))
-            self._must_sort, self._unsorted, self._refits = False, 0, 0
+            self.leaf_of = dict(zip(rows.tolist(), range(leaves), strict=False))
+            self._free, self._wear = list(range(leaves - 1, len(rows) - 1, -1)), 0
         refit(shapes, self.nodes)
 
 

@@ -253,7 +253,7 @@ def touching(level: Level, rows: Ints, found: Ints, pairs: Ints) -> int:
         if not own.x0 <= own.x1:
             continue
         x, y = (own.x0 + own.x1) / 2, (own.y0 + own.y1) / 2
-        blocking = Blocking(own.group, own.categories, own.mask, 1)
+        blocking = Blocking(own.group, own.categories, own.mask, 1, 1)
         swept = sweep(x, y, x, y, own.x1 - x, own.y1 - y)
         for k in range(gather(level, blocking, -FAR, own.body, swept, found, len(found))):
             shape = level.shapes[found[k]]
@@ -270,7 +270,7 @@ def collides(level: Level, row: int, solid: Blocking) -> bool:
     own = level.shapes[row]
     if own.categories == 0 or own.mask == 0:
         return False
-    own_filter, empty = Blocking(own.group, own.categories, own.mask, 0), True
+    own_filter, empty = Blocking(own.group, own.categories, own.mask, 0, 0), True
     for shape in level.shapes:
         if shape.body != own.body and blocks(shape, solid, clutter_bound(level.sizes[own.body])):
             if passes_filter(own_filter, shape.group, shape.categories, shape.mask):

@@ -1,6 +1,6 @@
 """All that a physics engine has to give. Its bodies must also have a `position` and an `angle`."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any, Protocol
 
 from eqs.base.checks import Point
@@ -35,5 +35,8 @@ class Physics(Protocol):
     def read_shapes(self) -> None:
         """Bring the shapes' outlines and the bodies' sizes up to date."""
 
+    def read_poses(self, slots: Iterable[int]) -> None:
+        """Bring the places and angles of a few bodies up to date, but not where their shapes lie."""
+
     def refresh(self, poll: bool = True) -> None:
-        """That, and the poses. Without `poll`, they are read only if a step or a setter has moved a body."""
+        """Bring it all up to date. Without `poll`, the poses are read only if a step or a setter has moved a body."""

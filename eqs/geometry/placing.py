@@ -1,27 +1,96 @@
-"""Following the bodies: their poses, and their shapes' corners and boxes."""
+"""Following the bodies: their shapes, their poses, and where those put the shapes' corners and boxes."""
 
 import math
 
-from eqs.base.compiled import Bools, Floats, Ints, Matrix, Row, inner, kernel
+from eqs.base.compiled import Floats, Ints, Matrix, Row, inner, kernel
 from eqs.base.tolerance import rounding, somewhere
+from eqs.geometry.cores import convex_hull, write_corners
 from eqs.geometry.tables import ANGLE, VX, VY, Corners, Shapes, X, Y
+
+NEVER, BY_SIZE, WHILE_STILL, ALWAYS = range(4)
+"""When a body is in the way. WHILE_STILL is also by its size while it moves."""
+
+ROW, FIRST, COUNT, BODY, GROUP, CATEGORIES, MASK, ONE_WAY = range(8)
+"""The whole numbers that tell of a new shape."""
+
+
+@inner
+def _empty(shape: Row) -> None:
+    shape.x0 = shape.y0 = math.inf
+    shape.x1 = shape.y1 = -math.inf
 
 
 @kernel
-def follow(floats: Floats, columns: Ints, slots: Ints, poses: Matrix, moved: Bools, still: Ints) -> int:
-    """Take a pose for each of `slots`. Returns how many of the bodies that moved have `still` shapes."""
-    woken = 0
+def free_rows(shapes: Shapes, rows: Ints, revision: int) -> None:
+    for row in rows:
+        shape = shapes[row]
+        _empty(shape)
+        shape.bulk, shape.count, shape.body, shape.stamp = -1.0, 0, -1, revision
+
+
+@kernel
+def write_shapes(
+    shapes: Shapes, local: Corners, numbers: Ints, radii: Floats, points: Matrix, room: Matrix, revision: int
+) -> None:
+    """New shapes have no place yet. The hull mends clockwise, repeated and collinear points."""
+    used = 0
+    for i in range(len(radii)):
+        at = (ONE_WAY + 1) * i
+        shape, given = shapes[numbers[at + ROW]], numbers[at + COUNT]
+        _empty(shape)
+        shape.first, shape.count = numbers[at + FIRST], convex_hull(points[used : used + given], room)
+        write_corners(room, local[shape.first : shape.first + shape.count])
+        shape.radius, shape.body, shape.one_way = (
+            max(radii[i], 0.0),
+            numbers[at + BODY],
+            numbers[at + ONE_WAY],
+        )
+        shape.group, shape.categories, shape.mask = (
+            numbers[at + GROUP],
+            numbers[at + CATEGORIES],
+            numbers[at + MASK],
+        )
+        shape.bulk, shape.actor, shape.kinematic, shape.stamp = math.inf, 0, 0, revision
+        used += given
+
+
+@kernel
+def classify(shapes: Shapes, local: Corners, rows: Ints, blocks: int, actor: bool, revision: int) -> float:
+    """Give one body's shapes what follows from its role. Returns its bounding radius."""
+    size = 0.0
+    for row in rows:
+        for k in range(shapes[row].first, shapes[row].first + shapes[row].count):
+            size = max(size, math.hypot(local[k].x, local[k].y) + shapes[row].radius)
+    for row in rows:
+        shape = shapes[row]
+        shape.bulk = -1.0 if blocks == NEVER else math.inf if blocks == ALWAYS else size
+        shape.actor, shape.kinematic, shape.stamp = actor, blocks == WHILE_STILL, revision
+    return size
+
+
+@inner
+def _moved(poses: Matrix, placed: Matrix, slot: int) -> bool:
+    moved: bool = (
+        (poses[slot, X] != placed[slot, X])
+        | (poses[slot, Y] != placed[slot, Y])
+        | (poses[slot, ANGLE] != placed[slot, ANGLE])
+    )
+    return moved
+
+
+@kernel
+def follow(floats: Floats, columns: Ints, slots: Ints, poses: Matrix, placed: Matrix, still: Ints) -> bool:
+    """Take a pose for each of `slots`. Returns whether a body that has `still` shapes has moved."""
+    woken = False
     for i in range(len(slots)):
         slot, at = slots[i], i * len(columns)
         if slot >= 0:
             x, y, angle = floats[at + columns[X]], floats[at + columns[Y]], floats[at + columns[ANGLE]]
             if not (somewhere(x, y) and somewhere(angle, angle)):
                 x = y = angle = math.inf  # Unlike NaN it equals itself, so the body is not forever moving.
+            poses[slot, X], poses[slot, Y], poses[slot, ANGLE] = x, y, angle
             poses[slot, VX], poses[slot, VY] = floats[at + columns[VX]], floats[at + columns[VY]]
-            if x != poses[slot, X] or y != poses[slot, Y] or angle != poses[slot, ANGLE]:
-                poses[slot, X], poses[slot, Y], poses[slot, ANGLE] = x, y, angle
-                moved[slot] = True
-                woken += still[slot] > 0
+            woken |= still[slot] > 0 and _moved(poses, placed, slot)
     return woken
 
 
@@ -40,28 +109,29 @@ def _fit_box(shape: Row, corners: Corners) -> None:
 @kernel
 def place(
     shapes: Shapes,
-    rows: Ints,
+    rows: Floats,
     local: Corners,
     corners: Corners,
     poses: Matrix,
+    placed: Matrix,
     sizes: Floats,
-    moved: Bools,
     revision: int,
 ) -> None:
     """Put those of the rows that are new, or whose bodies moved, where their bodies are."""
     for row in rows:
-        shape = shapes[row]
+        if row < 0:
+            continue
+        shape = shapes[int(row)]
         if shape.kinematic:
             flying = poses[shape.body, VX] != 0 or poses[shape.body, VY] != 0
             if shape.bulk != (bulk := sizes[shape.body] if flying else math.inf):
                 shape.bulk, shape.stamp = bulk, revision
-        if shape.stamp != revision and not moved[shape.body]:
+        if shape.stamp != revision and not _moved(poses, placed, shape.body):
             continue
         shape.stamp = revision
         x, y, angle = poses[shape.body, X], poses[shape.body, Y], poses[shape.body, ANGLE]
         if not somewhere(x, y):
-            shape.x0 = shape.y0 = math.inf
-            shape.x1 = shape.y1 = -math.inf
+            _empty(shape)
             continue
         cos, sin = (math.cos(angle), math.sin(angle)) if angle != 0 else (1.0, 0.0)
         for k in range(shape.first, shape.first + shape.count):
@@ -70,5 +140,6 @@ def place(
             corner.nx, corner.ny = cos * own.nx - sin * own.ny, sin * own.nx + cos * own.ny
             corner.length = own.length
         _fit_box(shape, corners)
-    for slot in range(len(moved)):
-        moved[slot] = False
+    for slot in range(len(placed)):
+        for column in (X, Y, ANGLE):
+            placed[slot, column] = poses[slot, column]

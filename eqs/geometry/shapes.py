@@ -1,37 +1,48 @@
 """A space's bodies and shapes as tables, kept current at a cost that follows what has changed."""
 
-import math
 from collections import defaultdict, deque
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
 
-from eqs.base.compiled import Bools, Floats, Ints, Matrix
+from eqs.base.checks import Point
+from eqs.base.compiled import Floats, Ints, Matrix
 from eqs.base.tables import grown
-from eqs.geometry.cores import Core, corner_rows, reach
+from eqs.geometry import placing
+from eqs.geometry.cores import Core, reach
 from eqs.geometry.index import Tree
-from eqs.geometry.placing import follow, place
-from eqs.geometry.tables import CORNER, POSE, SHAPE, Corners, Level, Shapes, signed
+from eqs.geometry.tables import ANGLE, CORNER, POSE, SHAPE, Corners, Level, Shapes, signed
 
 Motion = Literal["static", "kinematic", "dynamic"]
-_EMPTY_BOX = (math.inf, math.inf, -math.inf, -math.inf)
+_BLOCKS = {"static": placing.ALWAYS, "kinematic": placing.WHILE_STILL, "dynamic": placing.BY_SIZE}
 _SLOTS_AT_REST = 64  # A run in slices may still hold a slot that was freed just now.
 
 
-@dataclass(eq=False, slots=True)
 class TrackedBody:
-    source: Any
-    """The engine's own body."""
-    slot: int
-    role: tuple[bool, bool | None] | None = None
-    """Of a thing's body: whether it is an actor, and its `blocks`."""
-    cores: dict[int, Core] = field(default_factory=dict)
-    """Its shapes in its own frame, by their rows."""
-    outside: tuple[Core, ...] = ()
-    """The same, while it has yet to enter the space."""
-    restless: bool = False
-    """A static body that has moved once is likely to again."""
+    __slots__ = ("_cores", "_shapes", "outside", "restless", "role", "rows", "slot", "source")
+
+    def __init__(self, shapes: "ShapeSet", source: Any, slot: int) -> None:
+        self.source = source
+        """The engine's own body."""
+        self.slot = slot
+        self.role: tuple[bool, bool | None] | None = None
+        """Of a thing's body: whether it is an actor, and its `blocks`."""
+        self.rows: dict[int, tuple[int, int]] = {}
+        """Its shapes' rows, each with where its corners begin and how many it has room for."""
+        self.outside: tuple[Core, ...] = ()
+        """Its shapes, while it has yet to enter the space."""
+        self.restless = False
+        """A static body that has moved once is likely to again."""
+        self._shapes = shapes
+        self._cores: dict[int, Core] | None = None
+
+    @property
+    def cores(self) -> dict[int, Core]:
+        """Its shapes in its own frame, by their rows."""
+        if self._cores is None:
+            self._cores = {row: self._shapes.core(row) for row in self.rows}
+        return self._cores
 
     @property
     def outline(self) -> tuple[Core, ...]:
@@ -40,7 +51,11 @@ class TrackedBody:
 
 class ShapeSet:
     """Static shapes end up in the still tree. A change or a move takes one to the loose tree, so that the
-    still one stands. Changes reach `level` with the next `move`."""
+    still one stands.
+
+    After adding and removing shapes, call `write` and then `classify` their bodies. Changes reach `level` with
+    the next `move`.
+    """
 
     level: Level
 
@@ -54,7 +69,7 @@ class ShapeSet:
         self.sizes: Floats = np.zeros(0)
         self.found: Ints = np.zeros(0, np.int64)
         """Room for a kernel to gather every shape."""
-        self._moved: Bools = np.zeros(0, np.bool_)
+        self._placed: Matrix = np.zeros((0, ANGLE + 1))  # The poses that the shapes' corners are for.
         self._still_counts: Ints = np.zeros(0, np.int64)  # Each body's shapes in the still tree.
         self._shapes: Shapes = np.zeros(0, SHAPE)
         self._corners: Corners = np.zeros(0, CORNER)
@@ -65,98 +80,135 @@ class ShapeSet:
         self._free_rows: list[int] = []
         self._free_corners: defaultdict[int, list[int]] = defaultdict(list)  # Runs of corners, by length.
         self._slots_used = self._corners_used = 0
+        self._freed: list[int] = []  # These four wait for `write`.
+        self._numbers: list[int] = []
+        self._radii: list[float] = []
+        self._points: list[float] = []
 
     def add_body(self, source: Any, slot: int | None = None) -> TrackedBody:
         """A copy of a world asks for its things' old slots, in rising order."""
+        self._touch()
         if slot is None:
             slot = self._free_slots.popleft() if len(self._free_slots) > _SLOTS_AT_REST else self._slots_used
         if slot >= self._slots_used:
             self._free_slots.extend(range(self._slots_used, slot))
             self._slots_used = used = slot + 1
             self.poses, self.sizes = grown(self.poses, used), grown(self.sizes, used)
-            self._moved, self._still_counts = grown(self._moved, used), grown(self._still_counts, used)
-        self.bodies[slot] = TrackedBody(source, slot)
-        return self.bodies[slot]
+            self._placed, self._still_counts = grown(self._placed, used), grown(self._still_counts, used)
+        self.bodies[slot] = body = TrackedBody(self, source, slot)
+        return body
 
     def remove_body(self, body: TrackedBody) -> None:
         del self.bodies[body.slot]
         self._free_slots.append(body.slot)
 
     def add_shape(
-        self, source: Any, body: TrackedBody, core: Core, filter: tuple[int, int, int], static: bool
+        self,
+        source: Any,
+        body: TrackedBody,
+        points: Sequence[float],
+        radius: float,
+        filter: tuple[int, int, int],
+        static: bool,
+        one_way: bool,
     ) -> int:
-        self._touch()
-        count = len(core.corners)
-        if self._free_corners[count]:
-            first = self._free_corners[count].pop()
+        """`points` holds each corner's x and then its y, in the body's frame and in any order."""
+        count = len(points) // 2
+        if free := self._free_corners[count]:
+            first = free.pop()
         else:
             first, self._corners_used = self._corners_used, self._corners_used + count
-            self._corners, self._local = (
-                grown(self._corners, first + count),
-                grown(self._local, first + count),
-            )
-        if not self._free_rows:
-            known, self._shapes = len(self._shapes), grown(self._shapes, len(self._shapes) + 1)
-            self._shapes[known:] = self._free_row()
-            self._free_rows += reversed(range(known, len(self._shapes)))
-            self.sources += [None] * len(self._free_rows)
-        row = self._free_rows.pop()
+        if self._free_rows:
+            row = self._free_rows.pop()
+            self.sources[row] = source
+        else:
+            row = len(self.sources)
+            self.sources.append(source)
         group, categories, mask = filter
-        self._local[first : first + count] = corner_rows(core)
-        self._shapes[row] = (
-            *_EMPTY_BOX, core.radius, 0, math.inf, first, count, body.slot, signed(group), categories, mask,
-            0, 0, self.revision,
-        )  # fmt: skip
-        self.sources[row], body.cores[row] = source, core
+        self._numbers += row, first, count, body.slot, group and signed(group), categories, mask, one_way
+        self._radii.append(radius)
+        self._points += points
+        body.rows[row], body._cores = (first, count), None
         self._loose.add(row)
         if static and not body.restless:
             self._settling[row] = None
         return row
 
-    def remove_shape(self, row: int) -> TrackedBody:
-        self._touch()
-        shape = self._shapes[row]
-        body = self.bodies[int(shape["body"])]
+    def remove_shape(self, body: TrackedBody, row: int) -> None:
         if row in self._still.leaf_of:
             self._still.remove(row)
             self._still_counts[body.slot] -= 1
         else:
             self._loose.remove(row)
             self._settling.pop(row, None)
-        self._free_corners[len(body.cores.pop(row).corners)].append(int(shape["first"]))
-        self._shapes[row], self.sources[row] = self._free_row(), None
+        (first, count), body._cores = body.rows.pop(row), None
+        self._free_corners[count].append(first)
+        self.sources[row] = None
         self._free_rows.append(row)
-        return body
+        self._freed.append(row)
+
+    def write(self) -> None:
+        """Enter the shapes that have come and gone in the tables."""
+        self._touch()
+        if len(self.sources) > len(self._shapes):
+            self._shapes = grown(self._shapes, len(self.sources))
+            self._freed += range(len(self.sources), len(self._shapes))
+            self.found = grown(self.found, len(self._shapes))
+        if self._freed:
+            placing.free_rows(self._shapes, np.array(self._freed), self.revision)
+            self._freed = []
+        if self._radii:
+            self._corners, self._local = (
+                grown(self._corners, self._corners_used),
+                grown(self._local, self._corners_used),
+            )
+            numbers, radii, points = np.array(self._numbers), np.array(self._radii), np.array(self._points)
+            room = np.empty((len(points), 2))
+            placing.write_shapes(
+                self._shapes, self._local, numbers, radii, points.reshape(-1, 2), room, self.revision
+            )
+            self._numbers, self._radii, self._points = [], [], []
 
     def classify(self, body: TrackedBody, motion: Motion) -> None:
         """Bring what follows from a body's role and shapes up to date: its size, and whom it blocks."""
         self._touch()
         if body.role is None and motion == "static":  # It needs no size, and may hold a whole level.
             return
-        self.sizes[body.slot] = size = reach(body.outline)
         actor, blocks = body.role or (False, None)
-        if blocks is None:
-            bulk = math.inf if actor or motion == "static" else size
-        else:
-            bulk, actor = math.inf if blocks else -1.0, False
-        for row in body.cores:
-            shape = self._shapes[row]
-            shape["bulk"], shape["actor"], shape["stamp"] = bulk, actor, self.revision
-            shape["kinematic"] = motion == "kinematic" and bulk == size
+        when = placing.NEVER if blocks is False else placing.ALWAYS if blocks or actor else _BLOCKS[motion]
+        rows = np.fromiter(body.rows, np.int64)
+        size = placing.classify(
+            self._shapes, self._local, rows, when, actor and blocks is None, self.revision
+        )
+        self.sizes[body.slot] = reach(body.outside) if body.outside else size
+
+    def core(self, row: int) -> Core:
+        """A shape in its body's frame."""
+        shape = self._shapes[row]
+        corners: list[Point] = self._local[shape["first"] : shape["first"] + shape["count"]][
+            ["x", "y"]
+        ].tolist()
+        return Core(tuple(corners), float(shape["radius"]))
 
     def move(self, slots: Ints, floats: Floats, columns: Ints) -> None:
         """Take a pose for each of `slots` but -1. `columns` says where x, y, angle, vx and vy are in it."""
-        self._touch()
-        if follow(floats, columns, slots, self.poses, self._moved, self._still_counts):
-            for slot in np.flatnonzero(self._moved & (self._still_counts > 0)).tolist():
+        poses, placed, shapes, loose = self.poses, self._placed, self._shapes, self._loose
+        changed = self.unplaced
+        self.revision += not changed
+        if placing.follow(floats, columns, slots, poses, placed, self._still_counts):
+            moved = (poses[:, : ANGLE + 1] != placed).any(axis=1)
+            for slot in np.flatnonzero(moved & (self._still_counts > 0)).tolist():
                 self._loosen(self.bodies[slot])
-        bodies = self.poses, self.sizes, self._moved
-        place(self._shapes, self._loose.rows(), self._local, self._corners, *bodies, self.revision)
-        if not self._still.nodes.size or len(self._settling) > 32 + len(self._still.leaf_of) // 4:
+        placing.place(
+            shapes, loose.rows(), self._local, self._corners, poses, placed, self.sizes, self.revision
+        )
+        if changed and (
+            not self._still.nodes.size or len(self._settling) > 32 + len(self._still.leaf_of) // 4
+        ):
             self._settle()
-        self._loose.fit(self._shapes)
-        self.level = Level(self._shapes, self._corners, self.sizes, self._still.nodes, self._loose.nodes)
-        self.found = grown(self.found, len(self._shapes))
+        loose.fit(shapes)
+        if changed or self.level.loose is not loose.nodes:
+            self.level = Level(shapes, self._corners, self.sizes, self._still.nodes, loose.nodes)
         self.unplaced = False
 
     def _touch(self) -> None:
@@ -164,13 +216,10 @@ class ShapeSet:
             self.revision += 1
             self.unplaced = True
 
-    def _free_row(self) -> tuple[float, ...]:
-        return (*_EMPTY_BOX, 0, 0, -1, 0, 0, -1, 0, 0, 0, 0, 0, self.revision)
-
     def _loosen(self, body: TrackedBody) -> None:
         body.restless = True
         self._still_counts[body.slot] = 0
-        for row in body.cores:
+        for row in body.rows:
             self._settling.pop(row, None)
             if row in self._still.leaf_of:
                 self._still.remove(row)

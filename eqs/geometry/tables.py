@@ -36,7 +36,8 @@ SHAPE = np.dtype(
         ("categories", "i8"),
         ("mask", "i8"),
         ("actor", "i4"),
-        ("kinematic", "i4"),  # 1 if it can be clutter only while it moves, as nothing can push it aside.
+        ("one_way", "i2"),  # 1 for a platform that is a floor from above, and otherwise blocks nothing.
+        ("kinematic", "i2"),  # 1 if it can be clutter only while it moves, as nothing can push it aside.
         ("stamp", "i8"),  # The revision at which anything about this row last changed.
     ]
 )
@@ -61,12 +62,13 @@ class Level(NamedTuple):
 
 
 class Blocking(NamedTuple):
-    """What is in the way: a collision filter, and whether actors count (1) or only scenery does (0)."""
+    """What is in the way: a collision filter, and whether actors and one-way platforms count (1) or not (0)."""
 
     group: int
     categories: int
     mask: int
     actors: int
+    platforms: int
 
 
 class Probe(NamedTuple):
@@ -93,7 +95,7 @@ def passes_filter(blocking: Blocking, group: int, categories: int, mask: int) ->
 
 @inner
 def blocks(shape: Row, blocking: Blocking, clutter: float) -> bool:
-    if shape.bulk <= clutter or (shape.actor != 0 and blocking.actors == 0):
+    if shape.bulk <= clutter or shape.actor > blocking.actors or shape.one_way > blocking.platforms:
         return False
     return passes_filter(blocking, shape.group, shape.categories, shape.mask)
 

@@ -49,7 +49,7 @@ def follow(level: Level, graph: Graph, ignore: Ints, around: Ints) -> None:
     """Log where obstacles have come, gone or moved. Cones look at the log when they are next used."""
     state = graph.state[0]
     changes = state.changes
-    blocking = Blocking(state.group, state.categories, state.mask, state.actors)
+    blocking = Blocking(state.group, state.categories, state.mask, state.actors, 0)
     for row in range(len(level.shapes)):
         shape, outline = level.shapes[row], graph.outlines[row]
         if shape.stamp == outline.stamp:
@@ -79,7 +79,7 @@ def gather_near(level: Level, graph: Graph, swept: Sweep) -> int:
     """Put the obstacles whose outlines' boxes meet a sweep in `graph.near`, and say how many."""
     state, near = graph.state[0], graph.near
     x, y, dx, dy, half_x, half_y = swept
-    blocking = Blocking(state.group, state.categories, state.mask, state.actors)
+    blocking = Blocking(state.group, state.categories, state.mask, state.actors, 0)
     wider = x, y, dx, dy, half_x + state.margin, half_y + state.margin
     count = 0
     for i in range(gather(level, blocking, clutter_bound(state.size), -len(near), wider, near, len(near))):
