@@ -51,6 +51,11 @@ class Geometry:
         self._filters = {"sight": sight, "solid": solid}
         self._blockings: dict[object, Blocking] = {}
         self._layout, self._strip = _scratch()
+        self._colliding: dict[object, tuple[Core, ...]] = {}
+        self._edits = -1
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_edits": -1}  # A copy of the space counts anew.
 
     @property
     def sink(self) -> float:
@@ -74,9 +79,13 @@ class Geometry:
         body = shapes.bodies[slot]
         if len(body.rows) < 2:
             return body.outline
-        solid = self.blocking("solid", layers)
-        cores = tuple(core for row, core in body.cores.items() if overlaps.collides(shapes.level, row, solid))
-        return cores or body.outline
+        if self._edits != shapes.edits:
+            self._colliding, self._edits = {}, shapes.edits
+        if (slot, layers) not in self._colliding:
+            solid, rows = self.blocking("solid", layers, platforms=True), body.cores.items()
+            cores = tuple(core for row, core in rows if overlaps.collides(shapes.level, row, solid))
+            self._colliding[slot, layers] = cores or body.outline
+        return self._colliding[slot, layers]
 
     def own_shapes(self, agent_slots: Ints) -> Probe:
         """Each agent's `colliding` shapes, turned as its body is."""

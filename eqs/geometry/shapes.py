@@ -61,6 +61,10 @@ class ShapeSet:
 
     def __init__(self) -> None:
         self.revision = 0
+        self.still_revision = 0
+        """The last at which a row entered or left the still tree. Any other change is to a loose row, or frees one."""
+        self.edits = 0
+        """How often shapes or roles have changed, as opposed to poses."""
         self.unplaced = True
         self.bodies: dict[int, TrackedBody] = {}
         self.sources: list[Any] = []
@@ -136,6 +140,8 @@ class ShapeSet:
 
     def remove_shape(self, body: TrackedBody, row: int) -> None:
         if row in self._still.leaf_of:
+            self._touch()
+            self.still_revision = self.revision
             self._still.remove(row)
             self._still_counts[body.slot] -= 1
         else:
@@ -150,6 +156,7 @@ class ShapeSet:
     def write(self) -> None:
         """Enter the shapes that have come and gone in the tables."""
         self._touch()
+        self.edits += 1
         if len(self.sources) > len(self._shapes):
             self._shapes = grown(self._shapes, len(self.sources))
             self._freed += range(len(self.sources), len(self._shapes))
@@ -217,7 +224,7 @@ class ShapeSet:
             self.unplaced = True
 
     def _loosen(self, body: TrackedBody) -> None:
-        body.restless = True
+        body.restless, self.still_revision = True, self.revision
         self._still_counts[body.slot] = 0
         for row in body.rows:
             self._settling.pop(row, None)
@@ -231,5 +238,5 @@ class ShapeSet:
             self._loose.remove(row)
             self._still.add(row)
         np.add.at(self._still_counts, self._shapes["body"][list(self._settling)], 1)
-        self._settling = {}
+        self._settling, self.still_revision = {}, self.revision
         self._still.fit(self._shapes)

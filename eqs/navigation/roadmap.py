@@ -28,7 +28,7 @@ class Roadmap:
         self, radius: float, size: float, blocking: Blocking, ignore: tuple[int, ...], around: tuple[int, ...]
     ) -> None:
         state = np.zeros(1, tables.STATE)
-        state[["radius", "size", "group", "categories", "mask", "actors"]] = radius, size, *blocking
+        state[["radius", "size", "group", "categories", "mask", "actors"]] = radius, size, *blocking[:4]
         state[["x0", "y0", "x1", "y1"]] = math.inf, math.inf, -math.inf, -math.inf
         state[["vertices", "links"]] = 1, 1
         self._state = state[0]
