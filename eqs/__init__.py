@@ -9,6 +9,8 @@ from eqs.parts.generators.generator import Generator
 from eqs.parts.generators.patterns import Donut, Fan, Grid, Row
 from eqs.parts.generators.terrain import CoverSpots, Grounded
 from eqs.parts.generators.things import Nearby, Percepts, Places
+from eqs.parts.measures.any_of import AnyOf
+from eqs.parts.measures.company import Count, InLineOfFire
 from eqs.parts.measures.measure import Cost, Measure
 from eqs.parts.measures.room import Clearance, Footing, OccluderDistance
 from eqs.parts.measures.sight import Exposure, LineOfSight, Peek
@@ -31,6 +33,7 @@ __all__ = [
     "Agent",
     "Allies",
     "Anchor",
+    "AnyOf",
     "At",
     "Attitude",
     "Batch",
@@ -39,6 +42,7 @@ __all__ = [
     "Clearance",
     "Clue",
     "Cost",
+    "Count",
     "CoverSpots",
     "Curve",
     "Directness",
@@ -58,6 +62,7 @@ __all__ = [
     "Grounded",
     "Hearing",
     "Hostiles",
+    "InLineOfFire",
     "Item",
     "Items",
     "LineOfSight",

@@ -14,9 +14,13 @@ from eqs.engine.plan import Option, Plan, Total
 from eqs.engine.result import Result
 from eqs.engine.run import Run
 from eqs.engine.signature import Signature, signature_of
-from eqs.parts.batch import Params
+from eqs.parts.anchors import Param
 from eqs.parts.generators.generator import Generator
 from eqs.parts.measures.measure import Measure
+from eqs.parts.params import (
+    Params,
+    or_param,
+)
 from eqs.parts.picks import Pick
 from eqs.parts.rules import Filter, Score
 from eqs.things.thing import Thing
@@ -74,15 +78,20 @@ class EnvQuery(Value):
         checks.instance("other", other, EnvQuery, "EnvQuery(Places(Agent))")
         return _of(self.options + other.options)
 
-    def claiming(self, radius: float) -> EnvQuery:
-        """Hold the first pick: other agents' claiming queries pass over what lies within `radius` of it."""
-        radius = checks.not_negative("radius", radius)
-        return self._with(lambda option: replace(option, claim_radius=radius))
+    def claiming(self, radius: float | Param, limit: int | Param = 1) -> EnvQuery:
+        """Hold the first pick, so that other agents' claiming queries pass over it.
 
-    def sticky(self, margin: float) -> EnvQuery:
+        Args:
+            radius: How far round a point the claim reaches. A claim on a thing covers that thing alone.
+            limit: How many may hold one place or thing: the agent passes over what that many others hold.
+        """
+        reach, most = or_param(checks.not_negative, "radius", radius), or_param(checks.count, "limit", limit)
+        return self._with(lambda option: replace(option, claim_radius=reach, claim_limit=most))
+
+    def sticky(self, margin: float | Param) -> EnvQuery:
         """Keep the agent's last pick unless it is no longer valid, or is beaten by more than `margin`."""
-        margin = checks.not_negative("margin", margin, infinite=True)
-        return self._with(lambda option: replace(option, sticky_margin=margin))
+        lead = or_param(checks.reach, "margin", margin)
+        return self._with(lambda option: replace(option, sticky_margin=lead))
 
     def named(self, name: str) -> EnvQuery:
         """The same query under another `name`, for one that is built from another."""

@@ -16,7 +16,7 @@ Point = tuple[float, float]
 def number(name: str, value: object, *, infinite: bool = False) -> float:
     if type(value) is not float:
         if isinstance(value, bool) or not isinstance(value, Real):
-            hint = ": a Param stands only for a place, a generator's size or a filter's bound"
+            hint = ": a Param stands only for a place or a number in a query"
             raise TypeError(
                 f"{name} must be a number, not {value!r}{hint * (type(value).__name__ == 'Param')}"
             )
@@ -42,6 +42,11 @@ def not_negative(name: str, value: object, *, infinite: bool = False) -> float:
     if checked < 0:
         raise ValueError(f"{name} must not be negative, but is {value!r}")
     return checked
+
+
+def reach(name: str, value: object) -> float:
+    """A distance or a margin that may be infinite."""
+    return not_negative(name, value, infinite=True)
 
 
 def share(name: str, value: object) -> float:

@@ -91,6 +91,8 @@ def walk(value: object) -> Iterator[object]:
     yield value
     if isinstance(value, Part):
         value = tuple(arguments(value).values())
+    if isinstance(value, Mapping):
+        value = tuple(value.items())
     if isinstance(value, tuple):
         for member in value:
             yield from walk(member)

@@ -56,7 +56,12 @@ def run(traces: list[Trace], agent: Thing) -> str:
         f"picked {_place_of(trace, first)}, score {trace.scores[first]:.3f}{more}{_sticking(trace, first)}"
     )
     return "\n".join(
-        lines + _table(trace, first, [step for step in trace.steps if not isinstance(step.rule, Filter)])
+        lines
+        + _table(
+            trace,
+            first,
+            [step for step in trace.steps if not isinstance(step.rule, Filter) or step.passed_by],
+        )
     )
 
 
@@ -114,7 +119,8 @@ def _table(trace: Trace, index: int, steps: list[StepTrace]) -> list[str]:
             outcome = (
                 f"{step.normalised[index]:.3f} {sign} {source(step.rule.weight)} = {step.weighted[index]:.3f}"
             )
-        rows.append((step.label, number(step.raw[index]), outcome))
+        reason = f", by {step.passed_by[index]}" if step.passed_by and step.passed_by[index] else ""
+        rows.append((step.label, number(step.raw[index]), outcome + reason))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return [f"  {label:<{widths[0]}}  {raw:>{widths[1]}} -> {outcome}" for label, raw, outcome in rows]
 

@@ -12,11 +12,15 @@ from eqs.base.compiled import Ints
 from eqs.base.tables import SpotTable, joined, refuse_excess
 from eqs.base.value import same, source, walk
 from eqs.engine.signature import Signature
-from eqs.parts.anchors import Param
 from eqs.parts.batch import Batch
 from eqs.parts.generators.generator import Generator, generated
 from eqs.parts.measures.measure import Cost, Measure
 from eqs.parts.measures.things import Random
+from eqs.parts.params import (
+    Named,
+    Params,
+    unknowns,
+)
 from eqs.parts.picks import Pick
 from eqs.parts.rules import BUILT_IN_CURVES, Filter, Rules, Scale, Score
 
@@ -34,6 +38,7 @@ class Option:
     scores: tuple[tuple[Measure, Score], ...] = ()
     pick: Pick = Pick.best()  # noqa: RUF009 - immutable
     claim_radius: float | None = None
+    claim_limit: int = 1
     sticky_margin: float | None = None
 
     def __post_init__(self) -> None:
@@ -62,13 +67,14 @@ class Option:
         first, *more = self.generators
         named = "" if self.name is None else f", name={self.name!r}"
         total = "" if self.total == "sum" else f", total={self.total!r}"
+        limit = "" if self.claim_limit == 1 else f", limit={self.claim_limit!r}"
         return [
             f"EnvQuery({first!r}{named}{total})",
             *(f".generate({generator!r})" for generator in more),
             *(f".filter({measure!r}, {rule!r})" for measure, rule in self.filters),
             *(f".score({measure!r}, {rule!r})" for measure, rule in self.scores),
             *([] if self.pick == Pick.best() else [f".pick({self.pick!r})"]),
-            *([] if self.claim_radius is None else [f".claiming({source(self.claim_radius)})"]),
+            *([] if self.claim_radius is None else [f".claiming({source(self.claim_radius)}{limit})"]),
             *([] if self.sticky_margin is None else [f".sticky({source(self.sticky_margin)})"]),
         ]
 
@@ -86,6 +92,14 @@ class Step(NamedTuple):
     """The number of the earlier step with the same measure, whose numbers serve this one too."""
     label: str
 
+    def rules(self, option: Option, params: Sequence[Params]) -> Rules:
+        """Its `rows`, or else those for each agent's `params`."""
+        if self.rows is not None:
+            return self.rows
+        if isinstance(self.rule, Filter):
+            return self.rule.rows(params)
+        return self.rule.rows(params, option.scale(self.measure, self.rule))
+
 
 class OptionPlan:
     def __init__(self, option: Option, number: int) -> None:
@@ -97,16 +111,15 @@ class OptionPlan:
         self.steps: list[Step] = []
         """Filters, cheapest first; then scores, as written but with the costly ones last."""
         for measure, rule in pairs:
-            if isinstance(rule, Score):
-                rows: Rules | None = rule.rows(option.scale(measure, rule))
-            else:
-                rows = None if any(isinstance(bound, Param) for bound in rule.bounds) else rule.rows([{}])
             repeats = next((step.number for step in self.steps if same(measure, step.measure)), None)
-            self.steps.append(Step(len(self.steps), measure, rule, rows, repeats, f"{measure!r}, {rule!r}"))
-        self.rechecked = [step for step in self.steps[: len(filters)] if not isinstance(step.measure, Random)]
+            step = Step(len(self.steps), measure, rule, None, repeats, f"{measure!r}, {rule!r}")
+            self.steps.append(step if unknowns(rule) else step._replace(rows=step.rules(option, [{}])))
+        self.rechecked = [step for step in self.steps[: len(filters)] if not _is_random(step.measure)]
         """The steps that a pick must go on passing."""
         bounded = all(
-            option.scale(measure, score) and (measure.cost < Cost.HIGH or score.curve in BUILT_IN_CURVES)
+            option.scale(measure, score)
+            and not unknowns(score)
+            and (measure.cost < Cost.HIGH or score.curve in BUILT_IN_CURVES)
             for measure, score in scores
         )
         one_leader = scores and bounded and option.pick == Pick.best() and option.claim_radius is None
@@ -137,9 +150,11 @@ class Plan:
         """What a world files claims and last picks under."""
         kinds = [*first.option.generators, *(step.measure for step in first.steps)]
         self.label = first.option.name or " > ".join(repr(part).partition("(")[0] for part in kinds)
-        parts = list(walk(tuple((each.generators, each.filters, each.scores) for each in options)))
-        self.param_names = tuple(dict.fromkeys(part.name for part in parts if isinstance(part, Param)))
-        self.is_random = any(isinstance(part, Random) for part in parts) or any(
-            option.pick.is_random for option in options
-        )
+        parts = list(walk(tuple(tuple(vars(option).values()) for option in options)))
+        self.param_names = tuple(dict.fromkeys(part.name for part in parts if isinstance(part, Named)))
+        self.is_random = _is_random(parts[0]) or any(option.pick.is_random for option in options)
         self.remembers = any(option.remembers for option in options)
+
+
+def _is_random(part: object) -> bool:
+    return any(isinstance(each, Random) for each in walk(part))

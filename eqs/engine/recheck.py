@@ -16,6 +16,7 @@ from eqs.engine.sheet import FATE, FIRST_STEP, KEPT, LAPSED, NOTE, TOTAL, UNREAC
 from eqs.engine.signature import Signature
 from eqs.geometry.pairing import distances
 from eqs.parts.batch import Batch, Items, Picked
+from eqs.parts.generators.generator import still_holds
 from eqs.things.thing import Percept, Thing
 
 
@@ -130,7 +131,7 @@ def _holds(plan: OptionPlan, batch: Batch, items: SpotTable, origins: Any) -> Bo
     holds = np.ones(len(items), np.bool_)
     for number, generator in enumerate(plan.option.generators):
         if (own := origins == number).any():
-            holds[own] = generator.holds(Items(batch, items.compress(own)))
+            holds[own] = still_holds(generator, Items(batch, items.compress(own)))
     return holds
 
 

@@ -10,7 +10,8 @@ from eqs.base.compiled import Ints, Matrix
 from eqs.base.tables import SPOT, SpotTable, starts_of
 from eqs.engine.plan import OptionPlan
 from eqs.engine.sheet import NOTE, TOTAL, Sheet, X, Y
-from eqs.parts.batch import Notes, Params, Picked, thing_of
+from eqs.parts.batch import Notes, Picked, thing_of
+from eqs.parts.params import Params
 from eqs.things.claims import Claim
 from eqs.things.thing import Thing
 

@@ -10,7 +10,8 @@ from eqs.engine import explain, recheck
 from eqs.engine.record import Record, Standpoint
 from eqs.engine.sheet import TOTAL, X, Y
 from eqs.engine.trace import Trace, trace_of
-from eqs.parts.batch import Params, Picked
+from eqs.parts.batch import Picked
+from eqs.parts.params import Params
 from eqs.things.thing import Thing
 
 if TYPE_CHECKING:

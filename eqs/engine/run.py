@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from time import perf_counter
 from typing import Any
 
+from eqs.base import checks
 from eqs.base.callbacks import Errors
 from eqs.base.compiled import Ints
 from eqs.base.tables import MOST_PER_AGENT, refuse_excess
@@ -16,7 +17,12 @@ from eqs.engine.record import Memo, Record, records
 from eqs.engine.result import Result
 from eqs.engine.sheet import NOTE, Sheet, X, Y
 from eqs.navigation.allowance import Allowance, Unfinished
-from eqs.parts.batch import Batch, Params, fresh_batch, param_value, thing_of
+from eqs.parts.batch import Batch, fresh_batch, thing_of
+from eqs.parts.params import (
+    Params,
+    number,
+    param_value,
+)
 from eqs.things.claims import Claim
 from eqs.things.thing import Thing
 
@@ -52,8 +58,8 @@ class Run:
         self._batch = fresh_batch(agents, params)
         self._batch.allowance = allowance
         for name in self.plan.param_names:
-            for given in params:
-                param_value(given, name)
+            for each in params:
+                param_value(each, name)
         self._preview, self._huge = preview, huge
         self._asking: Sequence[int] = range(len(agents))
         self._sheets: list[Sheet] = []
@@ -128,7 +134,7 @@ class Run:
 
     def _record(self, sheet: Sheet) -> None:
         """Pick, and make the results. The agents that found nothing go on to the next option."""
-        number, results = sheet.plan.number, self.results
+        option, results = sheet.plan.number, self.results
         if sheet.plan.option.pick.kind == "best" and not self.plan.remembers:
             made = records(
                 sheet, self._origins, [(row,) if row >= 0 else () for row in best_rows(sheet)], None
@@ -136,12 +142,12 @@ class Run:
         else:
             picks, memos = zip(*(self._pick(sheet, owner) for owner in range(len(self._asking))), strict=True)
             made = records(sheet, self._origins, picks, memos)
-        if number:
+        if option:
             for agent, record in zip(self._asking, made, strict=True):
                 results[agent] = Result(self.query, record, results[agent])
         else:
             results += [Result(self.query, record, None) for record in made]
-        more = number + 1 < len(self.plan.options)
+        more = option + 1 < len(self.plan.options)
         self._asking = [agent for agent in self._asking if not results[agent]] if more else ()
         self._sheets.append(sheet)
         self.sheet = None
@@ -153,6 +159,7 @@ class Run:
         (picks, holders), claim = choose(sheet, owner, last_pick), None
         if self.plan.remembers and not self._preview:
             if picks and radius is not None:
+                radius = number(checks.not_negative, radius, batch.params[owner])
                 row = sheet.cells[sheet.starts[owner] + picks[0]].tolist()
                 claim = Claim(
                     agent, key, (row[X], row[Y]), radius, thing_of(batch.notes[owner], int(row[NOTE]))

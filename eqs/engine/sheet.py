@@ -14,8 +14,9 @@ from eqs.base.compiled import Floats, Ints, Matrix, inner, kernel
 from eqs.base.tables import SPOT, SpotTable, first_row
 from eqs.engine.plan import OptionPlan, Step
 from eqs.parts.batch import Batch, Items
+from eqs.parts.measures.any_of import AnyOf
 from eqs.parts.measures.measure import measured
-from eqs.parts.rules import Curve, Filter, Rules, Score, merit_range, passes, rule_of, share_of
+from eqs.parts.rules import Curve, Filter, Rules, merit_range, passes, rule_of, share_of
 
 X, Y, NOTE, TOTAL, FATE, FIRST_STEP = range(6)
 """The columns. A total is NaN once the item is out. A step's column holds its measure's numbers."""
@@ -64,7 +65,7 @@ class Sheet:
                 values = np.empty(len(alive))
                 _read(self.cells, self.starts, alive, step.repeats, values)
             elif most is None:
-                values = measured(step.measure, Items(self.batch, alive))
+                values = _numbers(step, Items(self.batch, alive))
             elif most and self._measure_slice(step, most):
                 values, most = self._values, 0
             else:
@@ -84,25 +85,33 @@ class Sheet:
         if not self._measured:
             self._values = np.empty(len(self.alive))
         rows = slice(self._measured, self._measured + most)
-        self._values[rows] = measured(step.measure, Items(self.batch, self.alive[rows]))
+        self._values[rows] = _numbers(step, Items(self.batch, self.alive[rows]))
         self._measured = rows.stop if rows.stop < len(self.alive) else 0
         return not self._measured
 
     def _apply(self, step: Step, values: Floats) -> SpotTable:
         """Enter a step's numbers, and return the items that go on."""
-        rule, rows, alive = step.rule, step.rows, self.alive
-        if type(rule) is not Score and isinstance(rule, Filter):
-            kept, rows = np.empty(len(alive), SPOT), rule.rows(self.batch.params) if rows is None else rows
-            return kept[: _sift(self.cells, self.starts, alive, step.number, rows, values, kept)]
-        assert rows is not None
+        rule, rows, alive = step.rule, step.rules(self.plan.option, self.batch.params), self.alive
+        numbers, values = values, np.minimum(values, 1) if isinstance(step.measure, AnyOf) else values
+        if isinstance(rule, Filter):
+            kept = np.empty(len(alive), SPOT)
+            return kept[: _sift(self.cells, self.starts, alive, step.number, rows, numbers, values, kept)]
         shares = _NO_SHARES if rule.curve is Curve.linear else rule.shares(values, alive, rows)
         if self.plan.option.total == "sum":
-            _weigh(self.cells, self.starts, alive, step.number, rows, values, shares, False, alive)
+            _weigh(self.cells, self.starts, alive, step.number, rows, numbers, values, shares, False, alive)
             return alive
         if shares.min(initial=0) < 0:
             raise ValueError(f"the curve of {rule!r} gave a number below 0, which a product cannot use")
         kept = np.empty(len(alive), SPOT)
-        return kept[: _weigh(self.cells, self.starts, alive, step.number, rows, values, shares, True, kept)]
+        return kept[
+            : _weigh(self.cells, self.starts, alive, step.number, rows, numbers, values, shares, True, kept)
+        ]
+
+
+def _numbers(step: Step, items: Items) -> Floats:
+    return (
+        step.measure.first_passed(items) if isinstance(step.measure, AnyOf) else measured(step.measure, items)
+    )
 
 
 @kernel
@@ -137,7 +146,14 @@ def _settle(cells: Matrix, row: int, step: int, stays: bool) -> None:
 
 @kernel
 def _sift(
-    cells: Matrix, starts: Ints, items: SpotTable, step: int, rules: Rules, values: Floats, kept: SpotTable
+    cells: Matrix,
+    starts: Ints,
+    items: SpotTable,
+    step: int,
+    rules: Rules,
+    numbers: Floats,
+    values: Floats,
+    kept: SpotTable,
 ) -> int:
     count = 0
     for i in range(len(items)):
@@ -145,7 +161,7 @@ def _sift(
             starts[items[i].owner] + items[i].index,
             passes(rule_of(rules, items[i].owner), values[i]),
         )
-        cells[row, FIRST_STEP + step], kept[count] = values[i], items[i]
+        cells[row, FIRST_STEP + step], kept[count] = numbers[i], items[i]
         _settle(cells, row, step, stays)
         count += stays
     return count
@@ -158,6 +174,7 @@ def _weigh(
     items: SpotTable,
     step: int,
     rules: Rules,
+    numbers: Floats,
     values: Floats,
     shares: Floats,
     product: bool,
@@ -172,7 +189,7 @@ def _weigh(
         for i in range(first, end):
             row = starts[owner] + items[i].index
             share = shares[i] if len(shares) else share_of(rule, values[i], worst, best)
-            cells[row, FIRST_STEP + step] = values[i]
+            cells[row, FIRST_STEP + step] = numbers[i]
             if product:
                 factor, kept[count] = share**rule.weight, items[i]
                 cells[row, TOTAL] *= factor

@@ -12,7 +12,7 @@ from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, Modul
 from typing import Any, Self
 from weakref import WeakValueDictionary
 
-from eqs.base.value import Part, arguments, is_built_in
+from eqs.base.value import Part, Value
 from eqs.parts.batch import Picked
 from eqs.things.thing import Thing
 
@@ -71,7 +71,8 @@ def _members(value: Any) -> tuple[object, ...] | None:
         case tuple():
             return value
         case Part():
-            return tuple((arguments(value) if is_built_in(value) else vars(value)).items())
+            derived = "_" if isinstance(value, Value) else ()  # Such names hold only what the arguments give.
+            return tuple(each for each in vars(value).items() if not each[0].startswith(derived))
         case FunctionType():
             held = []
             for cell in value.__closure__ or ():

@@ -12,7 +12,11 @@ from eqs.engine.plan import Option, Step
 from eqs.engine.record import Record
 from eqs.engine.sheet import FATE, FIRST_STEP, LAPSED, NOTE, SKIPPED, TOTAL, UNREACHED, X, Y
 from eqs.parts.batch import thing_of
+from eqs.parts.measures.any_of import AnyOf
 from eqs.parts.measures.measure import Measure
+from eqs.parts.params import (
+    given,
+)
 from eqs.parts.rules import Filter, Score
 from eqs.things.thing import Thing
 
@@ -23,7 +27,7 @@ class StepTrace:
 
     measure: Measure
     rule: Filter | Score
-    """A filter has numbers here in place of its params."""
+    """With numbers in place of its params."""
     reached: Bools
     """Whether the item was still in the running, and so was measured."""
     raw: Floats
@@ -35,6 +39,8 @@ class StepTrace:
     dropped: Bools
     seconds: float
     """This agent's share of the step's time, by its share of the items."""
+    passed_by: list[str] | None = None
+    """For `AnyOf`, the pair that let each item pass; empty if none did."""
 
     @property
     def label(self) -> str:
@@ -111,16 +117,24 @@ def trace_of(record: Record) -> Trace:
 
 
 def _step_trace(record: Record, step: Step) -> StepTrace:
-    heading, rule, numbers = record.heading, step.rule, record.cells[:, FIRST_STEP + step.number]
+    heading, rule, numbers = (
+        record.heading,
+        given(step.rule, record.params),
+        record.cells[:, FIRST_STEP + step.number],
+    )
     reached = numbers != UNREACHED
     normalised, weighted = np.full((2, len(numbers)), math.nan)
-    if isinstance(rule, Filter):
-        rule = rule.given(record.params)
-    elif step.rows is not None:
-        normalised[reached] = shares = rule.shares(numbers[reached], np.zeros(reached.sum(), SPOT), step.rows)
+    passed_by = None
+    if isinstance(step.measure, AnyOf):
+        labels = ["", *(f"{measure!r}, {each!r}" for measure, each in step.measure.pairs)]
+        passed_by = [labels[number] for number in np.where(reached, numbers, 0).astype(np.int64).tolist()]
+        numbers = np.minimum(numbers, 1)
+    if isinstance(rule, Score):
+        rules = step.rules(heading.plan.option, [record.params])
+        normalised[reached] = shares = rule.shares(numbers[reached], np.zeros(reached.sum(), SPOT), rules)
         weighted[reached] = (
             shares * rule.weight if heading.plan.option.total == "sum" else shares**rule.weight
         )
     seconds = heading.seconds[step.number] * int(reached.sum()) / max(heading.reached[step.number], 1)
     raw, dropped = np.where(reached, numbers, math.nan), record.cells[:, FATE] == step.number
-    return StepTrace(step.measure, rule, reached, raw, normalised, weighted, dropped, seconds)
+    return StepTrace(step.measure, rule, reached, raw, normalised, weighted, dropped, seconds, passed_by)

@@ -65,6 +65,8 @@ class ShapeSet:
         """The last at which a row entered or left the still tree. Any other change is to a loose row, or frees one."""
         self.edits = 0
         """How often shapes or roles have changed, as opposed to poses."""
+        self.reshaped: dict[int, None] = {}
+        """The slots of things whose shapes or roles have changed, for the roster to take."""
         self.unplaced = True
         self.bodies: dict[int, TrackedBody] = {}
         self.sources: list[Any] = []
@@ -181,6 +183,8 @@ class ShapeSet:
         self._touch()
         if body.role is None and motion == "static":  # It needs no size, and may hold a whole level.
             return
+        if body.role:
+            self.reshaped[body.slot] = None
         actor, blocks = body.role or (False, None)
         when = placing.NEVER if blocks is False else placing.ALWAYS if blocks or actor else _BLOCKS[motion]
         rows = np.fromiter(body.rows, np.int64)

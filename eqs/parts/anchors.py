@@ -16,6 +16,12 @@ from eqs.base.tables import SpotTable, from_rows, joined, refuse_excess
 from eqs.base.value import Part, Value, source
 from eqs.geometry import neighbours
 from eqs.parts.batch import Batch, Items, Picked, Spots, by_group, noted
+from eqs.parts.params import (
+    Named,
+    or_param,
+    point_or_params,
+    unknowns,
+)
 from eqs.things.thing import SenseKind, Thing, checked_kind
 
 
@@ -90,10 +96,11 @@ class At(Anchor, Value):
     [2.0]
     """
 
-    def __init__(self, *points: Point, facing: float = 0.0) -> None:
-        self.points = tuple(checks.point("each of At's points", point) for point in points)
-        self.facing = checks.number("facing", facing)
-        self._table = from_rows([(x, y, self.facing, 0, -1, -1, 0) for x, y in self.points])
+    def __init__(self, *points: Point, facing: float | Param = 0.0) -> None:
+        self.points = tuple(point_or_params("each of At's points", point) for point in points)
+        self.facing = or_param(checks.number, "facing", facing)
+        if not unknowns(self):
+            self._table = from_rows([(x, y, self.facing, 0, -1, -1, 0) for x, y in self.points])
 
     def locate(self, batch: Batch) -> Spots:
         return Spots(batch, _for_each_agent(self._table, batch, self))
@@ -103,8 +110,8 @@ class At(Anchor, Value):
         return f"At({', '.join([*map(source, self.points), *facing])})"
 
 
-class Param(Anchor, Value):
-    """What the caller passes to a run: a place where an anchor goes, a number where a size or a bound does.
+class Param(Anchor, Named):
+    """What the caller passes to a run: a place where an anchor goes, a number where any number does.
 
     Args:
         name: The keyword that it is passed under.
@@ -116,8 +123,7 @@ class Param(Anchor, Value):
     """
 
     def __init__(self, name: str) -> None:
-        checks.instance("name", name, str, '"target"')
-        self.name = name
+        super().__init__(name)
         self._source = f"the param {name!r}"
 
     def locate(self, batch: Batch) -> Spots:
@@ -200,7 +206,7 @@ class _TeamAnchor(Anchor, Value):
     def nearest_to(self, items: Items) -> SpotTable:
         """For a large batch, only the places that are the nearest to one of the `items`."""
         batch = items.batch
-        if len(batch.agents) <= self._FEW or self._reach < math.inf:
+        if len(batch.agents) <= self._FEW or self._reach != math.inf:
             return batch.table(self)
         teams: dict[Hashable, int] = {}
         of_item = np.array([teams.setdefault(agent.team, len(teams)) for agent in batch.agents])[items.owners]
@@ -229,8 +235,8 @@ class Allies(_TeamAnchor):
     [[2.5, 0.5]]
     """
 
-    def __init__(self, within: float = math.inf) -> None:
-        self.within = self._reach = checks.not_negative("within", within, infinite=True)
+    def __init__(self, within: float | Param = math.inf) -> None:
+        self.within = self._reach = or_param(checks.reach, "within", within)
 
     def _pool(self, batch: Batch, team: Hashable) -> tuple[SpotTable, Sequence[Thing | None]]:
         things, slots = batch.world.roster.team(team)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -16,12 +16,19 @@ from eqs.base.tables import SpotRow, SpotTable, copied, from_rows, joined, posit
 from eqs.base.tolerance import FAR
 from eqs.geometry.pairing import NEAREST, pair
 from eqs.navigation.allowance import Allowance
+from eqs.parts.params import (
+    Params,
+    binding,
+    given,
+    param_value,
+    unknowns,
+)
 from eqs.things.thing import Percept, Thing, check_member
 
 if TYPE_CHECKING:
     from eqs.world import World
 
-Params = Mapping[str, Any]
+T = TypeVar("T")
 Notes = list[Thing | Percept]
 """What one agent's rows stand for. The first is the agent itself."""
 
@@ -132,8 +139,10 @@ class Batch:
         """The `places` of an `anchor`, as the kernels read them."""
         if known := self.located.get(id(anchor)):
             return known[1]
-        spots = anchor.locate(self) if hasattr(anchor, "locate") else self.spots([anchor] * len(self.agents))
-        table = table_from(spots, self, anchor, "locate")
+        if hasattr(anchor, "locate"):
+            table = with_numbers(anchor, self, _located)
+        else:
+            table = self.spots([anchor] * len(self.agents)).table
         self.located[id(anchor)] = anchor, table
         return table
 
@@ -245,7 +254,20 @@ class Items(Spots):
 
     def param(self, name: str) -> Any:
         """What the caller passed under that `name`. Requests that passed different values are measured apart."""
-        return param_value(self.batch.params[self.table["owner"][0] if len(self) else 0], name)
+        return param_value(self.params, name)
+
+    def apart(self, keys: Iterable[Hashable]) -> Iterator[tuple[Ints, Items]]:
+        """The items of each set of agents whose `keys` are equal, with their rows among these."""
+        sets: dict[Hashable, int] = {}
+        of_item = np.array([sets.setdefault(key, len(sets)) for key in keys])[self.table["owner"]]
+        order = np.argsort(of_item, kind="stable")
+        for rows in np.split(order, np.flatnonzero(np.diff(of_item[order])) + 1):
+            yield rows, Items(self.batch, self.table.take(rows))
+
+    @property
+    def params(self) -> Params:
+        """What the first item's caller passed."""
+        return self.batch.params[self.table["owner"][0] if len(self) else 0]
 
     def __iter__(self) -> Iterator[Item]:
         batch = self.batch
@@ -265,12 +287,6 @@ def fresh_batch(agents: Sequence[Thing], params: Sequence[Params]) -> Batch:
         if type(agent) is not Thing or agent.world is not world or agent.slot < 0:
             check_member("agent", agent, world, present=True)
     return Batch(agents, params)
-
-
-def param_value(params: Params, name: str) -> Any:
-    if name not in params:
-        raise ValueError(f"the query needs the param {name!r}: pass it as {name}=...")
-    return params[name]
 
 
 def thing_of(notes: Notes, note: int) -> Thing | None:
@@ -303,6 +319,18 @@ def by_group(batch: Batch, keys: Iterable[Hashable], make: Callable[[Batch], Spo
         tables.append(copied(make(batch.subset(owners))))
         tables[-1]["owner"] = np.take(owners, tables[-1]["owner"])
     return joined(tables)
+
+
+def with_numbers(part: T, batch: Batch, make: Callable[[T, Batch], SpotTable]) -> SpotTable:
+    """`make` a part's table, with each agent's numbers in place of its params."""
+    if not unknowns(part):
+        return make(part, batch)
+    keys = [binding(part, params) for params in batch.params]
+    return by_group(batch, keys, lambda some: make(given(part, some.params[0]), some))
+
+
+def _located(anchor: Any, batch: Batch) -> SpotTable:
+    return table_from(anchor.locate(batch), batch, anchor, "locate")
 
 
 def noted(batch: Batch, table: SpotTable, things: Sequence[Any]) -> SpotTable:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -12,6 +13,16 @@ from eqs.base.tables import SpotTable
 from eqs.base.tolerance import ALIKE
 from eqs.base.value import Value, source
 from eqs.geometry import neighbours
+from eqs.parts.anchors import Param
+from eqs.parts.params import (
+    or_param,
+)
+
+_AMOUNTS: dict[str, tuple[Callable[[str, object], float], str]] = {
+    "top": (checks.count, "n"),
+    "random_of_best": (lambda name, value: checks.share(name, checks.positive(name, value)), "share"),
+    "random_near_best": (checks.share, "margin"),
+}
 
 
 class Pick(Value):
@@ -32,10 +43,10 @@ class Pick(Value):
     [(3.5, 0.5), (0.5, 0.5)]
     """
 
-    def __init__(self, kind: str, amount: float | None = None, apart: float = 0.0) -> None:
+    def __init__(self, kind: str, amount: float | Param | None = None, apart: float | Param = 0.0) -> None:
         self.kind = kind
-        self.amount = amount
-        self.apart = apart
+        self.amount: float | None = or_param(*_AMOUNTS[kind], amount) if kind in _AMOUNTS else None
+        self.apart = or_param(checks.not_negative, "apart", apart)
 
     @staticmethod
     def best() -> Pick:
@@ -48,19 +59,19 @@ class Pick(Value):
         return Pick("all")
 
     @staticmethod
-    def top(n: int, apart: float = 0.0) -> Pick:
+    def top(n: int | Param, apart: float | Param = 0.0) -> Pick:
         """The best `n`, passing over any that is nearer than `apart` to a better pick."""
-        return Pick("top", checks.count("n", n), checks.not_negative("apart", apart))
+        return Pick("top", n, apart)
 
     @staticmethod
-    def random_of_best(share: float) -> Pick:
+    def random_of_best(share: float | Param) -> Pick:
         """One at random from that `share` of the kept items, rounded up."""
-        return Pick("random_of_best", checks.share("share", checks.positive("share", share)))
+        return Pick("random_of_best", share)
 
     @staticmethod
-    def random_near_best(margin: float) -> Pick:
+    def random_near_best(margin: float | Param) -> Pick:
         """One at random of those that score at least `1 - margin` times the best."""
-        return Pick("random_near_best", checks.share("margin", margin))
+        return Pick("random_near_best", margin)
 
     @property
     def is_random(self) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
@@ -15,11 +16,20 @@ from eqs.base.tables import SPOT, SpotTable, first_row
 from eqs.base.tolerance import ALIKE
 from eqs.base.value import Value, source
 from eqs.parts.anchors import Param
-from eqs.parts.batch import Params, param_value
+from eqs.parts.batch import Items
+from eqs.parts.params import (
+    Named,
+    Params,
+    given,
+    optional_or_param,
+    or_param,
+    unknowns,
+)
 
 Bound = float | Param
 CurveFunction = Callable[[Floats], ArrayLike]
 Scale = tuple[float, float]
+ScaleLike = tuple[Bound, Bound] | Param | None
 
 BETWEEN, OUTSIDE, HIGHER, LOWER, NEAR = range(5)
 RULE = np.dtype(
@@ -52,51 +62,49 @@ class Filter(Value):
 
     def __init__(self, kind: str, bounds: tuple[Bound | bool, ...], missing: bool) -> None:
         self.kind = kind
-        self.bounds = bounds
+        check = checks.flag if kind == "is_" else partial(checks.number, infinite=True)
+        names = ("lo", "hi") if kind == "range" else (f"{kind}'s {'value' if kind == 'is_' else 'bound'}",)
+        self.bounds: tuple[Any, ...] = tuple(
+            or_param(check, *each) for each in zip(names, bounds, strict=True)
+        )
         self.missing = checks.flag("missing", missing)
+        if kind == "range" and not unknowns(self):
+            checks.in_order("range", *self.bounds)
 
     @staticmethod
     def at_least(x: Bound, *, missing: bool = False) -> Filter:
         """Keeps the numbers from `x` up; with `missing`, no answer too."""
-        return Filter("at_least", (_bound("at_least's bound", x),), missing)
+        return Filter("at_least", (x,), missing)
 
     @staticmethod
     def at_most(x: Bound, *, missing: bool = False) -> Filter:
         """Keeps the numbers up to `x`; with `missing`, no answer too."""
-        return Filter("at_most", (_bound("at_most's bound", x),), missing)
+        return Filter("at_most", (x,), missing)
 
     @staticmethod
     def range(lo: Bound, hi: Bound, *, missing: bool = False) -> Filter:
         """Keeps the numbers from `lo` to `hi`; with `missing`, no answer too."""
-        lo, hi = _bound("lo", lo), _bound("hi", hi)
-        if not isinstance(lo, Param) and not isinstance(hi, Param):
-            checks.in_order("range", lo, hi)
         return Filter("range", (lo, hi), missing)
 
     @staticmethod
-    def is_(value: bool, *, missing: bool = False) -> Filter:
+    def is_(value: bool | Param, *, missing: bool = False) -> Filter:
         """A `value` of True keeps every number but 0, and False keeps 0; with `missing`, no answer too."""
-        return Filter("is_", (checks.flag("is_'s value", value),), missing)
+        return Filter("is_", (value,), missing)
 
     def keeps(self, values: ArrayLike, /, **params: Any) -> Bools:
         """Try the filter alone: whether it keeps each of the `values`, given these `params`."""
         kept: Bools = passes(self.rows([params]).view(np.recarray)[0], np.array(values, np.float64))
         return kept
 
-    def given(self, params: Params) -> Filter:
-        """The filter with the numbers from `params` in place of its own `Param`s."""
-        bounds = [
-            checks.number(f"the param {bound.name!r}", param_value(params, bound.name), infinite=True)
-            if isinstance(bound, Param)
-            else bound
-            for bound in self.bounds
-        ]
-        filled: Filter = getattr(Filter, self.kind)(*bounds, missing=self.missing)
-        return filled
+    def passes(self, values: Floats, items: Items) -> Bools:
+        """Whether it keeps each of the `values` of a batch's `items`."""
+        params = items.batch.params if unknowns(self) else [{}]
+        kept: Bools = passes(self.rows(params).take(items.owners, mode="clip").view(np.recarray), values)
+        return kept
 
     def rows(self, params: Sequence[Params]) -> Rules:
         """As kernels read it, for each agent's `params`."""
-        return np.array([self.given(each)._row() for each in params], RULE)
+        return np.array([given(self, each)._row() for each in params], RULE)
 
     def _row(self) -> tuple[float, ...]:
         if self.kind == "is_":
@@ -161,55 +169,57 @@ class Score(Value):
     """
 
     def __init__(
-        self, kind: str, value: float | None, weight: float, curve: CurveFunction, scale: Scale | None
+        self, kind: str, value: Bound | None, weight: Bound, curve: CurveFunction, scale: ScaleLike
     ) -> None:
         self.kind = kind
-        self.value = value
-        self.weight = checks.not_negative("weight", weight)
+        self.value = or_param(checks.number, "value", value) if kind == "near" else None
+        self.weight = or_param(checks.not_negative, "weight", weight)
         self.curve = checks.function("curve", curve)
-        self.scale = checks.optional(_scale, "scale", scale)
-        if value is not None and self.scale is not None and not self.scale[0] <= value <= self.scale[1]:
+        self.scale = optional_or_param(_scale, "scale", scale)
+        fixed = self.value is not None and self.scale is not None and not unknowns(self)
+        if fixed and not self.scale[0] <= self.value <= self.scale[1]:  # type: ignore[index, operator]
             raise ValueError(
                 f"value must lie within scale, the range of the raw numbers: {value!r} is outside {scale!r}"
             )
 
     @staticmethod
-    def higher(
-        weight: float = 1.0, curve: CurveFunction = Curve.linear, *, scale: Scale | None = None
-    ) -> Score:
+    def higher(weight: Bound = 1.0, curve: CurveFunction = Curve.linear, *, scale: ScaleLike = None) -> Score:
         """Prefers high numbers. See `Score` for `weight`, `curve` and `scale`."""
         return Score("higher", None, weight, curve, scale)
 
     @staticmethod
-    def lower(
-        weight: float = 1.0, curve: CurveFunction = Curve.linear, *, scale: Scale | None = None
-    ) -> Score:
+    def lower(weight: Bound = 1.0, curve: CurveFunction = Curve.linear, *, scale: ScaleLike = None) -> Score:
         """Prefers low numbers. See `Score` for `weight`, `curve` and `scale`."""
         return Score("lower", None, weight, curve, scale)
 
     @staticmethod
     def near(
-        value: float, weight: float = 1.0, curve: CurveFunction = Curve.linear, *, scale: Scale | None = None
+        value: Bound, weight: Bound = 1.0, curve: CurveFunction = Curve.linear, *, scale: ScaleLike = None
     ) -> Score:
         """Prefers numbers near an ideal `value`. See `Score` for `weight` and `curve`.
 
         On a fixed `scale` it falls to 0 at the distance of the farther end.
         """
-        return Score("near", checks.number("value", value), weight, curve, scale)
+        return Score("near", value, weight, curve, scale)
 
     def weighing(self, weight: float) -> Score:
         """The same score with another `weight`."""
         return Score(self.kind, self.value, weight, self.curve, self.scale)
 
-    def apply(self, values: ArrayLike) -> Floats:
-        """Try the score alone: what each of one agent's `values` earns."""
-        numbers = np.array(values, np.float64).ravel()
-        return self.weight * self.shares(numbers, np.zeros(len(numbers), SPOT), self.rows(self.scale))
+    def apply(self, values: ArrayLike, /, **params: Any) -> Floats:
+        """Try the score alone: what each of one agent's `values` earns, given these `params`."""
+        numbers, rules = np.array(values, np.float64).ravel(), self.rows([params])
+        earned: Floats = rules["weight"] * self.shares(numbers, np.zeros(len(numbers), SPOT), rules)
+        return earned
 
-    def rows(self, scale: Scale | None) -> Rules:
-        """As kernels read it, on that `scale`."""
-        kind = {"higher": HIGHER, "lower": LOWER, "near": NEAR}[self.kind]
-        return np.array([(kind, 0, *(scale or (math.nan, math.nan)), self.value or 0, self.weight)], RULE)
+    def rows(self, params: Sequence[Params], bounds: Scale | None = None) -> Rules:
+        """As kernels read it, for each agent's `params`. Without a scale of its own, it takes `bounds`."""
+        kind, observed = {"higher": HIGHER, "lower": LOWER, "near": NEAR}[self.kind], (math.nan, math.nan)
+        scores = (given(self, each) for each in params)
+        return np.array(
+            [(kind, 0, *(each.scale or bounds or observed), each.value or 0, each.weight) for each in scores],
+            RULE,
+        )
 
     def shares(self, values: Floats, items: SpotTable, rules: Rules) -> Floats:
         """The `values` of the `items` from 0 to 1 by its `rules`, and through the curve, but not weighted."""
@@ -238,12 +248,10 @@ class Score(Value):
         return f"Score.{self.kind}({', '.join(shown)})"
 
 
-def _bound(name: str, value: Bound) -> Bound:
-    return value if isinstance(value, Param) else checks.number(name, value, infinite=True)
-
-
 def _scale(name: str, value: object) -> Scale:
-    low, high = (checks.number(name, end) for end in checks.pair(name, value, "(lo, hi)"))
+    low, high = (or_param(checks.number, name, end) for end in checks.pair(name, value, "(lo, hi)"))
+    if isinstance(low, Named) or isinstance(high, Named):
+        return low, high
     checks.in_order(name, low, high)
     if low == high:
         raise ValueError(f"{name} must have two different ends, not {value!r}")

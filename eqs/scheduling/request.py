@@ -7,7 +7,7 @@ from collections.abc import Callable
 from eqs.base import checks
 from eqs.base.value import Value
 from eqs.engine.result import Result
-from eqs.parts.batch import Params
+from eqs.parts.params import Params
 from eqs.query import EnvQuery
 from eqs.things.thing import Thing
 

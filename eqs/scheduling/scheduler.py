@@ -10,7 +10,8 @@ from eqs.base.tables import starts_of
 from eqs.engine.run import WHOLE, Run
 from eqs.engine.signature import Signature
 from eqs.navigation.trip import UNLIMITED
-from eqs.parts.batch import Batch, Params
+from eqs.parts.batch import Batch
+from eqs.parts.params import Params
 from eqs.query import EnvQuery
 from eqs.scheduling.orders import RouteOrder
 from eqs.scheduling.pace import Pace

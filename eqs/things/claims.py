@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eqs.base.checks import Point
-from eqs.base.compiled import Ints, kernel
+from eqs.base.compiled import Ints, inner, kernel
 from eqs.base.tables import SpotTable, grown
 from eqs.base.tolerance import ALIKE, rounding
 from eqs.things.thing import Thing
@@ -82,25 +82,38 @@ class ClaimBook:
         self._held.pop(thing, None)
         self._on.pop(thing, None)
 
-    def covering(self, agent: Thing, items: SpotTable) -> dict[int, Thing]:
-        """Of one agent's items, the rows that other agents' claims cover, with those agents."""
-        claims = np.empty(len(items), np.int64)
-        if not _find_claims(self._table[: len(self._claims)], agent.slot, items, claims):
+    def covering(self, agent: Thing, items: SpotTable, limit: int) -> dict[int, Thing]:
+        """Of one agent's items, the rows that the claims of `limit` other agents cover, with one of those."""
+        count = len(self._claims)
+        found = np.empty(len(items) * limit if limit <= count else 0, np.int64)
+        if not len(found) or not _find_claims(self._table[:count], agent.slot, items, found):
             return {}
-        rows = (claims != NOBODY).nonzero()[0]
+        last = found[limit - 1 :: limit]
+        rows = (last != NOBODY).nonzero()[0]
         return {
             row: self._claims[claim].holder
-            for row, claim in zip(rows.tolist(), claims[rows].tolist(), strict=True)
+            for row, claim in zip(rows.tolist(), last[rows].tolist(), strict=True)
         }
+
+
+@inner
+def _enter(claims: _ClaimTable, row: int, found: Ints) -> None:
+    """Add a claim to those found for an item, if there is room and its holder is not among them."""
+    for k in range(len(found)):
+        if found[k] == NOBODY or claims[found[k]].holder == claims[row].holder:
+            found[k] = row
+            return
 
 
 @kernel
 def _find_claims(claims: _ClaimTable, agent: int, items: SpotTable, found: Ints) -> bool:
-    """For each item, the row of a claim of another agent's that covers it. False if there are none."""
+    """Fill each item's share of `found` with the rows of other agents' claims on it. False if there are none."""
+    limit = len(found) // len(items)
+    for k in range(len(found)):
+        found[k] = NOBODY
     x0 = y0 = np.inf
     x1 = y1 = -np.inf
     for i in range(len(items)):
-        found[i] = NOBODY
         x0, y0, x1, y1 = min(x0, items[i].x), min(y0, items[i].y), max(x1, items[i].x), max(y1, items[i].y)
     any_found = False
     for row in range(len(claims)):
@@ -120,5 +133,6 @@ def _find_claims(claims: _ClaimTable, agent: int, items: SpotTable, found: Ints)
                     if claim.thing == NOBODY
                     else items[i].slot == claim.thing
                 ):
-                    found[i], any_found = row, True
+                    _enter(claims, row, found[i * limit : (i + 1) * limit])
+                    any_found = True
     return any_found

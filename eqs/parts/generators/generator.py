@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Callable, Hashable
-from functools import cached_property
-from typing import Any, ClassVar, Self, TypeVar, cast
+from typing import Any
 
 import numpy as np
 
 from eqs.base.compiled import Bools, Matrix
 from eqs.base.tables import SpotTable, copied
-from eqs.base.value import Part, Value, arguments
-from eqs.parts.anchors import Param
-from eqs.parts.batch import Batch, Items, Params, Spots, by_group, fresh_batch, param_value, table_from
+from eqs.base.value import Part, Value
+from eqs.parts.batch import Batch, Items, Spots, fresh_batch, table_from, with_numbers
+from eqs.parts.params import (
+    binding,
+    given,
+    unknowns,
+)
 from eqs.things.thing import Thing
-
-T = TypeVar("T")
 
 
 class Generator(Part):
@@ -53,51 +53,22 @@ def generated(generator: Generator, batch: Batch) -> SpotTable:
     return copied(table) if any(table is known for _, known in batch.located.values()) else table
 
 
-def size(check: Callable[[str, Any], T], name: str, value: object) -> T:
-    """A checked size. A `Param` passes for now, and is checked when its value is known."""
-    return cast(T, value) if isinstance(value, Param) else check(name, value)
-
-
 class SizedGenerator(Generator, Value):
-    """A generator in whose `_sizes` a `Param` may stand for a number."""
-
-    _sizes: ClassVar[tuple[str, ...]]
+    """A generator in which a `Param` may stand for a number."""
 
     @abstractmethod
     def _make(self, batch: Batch) -> SpotTable:
-        """The items, given that every size is a number."""
-
-    @cached_property
-    def _open(self) -> list[str]:
-        """The names of the params among its sizes."""
-        values = [getattr(self, name) for name in self._sizes]
-        flat = [each for value in values for each in (value if isinstance(value, tuple) else [value])]
-        return [value.name for value in flat if isinstance(value, Param)]
+        """The items, given that it holds no such param."""
 
     def generate(self, batch: Batch) -> Spots:
-        if not self._open:
-            return Spots(batch, self._make(batch))
-        given = zip(*(map(_hashable, batch.param(name)) for name in self._open), strict=True)
-        return Spots(batch, by_group(batch, given, lambda some: self._given(some.params[0])._make(some)))
-
-    def _given(self, params: Params) -> Self:
-        def fill(value: Any) -> Any:
-            if isinstance(value, Param):
-                return param_value(params, value.name)
-            return tuple(map(fill, value)) if isinstance(value, tuple) else value
-
-        sizes = {name: fill(getattr(self, name)) for name in self._sizes}
-        try:
-            filled = type(self)(**{**arguments(self), **sizes})
-        except (TypeError, ValueError) as error:
-            raise type(error)(f"{error} (in {self!r})") from None
-        if filled._open:
-            raise TypeError(f"the params of {self!r} must be numbers, not other params")
-        return filled
+        return Spots(batch, with_numbers(self, batch, type(self)._make))
 
 
-def _hashable(value: Any) -> Hashable:
-    """Equal for values that make equal generators: 1 and True do not."""
-    if isinstance(value, list | tuple | np.ndarray):
-        return tuple(map(_hashable, np.atleast_1d(np.asarray(value, object))))
-    return (type(value), value) if isinstance(value, Hashable) else id(value)
+def still_holds(generator: Generator, items: Items) -> Bools:
+    """`holds`, with each agent's numbers in place of the generator's params."""
+    if not unknowns(generator):
+        return generator.holds(items)
+    held = np.empty(len(items), np.bool_)
+    for rows, some in items.apart(binding(generator, params) for params in items.batch.params):
+        held[rows] = given(generator, some.params).holds(some)
+    return held

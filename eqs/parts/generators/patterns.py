@@ -14,7 +14,12 @@ from eqs.base.tolerance import ALIKE
 from eqs.geometry.pairing import aimed
 from eqs.parts.anchors import AnchorLike, Param, checked_anchor
 from eqs.parts.batch import Batch
-from eqs.parts.generators.generator import SizedGenerator, size
+from eqs.parts.generators.generator import SizedGenerator
+from eqs.parts.params import (
+    optional_or_param,
+    or_param,
+    unknowns,
+)
 
 Size = float | Param
 Count = int | Param
@@ -49,7 +54,7 @@ class _Pattern(SizedGenerator):
 
 
 class Donut(_Pattern):
-    """Rings of points, inner first, each from +x by rising angle. A `Param` may stand for any size or count.
+    """Rings of points, inner first, each from +x by rising angle.
 
     Args:
         around: The anchor round each of whose places they lie.
@@ -65,8 +70,6 @@ class Donut(_Pattern):
     [[2.0, 0.0], [0.0, 2.0], [-2.0, 0.0], [0.0, -2.0]]
     """
 
-    _sizes = ("radius", "rings", "points", "arc")
-
     def __init__(
         self,
         around: AnchorLike,
@@ -76,16 +79,16 @@ class Donut(_Pattern):
         *,
         arc: Size | None = None,
         toward: AnchorLike | None = None,
-        stagger: bool | float = False,
+        stagger: bool | Size = False,
     ) -> None:
         self.around = checked_anchor("around", around)
-        self.radius = size(_span, "radius", radius)
-        self.rings = size(checks.count, "rings", rings)
-        self.points = size(checks.count, "points", points)
-        self.arc = None if arc is None else size(checks.angle, "arc", arc)
+        self.radius = or_param(_span, "radius", radius)
+        self.rings = or_param(checks.count, "rings", rings)
+        self.points = or_param(checks.count, "points", points)
+        self.arc = optional_or_param(checks.angle, "arc", arc)
         self.toward = checks.optional(checked_anchor, "toward", toward)
-        self.stagger = stagger if isinstance(stagger, bool) else checks.share("stagger", stagger)
-        if not self._open:
+        self.stagger = stagger if isinstance(stagger, bool) else or_param(checks.share, "stagger", stagger)
+        if not unknowns(self):
             _check_span("radius", self.radius, "rings", self.rings)
             turned = arc is not None or toward is not None
             self._stamp_on(self.around, self.toward, turned, self.rings * self.points)
@@ -102,7 +105,7 @@ class Grid(_Pattern):
 
     Args:
         around: The anchor round each of whose places they lie.
-        extent: How far they go each way. A `Param` may stand for it, and for the spacing.
+        extent: How far they go each way.
         spacing: The distance between neighbours.
 
     >>> from physics_bridge.testing import scene
@@ -110,13 +113,11 @@ class Grid(_Pattern):
     [[-1.0, -1.0], [0.0, -1.0], [1.0, -1.0], [-1.0, 0.0]]
     """
 
-    _sizes = ("extent", "spacing")
-
     def __init__(self, around: AnchorLike, extent: Size, spacing: Size) -> None:
         self.around = checked_anchor("around", around)
-        self.extent = size(checks.not_negative, "extent", extent)
-        self.spacing = size(checks.positive, "spacing", spacing)
-        if not self._open:
+        self.extent = or_param(checks.not_negative, "extent", extent)
+        self.spacing = or_param(checks.positive, "spacing", spacing)
+        if not unknowns(self):
             side = 2 * _steps(self.extent, self.spacing) + 1
             self._stamp_on(self.around, None, False, side * side)
 
@@ -128,7 +129,7 @@ class Grid(_Pattern):
 
 
 class Fan(_Pattern):
-    """Rays of points across the facing: by rising angle, then outward. A `Param` may stand for any size or count.
+    """Rays of points across the facing: by rising angle, then outward.
 
     Args:
         origin: The anchor from each of whose places they start.
@@ -143,8 +144,6 @@ class Fan(_Pattern):
     [[0.0, -2.0], [2.0, 0.0], [0.0, 2.0]]
     """
 
-    _sizes = ("angle", "range", "rays", "steps")
-
     def __init__(
         self,
         origin: AnchorLike,
@@ -156,12 +155,12 @@ class Fan(_Pattern):
         toward: AnchorLike | None = None,
     ) -> None:
         self.origin = checked_anchor("origin", origin)
-        self.angle = size(checks.angle, "angle", angle)
-        self.range = size(_span, "range", range)
-        self.rays = size(checks.count, "rays", rays)
-        self.steps = size(checks.count, "steps", steps)
+        self.angle = or_param(checks.angle, "angle", angle)
+        self.range = or_param(_span, "range", range)
+        self.rays = or_param(checks.count, "rays", rays)
+        self.steps = or_param(checks.count, "steps", steps)
         self.toward = checks.optional(checked_anchor, "toward", toward)
-        if not self._open:
+        if not unknowns(self):
             _check_span("range", self.range, "steps", self.steps)
             self._stamp_on(self.origin, self.toward, True, self.rays * self.steps)
 
@@ -175,7 +174,7 @@ class Row(_Pattern):
 
     Args:
         along: The anchor through each of whose places they run.
-        extent: How far they go each way. A `Param` may stand for it, and for the spacing.
+        extent: How far they go each way.
         spacing: The distance between neighbours.
         toward: An anchor, the way to which stands for the facing.
 
@@ -184,16 +183,14 @@ class Row(_Pattern):
     [[-1.0, 0.0], [0.0, 0.0], [1.0, 0.0]]
     """
 
-    _sizes = ("extent", "spacing")
-
     def __init__(
         self, along: AnchorLike, extent: Size, spacing: Size, *, toward: AnchorLike | None = None
     ) -> None:
         self.along = checked_anchor("along", along)
-        self.extent = size(checks.not_negative, "extent", extent)
-        self.spacing = size(checks.positive, "spacing", spacing)
+        self.extent = or_param(checks.not_negative, "extent", extent)
+        self.spacing = or_param(checks.positive, "spacing", spacing)
         self.toward = checks.optional(checked_anchor, "toward", toward)
-        if not self._open:
+        if not unknowns(self):
             self._stamp_on(self.along, self.toward, True, 2 * _steps(self.extent, self.spacing) + 1)
 
     def _lay_out(self) -> Matrix:
@@ -205,7 +202,7 @@ def _span(name: str, value: Any) -> float | tuple[float, float]:
     if not isinstance(value, tuple | list | np.ndarray):
         return checks.not_negative(name, value)
     near, far = checks.pair(name, value, "(near, far)")
-    return size(checks.not_negative, name, near), size(checks.not_negative, name, far)
+    return or_param(checks.not_negative, name, near), or_param(checks.not_negative, name, far)
 
 
 def _check_span(name: str, span: float | tuple[float, float], count_name: str, count: int) -> None:

@@ -12,7 +12,11 @@ from eqs.geometry.cover_candidates import CROWDED, CoverSizes
 from eqs.geometry.pairing import over_places
 from eqs.parts.anchors import AnchorLike, Param, checked_anchor
 from eqs.parts.batch import Batch, Items, check_has_shapes
-from eqs.parts.generators.generator import Generator, SizedGenerator, generated, size
+from eqs.parts.generators.generator import Generator, SizedGenerator, generated, still_holds
+from eqs.parts.params import (
+    optional_or_param,
+    or_param,
+)
 
 _ON_OUTLINE = 1 - 1e-5
 _ON_FLOOR = 0.05  # Of the agent's size: a floor may settle by this much under a spot.
@@ -24,7 +28,7 @@ class CoverSpots(SizedGenerator):
     Args:
         threats: The anchor to hide from.
         around: The anchor near which to look.
-        radius: How far from it to look. A `Param` may stand for this and the next two.
+        radius: How far from it to look.
         offset: How far off the scenery the points lie: a little more than the agent's radius.
         spacing: How far apart they lie along it.
         layers: A mask of categories, in place of that of the world's filter.
@@ -35,8 +39,6 @@ class CoverSpots(SizedGenerator):
     >>> CoverSpots(room.enemies, Agent, radius=4, offset=0.5, spacing=2).positions(room.agent).round(1).tolist()
     [[1.5, 0.5]]
     """
-
-    _sizes = ("radius", "offset", "spacing")
 
     def __init__(
         self,
@@ -50,9 +52,9 @@ class CoverSpots(SizedGenerator):
     ) -> None:
         self.threats = checked_anchor("threats", threats)
         self.around = checked_anchor("around", around)
-        self.radius = size(checks.positive, "radius", radius)
-        self.offset = size(checks.positive, "offset", offset)
-        self.spacing = size(checks.positive, "spacing", spacing)
+        self.radius = or_param(checks.positive, "radius", radius)
+        self.offset = or_param(checks.positive, "offset", offset)
+        self.spacing = or_param(checks.positive, "spacing", spacing)
         self.layers = checks.layers(layers)
 
     def _make(self, batch: Batch) -> SpotTable:
@@ -99,7 +101,7 @@ class Grounded(SizedGenerator):
 
     Args:
         generator: Where the points come from.
-        drop: How far from a point its floor may be. A `Param` may stand for it, and for the height.
+        drop: How far from a point its floor may be.
         height: How far above the floor to put it; by default, where the agent's shapes would rest.
         down: The way down; by default, that of the space's gravity.
         layers: A mask of categories, in place of that of the world's filter.
@@ -110,8 +112,6 @@ class Grounded(SizedGenerator):
     >>> Grounded(Row(Agent, 2, 1), drop=3, down=(0, 1)).positions(room.agent).round(2).tolist()
     [[0.5, 1.6], [1.5, 1.6]]
     """
-
-    _sizes = ("drop", "height")
 
     def __init__(
         self,
@@ -124,8 +124,8 @@ class Grounded(SizedGenerator):
     ) -> None:
         checks.instance("generator", generator, Generator, "Row(Agent, 8, 0.5)")
         self.generator = generator
-        self.drop = size(checks.positive, "drop", drop)
-        self.height = None if height is None else size(checks.not_negative, "height", height)
+        self.drop = or_param(checks.positive, "drop", drop)
+        self.height = optional_or_param(checks.not_negative, "height", height)
         self.down = checks.optional(checks.direction, "down", down)
         self.layers = checks.layers(layers)
 
@@ -133,20 +133,15 @@ class Grounded(SizedGenerator):
         (x, y), items = self.down or way_down(batch, self), generated(self.generator, batch)
         fall = self._fall(batch, items, self.drop)
         items = moved(items, fall * x, fall * y).compress(np.isfinite(fall))
-        return items.compress(self.generator.holds(Items(batch, items))) if len(items) else items
+        return items.compress(still_holds(self.generator, Items(batch, items))) if len(items) else items
 
     def holds(self, items: Items) -> Bools:
         batch = items.batch
-        if self._open:  # Each agent's own sizes.
-            parts = np.split(items.table, np.flatnonzero(np.diff(items.owners)) + 1)
-            return np.concatenate(
-                [self._given(batch.params[part["owner"][0]]).holds(Items(batch, part)) for part in parts]
-            )
         sizes = batch.world.physics.shapes.sizes[batch.slots][items.owners]
         # A spot stands above its floor, by up to a slope's rise, so the floor may lie farther than `drop`.
         fall = self._fall(batch, items.table, self.drop + (self.height or 0) + 5 * sizes.max())
         held: Bools = np.abs(fall) <= _ON_FLOOR * (self.height or sizes) + ALIKE * self.drop
-        return held & self.generator.holds(items)
+        return held & still_holds(self.generator, items)
 
     def _fall(self, batch: Batch, items: SpotTable, drop: float) -> Floats:
         if self.height is None:

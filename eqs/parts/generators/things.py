@@ -11,7 +11,10 @@ from eqs.base.value import Value
 from eqs.geometry import neighbours
 from eqs.parts.anchors import Anchor, AnchorLike, Param, checked_anchor
 from eqs.parts.batch import Batch, Items, Spots, noted
-from eqs.parts.generators.generator import Generator, SizedGenerator, size
+from eqs.parts.generators.generator import Generator, SizedGenerator
+from eqs.parts.params import (
+    or_param,
+)
 from eqs.things.thing import SenseKind, checked_kind
 
 
@@ -86,7 +89,7 @@ class Nearby(_AlsoAnchor, SizedGenerator):
     Args:
         tag: The tag that they must have.
         around: The anchor.
-        radius: How near to one of its places they must be. A `Param` may stand for it.
+        radius: How near to one of its places they must be.
 
     >>> from eqs import Agent
     >>> from physics_bridge.testing import scene
@@ -94,14 +97,10 @@ class Nearby(_AlsoAnchor, SizedGenerator):
     [[0.5, 0.5]]
     """
 
-    _sizes = ("radius",)
-
     def __init__(self, tag: Hashable, around: AnchorLike, radius: float | Param) -> None:
         self.tag = checks.tag(tag)
         self.around = checked_anchor("around", around)
-        self.radius = size(
-            lambda name, value: checks.not_negative(name, value, infinite=True), "radius", radius
-        )
+        self.radius = or_param(checks.reach, "radius", radius)
 
     def _make(self, batch: Batch) -> SpotTable:
         things, slots = batch.world.roster.tagged(self.tag)

@@ -17,6 +17,11 @@ from eqs.base.compiled import Floats
 from eqs.base.tables import from_rows, number_items
 from eqs.base.value import Part, Value, is_built_in, source
 from eqs.parts.batch import Item, Items, fresh_batch, read_entry
+from eqs.parts.params import (
+    binding,
+    given,
+    unknowns,
+)
 from eqs.things.thing import Thing
 
 YES_OR_NO = (0.0, 1.0)
@@ -86,6 +91,11 @@ class Measure(Part):
 
 def measured(measure: Measure, items: Items) -> Floats:
     """A measure's numbers. A built-in one is trusted, and a user's is checked."""
+    if unknowns(measure):
+        values = np.empty(len(items))
+        for rows, some in items.apart(binding(measure, params) for params in items.batch.params):
+            values[rows] = measured(given(measure, some.params), some)
+        return values
     if is_built_in(measure):
         return cast(Floats, measure.measure(items))
     return _apart_by_params(measure, measure.measure, items)
@@ -93,15 +103,12 @@ def measured(measure: Measure, items: Items) -> Floats:
 
 def _apart_by_params(measure: Measure, function: Callable[[Items], Any], items: Items) -> Floats:
     """Call a user's function once for each set of agents that passed the same params."""
-    batch, params = items.batch, items.batch.params
+    params = items.batch.params
     if all(each is params[0] for each in params):
         return _checked(measure, function(items), len(items))
-    sets: dict[object, int] = {}
-    keys = (frozenset((name, id(value)) for name, value in each.items()) for each in params)
-    of_item = np.array([sets.setdefault(key, len(sets)) for key in keys])[items.owners]
-    order, values = np.argsort(of_item, kind="stable"), np.empty(len(items))
-    for rows in np.split(order, np.flatnonzero(np.diff(of_item[order])) + 1):
-        values[rows] = _checked(measure, function(Items(batch, items.table.take(rows))), len(rows))
+    values = np.empty(len(items))
+    for rows, some in items.apart(frozenset((name, id(each[name])) for name in each) for each in params):
+        values[rows] = _checked(measure, function(some), len(rows))
     return values
 
 

@@ -9,8 +9,9 @@ import numpy as np
 from eqs.base.compiled import Floats, Matrix
 from eqs.base.tables import SPOT
 from eqs.geometry.cores import Core
-from eqs.parts.batch import Batch, Items, Params
+from eqs.parts.batch import Batch, Items
 from eqs.parts.measures.measure import measured
+from eqs.parts.params import Params
 from eqs.things.gait import NOTHING, Pairs
 from eqs.things.thing import Thing
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -13,10 +14,15 @@ from eqs.base.tolerance import ALIKE
 from eqs.base.value import Value
 from eqs.geometry.cores import Core, hull, probe_for_all
 from eqs.geometry.pairing import Combine, checked_combine, over_places
-from eqs.parts.anchors import AnchorLike, checked_anchor
+from eqs.parts.anchors import AnchorLike, Param, checked_anchor
 from eqs.parts.batch import Items, check_has_shapes
 from eqs.parts.generators.terrain import way_down
 from eqs.parts.measures.measure import YES_OR_NO, Cost, Measure
+from eqs.parts.params import (
+    optional_or_param,
+    or_param,
+    unknowns,
+)
 
 
 class Clearance(Measure, Value):
@@ -41,7 +47,7 @@ class Clearance(Measure, Value):
 
     def __init__(
         self,
-        radius: float | None = None,
+        radius: float | Param | None = None,
         *,
         box: tuple[float, float] | None = None,
         polygon: Sequence[Point] | None = None,
@@ -50,11 +56,11 @@ class Clearance(Measure, Value):
         given = {"radius": radius, "box": box, "polygon": polygon}
         if len(names := [name for name, value in given.items() if value is not None]) > 1:
             raise ValueError(f"Clearance takes one shape, not {' and '.join(names)}")
-        self.radius = checks.optional(checks.positive, "radius", radius)
-        self.box = checks.optional(_box, "box", box)
+        self.radius = optional_or_param(checks.positive, "radius", radius)
+        self.box = optional_or_param(_box, "box", box)
         self.polygon = checks.optional(_polygon, "polygon", polygon)
         self.layers = checks.layers(layers)
-        self._probe = None if (core := self._core()) is None else probe_for_all((core,))
+        self._probe = None if unknowns(self) or (core := self._core()) is None else probe_for_all((core,))
 
     def _core(self) -> Core | None:
         if self.radius is not None:
@@ -90,13 +96,13 @@ class OccluderDistance(Measure, Value):
 
     def __init__(
         self,
-        within: float = math.inf,
+        within: float | Param = math.inf,
         toward: AnchorLike | None = None,
         *,
         combine: Combine = "nearest",
         layers: int | None = None,
     ) -> None:
-        self.within = checks.positive("within", within, infinite=True)
+        self.within = or_param(partial(checks.positive, infinite=True), "within", within)
         self.toward = checks.optional(checked_anchor, "toward", toward)
         self.combine = checked_combine(combine)
         self.layers = checks.layers(layers)
@@ -132,8 +138,8 @@ class Footing(Measure, Value):
     cost = Cost.MEDIUM
     bounds = YES_OR_NO
 
-    def __init__(self, drop: float, down: Point | None = None, *, layers: int | None = None) -> None:
-        self.drop = checks.positive("drop", drop)
+    def __init__(self, drop: float | Param, down: Point | None = None, *, layers: int | None = None) -> None:
+        self.drop = or_param(checks.positive, "drop", drop)
         self.down = checks.optional(checks.direction, "down", down)
         self.layers = checks.layers(layers)
 
@@ -151,7 +157,9 @@ class Footing(Measure, Value):
 
 def _box(name: str, value: object) -> tuple[float, float]:
     width, height = checks.pair(name, value, "(width, height)")
-    return checks.positive(f"{name}'s width", width), checks.positive(f"{name}'s height", height)
+    return or_param(checks.positive, f"{name}'s width", width), or_param(
+        checks.positive, f"{name}'s height", height
+    )
 
 
 def _polygon(name: str, value: Sequence[Point]) -> tuple[Point, ...]:

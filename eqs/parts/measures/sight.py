@@ -11,9 +11,14 @@ from eqs.base.compiled import Floats, Ints
 from eqs.base.tables import SpotTable, moved
 from eqs.base.value import Value
 from eqs.geometry.pairing import Combine, checked_combine, over_places, ways
-from eqs.parts.anchors import AnchorLike, checked_anchor
+from eqs.parts.anchors import AnchorLike, Param, checked_anchor
 from eqs.parts.batch import Items
 from eqs.parts.measures.measure import Measure
+from eqs.parts.params import (
+    Named,
+    or_param,
+    point_or_params,
+)
 
 
 class SightMeasure(Measure, Value):
@@ -67,7 +72,7 @@ class LineOfSight(SightMeasure):
     def __init__(
         self,
         anchor: AnchorLike,
-        width: float = 0.0,
+        width: float | Param = 0.0,
         actors_block: bool = False,
         offset: Point = (0.0, 0.0),
         *,
@@ -75,9 +80,9 @@ class LineOfSight(SightMeasure):
         layers: int | None = None,
     ) -> None:
         self.anchor = checked_anchor("anchor", anchor)
-        self.width = checks.not_negative("width", width)
+        self.width = or_param(checks.not_negative, "width", width)
         self.actors_block = checks.flag("actors_block", actors_block)
-        self.offset = checks.point("offset", offset)
+        self.offset = point_or_params("offset", offset)
         self.combine = checked_combine(combine or "max")
         self.layers = checks.layers(layers)
 
@@ -119,16 +124,16 @@ class Exposure(SightMeasure):
     def __init__(
         self,
         to: AnchorLike,
-        radius: float,
-        rays: int = 21,
+        radius: float | Param,
+        rays: int | Param = 21,
         *,
         combine: Combine = "max",
         layers: int | None = None,
     ) -> None:
         self.to = checked_anchor("to", to)
-        self.radius = checks.positive("radius", radius)
-        self.rays = checks.count("rays", rays)
-        if self.rays > self._RAYS_AT_ONCE:
+        self.radius = or_param(checks.positive, "radius", radius)
+        self.rays = or_param(checks.count, "rays", rays)
+        if not isinstance(self.rays, Named) and self.rays > self._RAYS_AT_ONCE:
             raise ValueError(f"rays must be at most {self._RAYS_AT_ONCE:,}, not {rays!r}")
         self.combine = checked_combine(combine or "max")
         self.layers = checks.layers(layers)
@@ -180,10 +185,10 @@ class Peek(SightMeasure):
     """
 
     def __init__(
-        self, at: AnchorLike, step: float, *, combine: Combine = "nearest", layers: int | None = None
+        self, at: AnchorLike, step: float | Param, *, combine: Combine = "nearest", layers: int | None = None
     ) -> None:
         self.at = checked_anchor("at", at)
-        self.step = checks.positive("step", step)
+        self.step = or_param(checks.positive, "step", step)
         self.combine = checked_combine(combine)
         self.layers = checks.layers(layers)
 

@@ -22,9 +22,13 @@ from eqs.geometry.pairing import (
     pair,
     ways,
 )
-from eqs.parts.anchors import Agent, AnchorLike, checked_anchor
+from eqs.parts.anchors import Agent, AnchorLike, Param, checked_anchor
 from eqs.parts.batch import Items
 from eqs.parts.measures.measure import Cost, Measure
+from eqs.parts.params import (
+    or_param,
+    point_or_params,
+)
 
 
 class Distance(Measure, Value):
@@ -146,14 +150,14 @@ class Field(Measure, Value):
 
     cost = Cost.LOW
 
-    def __init__(self, array: ArrayLike, origin: Point, cell: float) -> None:
+    def __init__(self, array: ArrayLike, origin: Point, cell: float | Param) -> None:
         self.array = np.asarray(array)
         if self.array.dtype.kind not in "biuf":
             raise TypeError(f"array must hold numbers, not {self.array.dtype}")
         if self.array.ndim != 2 or not self.array.size:
             raise ValueError(f"array must have rows and columns, not the shape {self.array.shape}")
-        self.origin = checks.point("origin", origin)
-        self.cell = checks.positive("cell", cell)
+        self.origin = point_or_params("origin", origin)
+        self.cell = or_param(checks.positive, "cell", cell)
 
     def measure(self, items: Items) -> Floats:
         x, y = np.floor((items.positions - self.origin) / self.cell + ALIKE).T
