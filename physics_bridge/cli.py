@@ -36,3 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if not has_display():
         parser.exit(1, "eqs-inspect: there is no display to open a window on; --png PATH saves a picture\n")
     inspector.run()
+
+
+if __name__ == "__main__":
+    main()

@@ -14,6 +14,8 @@ from eqs.engine.explain import place
 Cell = tuple[int, int]
 """Column, then row."""
 
+SIGNS = "E@=~+_/\\"
+"""Those that may come any number of times, like `#`."""
 LEGEND = "* picked   0-9 kept, 9 the best   ! claimed   ? skipped   - dropped"
 _MARKS = "-?!0123456789*"  # Of the items in one cell, the one whose mark comes last here is shown.
 
@@ -36,16 +38,17 @@ class Drawing:
             raise ValueError(f"the drawing has no agent: mark one cell with 'A' in {text!r}")
 
     def _note(self, sign: str, cell: Cell) -> None:
-        if not sign.isalnum():
+        if not (sign.isalnum() or sign in SIGNS):
             raise ValueError(
-                f"the drawing has {sign!r} at {_where(cell)}: use '#', '.', a space, a letter or a digit"
+                f"the drawing has {sign!r} at {_where(cell)}: use a letter, a digit, a space "
+                f"or one of . # {' '.join(SIGNS[1:])}"
             )
         cells = self.letters.setdefault(sign, [])
-        if cells and sign != "E":
+        if cells and sign not in SIGNS:
             what = "the agent 'A'" if sign == "A" else f"the letter {sign!r}"
             raise ValueError(
                 f"the drawing has {what} twice, at {_where(cells[0])} and at {_where(cell)}: "
-                "only 'E' may come more than once"
+                "of the letters, only 'E' may come more than once"
             )
         cells.append(cell)
 
@@ -103,6 +106,6 @@ def _marks(result: Result) -> list[str]:
 
 
 def _over(sign: str, mark: str | None) -> str:
-    """Bodies hide all but a pick. A wall hides only what was dropped, as an item kept inside one is news."""
-    hidden = (sign in "AE" and mark != "*") or (sign == "#" and mark in ("-", "?"))
+    """Bodies hide all but a pick. Scenery hides only what was dropped, as an item kept inside one is news."""
+    hidden = (sign in "AE@" and mark != "*") or (sign in "#" + SIGNS and mark in ("-", "?"))
     return sign if mark is None or hidden else mark

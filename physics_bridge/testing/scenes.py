@@ -1,22 +1,25 @@
 """A world built from a drawing, and assertions that fail with the drawing."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import zip_longest
-from typing import NoReturn, TypeAlias
+from numbers import Real
+from typing import Any, NoReturn, TypeAlias
 
 import pymunk
 
-from eqs import Filter, Measure, Result, Sense, Sight, Thing
+from behavior import Brain, Status
+from eqs import Filter, Gait, Measure, Result, Sense, Sight, Thing
 from eqs.base import checks
 from eqs.base.checks import Point
+from eqs.base.tolerance import ALIKE
 from eqs.base.value import same, source
 from eqs.engine import explain
 from eqs.engine.trace import StepTrace
 from eqs.things.thing import checked_senses
+from physics_bridge.testing import level
 from physics_bridge.testing.drawing import LEGEND, Cell, Drawing
-from physics_bridge.tilemap import tiles
-from physics_bridge.world import PymunkWorld
 
 __tracebackhide__ = True  # Asks pytest to show the failing line of the test, not ours.
 
@@ -24,21 +27,31 @@ Place: TypeAlias = str | Point | Thing
 """A letter stands for its whole cell, a pair for that very point, and a thing for itself."""
 Culprit: TypeAlias = Measure | type[Measure] | Filter
 
+_FRAME = 1 / 60
 _SAME_POINT = 1e-6  # Of a cell.
 ENEMY_TAG = "E"
 
 
 def scene(
-    text: str, size: float = 1.0, radius: float | None = None, senses: Iterable[Sense] | None = None
+    text: str,
+    size: float = 1.0,
+    radius: float | None = None,
+    senses: Iterable[Sense] | None = None,
+    *,
+    gravity: float | Point = 0.0,
+    gait: Gait | None = None,
 ) -> "Scene":
     """Build a world from a drawing, with y down.
 
     Args:
         text: `#` is wall, `A` the agent, each `E` an enemy that it sees now, walls or not, and other letters
-            are named points. It may be indented.
+            are named points. `@` is a teammate, `=` a fence, `~` a bush, `+` a door, `_` a one-way platform,
+            and `/` and `\\` are slopes. It may be indented.
         size: The side of a cell.
         radius: That of the bodies, which are discs; by default 0.4 of a cell.
-        senses: Added to the agent's. A `Sight` among them takes over once the clock moves.
+        senses: Added to those of the agent and its teammates. A `Sight` takes over once the clock moves.
+        gravity: A vector, or a number for a pull down the drawing.
+        gait: That of the agent and its teammates.
 
     >>> from eqs import Agent, Distance, EnvQuery, Filter, Hostiles, LineOfSight, Row, Score
     >>> yard = scene("..a#.A..E")
@@ -48,43 +61,70 @@ def scene(
     """
     drawing = Drawing(text, size)
     radius = 0.4 * drawing.size if radius is None else checks.positive("radius", radius)
-    return Scene(drawing, radius, _seeing_enemies(senses))
+    pull = (
+        (0.0, checks.number("gravity", gravity))
+        if isinstance(gravity, Real)
+        else checks.point("gravity", gravity)
+    )
+    return Scene(drawing, radius, _seeing_enemies(senses), pull, gait)
 
 
 class Scene:
-    """Made by `scene`. Holds `space`, `world`, `agent` and `enemies`, the last in reading order."""
+    """A world built from a drawing. Made by `scene`.
 
-    def __init__(self, drawing: Drawing, radius: float, senses: list[Sense]) -> None:
+    Attributes:
+        space: The pymunk space.
+        world: The world over it.
+        agent: The thing drawn as `A`.
+        enemies: Those drawn as `E`, in reading order.
+        allies: Those drawn as `@`.
+        doors: Those drawn as `+`.
+    """
+
+    def __init__(
+        self, drawing: Drawing, radius: float, senses: list[Sense], gravity: Point, gait: Gait | None
+    ) -> None:
         self._drawing = drawing
-        self.space = pymunk.Space()
-        tiles(self.space, drawing.rows, drawing.size)
-        self.world = PymunkWorld(self.space)
-        self.agent = self.world.add(
-            self._disc(drawing.cells("A")[0], radius), name="A", team="agents", senses=senses
-        )
-        cells = drawing.letters.get("E", [])
-        self.enemies = [
-            self.world.add(
-                self._disc(cell, radius),
-                name=f"E{number}" if len(cells) > 1 else "E",
-                team="enemies",
-                tags=[ENEMY_TAG],
-            )
-            for number, cell in enumerate(cells)
-        ]
+        self.world = level.build(drawing, gravity)
+        self.space = self.world.space
+        disc, box = partial(level.disc, self.space, drawing, radius), partial(level.door, self.space, drawing)
+        (self.agent,) = self._things("A", disc, team="agents", senses=senses, gait=gait)
+        self.enemies = self._things("E", disc, team="enemies", tags=[ENEMY_TAG])
+        self.allies = self._things("@", disc, team="agents", senses=senses, gait=gait)
+        self.doors = self._things("+", box, tags=["door"])
         self.world.update(0.0)
 
-    def _disc(self, cell: Cell, radius: float) -> pymunk.Body:
-        body = pymunk.Body(1, math.inf)
-        body.position = self._drawing.centre(cell)
-        self.space.add(body, pymunk.Circle(body, radius))
-        return body
+    def _things(self, sign: str, body: Callable[[Cell], pymunk.Body], **traits: Any) -> list[Thing]:
+        cells, name = self._drawing.letters.get(sign, []), {"@": "ally", "+": "door"}.get(sign, sign)
+        return [
+            self.world.add(body(cell), name=f"{name}{number}" if len(cells) > 1 else name, **traits)
+            for number, cell in enumerate(cells)
+        ]
+
+    def play(self, brain: Brain, seconds: float) -> Status:
+        """Run frames of 1/60 s until the `brain`'s tree ends, and return how; `RUNNING` after that many `seconds`."""
+        checks.instance("brain", brain, Brain, "Brain(tree, scene.agent)")
+        budget, status = self.world.budget, Status.RUNNING
+        frames = math.ceil(checks.not_negative("seconds", seconds) / _FRAME - ALIKE)
+        if (
+            budget is not None and budget.items is None
+        ):  # A budget of time would play otherwise on each machine.
+            self.world.budget = None
+        try:
+            for _ in range(frames):
+                self.space.step(_FRAME)
+                self.world.update(_FRAME)
+                if (status := brain.tick(_FRAME)) is not Status.RUNNING:
+                    break
+        finally:
+            self.world.budget = budget
+        return status
 
     def __getitem__(self, letter: str) -> Point:
         """The centre of the cell in which a letter was drawn."""
         cells = self._drawing.cells(letter)
         if len(cells) > 1:
-            raise KeyError(f"the drawing has {len(cells)} of {letter!r}: use scene.enemies")
+            raise KeyError(f"the drawing has {len(cells)} of {letter!r}: use scene.enemies, allies or doors")
         return self._drawing.centre(cells[0])
 
     def __contains__(self, letter: str) -> bool:

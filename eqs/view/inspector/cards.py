@@ -6,7 +6,6 @@ from typing import Any
 from eqs.engine import explain
 from eqs.engine.trace import StepTrace, Trace
 from eqs.parts.rules import Filter, Score
-from eqs.view.inspector.selection import score_steps
 from eqs.view.layers.overlay import PICK
 from eqs.view.layers.shading import dropping_steps
 from eqs.view.paint import colours, text
@@ -34,7 +33,7 @@ def hovered(column: Column, trace: Trace, index: int, mark: Mark = HOVERED) -> N
     if index == trace.last_pick:
         column.note("the agent's last pick", colour=colours.GOLD)
     _filters(column, trace, index)
-    steps = [step for step in score_steps(trace) if step.reached[index]]
+    steps = [step for step in trace.scoring if step.reached[index]]
     if steps:
         column.heading("scores", "raw value")
     for step in steps:
@@ -57,7 +56,7 @@ def pinned(column: Column, trace: Trace, index: int) -> None:
     _title(column, trace, index, PINNED)
     _title(column, trace, winner, PICK, "pick ")
     column.row(_where_it_lost(trace, index, winner), colour=colours.ALERT, size=text.SMALL, lines=5)
-    steps = [step for step in score_steps(trace) if step.reached[index]]
+    steps = [step for step in trace.scoring if step.reached[index]]
     if not steps:
         _filters(column, trace, index)
     for step in steps:
@@ -82,7 +81,7 @@ def _where_it_lost(trace: Trace, index: int, winner: int) -> str:
         own, best = step.weighted[[index, winner]]
         return float(best - own if trace.option.total == "sum" else best / own)
 
-    return f"lost most on {max(score_steps(trace), key=loss).measure!r}"
+    return f"lost most on {max(trace.scoring, key=loss).measure!r}"
 
 
 def _title(column: Column, trace: Trace, index: int, mark: Mark, role: str = "") -> None:
@@ -115,7 +114,7 @@ def _weight(step: StepTrace) -> float:
 
 def _share(trace: Trace, step: StepTrace, index: int) -> float:
     """Of the most that any one score can give, so that bars compare across scores."""
-    most = max(map(_weight, score_steps(trace))) if trace.option.total == "sum" else 1.0
+    most = max(map(_weight, trace.scoring)) if trace.option.total == "sum" else 1.0
     return float(step.weighted[index] / most) if most else 0.0
 
 

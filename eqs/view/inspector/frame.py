@@ -137,4 +137,4 @@ class Frame:
         if state.fault and state.file is not None:
             column.note("This is the last good scene. Save the file to try again.")
         if state.notice and not state.fault:
-            column.row(state.notice, size=text.SMALL)
+            column.row(state.notice, size=text.SMALL, lines=6)

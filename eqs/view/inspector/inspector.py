@@ -97,7 +97,7 @@ class Inspector:
 
     @property
     def query(self) -> EnvQuery | None:
-        """The chosen query, with the sliders' weights."""
+        """The chosen query, as the sliders have it."""
         return self._state.selection.tuned
 
     @property

@@ -27,6 +27,10 @@ def _has_options(state: State) -> bool:
     return state.selection.query is not None and len(state.selection.query.options) > 1
 
 
+def _has_pin(state: State) -> bool:
+    return state.selection.pin is not None
+
+
 def _unpin(state: State, _: int) -> None:
     state.selection.pin = None
 
@@ -55,13 +59,9 @@ KEYS = (
         lambda state: state.selection.past,
     ),
     Key(pygame.K_p, "P", "print query", lambda state, _: state.print_query()),
-    Key(
-        pygame.K_BACKSPACE,
-        "Backspace",
-        "reset weights",
-        lambda state, _: state.selection.reset_weights(),
-    ),
-    Key(pygame.K_ESCAPE, "Esc", "unpin", _unpin, lambda state: state.selection.pin is not None),
+    Key(pygame.K_BACKSPACE, "Backspace", "reset sliders", lambda state, _: state.selection.reset()),
+    Key(pygame.K_m, "M", "make the pin win", lambda state, _: state.fit(), _has_pin),
+    Key(pygame.K_ESCAPE, "Esc", "unpin", _unpin, _has_pin),
     Key(pygame.K_i, "I", "fold panel", lambda state, _: state.toggle("panel")),
     Key(pygame.K_v, "V", "senses", lambda state, _: state.toggle("senses")),
     Key(pygame.K_g, "G", "walks", lambda state, _: state.toggle("walks")),

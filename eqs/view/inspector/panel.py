@@ -1,4 +1,4 @@
-"""The query's panel: who asks what, each step's count and time, the weights, and the past runs."""
+"""The query's panel: who asks what, each step's count and time, the sliders, and the past runs."""
 
 import math
 from functools import partial
@@ -8,8 +8,10 @@ import pygame
 from eqs.engine import explain
 from eqs.engine.result import Result
 from eqs.parts.rules import Score
+from eqs.query import EnvQuery
+from eqs.view.inspector import tuning
 from eqs.view.inspector.history import MOST_SHOWN, PastRun
-from eqs.view.inspector.selection import Selection, score_steps
+from eqs.view.inspector.selection import Selection
 from eqs.view.layers import legend
 from eqs.view.layers.shading import UNDECIDED, Shading
 from eqs.view.paint import colours, text
@@ -29,7 +31,7 @@ def panel(column: Column, selection: Selection, shading: Shading | None, folded:
         legend.scale(column, shading)
         legend.passed_over(column, shading)
         legend.anchors(column, selection.result)
-        _filters(column, selection, shading)
+        _filters(column, selection, shading, selection.result.option)
         _scores(column, selection, selection.result)
     _history(column, selection)
 
@@ -46,13 +48,15 @@ def _choices(column: Column, selection: Selection) -> None:
         column.note("Give the inspector a query, or let this agent run one.")
 
 
-def _filters(column: Column, selection: Selection, shading: Shading) -> None:
-    trace = shading.trace
+def _filters(column: Column, selection: Selection, shading: Shading, option: int) -> None:
+    trace, query = shading.trace, _adjustable(selection)
     whole = sum(step.seconds for step in trace.steps)
     column.heading("items", f"all steps {_time(whole)}")
     with column.button(partial(_stop_after, selection, 0), selection.filters == 0):
         made = " + ".join(map(repr, trace.option.generators))
         column.row(made, f"{len(trace.scores):,}", mark=UNDECIDED, size=text.SMALL)
+    for slider in tuning.size_sliders(query, option) if query else ():
+        _slider(column, selection, slider)
     if shading.dropping:
         column.heading("filters")
     for count, (step, mark) in enumerate(shading.dropping, 1):
@@ -61,6 +65,8 @@ def _filters(column: Column, selection: Selection, shading: Shading) -> None:
             legend.dropped_by(column, step, mark)
             column.y -= 3
             column.meter(None, step.seconds / (whole or 1), _time(step.seconds), indent=INDENT)
+        for slider in tuning.bound_sliders(query, option, trace, step) if query else ():
+            _slider(column, selection, slider)
     if selection.filters is not None:
         column.y += 3
         left = f"{shading.count(UNDECIDED):,} left"
@@ -77,32 +83,46 @@ def _stop_after(selection: Selection, filters: int) -> None:
 
 
 def _scores(column: Column, selection: Selection, result: Result) -> None:
-    steps = score_steps(result.trace)
-    if not steps or selection.query is None:
-        return
-    written = [score.weight for _, score in selection.query.options[result.option].scores]
-    most = 2 * max(written) or 1.0
-    column.heading("scores", f"coloured by {'the total' if selection.colour_by is None else 'one'}")
+    steps, query = result.trace.scoring, _adjustable(selection)
+    if steps:
+        column.heading("scores", f"coloured by {'the total' if selection.colour_by is None else 'one'}")
     for number, step in enumerate(steps):
         assert isinstance(step.rule, Score)
         chosen, weight = selection.colour_by == number, step.rule.weight
+        slider = tuning.weight_slider(query, result.option, number) if query else None
         with column.button(partial(selection.colour, None if chosen else number), chosen):
             column.row(repr(step.measure), size=text.SMALL)
-            was = "" if weight == written[number] else f" (was {written[number]:g})"
+            was = "" if slider is None or weight == slider.written else f" (was {slider.written:g})"
             column.note(f"{step.rule.kind}, weight {weight:g}{was}", _time(step.seconds))
-        column.y += 4
-        track = column.bar((weight / most, colours.AGENT), height=4)
-        column.canvas.mark(_KNOB, (track.left + track.width * weight / most, track.centery), 5.5)
-        slide = partial(_slide, selection, result.option, number, most)
-        column.canvas.control(track.inflate(12, 14), slide, slides=True)
-        column.y += 7
+        if slider is not None:
+            column.y += 4
+            _track(column, selection, slider, weight)
+            column.y += 7
 
 
-def _slide(selection: Selection, option: int, number: int, most: float, share: float) -> None:
-    """In round steps, 40 to 100 of them."""
-    digits = 1 - math.floor(math.log10(most / 4))
-    unit = 10.0**-digits * (5 if most * 10**digits > 100 else 1)
-    selection.weigh(option, number, round(round(share * most / unit) * unit, digits))
+def _adjustable(selection: Selection) -> EnvQuery | None:
+    """The chosen query as it was written, if what is shown is a run of it."""
+    query, result = selection.query, selection.result
+    return query if query and result is not None and query.signature == result.query.signature else None
+
+
+def _slider(column: Column, selection: Selection, slider: tuning.Slider) -> None:
+    """In one line: its name, its track and its number."""
+    assert selection.result is not None
+    value = tuning.read(selection.result.query.options, slider.path)
+    _track(
+        Column(column.canvas, column.left + 110, column.y + 4, column.width - 160), selection, slider, value
+    )
+    tone = colours.SOFT if value == slider.written else colours.GOLD
+    column.row(slider.name, f"{value:.4g}", colours.SOFT, tone, indent=INDENT, size=text.SMALL, lines=1)
+
+
+def _track(column: Column, selection: Selection, slider: tuning.Slider, value: float) -> None:
+    track = column.bar((slider.share(value), colours.AGENT), height=4)
+    column.canvas.mark(_KNOB, (track.left + track.width * slider.share(value), track.centery), 5.5)
+    column.canvas.control(
+        track.inflate(12, 14), lambda share: selection.tune(slider.path, slider.value(share)), slides=True
+    )
 
 
 def _history(column: Column, selection: Selection) -> None:

@@ -8,23 +8,16 @@ import numpy as np
 from eqs.base.checks import Point
 from eqs.base.tolerance import ALIKE
 from eqs.engine.result import Result
-from eqs.engine.trace import StepTrace, Trace
+from eqs.engine.trace import Trace
 from eqs.query import EnvQuery
 from eqs.things.thing import Thing
+from eqs.view.inspector import tuning
 from eqs.view.inspector.history import History, PastRun
 from eqs.view.inspector.setup import Setup
 from eqs.view.layers.shading import Shading, dropping_steps
 
 T = TypeVar("T")
 Pin = Point | Thing | None
-
-
-def score_steps(trace: Trace) -> list[StepTrace]:
-    """In written order, as `trace.option.scores` has them."""
-    return [
-        next(step for step in trace.steps if step.measure is measure and step.rule is score)
-        for measure, score in trace.option.scores
-    ]
 
 
 def _after(choices: Sequence[T], present: T, way: int) -> T:
@@ -60,7 +53,7 @@ class Selection:
         self._answer: Result | None = None
         self._asked: object = None
         self._agent_is_a_guess = agent is None
-        self._weights: dict[object, dict[tuple[int, int], float]] = {}  # By entry, then by option and score.
+        self._numbers: dict[object, dict[tuning.Path, float]] = {}  # What the sliders say, by entry.
         self.tuned: EnvQuery | None = None
         """The chosen query, as the sliders have it."""
         self._settle()
@@ -120,7 +113,13 @@ class Selection:
             self.pin = None
         elif (before.agent, before.option) != (now.agent, now.option) or not self.is_chosen(before.query):
             place = pin_on(before.trace, self.pinned(before.trace))
-            self.pin = None if pinned(place, now.trace, exactly=True) is None else place
+            twin = None if place is None else pin_on(now.trace, now.trace.item_at(place))
+            is_near = (
+                isinstance(place, tuple)
+                and isinstance(twin, tuple)
+                and np.allclose(place, twin, ALIKE, ALIKE)
+            )
+            self.pin = place if is_near or twin is place else None
 
     def run(self) -> None:
         """Run the query in earnest, so that it claims, sticks and is recorded."""
@@ -131,14 +130,14 @@ class Selection:
         query = self.tuned
         if query is None or self.agent is None:
             return None
-        params = self._params(query)
+        params = self.params(query)
         try:
             return (query.preview if preview else query.run)(self.agent, **params)
         except Exception as error:  # A user's measure or a missing param must not end the game.
             self.error = _with_advice(error, [name for name in query.plan.param_names if name not in params])
             return None
 
-    def _params(self, query: EnvQuery) -> Mapping[str, Any]:
+    def params(self, query: EnvQuery) -> Mapping[str, Any]:
         runs = [
             run.result for run in self.history.of(self.agent) if run.result.query.signature == query.signature
         ]
@@ -163,11 +162,8 @@ class Selection:
     def _take(self, query: EnvQuery | None) -> None:
         if query is not self.tuned:
             self._asked = None
-        self.query = self.tuned = query
-        if query is not None:
-            for (option, score), weight in self._weights.get(self._entry(query), {}).items():
-                if option < len(query.options) and score < len(query.options[option].scores):
-                    self.tuned = query = query.weighing(option, score, weight)
+        self.query = query
+        self.tuned = query and tuning.tuned(query, self._numbers.get(self._entry(query), {}))
 
     def choose_agent(self, agent: Thing | None) -> None:
         self.agent, self.past, self._agent_is_a_guess = agent, None, False
@@ -217,37 +213,47 @@ class Selection:
             self.choose_query(run.result.query)
         self.past = run
 
-    def weigh(self, option: int, score: int, weight: float) -> None:
-        if self.query is not None:
-            self._weights.setdefault(self._entry(self.query), {})[option, score] = weight
-            self._take(self.query)
-            self.past = self._asked = None
+    def tune(self, path: tuning.Path, number: float) -> None:
+        """A number that the query refuses, such as a low bound above the high one, changes nothing."""
+        if self.query is None or self.tuned is None or tuning.tuned(self.tuned, {path: number}) is self.tuned:
+            return
+        numbers = self._numbers.setdefault(self._entry(self.query), {})
+        numbers.pop(path, None)  # It goes last, as it may be valid only after the others.
+        numbers[path] = number
+        self._take(self.query)
+        self.past = self._asked = None
 
-    def reset_weights(self) -> None:
+    def reset(self) -> None:
         if self.query is not None:
-            self._weights.pop(self._entry(self.query), None)
+            self._numbers.pop(self._entry(self.query), None)
             self._take(self.query)
+
+    def fit(self) -> str:
+        """Set the weights so that the pinned item wins. Returns what came of it."""
+        result, query = self.result, self.tuned
+        place = None if result is None else pin_on(result.trace, self.pinned(result.trace))
+        if place is None or query is None or self.agent is None:
+            return "Click an item to pin it first."
+        if self.past is not None:
+            return "The world has moved on since that run. Press N to fit the present, or open a recording."
+        try:
+            fitted = query.fit([(self.agent, place)], **self.params(query))
+        except ValueError as error:
+            return f"{str(error)[:1].upper()}{str(error)[1:]}."
+        for number, (old, new) in enumerate(zip(query.options, fitted.options, strict=True)):
+            for score, (_, rule) in enumerate(new.scores):
+                if rule.weight != old.scores[score][1].weight:
+                    self.tune(tuning.weight_path(number, score), rule.weight)
+        return "It wins already." if fitted is query else "These weights pick it. P prints the query."
 
     def shading(self, trace: Trace) -> Shading:
-        by = dict(enumerate(score_steps(trace))).get(-1 if self.colour_by is None else self.colour_by)
+        by = dict(enumerate(trace.scoring)).get(-1 if self.colour_by is None else self.colour_by)
         return Shading(trace, by, self.filters)
 
     def pinned(self, trace: Trace) -> int | None:
-        return pinned(self.pin, trace)
+        """A pin stays on its spot while the items move, and takes the nearest, unless they have all left it."""
+        return None if self.pin is None else trace.item_at(self.pin)
 
 
 def pin_on(trace: Trace, index: int | None) -> Pin:
     return None if index is None else trace.things[index] or tuple(trace.positions[index].tolist())
-
-
-def pinned(pin: Pin, trace: Trace, exactly: bool = False) -> int | None:
-    """A pin stays on its spot while the items move, and takes the nearest, unless they have all left it."""
-    if isinstance(pin, Thing):
-        return trace.things.index(pin) if pin in trace.things else None
-    if pin is None or not len(trace.positions):
-        return None
-    gaps = np.hypot(*(trace.positions - pin).T)
-    index = int(gaps.argmin())
-    neighbours = np.hypot(*(trace.positions - trace.positions[index]).T)
-    reach = ALIKE * (1 + np.hypot(*pin)) if exactly else neighbours.min(where=neighbours > 0, initial=np.inf)
-    return index if gaps[index] <= reach else None

@@ -46,6 +46,9 @@ class State:
         if self.playing and (step := self.selection.setup.step):
             self.playing = self._guarded(lambda: step(dt))
 
+    def fit(self) -> None:
+        self._guarded(lambda: setattr(self, "notice", self.selection.fit()))
+
     def print_query(self) -> None:
         if (query := self.selection.tuned) is not None:
             name, code = self.selection.name_of(query), query.source()

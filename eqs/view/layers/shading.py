@@ -13,7 +13,7 @@ from eqs.view.paint import colours
 from eqs.view.paint.marks import Mark, Shape
 
 SKIPPED = Mark("ring", colours.FAINT, size=0.6)
-LAPSED = Mark("cross", colours.ALERT, size=0.75)
+LAPSED = Mark("sights", colours.ALERT, size=0.75)
 CLAIMED = Mark("barred", colours.INK, size=0.8)
 UNDECIDED = Mark("disc", colours.SOFT)
 
