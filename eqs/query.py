@@ -9,7 +9,9 @@ from typing import Any
 
 from eqs.base import checks
 from eqs.base.callbacks import Errors, raise_first
+from eqs.base.checks import Point
 from eqs.base.value import Value
+from eqs.engine import fitting
 from eqs.engine.plan import Option, Plan, Total
 from eqs.engine.result import Result
 from eqs.engine.run import Run
@@ -103,7 +105,23 @@ class EnvQuery(Value):
         options, scores = list(self.options), list(self.options[option].scores)
         scores[score] = scores[score][0], scores[score][1].weighing(weight)
         options[option] = replace(options[option], scores=tuple(scores))
+        return self.retuned(options)
+
+    def retuned(self, options: Iterable[Option]) -> EnvQuery:
+        """With `options` that differ from its own only in their numbers. Claims and last picks carry over."""
         return _of(options, self.signature)
+
+    def fit(self, marks: Iterable[tuple[Thing, Point | Thing]], /, **params: Any) -> EnvQuery:
+        """The query with the weights nearest to its own that pick each marked place.
+
+        Args:
+            marks: Pairs of an agent and a place. A point stands for the item nearest to it.
+            params: A value for each `Param` in the query.
+
+        Raises:
+            ValueError: If no weights do. It names the mark, and what beats or drops it.
+        """
+        return fitting.fit(self, marks, params)
 
     def run(self, agent: Thing, /, **params: Any) -> Result:
         """Answer at once, from the space as it is now.

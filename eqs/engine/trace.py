@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from eqs.base.checks import Point
 from eqs.base.compiled import Bools, Floats, Matrix
 from eqs.base.tables import SPOT, positions
 from eqs.base.value import same
@@ -87,6 +88,26 @@ class Trace:
     steps: list[StepTrace]
     anchors: list[AnchorTrace]
     option: Option
+
+    @property
+    def scoring(self) -> list[StepTrace]:
+        """The steps that score, in written order."""
+        steps = [step for step in self.steps if isinstance(step.rule, Score)]
+        by_measure = {
+            id(step.measure): [each for each in steps if each.measure is step.measure] for step in steps
+        }
+        return [by_measure[id(measure)].pop(0) for measure, _ in self.option.scores]
+
+    def item_at(self, place: Point | Thing) -> int | None:
+        """The number of the item at a `place`: a thing's own, or a point's nearest if it lies among the items."""
+        if isinstance(place, Thing):
+            return self.things.index(place) if place in self.things else None
+        if not len(self.positions):
+            return None
+        gaps = np.hypot(*(self.positions - place).T)
+        index = int(np.lexsort((np.isnan(self.scores), gaps))[0])
+        others = np.hypot(*(self.positions - self.positions[index]).T)
+        return index if gaps[index] <= others.min(where=others > 0, initial=np.inf) else None
 
 
 def trace_of(record: Record) -> Trace:
