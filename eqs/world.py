@@ -60,6 +60,8 @@ class World:
         self.last_picks: dict[Thing, dict[Hashable, LastPick]] = {}
         self.stats = Stats()
         self.observers = Listeners()
+        self.before_run = Listeners()  # Called with the query, the agents and their params.
+        self.after_update = Listeners()
         self.scheduler = Scheduler()
         self._budget: Budget | None = Budget(ms=1.0)
         self._helpers: dict[Callable[..., Any], Any] = {}
@@ -127,6 +129,8 @@ class World:
         errors: Errors = []
         self.perception.update(self.time, dt, errors)
         self.scheduler.serve(self._budget, errors)
+        if self.after_update:
+            self.after_update.call(errors)
         raise_first(errors)
 
     def look(self, reveal: Thing | None = None) -> None:

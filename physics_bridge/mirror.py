@@ -102,19 +102,19 @@ class Mirror:
         if not (poll or self.shapes.unplaced or self._moves != journal.moves):
             return
         self._moves = journal.moves
-        ids, floats = _read_poses(self.space)
+        ids, floats = batch_poses(self.space)
         if ids != self._ids or self._slots is None:
             self._slots, self._unlisted = self._match(ids)
             self._ids, self._floats = ids, b""
         if self._unlisted:
-            poses = np.empty((len(self._unlisted), len(_pose_columns())))
-            poses[:, _pose_columns()] = [
+            poses = np.empty((len(self._unlisted), len(pose_columns())))
+            poses[:, pose_columns()] = [
                 (*body.position, body.angle, *body.velocity) for body in self._unlisted
             ]
             floats += poses.tobytes()
         if floats != self._floats or self.shapes.unplaced:
             self._floats = floats
-            self.shapes.move(self._slots, np.frombuffer(bytearray(floats)), _pose_columns())
+            self.shapes.move(self._slots, np.frombuffer(bytearray(floats)), pose_columns())
 
     def _track(self, body: Body, slot: int | None = None) -> TrackedBody:
         if (tracked := self._tracked.get(body)) is None:
@@ -241,7 +241,7 @@ class _Buffers(threading.local):
 _buffers = _Buffers()
 
 
-def _read_poses(space: Space) -> tuple[bytes, bytes]:
+def batch_poses(space: Space) -> tuple[bytes, bytes]:
     """The bodies' ids and poses. As bytes they are copies, and comparing them is quick."""
     buffer = _buffers.buffer
     buffer.clear()
@@ -250,12 +250,12 @@ def _read_poses(space: Space) -> tuple[bytes, bytes]:
 
 
 @functools.cache
-def _pose_columns() -> Ints:
+def pose_columns() -> Ints:
     """Where x, y, angle, vx and vy are among a body's floats, which differs between pymunk's versions."""
     space, body = Space(), Body(body_type=Body.KINEMATIC)
     body.position, body.angle, body.velocity = (0, 1), 2, (3, 4)
     space.add(body)
-    return np.argsort(np.frombuffer(_read_poses(space)[1]))
+    return np.argsort(np.frombuffer(batch_poses(space)[1]))
 
 
 @kernel

@@ -6,7 +6,7 @@ from time import perf_counter
 from typing import Any
 
 from eqs.base import checks
-from eqs.base.callbacks import Errors
+from eqs.base.callbacks import Errors, raise_first
 from eqs.base.compiled import Ints
 from eqs.base.tables import MOST_PER_AGENT, refuse_excess
 from eqs.engine.best_first import FIRST_ROUND, run_best_first
@@ -60,6 +60,10 @@ class Run:
         for name in self.plan.param_names:
             for each in params:
                 param_value(each, name)
+        if self._batch.world.before_run and not preview:
+            errors: Errors = []
+            self._batch.world.before_run.call(errors, query, agents, params)
+            raise_first(errors)
         self._preview, self._huge = preview, huge
         self._asking: Sequence[int] = range(len(agents))
         self._sheets: list[Sheet] = []

@@ -1,6 +1,6 @@
 """Who holds which spot or thing."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -37,6 +37,9 @@ class ClaimBook:
         self._claims: list[Claim] = []
         self._rows: dict[Claim, int] = {}
         self._table: _ClaimTable = np.empty(0, _CLAIM)
+
+    def __iter__(self) -> Iterator[Claim]:
+        return iter(self._claims)
 
     def all(self) -> list[Claim]:
         """In the order in which their holders were added."""
