@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -12,16 +12,20 @@ import numpy as np
 
 from eqs.base import checks
 from eqs.base.checks import Point
-from eqs.base.tables import SpotTable, from_rows, joined, refuse_excess
+from eqs.base.tables import SpotRow, SpotTable, from_rows, joined, refuse_excess
+from eqs.base.tolerance import somewhere
 from eqs.base.value import Part, Value, source
 from eqs.geometry import neighbours
+from eqs.geometry.tables import VX, VY
 from eqs.parts.batch import Batch, Items, Picked, Spots, by_group, noted
 from eqs.parts.params import (
     Named,
+    optional_or_param,
     or_param,
     point_or_params,
     unknowns,
 )
+from eqs.things.claims import Claim
 from eqs.things.thing import SenseKind, Thing, checked_kind
 
 
@@ -46,7 +50,7 @@ class Anchor(Part):
 
 
 AnchorLike: TypeAlias = Anchor | Thing | Point | Iterable[Any]
-"""An anchor, a thing, a point, a result, or a list of points and things."""
+"""An anchor, a thing, a point, a result, or a list of anchors, points and things."""
 
 
 def checked_anchor(name: str, value: Any) -> AnchorLike:
@@ -58,7 +62,8 @@ def checked_anchor(name: str, value: Any) -> AnchorLike:
         if members and isinstance(members[0], Real):
             return checks.point(name, value)
         return tuple(
-            each if isinstance(each, Thing | Picked) else checks.point(name, each) for each in members
+            each if isinstance(each, Anchor | Thing | Picked) else checks.point(name, each)
+            for each in members
         )
     raise TypeError(f"{name} must be an anchor, such as Agent, a Thing or a point (x, y), not {value!r}")
 
@@ -176,12 +181,66 @@ class Hostiles(Anchor, Value):
         return Hostiles(sense, False)
 
     def locate(self, batch: Batch) -> Spots:
-        active = self.only_active or None
-        return batch.spots(agent.percepts(self.sense, active=active, hostile=True) for agent in batch.agents)
+        return Spots(batch, batch.recall(self.sense, self.only_active or None, True))
 
     def __repr__(self) -> str:
         sense = "" if self.sense is None else source(self.sense)
         return f"Hostiles.{'active' if self.only_active else 'remembered'}({sense})"
+
+
+class Ahead(Anchor, Value):
+    """Where an anchor's places will be, by their known velocity. Give either `seconds` or `shot_speed`.
+
+    A percept goes on from where it was last sensed, at the velocity that it had then. A point stays.
+
+    Args:
+        anchor: The places.
+        seconds: How far to look ahead.
+        shot_speed: Look ahead to when a shot from the agent, this fast, would meet each. A place that the shot
+            cannot catch is left out.
+
+    >>> from eqs import Places
+    >>> from physics_bridge.testing import scene
+    >>> room = scene("A...E")
+    >>> room.enemies[0].body.velocity = 0, 3
+    >>> Places(Ahead(Hostiles.active(), shot_speed=5)).positions(room.agent).tolist()
+    [[4.5, 3.5]]
+    """
+
+    def __init__(
+        self, anchor: AnchorLike, seconds: float | None = None, shot_speed: float | None = None
+    ) -> None:
+        if (seconds is None) == (shot_speed is None):
+            raise ValueError(f"give either seconds or shot_speed, not {seconds!r} and {shot_speed!r}")
+        self.anchor = checked_anchor("anchor", anchor)
+        self.seconds = optional_or_param(checks.not_negative, "seconds", seconds)
+        self.shot_speed = optional_or_param(checks.positive, "shot_speed", shot_speed)
+
+    def locate(self, batch: Batch) -> Spots:
+        rows, poses = [], batch.world.roster.poses
+        for x, y, facing, owner, slot, note, _ in batch.table(self.anchor).tolist():
+            if percept := batch.percept(owner, note):
+                vx, vy = percept.velocity
+            else:
+                vx, vy = (0.0, 0.0) if slot < 0 else (poses.item(slot, VX), poses.item(slot, VY))
+            seconds = self.seconds or 0.0
+            if self.shot_speed is not None:
+                from_x, from_y = batch.agents[owner].position
+                seconds = _time_to_meet(x - from_x, y - from_y, vx, vy, self.shot_speed)
+            if somewhere(x := x + vx * seconds, y := y + vy * seconds):
+                rows.append((x, y, facing, owner, slot, note, 0))
+        return Spots(batch, from_rows(rows))
+
+
+def _time_to_meet(dx: float, dy: float, vx: float, vy: float, speed: float) -> float:
+    """The least t >= 0 with |d + v t| = speed t, or NaN. This form of the root holds at equal speeds too."""
+    away, squared = dx * vx + dy * vy, dx * dx + dy * dy
+    discriminant = away * away + (speed * speed - vx * vx - vy * vy) * squared
+    if squared == 0:
+        return 0.0
+    if not discriminant >= 0 or math.sqrt(discriminant) <= away:
+        return math.nan
+    return squared / (math.sqrt(discriminant) - away)
 
 
 class _TeamAnchor(Anchor, Value):
@@ -191,15 +250,15 @@ class _TeamAnchor(Anchor, Value):
     _reach = math.inf
 
     @abstractmethod
-    def _pool(self, batch: Batch, team: Hashable) -> tuple[SpotTable, Sequence[Thing | None]]:
-        """The team's places, with the slot of whoever each belongs to as `owner`, and what their notes number."""
+    def _pool(self, batch: Batch, team: Hashable) -> SpotTable:
+        """The team's places, with the slot of whoever each belongs to as `owner`."""
 
     def locate(self, batch: Batch) -> Spots:
         def places(some: Batch) -> SpotTable:
-            pool, things = self._pool(some, some.agents[0].team)
+            pool = self._pool(some, some.agents[0].team)
             pool["index"] = pool["owner"]
             found = neighbours.within(some.here, np.full(len(some.here), self._reach), pool, self)
-            return noted(some, found.compress(found["index"] != some.slots[found["owner"]]), things)
+            return noted(some, found.compress(found["index"] != some.slots[found["owner"]]))
 
         return Spots(batch, by_group(batch, (agent.team for agent in batch.agents), places))
 
@@ -212,10 +271,10 @@ class _TeamAnchor(Anchor, Value):
         of_item = np.array([teams.setdefault(agent.team, len(teams)) for agent in batch.agents])[items.owners]
         tables = []
         for team, number in teams.items():
-            pool, things = self._pool(batch, team)
+            pool = self._pool(batch, team)
             if len(pool):
                 pool = neighbours.nearest_to_items(items.table.compress(of_item == number), pool, batch.slots)
-            tables.append(noted(batch, pool, things))
+            tables.append(noted(batch, pool))
         table = joined(tables)
         batch.located.setdefault(id(table), (self, table))  # For the record.
         return table
@@ -238,11 +297,10 @@ class Allies(_TeamAnchor):
     def __init__(self, within: float | Param = math.inf) -> None:
         self.within = self._reach = or_param(checks.reach, "within", within)
 
-    def _pool(self, batch: Batch, team: Hashable) -> tuple[SpotTable, Sequence[Thing | None]]:
-        things, slots = batch.world.roster.team(team)
-        pool = batch.world.roster.table(slots)
-        pool["note"], pool["owner"] = pool["owner"], pool["slot"]
-        return pool, things
+    def _pool(self, batch: Batch, team: Hashable) -> SpotTable:
+        pool = batch.world.roster.table(batch.world.roster.team(team).slots)
+        pool["owner"] = pool["slot"]
+        return pool
 
 
 class Claims(_TeamAnchor):
@@ -259,16 +317,19 @@ class Claims(_TeamAnchor):
     def __init__(self) -> None:
         pass
 
-    def _pool(self, batch: Batch, team: Hashable) -> tuple[SpotTable, Sequence[Thing | None]]:
+    def _pool(self, batch: Batch, team: Hashable) -> SpotTable:
         claims = [each for each in batch.world.claims.all() if team is not None and each.holder.team == team]
-        rows = [
-            (*claim.position, 0.0, claim.holder.slot, -1, -1, 0)
-            if claim.thing is None
-            else (*claim.thing.position, claim.thing.facing, claim.holder.slot, claim.thing.slot, number, 0)
-            for number, claim in enumerate(claims)
-        ]
-        pool = from_rows(rows)
-        return pool.compress(np.isfinite(pool["x"] + pool["y"])), [claim.thing for claim in claims]
+        pool = from_rows(list(map(_claimed_place, claims)))
+        return pool.compress(np.isfinite(pool["x"] + pool["y"]))
+
+
+def _claimed_place(claim: Claim) -> SpotRow:
+    thing = claim.thing
+    if thing is None:
+        return *claim.position, 0.0, claim.holder.slot, -1, -1, 0
+    known = thing.world.perception.memory.percept_of(claim.holder, thing) if claim.believed else thing
+    place = (*claim.position, 0.0) if known is None else (known.position[0], known.position[1], known.facing)
+    return *place, claim.holder.slot, thing.slot, -1, 0
 
 
 def _for_each_agent(points: SpotTable, batch: Batch, part: object) -> SpotTable:

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import pairwise, repeat
 from numbers import Real
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from eqs.base import checks
 from eqs.base.checks import Point
-from eqs.base.compiled import Floats, Ints, Matrix
+from eqs.base.compiled import Floats, Ints, Matrix, kernel
 from eqs.base.tables import SpotRow, SpotTable, copied, from_rows, joined, positions
 from eqs.base.tolerance import FAR
 from eqs.geometry.pairing import NEAREST, pair
@@ -23,14 +26,18 @@ from eqs.parts.params import (
     param_value,
     unknowns,
 )
-from eqs.things.thing import Percept, Thing, check_member
+from eqs.senses.tables import Rows
+from eqs.things.thing import TOLD, Percept, SenseKind, Thing, check_member
 
 if TYPE_CHECKING:
     from eqs.world import World
 
 T = TypeVar("T")
-Notes = list[Thing | Percept]
-"""What one agent's rows stand for. The first is the agent itself."""
+Notes = list[Thing | None]
+"""The things that one agent's rows stand for. The first is the agent itself."""
+
+BELIEVED = 1 << 30
+"""Is added to the note of a row that comes from a percept, and so may not be where its thing is."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,30 +48,95 @@ class Picked:
         position: Where it was when the query ran.
         thing: None for a point.
         score: Its total.
+        believed: Whether it was picked from percepts, so that its thing may be somewhere else.
     """
 
     position: Point
     thing: Thing | None
     score: float
+    believed: bool = field(default=False, compare=False, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
-class Item:
-    """What the function of `Measure.each` is given.
+class Item(NamedTuple):
+    """What the function of `Measure.each` is given. Made by the library, which works out only what is read.
 
     Attributes:
-        position: Where the item is.
         thing: None for a point.
-        agent: The thing that asks.
-        percept: What the agent knows of it, if it came from `Percepts` or `Hostiles`.
-        params: What the caller passed to the run.
     """
 
-    position: Point
     thing: Thing | None
-    agent: Thing
-    percept: Percept | None
-    params: Params
+    row: int
+    columns: _Columns
+
+    @property
+    def position(self) -> Point:
+        """Where the item is."""
+        return self.columns.positions[self.row]
+
+    @property
+    def agent(self) -> Thing:
+        """The thing that asks."""
+        return self.columns.batch.agents[self.columns.owners[self.row]]
+
+    @property
+    def percept(self) -> Percept | None:
+        """What the agent knows of it, if it came from `Percepts` or `Hostiles`."""
+        return self.columns.batch.percept(self.columns.owners[self.row], self.columns.notes[self.row])
+
+    @property
+    def params(self) -> Params:
+        """What the caller passed to the run."""
+        return self.columns.batch.params[self.columns.owners[self.row]]
+
+    def __repr__(self) -> str:
+        return f"<Item at {self.position}{'' if self.thing is None else f', {self.thing!r}'}>"
+
+
+class _Columns:
+    """A table's columns as lists, each made when an item first needs it."""
+
+    def __init__(self, batch: Batch, table: SpotTable) -> None:
+        self.batch, self.table = batch, table
+
+    @cached_property
+    def positions(self) -> list[Point]:
+        return list(zip(self.table["x"].tolist(), self.table["y"].tolist(), strict=True))
+
+    @cached_property
+    def owners(self) -> list[int]:
+        return list(self.table["owner"].tolist())
+
+    @cached_property
+    def notes(self) -> list[int]:
+        return list(self.table["note"].tolist())
+
+
+class Recalled(NamedTuple):
+    """Some agents' percepts as places, and row for row as memory gave them at that time."""
+
+    agent_slots: Ints
+    places: SpotTable
+    rows: Rows
+    time: float
+
+
+class Beliefs(list[Recalled]):
+    """The percepts behind a batch's rows, by each one's agent's slot and its note."""
+
+    _found: dict[tuple[int, int], Percept | tuple[Any, float]] | None = None
+
+    def add(self, agent_slot: int, note: int, percept: Percept) -> None:
+        self._found = self._found or {}
+        self._found[agent_slot, note] = percept
+
+    def find(self, agent_slot: int, note: int) -> Percept | tuple[Any, float]:
+        """The percept, or its row and the time."""
+        self._found = self._found or {}
+        while self:
+            slots, places, rows, time = self.pop()
+            keys = zip(slots[places["owner"]].tolist(), places["note"].tolist(), strict=True)
+            self._found.update(zip(keys, zip(rows.tolist(), repeat(time)), strict=True))
+        return self._found[agent_slot, note]
 
 
 class Batch:
@@ -81,6 +153,7 @@ class Batch:
         "_seeds",
         "agents",
         "allowance",
+        "beliefs",
         "geometry",
         "here",
         "located",
@@ -97,6 +170,7 @@ class Batch:
         self.params = params
         self.slots: Ints = np.array([agent.slot for agent in agents])
         self.notes: list[Notes] = [[agent] for agent in agents]
+        self.beliefs = Beliefs()
         self.here = self.world.roster.table(self.slots)  # Where the agents stand.
         self.located: dict[
             int, tuple[object, SpotTable]
@@ -146,6 +220,22 @@ class Batch:
         self.located[id(anchor)] = anchor, table
         return table
 
+    def recall(self, sense: SenseKind, active: bool | None, hostile: bool | None) -> SpotTable:
+        """The table of the agents' percepts, chosen by `sense`, `active` and `hostile` as in `thing.percepts`."""
+        memory = self.world.perception.memory
+        rows, table = memory.recall_places(self.slots, sense, active, hostile)
+        self.beliefs.append(Recalled(self.slots, table, rows, memory.now))
+        return noted(self, table, BELIEVED)
+
+    def percept(self, owner: int, note: int) -> Percept | None:
+        """What the row of an `owner` with that `note` was made from, if that was a percept."""
+        if note < BELIEVED:
+            return None
+        known = self.beliefs.find(self.slots.item(owner), note)
+        if isinstance(known, Percept):
+            return known
+        return self.world.perception.memory.percept(known[0], thing_of(self.notes[owner], note), known[1])
+
     def eyes(self, anchor: Any) -> SpotTable:
         """The table of where the places of an `anchor` look from."""
         return self.world.roster.eyes(self.table(anchor))
@@ -154,6 +244,7 @@ class Batch:
         """The agents with these numbers, the `owners`, numbered anew."""
         batch = Batch([self.agents[i] for i in owners], [self.params[i] for i in owners])
         batch.notes, batch.allowance = [self.notes[i] for i in owners], self.allowance
+        batch.beliefs = self.beliefs
         batch._seeds = None if self._seeds is None else self._seeds[list(owners)]
         if len(self.here) == len(self.agents):  # They may be taken to stand where they once did.
             batch.here = self.here.take(owners)
@@ -215,7 +306,7 @@ class Spots:
         """Each row's thing; None for a point."""
         notes, table = self.batch.notes, self.table
         rows = zip(table["owner"].tolist(), table["note"].tolist(), strict=True)
-        return [thing_of(notes[owner], note) for owner, note in rows]
+        return [None if note < 0 else notes[owner][note % BELIEVED] for owner, note in rows]
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {len(self)} for {len(self.batch.agents)} agents>"
@@ -270,11 +361,8 @@ class Items(Spots):
         return self.batch.params[self.table["owner"][0] if len(self) else 0]
 
     def __iter__(self) -> Iterator[Item]:
-        batch = self.batch
-        for x, y, _, owner, _, note, _ in self.table.tolist():
-            noted = batch.notes[owner][note] if note >= 0 else None
-            thing, percept = (noted.thing, noted) if isinstance(noted, Percept) else (noted, None)
-            yield Item((x, y), thing, batch.agents[owner], percept, batch.params[owner])
+        fields = zip(self.things, range(len(self.table)), repeat(_Columns(self.batch, self.table)))
+        return map(tuple.__new__, repeat(Item), fields)  # As `Item._make` does, less a call for each.
 
 
 def fresh_batch(agents: Sequence[Thing], params: Sequence[Params]) -> Batch:
@@ -290,8 +378,7 @@ def fresh_batch(agents: Sequence[Thing], params: Sequence[Params]) -> Batch:
 
 
 def thing_of(notes: Notes, note: int) -> Thing | None:
-    noted = None if note < 0 else notes[note]
-    return noted.thing if isinstance(noted, Percept) else noted
+    return None if note < 0 else notes[note % BELIEVED]
 
 
 def check_has_shapes(batch: Batch, remedy: str) -> None:
@@ -333,18 +420,28 @@ def _located(anchor: Any, batch: Batch) -> SpotTable:
     return table_from(anchor.locate(batch), batch, anchor, "locate")
 
 
-def noted(batch: Batch, table: SpotTable, things: Sequence[Any]) -> SpotTable:
-    """Take a table whose notes are numbers in `things` into the agents' own notes."""
-    rows = np.flatnonzero(table["note"] >= 0)
-    owners = table["owner"][rows]
-    found = list(map(things.__getitem__, table["note"][rows].tolist()))
-    starts = owners.searchsorted(np.arange(len(batch.agents) + 1)).tolist()
-    offsets = []
-    for notes, first, end in zip(batch.notes, starts, starts[1:], strict=False):
-        offsets.append(len(notes) - first)
-        notes += found[first:end]
-    table["note"][rows] = np.arange(len(rows)) + np.array(offsets)[owners]
+def noted(batch: Batch, table: SpotTable, mark: int = 0) -> SpotTable:
+    """Enter the things in a table's slots in their agents' notes. With BELIEVED as `mark`, points get notes too."""
+    notes, things = batch.notes, list(map(batch.world.roster.by_slot.get, table["slot"].tolist()))
+    starts = np.array([*map(len, notes), 0])
+    _number_notes(table, mark, starts)
+    if len(notes) == 1:
+        notes[0] += things
+    else:
+        for own, (first, end) in zip(notes, pairwise(starts.tolist()), strict=True):
+            own += things[first:end]
     return table
+
+
+@kernel
+def _number_notes(table: SpotTable, mark: int, starts: Ints) -> None:
+    """`starts` comes with how many notes each agent has, and leaves with its first row."""
+    row = 0
+    for owner in range(len(starts)):
+        note, starts[owner] = starts[owner], row
+        while row < len(table) and table[row].owner == owner:
+            table[row].note = note + mark if mark or table[row].slot >= 0 else -1
+            row, note = row + 1, note + 1
 
 
 def read_entry(batch: Batch, entry: Any, owner: int, source: str) -> list[SpotRow]:
@@ -362,6 +459,10 @@ def read_entry(batch: Batch, entry: Any, owner: int, source: str) -> list[SpotRo
         return [] if entry.slot < 0 else _row(batch, entry.position, entry.facing, entry, owner)
     if isinstance(entry, Picked):
         thing = entry.thing if entry.thing is not None and entry.thing.world is batch.world else None
+        if entry.believed and thing is not None:
+            known = batch.world.perception.memory.percept_of(batch.agents[owner], thing)
+            lost = known or Percept(thing, entry.position, False, False, math.inf, 0.0, TOLD)
+            return read_entry(batch, replace(lost, position=entry.position), owner, source)
         return _row(batch, entry.position, 0.0 if thing is None else thing.facing, thing, owner)
     if isinstance(entry, Iterable) and not isinstance(entry, str | bytes):
         members = entry.tolist() if isinstance(entry, np.ndarray) and entry.ndim else list(entry)
@@ -383,8 +484,9 @@ def _row(
         return []
     if note is None:
         return [(x, y, facing, owner, -1, -1, 0)]
-    notes = batch.notes[owner]
-    notes.append(note)
-    thing = thing_of(notes, len(notes) - 1)
+    notes, number = batch.notes[owner], len(batch.notes[owner])
+    notes.append(thing := note.thing if isinstance(note, Percept) else note)
+    if isinstance(note, Percept):
+        batch.beliefs.add(batch.slots.item(owner), number := number + BELIEVED, note)
     slot = thing.slot if thing is not None and thing.world is batch.world else -1
-    return [(x, y, facing, owner, slot, len(notes) - 1, 0)]
+    return [(x, y, facing, owner, slot, number, 0)]

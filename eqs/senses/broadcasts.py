@@ -1,97 +1,141 @@
-"""What reaches agents without their looking: noises, and what allies share."""
+"""What reaches agents without their looking: noises, hits, and what allies share."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Hashable
+from typing import NamedTuple
 
 import numpy as np
 
 from eqs.base.checks import Point
+from eqs.base.compiled import Floats, Ints
 from eqs.base.tolerance import ALIKE, rounding
 from eqs.geometry.physics import Physics
 from eqs.geometry.tables import X, Y
-from eqs.senses.memory import Mark, Memory
-from eqs.senses.others import Hearing
-from eqs.things.roster import Attitude, Roster
-from eqs.things.thing import Thing
+from eqs.senses.memory import Memory, finding, rows_from
+from eqs.senses.others import Hearing, Hits, Shared
+from eqs.senses.recalling import as_hearsay
+from eqs.senses.sound import Acoustics
+from eqs.senses.tables import FRESH, HARMED
+from eqs.things.roster import Roster
+from eqs.things.thing import Sense, Thing
+
+
+class Noise(NamedTuple):
+    at: Point
+    loudness: float
+    source: Thing | None
+    kind: Hashable
+
+
+class Hit(NamedTuple):
+    victim: Thing
+    by: Thing
+    at: Point
+    """Where the attacker was."""
+    facing: float
+    amount: float
 
 
 class Audience:
-    """The memories of one passive sense, sorted by x, so that a broadcast need not try them all."""
+    """Some sensors, sorted by x, so that a broadcast need not try them all."""
 
     def __init__(self, physics: Physics) -> None:
+        self.members: dict[int, tuple[int, int, float, int]] = {}
+        """By sensor: its agent's order and slot, and its range."""
         self._physics = physics
-        self._ranges: dict[Memory, float] = {}
-        self._memories: list[Memory] = []
+        self._listed = False
         self._revision: int | None = None
 
-    def add(self, memory: Memory, reach: float) -> None:
-        self._ranges[memory], self._memories = reach, []
+    def add(self, sensor: int, agent: Thing, reach: float) -> None:
+        self.members[sensor], self._listed = (agent.order, agent.slot, reach * (1 + ALIKE), sensor), False
 
-    def discard(self, memory: Memory) -> None:
-        if self._ranges.pop(memory, None):
-            self._memories = []
+    def discard(self, sensor: int) -> None:
+        if self.members.pop(sensor, None):
+            self._listed = False
 
-    def in_reach(self, at: Point, power: float) -> list[Memory]:
-        """Those within `power` times their range."""
-        if not self._memories:
-            self._memories, self._revision = list(self._ranges), None
-            self._slots = np.array([memory.agent.slot for memory in self._memories], np.int64)
-            self._reaches = np.array(list(self._ranges.values())) * (1 + ALIKE)
+    def in_reach(self, at: Point, power: float) -> tuple[Ints, Floats]:
+        """Those within `power` times their range, in their agents' order; and those ranges."""
+        if not self._listed:
+            _, slots, self._reaches, sensors = np.array(sorted(self.members.values())).reshape(-1, 4).T
+            self._slots, self._sensors = slots.astype(np.int64), sensors.astype(np.int64)
+            self._listed, self._revision, self._farthest = True, None, self._reaches.max(initial=0).item()
         if self._revision != self._physics.shapes.revision:
             self._revision, poses = self._physics.shapes.revision, self._physics.shapes.poses[self._slots]
             self._order = np.argsort(poses[:, X])
             self._sorted = poses[self._order, X], poses[self._order, Y], self._reaches[self._order]
-            self._farthest = self._reaches.max(initial=0)
         (x, y, reaches), most = self._sorted, self._farthest * power + rounding(*at)
         strip = slice(*x.searchsorted([at[0] - most, math.nextafter(at[0] + most, math.inf)]).tolist())
-        near = np.hypot(x[strip] - at[0], y[strip] - at[1]) <= reaches[strip] * power
-        return [self._memories[row] for row in sorted(self._order[strip][near].tolist())]
+        rows = self._order[strip][np.hypot(x[strip] - at[0], y[strip] - at[1]) <= reaches[strip] * power]
+        rows.sort()
+        return self._sensors[rows], self._reaches[rows] * power
 
     def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "_revision": None}  # A copy of the space counts its revisions anew.
 
 
 class Broadcasts:
-    def __init__(self, physics: Physics, roster: Roster) -> None:
-        self._roster = roster
-        self._ears, self._radios = Audience(physics), Audience(physics)
-        self._noises: list[tuple[Point, float, Thing | None]] = []
-        self._ringing: list[Memory] = []
+    def __init__(self, physics: Physics, roster: Roster, memory: Memory, acoustics: Acoustics) -> None:
+        self.pending: list[Noise | Hit] = []
+        """To be sensed in the next update."""
+        self.ringing: dict[int, None] = {}
+        """The sensors that hold something active, which the next update ends."""
+        self._roster, self._memory, self._acoustics = roster, memory, acoustics
+        self._ears, self._muffled_ears, self._radios = Audience(physics), Audience(physics), Audience(physics)
 
-    def add(self, memory: Memory) -> None:
-        if isinstance(memory.sense, Hearing):
-            self._ears.add(memory, memory.sense.range)
-        else:
-            self._radios.add(memory, 1.0)
+    def add(self, sensor: int, agent: Thing, sense: Sense) -> None:
+        if isinstance(sense, Hearing):
+            (self._ears if sense.through_walls else self._muffled_ears).add(sensor, agent, sense.range)
+        elif isinstance(sense, Shared):
+            self._radios.add(sensor, agent, 1.0)
 
-    def remove(self, memory: Memory) -> None:
-        self._ears.discard(memory)
-        self._radios.discard(memory)
+    def remove(self, sensor: int) -> None:
+        self.ringing.pop(sensor, None)
+        for audience in (self._ears, self._muffled_ears, self._radios):
+            audience.discard(sensor)
 
-    def noise(self, at: Point, loudness: float, source: Thing | None) -> None:
-        if loudness:
-            self._noises.append((at, loudness, source))
+    def deliver(self) -> None:
+        """On a refreshed world."""
+        pending, self.pending, rung = self.pending, [], {}
+        for each in pending:
+            rung.update(dict.fromkeys(self._hear(each) if isinstance(each, Noise) else self._feel(each)))
+        sensors = self._memory.sensors
+        ending = sorted(self.ringing | rung, key=lambda sensor: (sensors[sensor][0].order, sensor))
+        self._memory.learn(np.array(ending, np.int64), ends_look=True)
+        self.ringing = rung
 
-    def heard(self, now: float) -> dict[Memory, list[Mark]]:
-        """What each listener hears in this update; an empty list for one whose last noise has died away."""
-        heard: dict[Memory, list[Mark]] = {memory: [] for memory in self._ringing if memory.agent.slot >= 0}
-        for at, loudness, source in self._noises:
-            # A grenade is heard although it is gone, but it can no longer be known.
-            mark = Mark.of(None if source is None or source.slot < 0 else source, at, now)
-            for memory in self._ears.in_reach(at, loudness):
-                if memory.agent is not source:
-                    heard.setdefault(memory, []).append(mark)
-        self._noises = []
-        self._ringing = [memory for memory, marks in heard.items() if marks]
+    def _hear(self, noise: Noise) -> list[int]:
+        memory, source = self._memory, noise.source
+        facing = 0.0 if source is None or source.slot < 0 else source.facing
+        found = rows_from(
+            [finding(source, FRESH, noise.at, memory.now, facing=facing, kind=memory.kind_number(noise.kind))]
+        )
+        heard: list[int] = []
+        for audience in (self._ears, self._muffled_ears):
+            if audience.members:
+                sensors, reaches = audience.in_reach(noise.at, noise.loudness)
+                if audience is self._muffled_ears and len(sensors):
+                    listeners = memory.known.sensors["agent"][sensors]
+                    sensors = sensors[self._acoustics.carries(noise.at, source, listeners, reaches)]
+                memory.learn(sensors, found)
+                heard += sensors.tolist()
         return heard
 
-    def told(self, teller: Thing, radius: float, now: float) -> Iterator[tuple[Memory, Mark]]:
-        """What each ally in reach would learn, unless it knows something newer."""
-        known = [Mark(each.thing, each.position, each.facing, now - each.age) for each in teller.percepts()]
-        for memory in self._radios.in_reach(teller.position, radius):
-            agent = memory.agent
-            if agent is not teller and self._roster.attitude(teller.team, agent.team) is Attitude.FRIENDLY:
-                for mark in known:
-                    oldest = max(memory.marks.get(mark.key, mark).time, now - memory.sense.memory)
-                    if mark.thing is not agent and mark.time >= oldest:
-                        yield memory, mark
+    def _feel(self, hit: Hit) -> list[int]:
+        memory = self._memory
+        if hit.victim.slot < 0:
+            return []
+        sensors = [
+            each for each in memory.sensors_of(hit.victim) if isinstance(memory.sensors[each][1], Hits)
+        ]
+        found = (
+            finding(hit.by, state, hit.at, memory.now, facing=hit.facing, level=level)
+            for state, level in ((FRESH, 0.0), (HARMED, hit.amount))
+        )
+        memory.learn(np.array(sensors, np.int64), rows_from(found))
+        return sensors
+
+    def share(self, teller: Thing, radius: float) -> None:
+        memory = self._memory
+        if self._radios.members and len(known := memory.recall(teller, None, None, None)):
+            known = known[: as_hearsay(known, self._roster.members, self._roster.poses)]
+            memory.learn(self._radios.in_reach(teller.position, radius)[0], known, teller=teller.slot)

@@ -1,114 +1,345 @@
-"""What one agent knows by one sense."""
+"""The owner of the senses' tables. It makes room in them, and turns rows into objects when someone reads one."""
 
-from __future__ import annotations
+import math
+import struct
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import starmap
+from typing import Any, Literal, NamedTuple
 
-from collections.abc import Hashable, Iterator, Sequence
-from typing import Literal, NamedTuple
+import numpy as np
 
 from eqs.base.checks import Point
-from eqs.base.compiled import Matrix
+from eqs.base.compiled import Bools, Floats, Ints
+from eqs.base.tables import SPOT, SpotTable, grown
+from eqs.geometry.physics import Physics
+from eqs.senses import learning, recalling
+from eqs.senses.recalling import EITHER
+from eqs.senses.tables import (
+    EVENT,
+    EVENTS,
+    FOLLOWED,
+    FRESH,
+    LOOK,
+    LOOKS,
+    MIND,
+    NO_KIND,
+    ROW,
+    ROWS,
+    SENSOR,
+    WANTED,
+    Journal,
+    Knowledge,
+    Rows,
+)
 from eqs.things.roster import Roster
-from eqs.things.thing import Percept, Sense, Thing
+from eqs.things.thing import TOLD, Percept, Sense, SenseKind, Thing, checked_kind
+
+Change = Literal["noticed", "lost", "forgotten", "suspected"]
+CHANGES: tuple[Change, ...] = ("noticed", "lost", "forgotten", "suspected")
+"""By their numbers in the table of events."""
+
+_PACK = struct.Struct("8dq3ih2b").pack
+_NO_ROWS: Rows = np.empty(0, ROW)
 
 
 class Event(NamedTuple):
     """A change in what an agent knows, as `world.events` lists them.
 
     Attributes:
-        kind: "noticed", "lost" or "forgotten".
+        kind: "suspected", "noticed", "lost" or "forgotten".
         agent: Who it happened to.
         thing: What it was about; None for a noise that had no source.
         sense: The class of the sense.
     """
 
-    kind: Literal["noticed", "lost", "forgotten"]
+    kind: Change
     agent: Thing
     thing: Thing | None
     sense: type[Sense]
 
 
-class Mark(NamedTuple):
-    """Where and when something was sensed."""
+def finding(
+    thing: Thing | None,
+    state: int,
+    at: Point = (0.0, 0.0),
+    time: float = 0.0,
+    *,
+    facing: float = 0.0,
+    velocity: Point = (0.0, 0.0),
+    level: float = 0.0,
+    rate: float = 0.0,
+    kind: int = NO_KIND,
+) -> tuple[Any, ...]:
+    """A row for `learn`. A grenade is heard although it is gone, but it can no longer be known."""
+    key, slot = (-1, -1) if thing is None else (thing.order, thing.slot)
+    return *at, facing, *velocity, time, level, rate, key, slot, 0, kind, state, 0, 0
 
-    thing: Thing | None
-    position: Point
-    facing: float
-    time: float
 
-    @staticmethod
-    def of(thing: Thing | None, position: Point, time: float) -> Mark:
-        return Mark(thing, (position[0], position[1]), 0.0 if thing is None else thing.facing, time)
-
-    @property
-    def key(self) -> Hashable:
-        """Marks of one thing replace each other; so do nameless ones at one place."""
-        return self.thing or self.position
+def rows_from(findings: Iterable[tuple[Any, ...]]) -> Rows:
+    return np.frombuffer(bytearray().join(starmap(_PACK, findings)), ROW)
 
 
 class Memory:
-    def __init__(self, agent: Thing, sense: Sense, answers: dict[Hashable, bool]) -> None:
-        self.answers = answers  # What `perceives` has said, by any of the agent's memories.
-        self.agent = agent
-        self.sense = sense
-        self.followed: list[Thing] = []
-        self.marks: dict[Hashable, Mark] = {}
-        self.fresh: list[Hashable] = []  # The marks that are still active.
-        self.expiring: set[Hashable] = set()  # The marks that the world has set a timer for.
-        self._looked_at = 0.0
-        self._poses: Matrix | None = None
+    """It lives in the world and not on the things, so that pickling a crowd does not recurse through it."""
 
-    def look(
-        self, things: list[Thing], marks: list[Mark], now: float, poses: Matrix
-    ) -> tuple[Sequence[Hashable], Sequence[Hashable]]:
-        """Take in what is sensed now. Returns the keys of what was noticed and of what was lost.
+    def __init__(self, physics: Physics, roster: Roster) -> None:
+        self.now = 0.0
+        self.known = Knowledge(np.zeros(64, ROW), np.zeros(0, MIND), np.zeros(0, SENSOR))
+        self.journal = Journal(
+            np.zeros(64, EVENT),
+            np.zeros(64, LOOK),
+            np.zeros(4, np.int64),
+            np.full(2, math.inf),
+            np.zeros(0, np.bool_),
+            np.zeros(0, np.bool_),
+        )
+        self.sensors: list[tuple[Thing, Sense | None]] = []
+        """By number; None for the one that scripts tell."""
+        self.classes: list[type[Sense]] = [TOLD]
+        self.kinds: list[Hashable] = [None, "glimpse"]
+        self.by_order: dict[int, Thing] = {}
+        """With the removed things, until they are forgotten."""
+        self._physics, self._roster = physics, roster
+        self._numbers: dict[Hashable, int] = {TOLD: 0}
+        self._kind_numbers = {kind: number for number, kind in enumerate(self.kinds)}
+        self._wanted: dict[SenseKind, Bools] = {}
+        self._free: defaultdict[int, list[int]] = defaultdict(list)  # Runs of sensors, by length.
+        self._recalled: Rows = np.zeros(16, ROW)
+        self._usual = 8  # How many percepts to make room for, for each agent of a batch.
+        self._events: list[Event] = []
+        self._unread = b""  # The rest of the last update's events.
+        self._coming: list[Event] = []  # The next update's, before those in the table.
 
-        `poses` holds every thing's x, y and facing by slot. Keeping it, and not a copy for each
-        percept, makes a look that changes nothing nearly free.
-        """
-        changes: tuple[Sequence[Hashable], Sequence[Hashable]] = (), ()
-        if marks or self.fresh or things != self.followed:
-            self.answers.clear()
-            before = dict.fromkeys([*self.followed, *self.fresh])
-            fresh = {mark.key: mark for mark in marks if mark.thing not in things}
-            after = dict.fromkeys([*things, *fresh])
-            for thing in self.followed:
-                if thing not in after and self._poses is not None:
-                    x, y, facing = self._poses[thing.slot, :3].tolist()
-                    self.marks[thing] = Mark(thing, (x, y), facing, self._looked_at)
-            for thing in things:
-                self.marks.pop(thing, None)
-            self.marks.update(fresh)
-            self.followed, self.fresh = things, list(fresh)
-            changes = [key for key in after if key not in before], [key for key in before if key not in after]
-        self._looked_at, self._poses = now, poses if things else None
-        return changes
+    def add_sensors(
+        self, agent: Thing, senses: Sequence[Sense | None], rows: Sequence[tuple[float, ...]]
+    ) -> range:
+        """Give a mind a new run of sensors. `rows` holds their columns from `mode` on."""
+        count, slot = len(senses), agent.slot
+        first = self._free[count].pop() if self._free[count] else len(self.sensors)
+        self.sensors[first : first + count] = [(agent, sense) for sense in senses]
+        rows_, minds, sensors = self.known
+        if slot >= len(minds) or first + count > len(sensors):
+            self.known = Knowledge(rows_, grown(minds, slot + 1), grown(sensors, first + count))
+            changed, sensed = grown(self.journal.changed, slot + 1), grown(self.journal.sensed, slot + 1)
+            self.journal = self.journal._replace(changed=changed, sensed=sensed)
+            _, minds, sensors = self.known
+        for number, (sense, row) in enumerate(zip(senses, rows, strict=True)):
+            sensors[first + number] = (
+                slot,
+                number,
+                0 if sense is None else self._class_number(type(sense)),
+                *row,
+            )
+        minds[slot] = 0, 0, 0, first, count, math.inf
+        self.by_order[agent.order] = agent
+        return range(first, first + count)
 
-    def learn(self, mark: Mark) -> None:
-        self.answers.clear()
-        self.marks[mark.key] = mark
+    def remove_sensors(self, agent: Thing) -> None:
+        """Empty a mind."""
+        self._read_events()
+        numbers = self.sensors_of(agent)
+        self._free[len(numbers)].append(numbers.start)
+        self.sensors[numbers.start : numbers.stop] = [(None, None)] * len(numbers)  # type: ignore[list-item]
+        self.known.sensors["look"][numbers.start : numbers.stop] = -1
+        self.known.minds[agent.slot] = 0, 0, 0, 0, 0, math.inf
 
-    def forget(self, key: Hashable) -> None:
-        self.answers.clear()
-        self.followed = [thing for thing in self.followed if thing is not key]
-        if key in self.fresh:
-            self.fresh.remove(key)
-        self.marks.pop(key, None)
+    def sensors_of(self, agent: Thing) -> range:
+        *_, first, count, _ = self.known.minds.item(agent.slot)
+        return range(first, first + count)
 
-    def event(self, kind: Literal["noticed", "lost", "forgotten"], key: Hashable) -> Event:
-        thing: Thing | None = None if isinstance(key, tuple) else key  # type: ignore[assignment]
-        return Event(kind, self.agent, thing, type(self.sense))
+    def rows_of(self, agent: Thing) -> Rows:
+        first, count, *_ = self.known.minds.item(agent.slot)
+        return self.known.rows[first : first + count]
 
-    def percepts(self, roster: Roster, now: float, hostile: bool | None) -> Iterator[Percept]:
-        agent, kind = self.agent, type(self.sense)
-        is_hostile = roster.hostile
-        for thing in self.followed:
-            enemy = is_hostile(agent, thing)
-            if hostile is None or hostile == enemy:
-                x, y = thing.position
-                yield Percept(thing, (x, y), True, enemy, 0.0, thing.facing, kind)
-        for key, mark in self.marks.items():
-            enemy = is_hostile(agent, mark.thing)
-            if hostile is None or hostile == enemy:
-                active = key in self.fresh
-                age = 0.0 if active else now - mark.time
-                yield Percept(mark.thing, mark.position, active, enemy, age, mark.facing, kind)
+    def set_rows(self, agent: Thing, rows: Rows) -> None:
+        """Replace all that an agent knows."""
+        rows, used = rows[np.lexsort([rows["state"], rows["sense"], rows["key"]])], self.journal.used
+        used[WANTED] = len(rows)
+        self.make_room()
+        first, numbers = used.item(ROWS), self.sensors_of(agent)
+        self.known.rows[first : first + len(rows)] = rows
+        self.known.minds[agent.slot] = first, len(rows), len(rows), numbers.start, len(numbers), -math.inf
+        used[ROWS] += len(rows)
+        self.journal.changed[agent.slot] = True
+        self.journal.sensed[rows["slot"][rows["slot"] >= 0]] = True
+        self.journal.clock[:] = -math.inf
+
+    def _class_number(self, kind: type[Sense]) -> int:
+        if kind not in self._numbers:
+            self._numbers[kind] = len(self.classes)
+            self.classes.append(kind)
+            self._wanted.clear()
+        return self._numbers[kind]
+
+    def kind_number(self, kind: Hashable) -> int:
+        if kind not in self._kind_numbers:
+            self._kind_numbers[kind] = len(self.kinds)
+            self.kinds.append(kind)
+        return self._kind_numbers[kind]
+
+    def make_room(self) -> None:
+        """For what a kernel lacked when it stopped short."""
+        (rows, minds, sensors), (events, looks, used, *_) = self.known, self.journal
+        wanted = used.item(WANTED)
+        if used[ROWS] + wanted > len(rows):
+            packed = np.zeros(2 * (int(minds["count"].sum()) + wanted) + len(minds), ROW)
+            used[ROWS] = learning.repack_rows(minds, rows, packed)
+            self.known = Knowledge(packed, minds, sensors)
+        if used[LOOKS] == len(looks):
+            packed = np.zeros(len(looks), LOOK)
+            used[LOOKS] = learning.repack_looks(sensors[: len(self.sensors)], looks, self.now, packed)
+            looks = grown(packed, 2 * used.item(LOOKS) + len(sensors))
+        self.journal = self.journal._replace(events=grown(events, used.item(EVENTS) + wanted), looks=looks)
+
+    def learn(
+        self,
+        sensors: Ints,
+        findings: Rows = _NO_ROWS,
+        *,
+        teller: int = -1,
+        ends_look: bool = False,
+        dt: float = 0.0,
+    ) -> None:
+        done, given = (
+            0,
+            (self._roster.members, self._physics.shapes.poses, findings, teller, ends_look, self.now, dt),
+        )
+        while (done := learning.learn(self.known, self.journal, *given, sensors, done)) < len(sensors):
+            self.make_room()
+
+    def lapse(self, purge: bool = False) -> None:
+        done, things, agents = 0, self._roster.members.things, self._roster.everyone().slots
+        while (done := learning.lapse(self.known, self.journal, things, self.now, purge, agents, done)) < len(
+            agents
+        ):
+            self.make_room()
+        if purge:
+            self._read_events()
+
+    def wanted(self, sense: SenseKind) -> Bools:
+        """For each class of sense, whether it is of that kind."""
+        try:
+            return self._wanted[sense]
+        except (KeyError, TypeError):
+            wanted = np.array([issubclass(kind, checked_kind(sense) or Sense) for kind in self.classes])
+            return self._wanted.setdefault(sense, wanted)
+
+    def recall(self, agent: Thing, sense: SenseKind, active: bool | None, hostile: bool | None) -> Rows:
+        """An agent's percepts, in room that the next call reuses. Things in view are where the last look found them."""
+        asked = (
+            self.known,
+            self._roster.members,
+            agent.slot,
+            self.wanted(sense),
+            either(active),
+            either(hostile),
+            self.now,
+        )
+        while (count := recalling.recall(*asked, self._recalled)) > len(self._recalled):
+            self._recalled = np.zeros(2 * count, ROW)
+        if count < 0:
+            raise _lacks(agent, sense)
+        return self._recalled[:count]
+
+    def recall_places(
+        self, agents: Ints, sense: SenseKind, active: bool | None, hostile: bool | None
+    ) -> tuple[Rows, SpotTable]:
+        """The percepts of the agents in these slots, as rows and as places, on a refreshed world."""
+        asked = self.known, self._roster.members, self._physics.shapes.poses, agents, self.wanted(sense)
+        room = self._usual * len(agents)
+        while True:
+            rows, spots = np.empty(room, ROW), np.empty(room, SPOT)
+            count = recalling.recall_places(*asked, either(active), either(hostile), self.now, rows, spots)
+            if count < 0:
+                raise _lacks(self._roster.by_slot[agents.item(-1 - count)], sense)
+            if count <= room:
+                return rows[:count], spots[:count]
+            room, self._usual = count, min(2 * count // len(agents), 128)
+
+    def ages(self, items: SpotTable, agents: Ints, sense: SenseKind, active: bool | None) -> Floats:
+        """For items of the agents in these slots; NaN for those that they do not know of in that way."""
+        out, things, wanted = np.empty(len(items)), self._roster.members.things, self.wanted(sense)
+        if (
+            lacking := recalling.ages(
+                self.known, things, items, agents, wanted, either(active), self.now, out
+            )
+        ) >= 0:
+            raise _lacks(self._roster.by_slot[lacking], sense)
+        return out
+
+    def harms(self, items: SpotTable, agents: Ints) -> Floats:
+        out = np.empty(len(items))
+        recalling.harms(self.known, self._roster.members.things, items, agents, out)
+        return out
+
+    def percept(self, row: tuple[Any, ...], thing: Thing | None, now: float) -> Percept:
+        """Of a row that was recalled at the time `now`."""
+        x, y, facing, vx, vy, time, _, _, _, _, sense, kind, state, _, hostile = row
+        seen = state <= FRESH, hostile == 1, now - time, facing
+        return Percept(thing, (x, y), *seen, self.classes[sense], (vx, vy), self.kinds[kind])
+
+    def percepts(
+        self, agent: Thing, sense: SenseKind, active: bool | None, hostile: bool | None
+    ) -> list[Percept]:
+        return list(map(self._as_of_now, self.recall(agent, sense, active, hostile).tolist()))
+
+    def percept_of(self, agent: Thing, thing: Thing) -> Percept | None:
+        """The newest, by any sense."""
+        rows = [] if agent.slot < 0 else self.recall(agent, None, None, None).tolist()
+        return next((self._as_of_now(row) for row in rows if row[_KEY] == thing.order), None)
+
+    def _as_of_now(self, row: tuple[Any, ...]) -> Percept:
+        thing = None if row[_SLOT] < 0 else self._roster.by_slot[row[_SLOT]]
+        if thing is not None and row[_STATE] == FOLLOWED:
+            row = *thing.position, thing.facing, *thing.body.velocity, *row[_TIME:]
+        return self.percept(row, thing, self.now)
+
+    @property
+    def events(self) -> list[Event]:
+        """Of the last update."""
+        if self._unread:
+            self._events += self._as_events(np.frombuffer(self._unread, EVENT))
+            self._unread = b""
+        return self._events
+
+    def publish(self) -> None:
+        """End an update: what has happened since the last one becomes `events`."""
+        count = self.journal.used.item(EVENTS)
+        if count or self._coming or self._events or self._unread:
+            self._events, self._coming = self._coming, []
+            self._unread, self.journal.used[EVENTS] = self.journal.events[:count].tobytes(), 0
+
+    @property
+    def coming(self) -> list[Event]:
+        """What has happened since the last update."""
+        self._read_events()
+        return self._coming
+
+    def _read_events(self) -> None:
+        """Make objects of them, before a sensor or a thing that they name goes."""
+        self._events = self.events
+        if count := self.journal.used.item(EVENTS):
+            self._coming += self._as_events(self.journal.events[:count])
+            self.journal.used[EVENTS] = 0
+
+    def _as_events(self, table: Any) -> list[Event]:
+        events = []
+        for what, sensor, key in table.tolist():
+            agent, sense = self.sensors[sensor]
+            events.append(
+                Event(CHANGES[what], agent, self.by_order.get(key), TOLD if sense is None else type(sense))
+            )
+        return events
+
+
+_TIME, _KEY, _SLOT, _STATE = map((ROW.names or ()).index, ("time", "key", "slot", "state"))
+
+
+def either(flag: bool | None) -> int:
+    return EITHER if flag is None else 1 if flag else 0
+
+
+def _lacks(agent: Thing, sense: SenseKind) -> ValueError:
+    name = getattr(sense, "__name__", "")
+    return ValueError(f"{agent!r} has no {name} sense: add it with senses=[{name}(...)]")

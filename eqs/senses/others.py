@@ -1,4 +1,4 @@
-"""Hearing, touch and shared knowledge."""
+"""Hearing, touch, hits and shared knowledge."""
 
 import math
 from collections.abc import Sequence
@@ -46,11 +46,12 @@ class PassiveSense(Sense):
 
 
 class Hearing(PassiveSense, Value):
-    """Hears `world.noise` at the next update, through walls too.
+    """Hears `world.noise` at the next update.
 
     Args:
         range: How far it hears a noise of loudness 1.
         memory: Seconds from last sensing something to forgetting it.
+        through_walls: False makes the range count the way round what blocks sight.
 
     >>> from physics_bridge.testing import scene
     >>> room = scene("A#", senses=[Hearing(range=5)])
@@ -60,8 +61,27 @@ class Hearing(PassiveSense, Value):
     [(4.0, 0.0)]
     """
 
-    def __init__(self, range: float, memory: float = 5.0) -> None:
+    def __init__(self, range: float, memory: float = 5.0, *, through_walls: bool = True) -> None:
         self.range = checks.positive("range", range, infinite=True)
+        self.memory = checks.not_negative("memory", memory, infinite=True)
+        self.through_walls = checks.flag("through_walls", through_walls)
+
+
+class Hits(PassiveSense, Value):
+    """Learns at the next update, from `world.hit`, who hit the agent and where the attacker was.
+
+    Args:
+        memory: Seconds from a hit to forgetting it.
+
+    >>> from physics_bridge.testing import scene
+    >>> room = scene("A#E", senses=[Hits()])
+    >>> room.world.hit(room.agent, by=room.enemies[0])
+    >>> room.world.update(1 / 60)
+    >>> [percept.position for percept in room.agent.percepts(Hits)]
+    [(2.5, 0.5)]
+    """
+
+    def __init__(self, memory: float = 10.0) -> None:
         self.memory = checks.not_negative("memory", memory, infinite=True)
 
 

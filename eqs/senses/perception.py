@@ -1,203 +1,286 @@
 """All the senses of one world: letting them look, and answering what each agent knows."""
 
-import functools
 import math
-from collections.abc import Hashable, Iterable, Sequence
-from typing import Any
+from collections.abc import Hashable, Sequence
+from itertools import pairwise
 
-from eqs.base import checks
+import numpy as np
+
 from eqs.base.callbacks import Errors
-from eqs.base.compiled import Matrix
-from eqs.geometry.physics import Physics
-from eqs.geometry.tables import ANGLE
+from eqs.base.checks import Point
+from eqs.base.compiled import Floats, Ints
+from eqs.base.streams import stagger
+from eqs.base.tables import SpotTable, grown
+from eqs.geometry.geometry import Geometry
+from eqs.navigation.navigator import Navigator
+from eqs.senses import looking, recalling
 from eqs.senses.broadcasts import Broadcasts
-from eqs.senses.memory import Event, Mark, Memory
-from eqs.senses.others import PassiveSense, Touch
-from eqs.senses.schedule import SenseSchedule, Timers
-from eqs.senses.sight import Sight
+from eqs.senses.learning import ALMOST
+from eqs.senses.looking import Crowd
+from eqs.senses.memory import Event, Memory, finding, rows_from
+from eqs.senses.others import PassiveSense
+from eqs.senses.polling import poll
+from eqs.senses.sight import Sight, needs_python, rate_of
+from eqs.senses.sound import Acoustics
+from eqs.senses.tables import LOST, NEXT_LAPSE, NEXT_TURN, PASSIVE, POLLED, SIGHT, Rows
+from eqs.senses.views import Scenery
 from eqs.things.roster import Roster
-from eqs.things.thing import Clue, Percept, Sense, SenseKind, Thing, check_member, checked_kind
+from eqs.things.thing import TOLD, Sense, SenseKind, Thing
+
+_LEARN = np.empty(0, np.int64)  # In place of room for lists, it has a look taken in.
+_TOLD_FOR = 10.0  # Seconds that an agent with no senses remembers what a script tells it.
 
 
 class Perception:
-    """Memories live here and not on the things, so that pickling a crowd does not recurse through it."""
-
-    def __init__(self, physics: Physics, roster: Roster) -> None:
-        self.events: list[Event] = []
-        self.broadcasts = Broadcasts(physics, roster)
-        self._physics, self._roster = physics, roster
-        self._now = 0.0
-        self._memories: dict[Thing, dict[SenseKind, list[Memory]]] = {}
-        self._answers: dict[Thing, dict[Hashable, bool]] = {}
-        # The memories that hold each thing, so that a removal need not visit everyone.
-        self._knowers: dict[Hashable, dict[Memory, None]] = {}
-        self._schedules: dict[type[Sense], SenseSchedule] = {}
-        self._timers = Timers()
-        self._coming_events: list[Event] = []
+    def __init__(self, geometry: Geometry, paths: Navigator, roster: Roster) -> None:
+        self.memory = Memory(geometry.physics, roster)
+        self.broadcasts = Broadcasts(
+            geometry.physics, roster, self.memory, Acoustics(geometry, paths, roster)
+        )
+        self.last_dt = 0.0
+        self._physics, self._roster, self._blocking = geometry.physics, roster, geometry.blocking("sight")
+        self._holding: set[int] = set()  # The polled sensors that may hold something active.
+        self._answers: dict[Thing, tuple[int, dict[Hashable, bool]]] = {}  # Each as of `roster.changes`.
+        self._gone: list[int] = []  # The orders of the things that others have yet to forget.
+        self._turns = np.zeros(0, np.int64)
+        self._crowd = Crowd.of(self._turns)
 
     def add(self, agent: Thing, senses: Sequence[Sense]) -> None:
-        by_kind: dict[SenseKind, list[Memory]] = {None: []}
-        self._memories[agent], self._knowers[agent], self._answers[agent] = by_kind, {}, {}
-        for sense in senses:
-            memory = Memory(agent, sense, self._answers[agent])
-            for kind in (None, *(kind for kind in type(sense).__mro__ if issubclass(kind, Sense))):
-                by_kind.setdefault(kind, []).append(memory)
-            self._keeper(sense).add(memory)
+        told_for = max((sense.memory for sense in senses), default=_TOLD_FOR)
+        rows = [_columns(None, agent, told_for), *(_columns(sense, agent, sense.memory) for sense in senses)]
+        numbers = self.memory.add_sensors(agent, [None, *senses], rows)
+        self._answers[agent] = -1, {}
+        if senses:
+            self.memory.journal.clock[NEXT_TURN] = -math.inf
+            self._turns = grown(self._turns, 2 * len(self.memory.sensors))
+            for number, sense in zip(numbers[1:], senses, strict=True):
+                self.broadcasts.add(number, agent, sense)
 
-    def _keeper(self, sense: Sense) -> Broadcasts | SenseSchedule:
-        if isinstance(sense, PassiveSense):
-            return self.broadcasts
-        return self._schedules.setdefault(type(sense), SenseSchedule())
+    def remove(self, thing: Thing) -> None:
+        self._strip(thing)
+        if self.memory.journal.sensed[thing.slot]:
+            self.memory.journal.sensed[thing.slot] = False
+            self._gone.append(thing.order)
+        else:
+            del self.memory.by_order[thing.order]
 
-    def forget(self, thing: Thing) -> None:
-        del self._answers[thing]
-        for memory in self._memories.pop(thing)[None]:
-            self._keeper(memory.sense).remove(memory)
-            for key in (*memory.followed, *memory.marks):
-                self._knowers.get(key, {}).pop(memory, None)
-        for memory in sorted(self._knowers.pop(thing, ()), key=lambda memory: memory.agent.order):
-            memory.forget(thing)
-            self._coming_events.append(memory.event("forgotten", thing))
+    def _strip(self, agent: Thing) -> None:
+        del self._answers[agent]
+        for number in self.memory.sensors_of(agent)[1:]:
+            self.broadcasts.remove(number)
+            self._holding.discard(number)
+        self.memory.remove_sensors(agent)
 
     def senses(self, agent: Thing) -> tuple[Sense, ...]:
-        return tuple(memory.sense for memory in self._memories.get(agent, {None: []})[None])
+        sensors = self.memory.sensors
+        return tuple(
+            sense for number in self.memory.sensors_of(agent) if (sense := sensors[number][1]) is not None
+        )
 
-    def followed(self, agent: Thing, sense: Sense) -> list[Thing]:
-        return next((memory.followed for memory in self._memories[agent][None] if memory.sense is sense), [])
+    def change_senses(self, agent: Thing, senses: Sequence[Sense]) -> None:
+        """A new sense takes over the memory of an equal one, or else of one of its class."""
+        memory, old = self.memory, dict(enumerate(self.senses(agent), 1))
+        heirs, kept = {0: 0}, []
+        for same in (True, False):
+            for new, sense in enumerate(senses, 1):
+                fits = (
+                    number
+                    for number, was in old.items()
+                    if (was == sense if same else type(was) is type(sense))
+                )
+                if new not in heirs.values() and (number := next(fits, None)):
+                    heirs[number] = new
+                    kept += [number] * same
+                    del old[number]
+        rows, before = memory.rows_of(agent).copy(), memory.known.sensors.take(memory.sensors_of(agent))
+        dropped = np.isin(rows["sense"], list(old))
+        self._report_forgotten(agent, rows[dropped])
+        self._strip(agent)
+        self.add(agent, senses)
+        first, sensors = memory.sensors_of(agent).start, memory.known.sensors
+        for number, new in heirs.items():
+            sensors["look"][first + new] = before["look"][number]
+            if number in kept:
+                sensors["due"][first + new] = before["due"][number]
+        rows = rows[~dropped]
+        rows["sense"] = [heirs[number] for number in rows["sense"].tolist()]
+        self.set_rows(agent, rows)
 
-    def percepts(
-        self, agent: Thing, sense: SenseKind, active: bool | None, hostile: bool | None
-    ) -> list[Percept]:
-        # Of two percepts of one thing the newer counts; at equal age, the one that follows it.
-        best: dict[Hashable, tuple[tuple[float, bool], Percept]] = {}
-        for memory in self._of_kind(agent, sense):
-            for percept in memory.percepts(self._roster, self._now, hostile):
-                key = percept.thing or percept.position
-                rank = (percept.age - percept.active, percept.thing in memory.marks)
-                if key not in best or rank < best[key][0]:
-                    best[key] = rank, percept
-        wanted = [percept for _, percept in best.values() if active is None or percept.active == active]
-        return sorted(wanted, key=lambda percept: math.inf if percept.thing is None else percept.thing.order)
-
-    def perceives(self, agent: Thing, sense: SenseKind, active: bool | None, hostile: bool | None) -> bool:
-        answers, question = self._answers[agent], (sense, active, hostile, self._roster.attitude_changes)
-        if question not in answers:
-            answers[question] = bool(self.percepts(agent, sense, active, hostile))
-        return answers[question]
-
-    def _of_kind(self, agent: Thing, sense: SenseKind) -> list[Memory]:
-        try:
-            return self._memories[agent][sense]
-        except (KeyError, TypeError):
-            name = getattr(checked_kind(sense), "__name__", "")
-            raise ValueError(f"{agent!r} has no {name} sense: add it with senses=[{name}(...)]") from None
+    def set_rows(self, agent: Thing, rows: Rows) -> None:
+        """Replace all that an agent knows."""
+        self.memory.set_rows(agent, rows)
+        for number in self.memory.sensors_of(agent)[1:]:
+            self._holding.add(number)
+            if isinstance(self.memory.sensors[number][1], PassiveSense):
+                self.broadcasts.ringing[number] = None
 
     def update(self, now: float, dt: float, errors: Errors) -> None:
-        self._now, self.events, self._coming_events = now, self._coming_events, []
-        for kind, schedule in list(self._schedules.items()):
-            self._poll(kind, schedule.due(now, dt), self.events, errors)
-        for memory, marks in self.broadcasts.heard(now).items():
-            self._take_in(memory, [], marks, self._physics.shapes.poses, self.events)
-        for memory, key in self._timers.expired(now):
-            memory.forget(key)
-            self._knowers.get(key, {}).pop(memory, None)
-            self.events.append(memory.event("forgotten", key))
+        """It catches up with the space only if a sense has work."""
+        memory, broadcasts = self.memory, self.broadcasts
+        if self._gone:
+            self.purge()
+        memory.now, clock = now, memory.journal.clock
+        if clock.item(NEXT_TURN) <= (until := now + dt * ALMOST):  # It would be overdue by the next update.
+            self._take_turns(now, until, dt, errors)
+        if broadcasts.pending or broadcasts.ringing:
+            self._physics.refresh()
+            broadcasts.deliver()
+        if clock.item(NEXT_LAPSE) < now:
+            memory.lapse()
+        self.last_dt = dt
+        memory.publish()
+
+    def purge(self) -> None:
+        """Have everyone forget the things that were removed."""
+        self.memory.lapse(purge=True)
+        for order in self._gone:
+            del self.memory.by_order[order]
+        self._gone = []
 
     def look(self, reveal: Thing | None, errors: Errors) -> None:
-        for kind, schedule in list(self._schedules.items()):
-            self._poll(kind, list(schedule.rows), self._coming_events, errors)
-        for memory in self._knowers.get(reveal, ()):
-            if reveal and (mark := memory.marks.get(reveal)):
-                memory.learn(Mark.of(reveal, reveal.position, mark.time))
+        self._take_turns(math.nan, math.nan, 0.0, errors)
+        if reveal is not None:
+            rows = self.memory.known.rows
+            about = rows["key"] == reveal.order
+            (rows["x"][about], rows["y"][about]), rows["facing"][about] = reveal.position, reveal.facing
 
-    def share(self, teller: Thing, radius: float) -> None:
-        for memory, mark in self.broadcasts.told(teller, radius, self._now):
-            if mark.key not in memory.marks:
-                self._notice(memory, mark.key, self._coming_events)
-            memory.learn(mark)
-            self._timers.start(memory, mark.key)
-
-    def _poll(self, kind: type[Sense], due: list[Memory], events: list[Event], errors: Errors) -> None:
-        """An agent whose sense raises an error keeps what it knew."""
-        if not due:
-            return
-        poses, everyone, ours = self._snapshot(), self._roster.everyone(), kind in (Sight, Touch)
-        found: Sequence[Any] | None = None
-        if _batches(kind):
-            try:
-                found = list(kind.detect_all([each.agent for each in due], [each.sense for each in due]))
-                if len(found) != len(due):
-                    raise ValueError(f"{kind.__name__}.detect_all must return one list for each agent")
-            except Exception as error:  # Each alone, then: the error may be one agent's.
-                found = None
-                errors.append(error)
-        game_ran = False
-        for number, memory in enumerate(due):
-            try:
-                if memory.agent.slot < 0:
-                    continue
-                things: Any = memory.sense.detect(memory.agent) if found is None else found[number]
-                marks: list[Mark] = []
-                # A built-in sense's list needs no check, unless someone's `when` has removed a thing.
-                if not (
-                    found
-                    and ours
-                    and type(things) is list
-                    and (not game_ran or everyone is self._roster.everyone())
-                ):
-                    game_ran = True
-                    things, marks = self._sorted(memory, things)
-                if memory.agent.slot >= 0:
-                    self._take_in(memory, things, marks, poses, events)
-            except Exception as error:
-                errors.append(error)
-        if game_ran:  # It may have added things.
-            self._roster.notice_departures()
+    def _take_turns(self, now: float, until: float, dt: float, errors: Errors) -> None:
+        memory, turns, agents = self.memory, self._turns, self._roster.everyone().slots
+        in_step = dt > 2 * self.last_dt
+        sights, others = looking.take_turns(
+            memory.known, memory.journal.clock, agents, now, until, in_step, turns
+        )
+        if sights or others:
             self._physics.refresh()
+        done = 0
+        while done < sights and (done := self._look(turns[:sights], done, dt, _LEARN)) < sights:
+            memory.make_room()
+        if others:
+            self._poll(turns[len(turns) // 2 :][:others].tolist(), dt, errors)
 
-    def _take_in(
-        self, memory: Memory, things: list[Thing], marks: list[Mark], poses: Matrix, events: list[Event]
-    ) -> None:
-        noticed, lost = memory.look(things, marks, self._now, poses)
-        for key in noticed:
-            self._notice(memory, key, events)
-        for key in lost:
-            events.append(memory.event("lost", key))
-            self._timers.start(memory, key)
+    def _look(self, sensors: Ints, start: int, dt: float, ends: Ints) -> int:
+        memory, slots, scenery = self.memory, self._roster.everyone().slots, self._scenery()
+        if self._crowd.slots is not slots:
+            self._crowd = Crowd.of(slots)
+        tables = memory.known, memory.journal, self._roster.members, scenery, self._crowd
+        return looking.look(*tables, memory.now, dt, ends, sensors, start)
 
-    def _notice(self, memory: Memory, key: Hashable, events: list[Event]) -> None:
-        events.append(memory.event("noticed", key))
-        if key in self._knowers:
-            self._knowers[key][memory] = None
+    def _scenery(self) -> Scenery:
+        shapes = self._physics.shapes
+        if shapes.reshaped:
+            self._roster.measure()
+        return Scenery(shapes.level, self._blocking, shapes.poses, self._roster.next_shapes, shapes.found)
 
-    def _snapshot(self) -> Matrix:
-        poses = self._physics.shapes.poses.copy()
-        table = self._roster.table(self._roster.everyone().slots)
-        poses[table["slot"], ANGLE] = table["facing"]
-        return poses
-
-    def _sorted(self, memory: Memory, findings: Any) -> tuple[list[Thing], list[Mark]]:
-        """Check what a user's sense returned, and part it into things and marks."""
-        things: dict[Thing, None] = {}
-        marks = []
-        name = f"what {type(memory.sense).__name__}.detect returns"
-        for found in list(findings) if isinstance(findings, Iterable) else [findings] if findings else []:
-            if not isinstance(found, Thing | Clue):
-                raise TypeError(f"{name} must be things and Clue(position) records, not {found!r}")
-            thing = found.thing if isinstance(found, Clue) else found
-            if thing is not None:
-                check_member(name, thing, memory.agent.world)
-            if thing is memory.agent or (thing is not None and thing.removed):
+    def _poll(self, due: list[int], dt: float, errors: Errors) -> None:
+        memory = self.memory
+        by_class: dict[type, list[tuple[int, Thing, Sense]]] = {}
+        for number in due:
+            agent, sense = memory.sensors[number]
+            assert sense is not None
+            by_class.setdefault(type(sense), []).append((number, agent, sense))
+        for turns in by_class.values():
+            if not (turns := [turn for turn in turns if turn[1].slot >= 0]):
                 continue
-            if isinstance(found, Clue):
-                marks.append(Mark.of(thing, checks.point(name, found.position), self._now))
-            else:
-                things[found] = None
-        return list(things), marks
+            _, agents, senses = map(list, zip(*turns, strict=True))
+            found = poll(agents, senses, memory.now, errors)
+            self._roster.notice_departures()  # The game's code may have added and removed things.
+            self._physics.refresh(poll=False)
+            for (number, agent, sense), rows in zip(turns, found, strict=True):
+                if (
+                    rows is not None
+                    and (rows or number in self._holding)
+                    and memory.sensors[number] == (agent, sense)
+                ):
+                    memory.learn(np.array([number]), rows_from(rows), ends_look=True, dt=dt)
+                    (self._holding.add if rows else self._holding.discard)(number)
+
+    def in_view(self, agents: Sequence[Thing], sights: Sequence[Sight]) -> list[list[Thing]]:
+        """What each agent would see with a sight, on a refreshed world. It learns nothing by that."""
+        memory = self.memory
+        numbers = []
+        for agent, sight in zip(agents, sights, strict=True):
+            own = [number for number in memory.sensors_of(agent) if memory.sensors[number][1] is sight]
+            if not own:
+                return [self._in_view_on_loan(*each) for each in zip(agents, sights, strict=True)]
+            numbers.append(own[0])
+        return self._list_in_view(np.array(numbers))
+
+    def _in_view_on_loan(self, agent: Thing, sight: Sight) -> list[Thing]:
+        """With a sight that is not the agent's own, as when a sense of the game's is built on one."""
+        sensors, number = self.memory.known.sensors, self.memory.sensors_of(agent).start
+        lent = sensors.item(number)
+        sensors[number] = *lent[:3], *_columns(sight, agent, sight.memory)
+        (seen,) = self._list_in_view(np.array([number]))
+        sensors[number] = lent
+        return seen
+
+    def _list_in_view(self, sensors: Ints) -> list[list[Thing]]:
+        lists: list[list[Thing]] = []
+        ends = np.empty(len(sensors), np.int64)
+        while len(lists) < len(sensors):
+            bounds = [0, *ends[len(lists) : self._look(sensors, len(lists), 0.0, ends)].tolist()]
+            things = list(map(self._roster.by_slot.__getitem__, self._crowd.seen[: bounds[-1]].tolist()))
+            lists += [things[first:end] for first, end in pairwise(bounds)]
+            self.memory.make_room()
+        return lists
+
+    def perceives(
+        self, agent: Thing, sense: SenseKind, active: bool | None, hostile: bool | None, tag: Hashable
+    ) -> bool:
+        (changes, answers), changed = self._answers[agent], self.memory.journal.changed
+        if changed[agent.slot] or changes != self._roster.changes:
+            changed[agent.slot], answers = False, {}
+            self._answers[agent] = self._roster.changes, answers
+        try:
+            return answers[sense, active, hostile, tag]
+        except (KeyError, TypeError):
+            known = self.memory.recall(agent, sense, active, hostile)
+            answer = (
+                len(known if tag is None else agent.percepts(sense, active=active, hostile=hostile, tag=tag))
+                > 0
+            )
+            return answers.setdefault((sense, active, hostile, tag), answer)
+
+    def awareness(self, agent: Thing, other: Thing) -> float:
+        return recalling.awareness(self.memory.known, agent.slot, other.order, self.memory.now)
+
+    def remember(self, agent: Thing, other: Thing, at: Point | None) -> None:
+        now, told = self.memory.now, np.array([self.memory.sensors_of(agent).start])
+        if at is None:
+            found = finding(
+                other, LOST, other.position, now, facing=other.facing, velocity=other.body.velocity
+            )
+        else:
+            found = finding(other, LOST, at, now)
+        self.memory.learn(told, rows_from([found]))
+
+    def forget(self, agent: Thing, other: Thing | None) -> None:
+        rows, numbers = self.memory.rows_of(agent), self.memory.sensors_of(agent)
+        dropped = np.full(len(rows), True) if other is None else rows["key"] == other.order
+        if other is None:
+            self.memory.known.sensors["look"][numbers.start : numbers.stop] = -1
+        if dropped.any():
+            self._report_forgotten(agent, rows[dropped])
+            self.memory.set_rows(agent, rows[~dropped])
+
+    def _report_forgotten(self, agent: Thing, rows: Rows) -> None:
+        kinds = [TOLD, *map(type, self.senses(agent))]
+        for key, number in rows[rows["state"] <= LOST][["key", "sense"]].tolist():
+            self.memory.coming.append(Event("forgotten", agent, self.memory.by_order.get(key), kinds[number]))
+
+    def since_seen(self, items: SpotTable, by: SpotTable) -> Floats:
+        memory, out = self.memory, np.empty(len(items))
+        looking.since_seen(memory.known, memory.journal, self._scenery(), items, by, memory.now, out)
+        return out
 
 
-@functools.cache
-def _batches(kind: type[Sense]) -> bool:
-    """Whether a class has a `detect_all` of its own, and no subclass has replaced the `detect` beside it."""
-    nearest = next(each for each in kind.__mro__ if {"detect", "detect_all"} & vars(each).keys())
-    return "detect_all" in vars(nearest)
+def _columns(sense: Sense | None, agent: Thing, memory: float) -> tuple[float, ...]:
+    """A sensor's, from `mode` on."""
+    if sense is None or isinstance(sense, PassiveSense):
+        return PASSIVE, math.inf, math.inf, 1, memory, 0, 0, 0, 0, 0, -1
+    turn = -math.inf, sense.interval, 1 - stagger(agent.order), memory
+    if not isinstance(sense, Sight):
+        return POLLED, *turn, 0, 0, 0, 0, 0, -1
+    view = sense.range, sense.lose_range or sense.range, math.cos(sense.fov / 2), sense.exposure or 0
+    rate = math.inf if callable(sense.notice) else rate_of(sense.notice)
+    return POLLED if needs_python(sense) else SIGHT, *turn, *view, rate, -1

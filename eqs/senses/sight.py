@@ -1,27 +1,17 @@
-"""Sight: range, then angle, then rays, for all the agents that look in one update."""
+"""Sight: range, then angle, then rays."""
 
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import pairwise
 from typing import cast
 
-import numpy as np
-
 from eqs.base import checks
-from eqs.base.tables import starts_of
-from eqs.base.tolerance import ALIKE
 from eqs.base.value import Value
-from eqs.geometry import neighbours
-from eqs.geometry.pairing import distances, pair, ways
-from eqs.things.roster import Group
 from eqs.things.thing import Findings, Sense, Thing
-
-_PAIRS_AT_ONCE = 500_000  # Of a viewer and a thing. It bounds the memory.
 
 
 class Sight(Sense, Value):
-    """Sees things from the agent's `eye`, within a range and a cone about its facing.
+    """Sees the middle of a thing's shapes from the agent's `eye`, within a range and a cone about its facing.
 
     Args:
         range: How far it notices things.
@@ -30,6 +20,8 @@ class Sight(Sense, Value):
         interval: At most this many seconds pass between looks.
         memory: Seconds from last sensing something to forgetting it.
         when: `when(agent, thing)` can veto a sighting, for darkness or disguise.
+        exposure: See a thing when at least this share of its width shows, whether its middle does or not.
+        notice: Seconds that a thing must be in view to be noticed, or `notice(agent, thing)` that gives them.
 
     >>> from physics_bridge.testing import scene
     >>> room = scene("E.A.E", senses=[Sight(range=5)])
@@ -46,6 +38,9 @@ class Sight(Sense, Value):
         interval: float = 0.2,
         memory: float = 10.0,
         when: Callable[[Thing, Thing], object] | None = None,
+        *,
+        exposure: float | None = None,
+        notice: float | Callable[[Thing, Thing], float] = 0.0,
     ) -> None:
         self.range = checks.positive("range", range, infinite=True)
         self.fov = checks.angle("fov", checks.positive("fov", fov))
@@ -57,6 +52,16 @@ class Sight(Sense, Value):
         self.interval = checks.not_negative("interval", interval)
         self.memory = checks.not_negative("memory", memory, infinite=True)
         self.when = checks.optional(checks.function, "when", when)
+        self.exposure = (
+            None if exposure is None else checks.share("exposure", checks.positive("exposure", exposure))
+        )
+        self.notice = notice if callable(notice) else checks.not_negative("notice", notice)
+
+    def notice_of(self, agent: Thing, thing: Thing) -> float:
+        """The seconds that the `agent` needs to notice a `thing`, as it is now."""
+        if not callable(self.notice):
+            return self.notice
+        return checks.not_negative("what notice returns", self.notice(agent, thing), infinite=True)
 
     def detect(self, agent: Thing) -> Findings:
         agent.world.refresh()
@@ -65,12 +70,7 @@ class Sight(Sense, Value):
     @classmethod
     def detect_all(cls, agents: Sequence[Thing], senses: Sequence[Sense]) -> Sequence[Findings]:
         sights = cast(Sequence[Sight], senses)
-        step = max(_PAIRS_AT_ONCE // len(agents[0].world.roster.by_slot), 1)
-        seen = [
-            things
-            for first in range(0, len(agents), step)
-            for things in _in_view(agents[first : first + step], sights[first : first + step])
-        ]
+        seen = agents[0].world.perception.in_view(agents, sights)
         # Each `when` runs as its own findings are read, so that an error in one is that agent's alone.
         return [
             things if sight.when is None else filter(partial(sight.when, agent), things)
@@ -78,24 +78,18 @@ class Sight(Sense, Value):
         ]
 
 
-def _in_view(agents: Sequence[Thing], sights: Sequence[Sight]) -> list[list[Thing]]:
-    world, slots = agents[0].world, Group.of(agents).slots
-    roster, geometry = world.roster, world.geometry
-    eyes = roster.eyes(roster.table(slots))
-    gain, keep, fov = np.array([(s.range, s.lose_range or s.range, s.fov) for s in sights]).T
+def rate_of(notice: float) -> float:
+    """How fast awareness rises."""
+    return 1 / notice if notice else math.inf
 
-    near = neighbours.within(eyes, keep[eyes["owner"]], roster.table(roster.everyone().slots), "Sight")
-    owners = near["owner"]
-    partners, _ = pair(near, eyes, 0)
-    dx, dy = ways(near, eyes, partners)
-    ahead = dx * np.cos(eyes["facing"])[partners] + dy * np.sin(eyes["facing"])[partners]
-    in_cone = (ahead >= np.cos(fov / 2)[owners] - ALIKE) | ((dx == 0) & (dy == 0))
-    wanted = in_cone & (near["slot"] != slots[owners])
-    if (keep > gain).any():
-        for row in np.flatnonzero(wanted & (distances(near, eyes, partners) > gain[owners] * (1 + ALIKE))):
-            followed = world.perception.followed(agents[owners[row]], sights[owners[row]])
-            wanted[row] = roster.by_slot[near["slot"][row]] in followed
-    near, partners = near.compress(wanted), partners[wanted]
-    near = near.compress(geometry.sees(near, eyes, partners, slots, geometry.blocking("sight")) == 1)
-    things = list(map(roster.by_slot.__getitem__, near["slot"].tolist()))
-    return [things[first:end] for first, end in pairwise(starts_of(near, len(agents)).tolist())]
+
+def needs_python(sight: Sight) -> bool:
+    """Whether any of the game's own code has a say in what it sees."""
+    changed = any(
+        {"detect", "detect_all", "notice_of"} & vars(kind).keys() for kind in _below_sight(type(sight))
+    )
+    return changed or sight.when is not None or callable(sight.notice)
+
+
+def _below_sight(kind: type[Sight]) -> Sequence[type]:
+    return kind.__mro__[: kind.__mro__.index(Sight)]

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eqs.base.callbacks import Errors, raise_first
-from eqs.base.compiled import Floats, Ints, Matrix, kernel
-from eqs.base.tables import SPOT, SpotTable, grown, moved
-from eqs.base.tolerance import somewhere
+from eqs.base.checks import Point
+from eqs.base.compiled import Floats, Ints, Matrix
+from eqs.base.tables import SPOT, SpotTable, grown
+from eqs.geometry.cores import Core, turned
 from eqs.geometry.physics import Physics
-from eqs.geometry.tables import ANGLE, X, Y
+from eqs.things.members import MEMBER, Members, middle_of, place_things, regard, shift
 from eqs.things.thing import Thing
 
 
@@ -48,28 +49,40 @@ class Roster:
         self.by_body: dict[Any, Thing] = {}
         self.by_slot: dict[int, Thing] = {}
         self.ever_added = 0
-        self.attitude_changes = 0
-        self.has_eyes = False
-        self.facings: Floats = np.empty(0)  # By slot; NaN for the body's angle.
+        self.changes = 0
+        """Counts what may change an answer about percepts: removals, and new tags, teams and attitudes."""
+        self.attitudes: dict[tuple[Hashable, Hashable], Attitude] = {}
+        self.members = Members(np.zeros(0, MEMBER), np.zeros(0), np.zeros(0), np.zeros(0, np.int64))
+        self.facings: Floats = self.members.facings
+        self.faced_at: Floats = self.members.faced_at
+        self.next_shapes: Ints = np.zeros(0, np.int64)  # For each row of a thing's shapes, the next; or -1.
+        self.has_eyes = self.has_middles = False  # Whether any has ever been off its thing's position.
         self.regaited: dict[Thing, None] = {}  # Those whose gaits were assigned since steering last looked.
         self._forget = forget
         self._physics = physics
         self._groups: dict[Hashable, Group] = {}
-        self._attitudes: dict[tuple[Hashable, Hashable], Attitude] = {}
+        self._teams: dict[Hashable, int] = {None: -1}
 
     def add(self, thing: Thing) -> None:
         self.by_body[thing.body] = self.by_slot[thing.slot] = thing
         self.ever_added += 1
-        self.facings = grown(self.facings, thing.slot + 1)
-        self.facings[thing.slot] = math.nan
+        slot = thing.slot
+        if slot >= len(self.facings):
+            self.facings, self.faced_at = grown(self.facings, slot + 1), grown(self.faced_at, slot + 1)
+            things = grown(self.members.things, slot + 1)
+            things["order"][len(self.members.things) :] = -1
+            self.members = Members(things, self.facings, self.faced_at, self.members.attitudes)
+        self.facings[slot] = self.faced_at[slot] = math.nan
+        self.members.things[slot] = thing.order, self._number(thing.team), math.nan, math.nan, 0, 0, -1
         self.regroup()
 
     def remove(self, things: list[Thing]) -> None:
         for thing in things:
             del self.by_body[thing.body], self.by_slot[thing.slot]
             self.regaited.pop(thing, None)
-            self.regroup()
+            self.regroup(changed=True)
             self._forget(thing)
+            self.members.things[thing.slot] = -1, -1, math.nan, math.nan, 0, 0, -1
             self._physics.disown(thing.body)
             thing.slot = -1
         errors: Errors = []
@@ -85,20 +98,67 @@ class Roster:
     def table(self, slots: Ints) -> SpotTable:
         """A row for each slot that is somewhere, with its number among them as its owner."""
         table = np.empty(len(slots), SPOT)
-        count = _place_things(self._physics.shapes.poses, slots, self.facings, table)
+        count = place_things(self.members, self._physics.shapes.poses, slots, table)
         return table if count == len(slots) else table[:count]
+
+    @property
+    def poses(self) -> Matrix:
+        return self._physics.shapes.poses
 
     def eyes(self, table: SpotTable) -> SpotTable:
         """Places, with each thing moved to its eye."""
-        if not self.has_eyes or not len(table):
-            return table
-        things = map(self.by_slot.get, table["slot"].tolist())
-        offsets = np.array([(0.0, 0.0) if thing is None else thing.eye for thing in things])
-        return moved(table, offsets[:, 0], offsets[:, 1])
+        if self._physics.shapes.reshaped:
+            self.measure()
+        return self._shifted(table, True) if self.has_eyes or self.has_middles else table
 
-    def regroup(self, attitudes: bool = False) -> None:
+    def middles(self, table: SpotTable) -> SpotTable:
+        """Places, with each thing moved to the middle of its shapes, where sight aims."""
+        if self._physics.shapes.reshaped:
+            self.measure()
+        return self._shifted(table, False) if self.has_middles else table
+
+    def _shifted(self, table: SpotTable, eyes: bool) -> SpotTable:
+        out = np.empty(len(table), SPOT)
+        shift(self.members.things, self.poses, table, eyes, out)
+        return out
+
+    def measure(self) -> None:
+        """Take note of the things whose shapes have changed."""
+        shapes, things = self._physics.shapes, self.members.things
+        self.next_shapes = grown(self.next_shapes, len(shapes.sources))
+        for slot in shapes.reshaped.keys() & self.by_slot.keys():
+            body, first = shapes.bodies[slot], -1
+            for row in body.rows:
+                self.next_shapes[row], first = first, row
+            middle = middle_of(body.outline)
+            things[slot] = *things.item(slot)[:-3], *middle, first
+            self.has_middles |= any(middle)
+        shapes.reshaped.clear()
+
+    def eye_of(self, thing: Thing) -> Point:
+        self._physics.read_shapes()
+        if self._physics.shapes.reshaped:
+            self.measure()
+        _, _, x, y, middle_x, middle_y, _ = self.members.things.item(thing.slot)
+        if math.isnan(x) and math.isfinite(thing.body.angle):
+            return turned(Core(((middle_x, middle_y),), 0), thing.body.angle).corners[0]
+        return (0.0, 0.0) if math.isnan(x) else (x, y)
+
+    def set_eye(self, thing: Thing, offset: Point) -> None:
+        member = self.members.things[thing.slot]
+        (member["eye_x"], member["eye_y"]), self.has_eyes = offset, True
+
+    def change_team(self, thing: Thing) -> None:
+        if thing.slot >= 0:
+            self.members.things["team"][thing.slot] = self._number(thing.team)
+        self.regroup(changed=True)
+
+    def _number(self, team: Hashable) -> int:
+        return self._teams.setdefault(team, len(self._teams))
+
+    def regroup(self, changed: bool = False) -> None:
         self._groups.clear()
-        self.attitude_changes += attitudes
+        self.changes += changed
 
     def everyone(self) -> Group:
         return self._group("everyone", self.by_body.values())
@@ -118,25 +178,19 @@ class Roster:
     def attitude(self, team: Hashable, other: Hashable) -> Attitude:
         if team is None or other is None:
             return Attitude.NEUTRAL
-        return self._attitudes.get((team, other), Attitude.FRIENDLY if team == other else Attitude.HOSTILE)
+        return self.attitudes.get((team, other), Attitude.FRIENDLY if team == other else Attitude.HOSTILE)
 
     def set_attitude(self, team: Hashable, other: Hashable, attitude: Attitude) -> None:
-        self._attitudes[team, other] = attitude
-        self.attitude_changes += 1
+        self.attitudes[team, other] = attitude
+        self.changes += 1
+        table, pair = self.members.attitudes, regard(self._number(team), self._number(other))
+        first, end = table.searchsorted([pair, pair + len(Attitude)])
+        table = np.concatenate([table[:first], [pair + list(Attitude).index(attitude)], table[end:]])
+        self.members = self.members._replace(attitudes=table)
+
+    def reset_attitudes(self) -> None:
+        self.attitudes, self.members = {}, self.members._replace(attitudes=np.zeros(0, np.int64))
+        self.changes += 1
 
     def hostile(self, agent: Thing, thing: Thing | None) -> bool:
         return thing is not None and self.attitude(agent.team, thing.team) is Attitude.HOSTILE
-
-
-@kernel
-def _place_things(poses: Matrix, slots: Ints, facings: Floats, out: SpotTable) -> int:
-    count = 0
-    for i in range(len(slots)):
-        slot = slots[i]
-        if slot >= 0 and somewhere(poses[slot, X], poses[slot, Y]):
-            spot = out[count]
-            spot.x, spot.y = poses[slot, X], poses[slot, Y]
-            spot.facing = poses[slot, ANGLE] if math.isnan(facings[slot]) else facings[slot]
-            spot.owner, spot.slot, spot.note, spot.index = i, slot, 0, 0
-            count += 1
-    return count

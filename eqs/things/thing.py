@@ -14,6 +14,7 @@ from eqs.base.callbacks import Listeners
 from eqs.base.checks import Point
 from eqs.base.value import Part
 from eqs.things.gait import Gait, checked_gait
+from eqs.things.members import holds
 
 if TYPE_CHECKING:
     from eqs.world import World
@@ -38,7 +39,7 @@ class Thing:
 
     __slots__ = (
         *("world", "body", "name", "order", "data", "slot", "draws", "clean_ups", "__weakref__"),
-        *("_team", "_tags", "_blocks", "_facing", "_eye", "_gait"),
+        *("_team", "_tags", "_blocks", "_gait"),
     )
 
     def __init__(
@@ -61,8 +62,6 @@ class Thing:
         self._tags = _tags(tags)
         self._blocks = checks.optional(checks.flag, "blocks", blocks)
         self._gait: Gait | None = None
-        self._facing = math.nan
-        self._eye = (0.0, 0.0)
         self.slot: int = world.physics.adopt(body, team is not None, self._blocks)  # -1 once removed.
 
     @property
@@ -74,24 +73,29 @@ class Thing:
     @property
     def facing(self) -> float:
         """Radians. The body's angle until it is set; setting None goes back to that."""
-        facing = self._facing
-        return facing if facing == facing else self.body.angle
+        roster, angle = self.world.roster, self.body.angle
+        facing: float = math.nan if self.slot < 0 else roster.facings.item(self.slot)
+        return facing if facing == facing and holds(roster.faced_at.item(self.slot), angle) else angle
 
     @facing.setter
     def facing(self, angle: float | None) -> None:
-        self._facing = math.nan if angle is None else checks.number("facing", angle)
+        facing, roster = math.nan if angle is None else checks.number("facing", angle), self.world.roster
         if self.slot >= 0:
-            self.world.roster.facings[self.slot] = self._facing
+            roster.facings[self.slot], roster.faced_at[self.slot] = facing, math.nan
 
     @property
     def eye(self) -> Point:
-        """Where it looks from: an offset from its position along the world's axes, whichever way it faces."""
-        return self._eye
+        """Where it looks from: an offset from its position along the world's axes, whichever way it faces.
+
+        It is the middle of its shapes until it is set; setting None goes back to that.
+        """
+        return (0.0, 0.0) if self.removed else self.world.roster.eye_of(self)
 
     @eye.setter
-    def eye(self, offset: Point) -> None:
-        self._eye = checks.point("eye", offset)
-        self.world.roster.has_eyes = True
+    def eye(self, offset: Point | None) -> None:
+        offset = (math.nan, math.nan) if offset is None else checks.point("eye", offset)
+        if self.slot >= 0:
+            self.world.roster.set_eye(self, offset)
 
     @property
     def gait(self) -> Gait | None:
@@ -112,7 +116,7 @@ class Thing:
     def team(self, team: Hashable | None) -> None:
         self._team = _team(team)
         self._take_role()
-        self.world.roster.regroup(attitudes=True)
+        self.world.roster.change_team(self)
 
     @property
     def blocks(self) -> bool | None:
@@ -132,7 +136,7 @@ class Thing:
     @tags.setter
     def tags(self, tags: Iterable[Hashable]) -> None:
         self._tags = _tags(tags)
-        self.world.roster.regroup()
+        self.world.roster.regroup(changed=True)
 
     @property
     def size(self) -> float:
@@ -151,11 +155,22 @@ class Thing:
 
     @property
     def senses(self) -> tuple[Sense, ...]:
-        """As given to `world.add`."""
-        return self.world.perception.senses(self)
+        """May be assigned. A new sense takes over the memory of the one of its class that it replaces."""
+        return () if self.removed else self.world.perception.senses(self)
+
+    @senses.setter
+    def senses(self, senses: Iterable[Sense]) -> None:
+        senses = checked_senses(senses)
+        if not self.removed:
+            self.world.perception.change_senses(self, senses)
 
     def percepts(
-        self, sense: SenseKind = None, *, active: bool | None = None, hostile: bool | None = None
+        self,
+        sense: SenseKind = None,
+        *,
+        active: bool | None = None,
+        hostile: bool | None = None,
+        tag: Hashable | None = None,
     ) -> list[Percept]:
         """What it knows, in the order in which the things were added.
 
@@ -163,17 +178,52 @@ class Thing:
             sense: A class of sense, such as `Sight`. None means any, with the newest knowledge of each thing.
             active: True keeps only what is sensed now, and False only what is remembered.
             hostile: True keeps only hostiles, and False only the others.
+            tag: Keeps only the things that have it.
         """
-        return [] if self.removed else self.world.perception.percepts(self, sense, active, hostile)
+        known = [] if self.removed else self.world.perception.memory.percepts(self, sense, active, hostile)
+        if tag is None:
+            return known
+        checks.tag(tag)
+        return [percept for percept in known if percept.thing is not None and tag in percept.thing.tags]
 
     def perceives(
-        self, sense: SenseKind = None, *, active: bool | None = None, hostile: bool | None = None
+        self,
+        sense: SenseKind = None,
+        *,
+        active: bool | None = None,
+        hostile: bool | None = None,
+        tag: Hashable | None = None,
     ) -> bool:
-        """Whether `percepts` would list anything for this `sense`, `active` and `hostile`.
+        """Whether `percepts` would list anything for this `sense`, `active`, `hostile` and `tag`.
 
         It is cheap enough for a condition in every tick.
         """
-        return not self.removed and self.world.perception.perceives(self, sense, active, hostile)
+        return not self.removed and self.world.perception.perceives(self, sense, active, hostile, tag)
+
+    def awareness(self, other: Thing) -> float:
+        """How near it is to noticing an `other` thing: from 0, up to 1 while it has that in view and noticed.
+
+        It rises over its sight's `notice`, and falls as fast while the other is out of view.
+        """
+        check_member("other", other, self.world)
+        return 0.0 if self.removed or other.removed else self.world.perception.awareness(self, other)
+
+    def remember(self, other: Thing, at: Point | None = None) -> None:
+        """Have it know of an `other` thing, as if it had just lost it: where that is now, or else `at` a point.
+
+        The percept's sense is `Sense`, and it lasts for the longest `memory` of its senses, or 10 seconds.
+        """
+        check_member("other", other, self.world)
+        at = checks.optional(checks.point, "at", at)
+        if not self.removed and not other.removed:
+            self.world.perception.remember(self, other, at)
+
+    def forget(self, other: Thing | None = None) -> None:
+        """Have it forget an `other` thing; or everything, and where it has looked. It may sense them anew."""
+        if other is not None:
+            check_member("other", other, self.world)
+        if not self.removed:
+            self.world.perception.forget(self, other)
 
     def draw_seed(self) -> int:
         """The next number of its own random stream."""
@@ -197,13 +247,15 @@ class Percept:
     """What an agent knew of something at the moment of asking.
 
     Attributes:
-        thing: None for a noise that had no source.
+        thing: None for a noise that had no source, and for a glimpse.
         position: A thing in view is followed. A lost one stays where it was last sensed.
         active: Whether it is sensed now.
         hostile: By the teams' attitude now.
         age: Seconds since it was last sensed; 0 while it is active.
         facing: In radians, as last sensed.
         sense: The class of the sense.
+        velocity: As last seen or touched; (0, 0) for what was only heard or felt as a hit.
+        kind: What `world.noise` was given; or "glimpse", for where something is suspected but not yet noticed.
     """
 
     thing: Thing | None
@@ -213,6 +265,8 @@ class Percept:
     age: float
     facing: float
     sense: type[Sense]
+    velocity: Point = (0.0, 0.0)
+    kind: Hashable = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -258,6 +312,9 @@ class Sense(Part):
         """`detect` for all the `agents` that are due, each with its own of `senses`. Override it to batch."""
         return [sense.detect(agent) for agent, sense in zip(agents, senses, strict=True)]
 
+
+TOLD: type[Sense] = Sense  # type: ignore[type-abstract]
+"""The sense of what an agent knows by `remember`, and so by none of its own."""
 
 SenseKind: TypeAlias = type[Sense] | None
 """A class of sense, such as `Sight`; None means any."""

@@ -49,6 +49,7 @@ class Percepts(_AlsoAnchor, Value):
         sense: A class of sense, such as `Sight`, or None for any.
         active: True keeps only what is sensed now, and False only what is remembered.
         hostile: True keeps only hostiles, and False only the others.
+        tag: Keeps only the things that have it.
 
     >>> from physics_bridge.testing import scene
     >>> Percepts(hostile=True).positions(scene("E.A.E").agent).tolist()
@@ -56,31 +57,33 @@ class Percepts(_AlsoAnchor, Value):
     """
 
     def __init__(
-        self, sense: SenseKind = None, active: bool | None = None, hostile: bool | None = None
+        self,
+        sense: SenseKind = None,
+        active: bool | None = None,
+        hostile: bool | None = None,
+        tag: Hashable | None = None,
     ) -> None:
         self.sense = checked_kind(sense)
         self.active = checks.optional(checks.flag, "active", active)
         self.hostile = checks.optional(checks.flag, "hostile", hostile)
+        self.tag = None if tag is None else checks.tag(tag)
 
     def generate(self, batch: Batch) -> Spots:
-        return batch.spots(
-            agent.percepts(self.sense, active=self.active, hostile=self.hostile) for agent in batch.agents
-        )
+        known = Spots(batch, batch.recall(self.sense, self.active, self.hostile))
+        return known if self.tag is None else Spots(batch, known.table.compress(_tagged(known, self.tag)))
 
     def holds(self, items: Items) -> Bools:
-        known = [
-            {
-                each.thing or each.position
-                for each in agent.percepts(self.sense, active=self.active, hostile=self.hostile)
-            }
-            for agent in items.batch.agents
-        ]
-        return np.array(
-            [
-                (item.thing or item.position) in known[owner]
-                for owner, item in zip(items.owners, items, strict=True)
-            ]
-        )
+        known = set(_identities(self.generate(items.batch)))
+        return np.array([each in known for each in _identities(items)], np.bool_)
+
+
+def _identities(spots: Spots) -> list[Hashable]:
+    """What makes a percept the same as before: its thing, or else its place."""
+    return [(owner, slot if slot >= 0 else (x, y)) for x, y, _, owner, slot, _, _ in spots.table.tolist()]
+
+
+def _tagged(spots: Spots, tag: Hashable) -> Bools:
+    return np.array([thing is not None and tag in thing.tags for thing in spots.things], np.bool_)
 
 
 class Nearby(_AlsoAnchor, SizedGenerator):
@@ -103,11 +106,10 @@ class Nearby(_AlsoAnchor, SizedGenerator):
         self.radius = or_param(checks.reach, "radius", radius)
 
     def _make(self, batch: Batch) -> SpotTable:
-        things, slots = batch.world.roster.tagged(self.tag)
-        centres, tagged = batch.table(self.around), batch.world.roster.table(slots)
-        tagged["note"] = tagged["owner"]
+        roster = batch.world.roster
+        centres, tagged = batch.table(self.around), roster.table(roster.tagged(self.tag).slots)
         found = neighbours.within(centres, np.full(len(centres), self.radius), tagged, self)
-        return noted(batch, found.compress(found["slot"] != batch.slots[found["owner"]]), things)
+        return noted(batch, found.compress(found["slot"] != batch.slots[found["owner"]]))
 
     def holds(self, items: Items) -> Bools:
-        return np.array([thing is not None and self.tag in thing.tags for thing in items.things])
+        return _tagged(items, self.tag)
