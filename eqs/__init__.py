@@ -3,7 +3,7 @@
 from eqs.engine.result import Result, still_valid
 from eqs.engine.trace import Trace
 from eqs.navigation.links import Link
-from eqs.parts.anchors import Agent, Allies, Anchor, At, Claims, Hostiles, Param
+from eqs.parts.anchors import Agent, Ahead, Allies, Anchor, At, Claims, Hostiles, Param
 from eqs.parts.batch import Batch, Item, Items, Picked, Spots
 from eqs.parts.generators.generator import Generator
 from eqs.parts.generators.patterns import Donut, Fan, Grid, Row
@@ -11,18 +11,19 @@ from eqs.parts.generators.terrain import CoverSpots, Grounded
 from eqs.parts.generators.things import Nearby, Percepts, Places
 from eqs.parts.measures.any_of import AnyOf
 from eqs.parts.measures.company import Count, InLineOfFire
+from eqs.parts.measures.knowledge import Age, Harm, Perceives, SinceSeen
 from eqs.parts.measures.measure import Cost, Measure
 from eqs.parts.measures.room import Clearance, Footing, OccluderDistance
 from eqs.parts.measures.sight import Exposure, LineOfSight, Peek
 from eqs.parts.measures.spatial import Directness, Distance, Dot, Field
-from eqs.parts.measures.things import Perceives, Random, Tagged
+from eqs.parts.measures.things import Random, Tagged
 from eqs.parts.measures.walks import PathDistance, PathExposure, ReachesFirst
 from eqs.parts.picks import Pick
 from eqs.parts.rules import Curve, Filter, Score
 from eqs.query import EnvQuery
 from eqs.scheduling.request import Budget, Request
 from eqs.senses.memory import Event
-from eqs.senses.others import Hearing, Shared, Touch
+from eqs.senses.others import Hearing, Hits, Shared, Touch
 from eqs.senses.sight import Sight
 from eqs.things.gait import Gait
 from eqs.things.roster import Attitude
@@ -30,7 +31,9 @@ from eqs.things.thing import Clue, Percept, Sense, Thing
 from eqs.world import World
 
 __all__ = [
+    "Age",
     "Agent",
+    "Ahead",
     "Allies",
     "Anchor",
     "AnyOf",
@@ -60,7 +63,9 @@ __all__ = [
     "Generator",
     "Grid",
     "Grounded",
+    "Harm",
     "Hearing",
+    "Hits",
     "Hostiles",
     "InLineOfFire",
     "Item",
@@ -89,6 +94,7 @@ __all__ = [
     "Sense",
     "Shared",
     "Sight",
+    "SinceSeen",
     "Spots",
     "Tagged",
     "Thing",

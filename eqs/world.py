@@ -22,6 +22,7 @@ from eqs.navigation.trip import Walker
 from eqs.query import EnvQuery
 from eqs.scheduling.request import Budget, Request
 from eqs.scheduling.scheduler import Scheduler
+from eqs.senses.broadcasts import Hit, Noise
 from eqs.senses.memory import Event
 from eqs.senses.perception import Perception
 from eqs.things.claims import ClaimBook
@@ -56,7 +57,7 @@ class World:
         self.paths = Navigator(self.geometry)
         self.roster = Roster(physics, self._forget)
         self.claims = ClaimBook()
-        self.perception = Perception(physics, self.roster)
+        self.perception = Perception(self.geometry, self.paths, self.roster)
         self.last_picks: dict[Thing, dict[Hashable, LastPick]] = {}
         self.stats = Stats()
         self.observers = Listeners()
@@ -107,7 +108,7 @@ class World:
             self.roster.remove([thing])
 
     def _forget(self, thing: Thing) -> None:
-        self.perception.forget(thing)
+        self.perception.remove(thing)
         self.claims.forget(thing)
         self.last_picks.pop(thing, None)
         self.scheduler.forget(thing)
@@ -124,11 +125,14 @@ class World:
         If the game's own code raises an error for one agent, the others get their turn before it is raised.
         """
         dt = checks.not_negative("dt", dt)
-        self.refresh()
+        if self.physics.departing:
+            self.roster.notice_departures()
         self.time += dt
         errors: Errors = []
         self.perception.update(self.time, dt, errors)
-        self.scheduler.serve(self._budget, errors)
+        if self.scheduler.has_work:
+            self.refresh()
+            self.scheduler.serve(self._budget, errors)
         if self.after_update:
             self.after_update.call(errors)
         raise_first(errors)
@@ -143,7 +147,7 @@ class World:
         raise_first(errors)
 
     def refresh(self) -> None:
-        """Catch up with the space. Every run and update does this by itself."""
+        """Catch up with the space. Runs and senses do this by themselves."""
         if self.physics.departing:
             self.roster.notice_departures()
         self.physics.refresh()
@@ -172,18 +176,33 @@ class World:
 
     @property
     def events(self) -> list[Event]:
-        """What was noticed, lost and forgotten in the last update."""
-        return self.perception.events
+        """What was suspected, noticed, lost and forgotten in the last update."""
+        return self.perception.memory.events
 
-    def noise(self, at: Point | Thing, loudness: float = 1.0, source: Thing | None = None) -> None:
+    def noise(
+        self, at: Point | Thing, loudness: float = 1.0, source: Thing | None = None, *, kind: Hashable = None
+    ) -> None:
         """Make a noise `at` a place, heard at the next update within `loudness` times each listener's range.
 
-        With a `source`, listeners learn of that thing, and it does not hear itself.
+        With a `source`, listeners learn of that thing, and it does not hear itself. Its `kind`, such as
+        "footstep", shows as `percept.kind`.
         """
-        loudness = checks.not_negative("loudness", loudness)
+        at, loudness = self._point("at", at), checks.not_negative("loudness", loudness)
+        checks.instance("kind", kind, Hashable, '"footstep"')
         if source is not None:
             check_member("source", source, self)
-        self.perception.broadcasts.noise(self._point("at", at), loudness, source)
+        if loudness:
+            self.perception.broadcasts.pending.append(Noise(at, loudness, source, kind))
+
+    def hit(self, victim: Thing, by: Thing, amount: float = 1.0) -> None:
+        """Tell a `victim` with the `Hits` sense that it was hit `by` a thing, for an `amount` that `Harm` adds up.
+
+        At the next update it knows where the attacker is now.
+        """
+        check_member("victim", victim, self)
+        check_member("by", by, self)
+        hit = Hit(victim, by, self._point("by", by), by.facing, checks.not_negative("amount", amount))
+        self.perception.broadcasts.pending.append(hit)
 
     def share(self, thing: Thing, radius: float) -> None:
         """Tell the allies within `radius` that have the `Shared` sense what a `thing` knows."""
@@ -191,7 +210,7 @@ class World:
         check_member("thing", thing, self)
         if not thing.removed:
             self.physics.refresh(poll=False)  # Polling would make each call grow with the crowd.
-            self.perception.share(thing, radius)
+            self.perception.broadcasts.share(thing, radius)
 
     def set_attitude(
         self, team: Hashable, other: Hashable, attitude: Attitude, *, mutual: bool = True

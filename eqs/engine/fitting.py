@@ -18,7 +18,7 @@ from eqs.base.tolerance import ALIKE
 from eqs.engine import explain
 from eqs.engine.result import Result
 from eqs.parts.anchors import Param
-from eqs.parts.batch import Params
+from eqs.parts.params import Params
 from eqs.things.thing import Thing, check_member
 
 if TYPE_CHECKING:

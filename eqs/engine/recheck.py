@@ -12,7 +12,7 @@ from eqs.base.tables import SpotTable, from_rows, joined, starts_of
 from eqs.engine.picking import choose
 from eqs.engine.plan import OptionPlan
 from eqs.engine.record import Record
-from eqs.engine.sheet import FATE, FIRST_STEP, KEPT, LAPSED, NOTE, TOTAL, UNREACHED, Sheet
+from eqs.engine.sheet import FATE, FIRST_STEP, KEPT, LAPSED, TOTAL, UNREACHED, Sheet
 from eqs.engine.signature import Signature
 from eqs.geometry.pairing import distances
 from eqs.parts.batch import Batch, Items, Picked
@@ -140,6 +140,6 @@ def _pick_now(record: Record) -> Point | Thing | Percept | None:
     pick = record.picked(record.picks[0])
     if pick.thing is None:
         return pick.position
-    if not isinstance(record.notes[int(record.cells[record.picks[0], NOTE])], Percept):
+    if not pick.believed:
         return pick.thing
-    return next((percept for percept in record.agent.percepts() if percept.thing is pick.thing), None)
+    return record.agent.world.perception.memory.percept_of(record.agent, pick.thing)

@@ -10,7 +10,7 @@ from eqs.base.compiled import Ints, Matrix
 from eqs.base.tables import SPOT, SpotTable, starts_of
 from eqs.engine.plan import OptionPlan
 from eqs.engine.sheet import NOTE, TOTAL, Sheet, X, Y
-from eqs.parts.batch import Notes, Picked, thing_of
+from eqs.parts.batch import BELIEVED, Notes, Picked, thing_of
 from eqs.parts.params import Params
 from eqs.things.claims import Claim
 from eqs.things.thing import Thing
@@ -56,8 +56,8 @@ class Record(NamedTuple):
 
     def picked(self, row: int) -> Picked:
         cells = self.cells
-        thing = thing_of(self.notes, int(cells.item(row, NOTE)))
-        return Picked((cells.item(row, X), cells.item(row, Y)), thing, cells.item(row, TOTAL))
+        position, note = (cells.item(row, X), cells.item(row, Y)), int(cells.item(row, NOTE))
+        return Picked(position, thing_of(self.notes, note), cells.item(row, TOTAL), note >= BELIEVED)
 
     def origin(self, row: int) -> int:
         return 0 if self.origins is None else self.origins.item(row)

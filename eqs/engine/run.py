@@ -17,7 +17,7 @@ from eqs.engine.record import Memo, Record, records
 from eqs.engine.result import Result
 from eqs.engine.sheet import NOTE, Sheet, X, Y
 from eqs.navigation.allowance import Allowance, Unfinished
-from eqs.parts.batch import Batch, fresh_batch, thing_of
+from eqs.parts.batch import BELIEVED, Batch, fresh_batch, thing_of
 from eqs.parts.params import (
     Params,
     number,
@@ -165,9 +165,8 @@ class Run:
             if picks and radius is not None:
                 radius = number(checks.not_negative, radius, batch.params[owner])
                 row = sheet.cells[sheet.starts[owner] + picks[0]].tolist()
-                claim = Claim(
-                    agent, key, (row[X], row[Y]), radius, thing_of(batch.notes[owner], int(row[NOTE]))
-                )
+                thing = thing_of(batch.notes[owner], int(row[NOTE]))
+                claim = Claim(agent, key, (row[X], row[Y]), radius, thing, row[NOTE] >= BELIEVED)
             self._replaced.append((agent, batch.world.claims.get(agent, key)))
             batch.world.claims.put(agent, key, claim)
         return picks, Memo(holders, last_pick, claim)

@@ -53,21 +53,21 @@ def _grid(discs: int) -> tuple[Ints, Ints]:
 
 
 @inner
-def _cell(coordinate: float, width: float) -> int:
+def cell_of(coordinate: float, width: float) -> int:
     return math.floor(min(max(coordinate / width, -1e15), 1e15))
 
 
 @inner
-def _bucket(column: int, row: int, buckets: Ints) -> int:
+def bucket_of(column: int, row: int, buckets: Ints) -> int:
     return (column * 73856093 + row * 19349663) & (len(buckets) - 1)
 
 
 @inner
 def _enter(disc: int, x: float, y: float, width: float, buckets: Ints, links: Ints) -> None:
     """Chain a disc no wider than a cell into the four cells that it may touch. Link k is disc k // 4."""
-    column, row = _cell(x - width / 2, width), _cell(y - width / 2, width)
+    column, row = cell_of(x - width / 2, width), cell_of(y - width / 2, width)
     for k in range(4):
-        bucket = _bucket(column + k % 2, row + k // 2, buckets)
+        bucket = bucket_of(column + k % 2, row + k // 2, buckets)
         links[4 * disc + k] = buckets[bucket]
         buckets[bucket] = 4 * disc + k
 
@@ -99,7 +99,7 @@ def _search(
         _enter(i, centres[i].x, centres[i].y, width, buckets, links)
     for i in range(len(points)):
         point = points[i]
-        link = buckets[_bucket(_cell(point.x, width), _cell(point.y, width), buckets)]
+        link = buckets[bucket_of(cell_of(point.x, width), cell_of(point.y, width), buckets)]
         while link >= 0:
             centre = centres[link // 4]
             reach = radii[link // 4] * (1 + ALIKE) + rounding(point.x, point.y)
@@ -121,7 +121,9 @@ def _space_out(table: SpotTable, apart: float, buckets: Ints, links: Ints, chose
     for i in range(len(table)):
         spot = table[i]
         least = apart * (1 - ALIKE) - rounding(spot.x, spot.y)
-        link = buckets[_bucket(_cell(spot.x, width), _cell(spot.y, width), buckets)] if least > 0 else -1
+        link = (
+            buckets[bucket_of(cell_of(spot.x, width), cell_of(spot.y, width), buckets)] if least > 0 else -1
+        )
         crowded = False
         # A chain runs from the newest choice back, so it has left this owner at the first stranger.
         while link >= 0 and table[link // 4].owner == spot.owner and not crowded:

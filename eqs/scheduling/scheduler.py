@@ -38,6 +38,10 @@ class Scheduler:
         self._orders: dict[RouteOrder, None] = {}
         self._planned: list[RouteOrder] = []
 
+    @property
+    def has_work(self) -> bool:
+        return bool(self._queue or self._sliced or self._orders)
+
     def order(self, order: RouteOrder) -> None:
         """Queue the planning of a route."""
         self._orders[order] = None

@@ -26,6 +26,8 @@ class Claim:
     position: Point
     radius: float
     thing: Thing | None
+    believed: bool = False
+    """Whether the thing was picked from percepts, and so is where its holder believes it to be."""
 
 
 class ClaimBook:

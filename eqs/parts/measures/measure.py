@@ -126,6 +126,7 @@ def _checked(measure: Measure, answer: Any, count: int) -> Floats:
 
 
 _NUMBERS = (float, int, np.bool_, Number)
+_PLAIN = {float, int, bool, type(None)}
 
 
 class _Batch(Measure, Value):
@@ -144,9 +145,9 @@ class _Batch(Measure, Value):
 
 class _Each(_Batch):
     def measure(self, items: Items) -> Floats:
-        return np.array([self._number(self.fn(item)) for item in items], np.float64)
-
-    def _number(self, answer: Any) -> Any:
-        if answer is not None and not isinstance(answer, _NUMBERS):
-            raise TypeError(f"{self!r} must return one number or None for an item, not {answer!r}")
-        return answer
+        answers = list(map(self.fn, items))
+        if not _PLAIN.issuperset(map(type, answers)):
+            for answer in answers:
+                if answer is not None and not isinstance(answer, _NUMBERS):
+                    raise TypeError(f"{self!r} must return one number or None for an item, not {answer!r}")
+        return np.array(answers, np.float64)

@@ -35,6 +35,10 @@ class SightMeasure(Measure, Value):
     def _from_one(self, items: Items, eyes: SpotTable, partners: Ints) -> Floats:
         """The numbers with one eye for each item."""
 
+    def _targets(self, items: Items) -> Items:
+        """A thing is looked at in the middle of its shapes, as `Sight` does."""
+        return Items(items.batch, items.world.roster.middles(items.table))
+
     def measure(self, items: Items) -> Floats:
         batch = items.batch
         eyes = batch.eyes(self.viewers)
@@ -45,8 +49,9 @@ class SightMeasure(Measure, Value):
 
         def from_one(partners: Ints) -> Floats:
             partners[buried] = -1
-            return self._from_one(items, eyes, partners)
+            return self._from_one(targets, eyes, partners)
 
+        targets = self._targets(items)
         return over_places(items.table, eyes, self.combine, from_one, top=1.0)
 
 
@@ -59,7 +64,8 @@ class LineOfSight(SightMeasure):
         anchor: Who looks. A thing looks from its `eye`, and past what its own `Sight` would.
         width: Ask for room for a shot this wide.
         actors_block: Count other actors as in the way.
-        offset: Move the point looked at along the world's axes, as to a head above a crate.
+        offset: Look this far from the item's position, along the world's axes, as at a head above a crate.
+            Without it, a thing is looked at in the middle of its shapes.
         combine: "max" asks whether any place sees it, "min" whether all do; also "mean" and "nearest".
         layers: A mask of categories, in place of that of the world's filter.
 
@@ -95,7 +101,11 @@ class LineOfSight(SightMeasure):
             return super().measure(items)
         batch = items.batch
         sight = batch.geometry.blocking("sight", self.layers, self.actors_block)
-        return batch.geometry.any_sees(items.table, batch.eyes(self.anchor), batch.slots, sight, self.width)
+        targets = batch.world.roster.middles(items.table)
+        return batch.geometry.any_sees(targets, batch.eyes(self.anchor), batch.slots, sight, self.width)
+
+    def _targets(self, items: Items) -> Items:
+        return super()._targets(items) if self.offset == (0, 0) else items
 
     def _from_one(self, items: Items, eyes: SpotTable, partners: Ints) -> Floats:
         geometry, targets = items.batch.geometry, moved(items.table, *self.offset)
