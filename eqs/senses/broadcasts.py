@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +30,7 @@ class Noise(NamedTuple):
 
 class Hit(NamedTuple):
     victim: Thing
-    by: Thing
+    by: Thing | None
     at: Point
     """Where the attacker was."""
     facing: float
@@ -75,8 +76,9 @@ class Audience:
 
 class Broadcasts:
     def __init__(self, physics: Physics, roster: Roster, memory: Memory, acoustics: Acoustics) -> None:
-        self.pending: list[Noise | Hit] = []
-        """To be sensed in the next update."""
+        self.noises: list[Noise] = []
+        self.hits: list[Hit] = []
+        """Both are sensed in the next update."""
         self.ringing: dict[int, None] = {}
         """The sensors that hold something active, which the next update ends."""
         self._roster, self._memory, self._acoustics = roster, memory, acoustics
@@ -95,9 +97,8 @@ class Broadcasts:
 
     def deliver(self) -> None:
         """On a refreshed world."""
-        pending, self.pending, rung = self.pending, [], {}
-        for each in pending:
-            rung.update(dict.fromkeys(self._hear(each) if isinstance(each, Noise) else self._feel(each)))
+        reached = [*map(self._hear, self.noises), *map(self._feel, self.hits)]
+        rung, self.noises, self.hits = dict.fromkeys(chain(*reached)), [], []
         sensors = self._memory.sensors
         ending = sorted(self.ringing | rung, key=lambda sensor: (sensors[sensor][0].order, sensor))
         self._memory.learn(np.array(ending, np.int64), ends_look=True)

@@ -143,7 +143,9 @@ def take_sighting(
         row.state = AWARE if level > ALMOST else GLIMPSED
         _observe(row, members, poses, now)
         if row.state == GLIMPSED:
-            sensor.due = min(sensor.due, now + (1 - level) / rate + dt * ALMOST * ALMOST)
+            sensor.due = min(
+                sensor.due, now + (1 - level) / rate + dt * ALMOST**2
+            )  # Look again when it is full.
             journal.clock[NEXT_TURN] = min(journal.clock[NEXT_TURN], sensor.due)
             return
         at, there = find(rows, mind, key, sensor.number, PERCEPT)

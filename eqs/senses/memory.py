@@ -30,6 +30,7 @@ from eqs.senses.tables import (
     WANTED,
     Journal,
     Knowledge,
+    Looks,
     Rows,
 )
 from eqs.things.roster import Roster
@@ -164,6 +165,16 @@ class Memory:
         self.journal.changed[agent.slot] = True
         self.journal.sensed[rows["slot"][rows["slot"] >= 0]] = True
         self.journal.clock[:] = -math.inf
+
+    def set_looks(self, sensors: Ints, looks: Looks) -> None:
+        """Replace all past looks with these, each by one of the `sensors`."""
+        order = np.lexsort([looks["time"], sensors])
+        sensors, looks = sensors[order], grown(looks.take(order), 2 * len(looks) + 64)
+        rows = np.arange(len(sensors))
+        looks["before"][rows] = np.where(np.diff(sensors, prepend=-1) == 0, rows - 1, -1)
+        latest = np.diff(sensors, append=-1) != 0
+        self.known.sensors["look"][sensors[latest]] = rows[latest]
+        self.journal, self.journal.used[LOOKS] = self.journal._replace(looks=looks), len(sensors)
 
     def _class_number(self, kind: type[Sense]) -> int:
         if kind not in self._numbers:
@@ -313,7 +324,8 @@ class Memory:
     @property
     def coming(self) -> list[Event]:
         """What has happened since the last update."""
-        self._read_events()
+        if self.journal.used.item(EVENTS):
+            self._read_events()
         return self._coming
 
     def _read_events(self) -> None:

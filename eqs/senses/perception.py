@@ -122,7 +122,7 @@ class Perception:
         memory.now, clock = now, memory.journal.clock
         if clock.item(NEXT_TURN) <= (until := now + dt * ALMOST):  # It would be overdue by the next update.
             self._take_turns(now, until, dt, errors)
-        if broadcasts.pending or broadcasts.ringing:
+        if broadcasts.noises or broadcasts.hits or broadcasts.ringing:
             self._physics.refresh()
             broadcasts.deliver()
         if clock.item(NEXT_LAPSE) < now:

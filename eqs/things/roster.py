@@ -90,6 +90,14 @@ class Roster:
             thing.clean_ups.call(errors)
         raise_first(errors)
 
+    def reorder(self, things: dict[int, Thing], ever_added: int) -> None:
+        """Give all the things new orders, by which they are listed in rising order."""
+        for order, thing in things.items():
+            thing.order = self.members.things["order"][thing.slot] = order
+            self.by_body[thing.body] = self.by_body.pop(thing.body)
+        self.ever_added = ever_added
+        self.regroup(changed=True)
+
     def notice_departures(self) -> None:
         """Remove the things whose bodies have left the space."""
         while self._physics.departing and (bodies := self._physics.take_departed()):
