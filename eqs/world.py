@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from eqs.base import checks
@@ -20,6 +20,7 @@ from eqs.navigation.links import Link
 from eqs.navigation.navigator import Navigator
 from eqs.navigation.trip import Walker
 from eqs.query import EnvQuery
+from eqs.saving import capture, restore
 from eqs.scheduling.request import Budget, Request
 from eqs.scheduling.scheduler import Scheduler
 from eqs.senses.broadcasts import Hit, Noise
@@ -192,7 +193,7 @@ class World:
         if source is not None:
             check_member("source", source, self)
         if loudness:
-            self.perception.broadcasts.pending.append(Noise(at, loudness, source, kind))
+            self.perception.broadcasts.noises.append(Noise(at, loudness, source, kind))
 
     def hit(self, victim: Thing, by: Thing, amount: float = 1.0) -> None:
         """Tell a `victim` with the `Hits` sense that it was hit `by` a thing, for an `amount` that `Harm` adds up.
@@ -202,7 +203,7 @@ class World:
         check_member("victim", victim, self)
         check_member("by", by, self)
         hit = Hit(victim, by, self._point("by", by), by.facing, checks.not_negative("amount", amount))
-        self.perception.broadcasts.pending.append(hit)
+        self.perception.broadcasts.hits.append(hit)
 
     def share(self, thing: Thing, radius: float) -> None:
         """Tell the allies within `radius` that have the `Shared` sense what a `thing` knows."""
@@ -269,6 +270,21 @@ class World:
         a, b, tag = checks.point("a", a), checks.point("b", b), checks.tag(tag)
         length = math.dist(a, b) if length is None else checks.not_negative("length", length)
         return self.paths.links.add(a, b, tag, length, checks.flag("both_ways", both_ways))
+
+    def save(self) -> dict[str, Any]:
+        """What the agents know and have decided, as plain data that strict JSON holds."""
+        return capture.save(self)
+
+    def load(self, data: Mapping[str, Any]) -> None:
+        """Put the `data` of `save` into this world, which the game has rebuilt with the same things and senses.
+
+        Things are matched by name, or by order where they have none. Walks and requests are dropped. Data that
+        does not fit is a `ValueError`, and changes nothing.
+        """
+        game = restore.read(data, self)
+        for thing in self.things:
+            self.scheduler.forget(thing)
+        restore.restore(game, self)
 
     def _point(self, name: str, place: Point | Thing) -> Point:
         if isinstance(place, Thing):

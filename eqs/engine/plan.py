@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -154,6 +156,11 @@ class Plan:
         self.param_names = tuple(dict.fromkeys(part.name for part in parts if isinstance(part, Named)))
         self.is_random = _is_random(parts[0]) or any(option.pick.is_random for option in options)
         self.remembers = any(option.remembers for option in options)
+
+    @cached_property
+    def wording(self) -> str:
+        """The query as written, less the things' orders, which loading a game may change."""
+        return re.sub(r"<Thing \d+", "<Thing", repr([each.option.calls() for each in self.options]))
 
 
 def _is_random(part: object) -> bool:

@@ -10,10 +10,10 @@ from eqs.base.checks import Point
 from eqs.base.compiled import Bools, Ints
 from eqs.base.tables import SpotTable, from_rows, joined, starts_of
 from eqs.engine.picking import choose
-from eqs.engine.plan import OptionPlan
+from eqs.engine.plan import OptionPlan, Plan
 from eqs.engine.record import Record
 from eqs.engine.sheet import FATE, FIRST_STEP, KEPT, LAPSED, TOTAL, UNREACHED, Sheet
-from eqs.engine.signature import Signature
+from eqs.engine.signature import Signature, fingerprint
 from eqs.geometry.pairing import distances
 from eqs.parts.batch import Batch, Items, Picked
 from eqs.parts.generators.generator import still_holds
@@ -21,13 +21,27 @@ from eqs.things.thing import Percept, Thing
 
 
 class LastPick(NamedTuple):
-    signature: Signature
+    signature: Signature | None
+    """None if it comes from a saved game."""
     option: int
     params: Any
     position: Point
     thing: Thing | None
     origin: int
     """The number of the generator that made it."""
+    wording: str
+    """That of its query; or, if it comes from a saved game, its `fingerprint`."""
+
+    def answers(self, plan: Plan, option: int, params: Any) -> bool:
+        """Whether it was the answer to the same question. `params` are `frozen`."""
+        if self.signature is None:
+            return option == self.option and self.wording == fingerprint(plan.wording, sorted(params.items()))
+        return (self.signature, self.option, self.params) == (plan.signature, option, params)
+
+    def fingerprint(self) -> str:
+        return (
+            self.wording if self.signature is None else fingerprint(self.wording, sorted(self.params.items()))
+        )
 
 
 def frozen(value: Any) -> Any:

@@ -122,8 +122,7 @@ class Run:
 
     def _last_pick(self, batch: Batch, owner: int, option: int) -> LastPick | None:
         last = batch.world.last_picks.get(batch.agents[owner], {}).get(self.plan.key)
-        asked = self.plan.signature, option, frozen(batch.params[owner])
-        return last if last and last[: len(asked)] == asked else None
+        return last if last and last.answers(self.plan, option, frozen(batch.params[owner])) else None
 
     def _execute(self, sheet: Sheet, most: int | None) -> bool:
         if most:  # Slices cannot afford a sort, nor trust a leader found frames ago.
@@ -196,4 +195,4 @@ class Run:
         if record.picks and plan.option.sticky_margin is not None:
             pick, origin = record.picked(record.picks[0]), record.origin(record.picks[0])
             asked = self.plan.signature, plan.number, frozen(record.params)
-            lasts[self.plan.key] = LastPick(*asked, pick.position, pick.thing, origin)
+            lasts[self.plan.key] = LastPick(*asked, pick.position, pick.thing, origin, self.plan.wording)

@@ -1,6 +1,7 @@
 """Telling queries apart, in a way that outlasts building one again and copying the world."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -48,6 +49,11 @@ def signature_of(written: object) -> Signature:
         _in_use[key] = signature = Signature(digest, _variants[digest], tuple(objects))
         _variants[digest] += 1
     return signature
+
+
+def fingerprint(*values: object) -> str:
+    """Of how values print, which unlike a signature outlasts this version of Python and of the library."""
+    return hashlib.sha256(re.sub(" at 0x[0-9a-fA-F]+", "", repr(values)).encode()).hexdigest()[:16]
 
 
 def _plain(value: Any, objects: list[object], open_ids: set[int]) -> Iterator[object]:
