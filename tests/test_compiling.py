@@ -1,6 +1,8 @@
 """Kernels load wherever the package lies, and a cached one is used only while it matches the source."""
 
 import os
+import re
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -9,9 +11,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-import eqs.base
 from eqs.base.tables import SPOT, _find_starts
 
+ROOT = Path(__file__).parent.parent
 KERNEL = """
 from eqs.base.compiled import Floats, inner, kernel
 from sizes import STEP
@@ -32,8 +34,8 @@ PROGRAM = (
 def files(step):
     """A kernel and the package's base, without the layers that would take long to compile."""
     base = {
-        f"eqs/base/{path.name}": path.read_text("utf-8")
-        for path in Path(eqs.base.__file__).parent.glob("*.py")
+        path.relative_to(ROOT).as_posix(): path.read_text("utf-8")
+        for path in (ROOT / "eqs/base").rglob("*.py")
     }
     return {**base, "eqs/__init__.py": "", "game.py": KERNEL, "sizes.py": f"STEP = {step}"}
 
@@ -44,21 +46,27 @@ def write(folder, contents):
         (folder / name).write_text(text, "utf-8")
 
 
-def run(folder, path, **variables):
+def run(folder, path, program=PROGRAM, **variables):
     environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
     environment |= {"PYTHONPATH": str(path), "PYTHONDONTWRITEBYTECODE": "1", **variables}
     done = subprocess.run(
-        [sys.executable, "-c", PROGRAM], cwd=folder, env=environment, capture_output=True, text=True
+        [sys.executable, "-c", program], cwd=folder, env=environment, capture_output=True, text=True
     )
     return done.stdout.split() or done.stderr
 
 
-def test_editing_a_constant_in_another_module_recompiles(tmp_path):
+def test_editing_a_constant_in_another_module_recompiles_and_leaves_no_stale_files(tmp_path):
     write(tmp_path, files(1))
     assert run(tmp_path, tmp_path) == ["2.0", "inf"]
-    assert list(tmp_path.glob("__pycache__/game.first*.nbi"))
+    before = set(tmp_path.glob("__pycache__/*.nb?"))
+    for path in before:
+        shutil.copy(path, path.with_name(path.name.replace("game.", "deleted_module.")))
+        shutil.copy(path, path.with_name(path.name.replace(".first_", ".deleted_kernel_")))
     write(tmp_path, {"sizes.py": "STEP = 5"})
     assert run(tmp_path, tmp_path) == ["6.0", "inf"]
+    after = set(tmp_path.glob("__pycache__/*.nb?"))
+    assert len(after) == len(before) == 2
+    assert not after & before
 
 
 def test_kernels_work_with_numbas_jit_disabled(tmp_path):
@@ -87,3 +95,46 @@ def test_kernels_work_with_nowhere_to_cache_them(tmp_path, zipped):
 def test_a_kernel_refuses_a_table_of_narrower_numbers():
     with pytest.raises(TypeError):
         _find_starts(np.zeros(3, SPOT), np.zeros(4, np.int32))
+
+
+def test_a_step_is_translated_once_for_constants_and_narrow_columns(tmp_path):
+    game = """
+from eqs.base.compiled import inner, kernel, translation
+from eqs.base.tables import SPOT, SpotTable, np
+
+@inner
+def times(number: int, by: int = 2) -> int:
+    return number * by
+
+@kernel
+def total(table: SpotTable, wide: int) -> int:
+    return times(1) + times(table[0].owner) + times(wide) + times(wide, by=3) + times(1, 4)
+
+print(total(np.ones(1, SPOT), 5), translation.translated.cache_info().currsize)
+"""
+    write(tmp_path, {**files(1), "game.py": game})
+    assert run(tmp_path, tmp_path, "import game") == ["33", "2"]
+
+
+AS_ON_A_FIRST_START = """
+from eqs.base.compiled import kernels
+prepare = kernels._prepare
+kernels._prepare = lambda wanted, also_load=(): prepare(wanted)
+def ready():
+    return {kernel.function.__module__ + "." + kernel.function.__name__ for kernel in kernels.KERNELS if kernel.ready}
+"""
+
+
+def first_start(program):
+    """What a program prints, if cached kernels are loaded only when they would otherwise be compiled."""
+    command = [sys.executable, "-c", AS_ON_A_FIRST_START + program]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.splitlines()[-1]
+
+
+def test_the_readmes_example_needs_no_kernel_of_paths_or_walks():
+    example = (ROOT / "README.md").read_text("utf-8").split("```python\n")[1].split("```")[0]
+    compiled = first_start(example + "print(ready())")
+    assert "rays.any_sees" in compiled
+    assert not re.search("navigation|steering|cover_candidates|floors", compiled)

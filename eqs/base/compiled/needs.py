@@ -1,0 +1,40 @@
+"""Which kernels wait until a game shows that it needs them."""
+
+from enum import Flag, auto
+
+
+class Need(Flag):
+    """What a game has built so far."""
+
+    WORLD = auto()
+    FROM_ABOVE = auto()  # A world without gravity, a flyer, or sound that goes round walls.
+    FROM_THE_SIDE = auto()  # A world with gravity, or a generator that finds floors.
+    PATHS = auto()
+    STEERING = auto()
+    COVER_SPOTS = auto()
+
+    WALKS = PATHS | STEERING
+    TOP_DOWN = WORLD | FROM_ABOVE
+    SIDE_VIEW = WORLD | FROM_THE_SIDE
+
+
+_WAITS_FOR = {
+    "eqs.geometry.cover_candidates": Need.COVER_SPOTS,
+    "eqs.geometry.floors": Need.FROM_THE_SIDE,
+    "eqs.navigation": Need.PATHS,
+    "eqs.navigation.above": Need.FROM_ABOVE,
+    "eqs.navigation.side": Need.FROM_THE_SIDE,
+    "eqs.steering": Need.STEERING,
+    "eqs.steering.side": Need.FROM_THE_SIDE,
+    "physics_bridge.push": Need.STEERING,
+}
+"""By how their modules' names begin. All other kernels are compiled with the first world."""
+
+
+def needs_of(module: str) -> Need:
+    """All that must be built before a module's kernels are compiled."""
+    needs = Need.WORLD
+    for start, more in _WAITS_FOR.items():
+        if module.startswith(start):
+            needs |= more
+    return needs
