@@ -1,5 +1,6 @@
 """Environment queries: where an agent should go, or what it should aim at, and why."""
 
+from eqs.base.compiled import compile_kernels
 from eqs.engine.result import Result, still_valid
 from eqs.engine.trace import Trace
 from eqs.navigation.links import Link
@@ -101,5 +102,6 @@ __all__ = [
     "Touch",
     "Trace",
     "World",
+    "compile_kernels",
     "still_valid",
 ]

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from eqs.base import checks
 from eqs.base.callbacks import Errors, Listeners, raise_first
 from eqs.base.checks import Point
-from eqs.base.compiled import Matrix, compile_kernels
+from eqs.base.compiled import Matrix, Need, need
 from eqs.base.tolerance import somewhere
 from eqs.engine.recheck import LastPick
 from eqs.engine.result import Result
@@ -51,9 +51,9 @@ class World:
 
     def __init__(self, physics: Physics, seed: int, sight: ShapeFilter, solid: ShapeFilter) -> None:
         self.seed = checks.whole("seed", seed)
-        compile_kernels()
         self.time = 0.0
         self.physics = physics
+        self._ready_kernels()
         self.geometry = Geometry(physics, sight, solid)
         self.paths = Navigator(self.geometry)
         self.roster = Roster(physics, self._forget)
@@ -68,6 +68,9 @@ class World:
         self._budget: Budget | None = Budget(ms=1.0)
         self._helpers: dict[Callable[..., Any], Any] = {}
         self.refresh()
+
+    def _ready_kernels(self) -> None:
+        need(Need.SIDE_VIEW if any(self.physics.gravity) else Need.TOP_DOWN)
 
     def add(
         self,
@@ -92,6 +95,7 @@ class World:
             gait: How it moves, such as `Gait(speed=3)`.
         """
         senses, gait = checked_senses(senses), checked_gait(gait)
+        self._ready_kernels()  # Gravity may have been set since.
         self.roster.notice_departures()
         if isinstance(body, Hashable) and body in self.roster.by_body:
             raise ValueError(f"body is already in this world, as {self.roster.by_body[body]!r}")
@@ -310,5 +314,5 @@ class World:
         return {**vars(self), "_helpers": {}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        compile_kernels()
+        need(Need.WORLD)
         vars(self).update(state)

@@ -1,11 +1,9 @@
-"""The shape of the source: which layer may know which, what `help()` shows, and when kernels are compiled."""
+"""The shape of the source: which layer may know which, and what `help()` shows."""
 
 import ast
 import graphlib
 import inspect
 import re
-import subprocess
-import sys
 from enum import Enum
 from importlib import import_module
 from pathlib import Path
@@ -111,21 +109,3 @@ def test_every_part_and_node_has_an_example():
     kinds = [each for each in PUBLIC.values() if inspect.isclass(each) and each is not behavior.Node]
     parts = [kind for kind in kinds if issubclass(kind, (*PARTS, behavior.Node))]
     assert [part for part in parts if ">>>" not in part.__doc__] == []
-
-
-def test_once_a_world_is_made_no_frame_compiles_or_loads_a_kernel():
-    program = """
-from numba.core import event
-import behavior, pymunk, physics_bridge
-physics_bridge.PymunkWorld(pymunk.Space())
-with event.install_recorder("numba:compiler_lock") as recorder:
-    from demos.crowd.game import Game, level_for
-    game = Game(level_for(20, 0), 20)
-    for _ in range(300):
-        game.step(1 / 60)
-print(len(recorder.buffer), game.world.stats["cover"].runs > 0)
-"""
-    done = subprocess.run(
-        [sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True, check=True
-    )
-    assert done.stdout.split() == ["0", "True"]

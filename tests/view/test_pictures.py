@@ -188,10 +188,10 @@ def test_without_pygame_the_error_names_the_extra():
 def test_drawing_brings_no_kernel_to_compile():
     code = """if True:
         import eqs
-        from eqs.base.compiled import _waiting
-        before = len(_waiting)
+        from eqs.base.compiled import kernels
+        before = len(kernels.KERNELS)
         import eqs.view
-        print(len(_waiting) - before)"""
+        print(len(kernels.KERNELS) - before)"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "0\n"
 
 
