@@ -4,7 +4,7 @@ from behavior.brain import Brain, OutlineRow
 from behavior.composites import Fallback, Parallel, Scored, Select, Sequence, Shuffle
 from behavior.decorators import Commit, Cooldown, Invert, Repeat, Retry, Succeed, Timeout, When
 from behavior.leaves import Wait
-from behavior.movement.move_to import MoveTo
+from behavior.move_to import MoveTo
 from behavior.node import Node, Status
 from behavior.run_query import RunQuery
 

@@ -3,14 +3,17 @@
 import functools
 import math
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from random import Random
 from typing import Any, Literal, NamedTuple
+from weakref import WeakKeyDictionary
 
 from behavior.leaves import Child, as_node
 from behavior.node import FAILURE, RUNNING, Status, Stopped, Task
 from eqs.base import checks
 from eqs.things.thing import Thing
 
+_STATE = attrgetter("status", "reason", "waits_for")
 _REMOVED = "the agent was removed"
 
 # A sum of sixty times 1/60 may fall short of 1 by rounding, and must still count as a second.
@@ -67,9 +70,11 @@ class Brain:
         """Why the brain will stop as soon as the present leaf returns; empty if it will not."""
         self._busy = False
         self._root = self.tree.task(None)
+        self.tasks = [task for _, task in self._root.descend()]
         self._in_world = isinstance(agent, Thing)
         if self._in_world and not agent.removed:
             agent.on_remove(self._agent_removed)
+            brains_in(agent.world)[self] = None
 
     def tick(self, dt: float) -> Status:
         """Let `dt` game seconds pass, and run the tree. A finished or stopped tree starts again."""
@@ -125,6 +130,11 @@ class Brain:
         """The rows as indented text."""
         return _as_text(self.rows())
 
+    def __del__(self) -> None:
+        """Its walk and its claims end with it: in the next update, since this may be called at any moment."""
+        if vars(self).get("_in_world") and self.ticks and self.agent.slot >= 0:
+            self.agent.world.steering.chores.extend(task.release for task in self.tasks)
+
     def __repr__(self) -> str:
         return f"<Brain of {self.agent!r} at {self.time:g} s>"
 
@@ -155,13 +165,28 @@ class Brain:
                         first = error
                     else:
                         first.add_note(" ".join([f"then {error!r} was raised", *error.__notes__]))
-            for _, task in self._root.descend():
+            for task in self.tasks:
                 task.release()
         finally:
             self._busy = False
             self.stopping = ""
         if first is not None and first is not cause:
             raise first
+
+
+_brains: WeakKeyDictionary[object, WeakKeyDictionary[Brain, None]] = WeakKeyDictionary()
+
+
+def brains_in(world: object) -> WeakKeyDictionary[Brain, None]:
+    """The living brains of a world's things, oldest first."""
+    if world not in _brains:
+        _brains[world] = WeakKeyDictionary()
+    return _brains[world]
+
+
+def fingerprint(brain: Brain) -> list[object]:
+    """Equal for as long as a brain's rows are, and far quicker to make."""
+    return list(map(_STATE, brain.tasks))
 
 
 def _row_of(depth: int, task: Task) -> OutlineRow:

@@ -134,7 +134,7 @@ class Task(ABC):
         """Called once when it is interrupted, after its children's clean-ups."""
 
     def release(self) -> None:  # noqa: B027 - most tasks hold nothing
-        """Give up what it claimed."""
+        """Give up what it holds in the world: a claim, or a walk."""
 
     def end(self, status: Status, reason: str = "") -> Status:
         self.status = status

@@ -27,6 +27,7 @@ class Bystanders:
         self._body = walker.body
         self._size = walker.size
         self._look_in = 0.0
+        self.nearest: Thing | None = None
         self._near: list[tuple[Shape, Shape, Thing, float]] = []
         """A shape of ours, one of an actor's, that actor, and the distance at which the two could touch."""
 
@@ -46,6 +47,7 @@ class Bystanders:
             if closing > _GRAZE:
                 receding = other.velocity.dot(normal)
                 gap += (receding - body.velocity.dot(normal)) * lag + min(receding, 0.0) * span
+                self.nearest = actor
                 room = min(room, max(0.0, gap - _BERTH * self._size) / closing)
         return room
 

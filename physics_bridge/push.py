@@ -1,78 +1,194 @@
-"""Changing a dynamic body's velocity by force, when a force lasts for one step of unknown length."""
+"""The forces that give dynamic bodies their velocities, and what a walk's own share of a velocity is.
+
+A step moves bodies before it solves contacts, so a velocity set between steps would carry a body through a door or
+stretch its joints. A force is applied after the move and before the solver, which then has the last word.
+"""
 
 import math
+from typing import Annotated, Any
 
-from pymunk import Body
+import numpy as np
+from numpy.typing import NDArray
 
-from eqs.base.checks import Point
+from eqs.base.compiled import Floats, Ints, Matrix, Row, inner, kernel
+from eqs.geometry.tables import VX, VY, X, Y
+from eqs.steering.following import length
+from eqs.steering.table import ARRIVED, HALTED, IDLE, LINKED, STUCK, Walkers
 
-FRAME = 1 / 60
-"""The length of step to reckon with until a shorter one has been seen at work."""
+PUSH = np.dtype(
+    [
+        *((name, "f8") for name in ("force_x", "force_y")),  # Ours, of the force that waits for a step.
+        *((name, "f8") for name in ("seen_x", "seen_y")),  # The velocity when that was added.
+        *((name, "f8") for name in ("aim_x", "aim_y")),  # The velocity that it was to give.
+        *((name, "f8") for name in ("from_x", "from_y")),  # Where it was to take effect.
+        ("boost", "f8"),  # Speed added to each push, to make up for what drag takes before the next.
+        ("spin", "f8"),
+        ("quiet", "f8"),  # Seconds since the body was last written to.
+        ("begun", "i8"),  # 0 until the first push of a walk.
+    ]
+)
+Pushes = Annotated[NDArray[Any], PUSH]
+
+FORCE, VELOCITY, SPIN, WEIGH = range(4)
+"""What is to be done to a body. The last is to read its mass again."""
+WRITE = np.dtype([("slot", "i8"), ("kind", "i8"), ("x", "f8"), ("y", "f8")])
+Writes = Annotated[NDArray[Any], WRITE]
+
+_KNOCK = 0.3
+"""A change of velocity by this share of the speed, which no push or drag explains, is a knock."""
+_GRIP = 6.0
+"""After a knock, a walker regains this many times its speed in a second at most."""
 
 
-class Pusher:
-    """Adds forces to a body's own, and takes back one that no step has used."""
+@inner
+def _own_share(vx: float, vy: float, own_x: float, own_y: float) -> tuple[float, float]:
+    """How much of a velocity is (own_x, own_y), or what drag has left of that."""
+    squared = own_x * own_x + own_y * own_y
+    share = min(max((vx * own_x + vy * own_y) / squared, 0.0), 1.0) if squared else 0.0
+    return own_x * share, own_y * share
 
-    def __init__(self, body: Body) -> None:
-        self._body = body
-        self._ours = (0.0, 0.0)
-        self._whole: Point | None = None
-        """The body's force once ours was added. A step clears it."""
-        self._trial: tuple[float, float, Point, float] | None = None
-        """The last push's acceleration, the velocity before it, and the frame that it was for."""
-        self._tried = 0.0
-        """The longest frame in which a push has been tried."""
-        self._longest = 0.0
-        """The longest that a force was seen to last."""
-        self.step = 0.0
-        """The step that the last push was sized for."""
-        self.hedged = False
-        """The last push was a gentle trial, so its falling short says nothing about drag."""
 
-    def push(self, change_x: float, change_y: float, velocity: Point, step: float, dt: float) -> None:
-        """Change the velocity by that much in the next step, given that the last one was `step` long.
+@inner
+def _along_axis(walker: Row, x: float, y: float) -> tuple[float, float]:
+    if walker.axis_x == 0 and walker.axis_y == 0:
+        return x, y
+    along = x * walker.axis_x + y * walker.axis_y
+    return walker.axis_x * along, walker.axis_y * along
 
-        That may have been the sliver left over from a frame. A force sized for it would hurl the body,
-        so a short step is believed only once a gentler push has shown that the next is short too.
-        """
-        frame = dt if dt < FRAME else FRAME
-        self.hedged = step < frame and frame > 1.5 * self._tried
-        if not step:
-            step = max(dt, FRAME)
-        elif step < frame:
-            step = frame if self.hedged else max(step, frame / 8, min(self._longest, frame))
-        self.step = step
-        ax, ay = change_x / step, change_y / step
-        mass = self._body.mass
-        self.add(ax * mass, ay * mass)
-        self._trial = ax, ay, velocity, frame
 
-    def add(self, x: float, y: float) -> None:
-        """Add a force, unless the last one still waits for its step."""
-        body = self._body
-        their_x, their_y = body.force
-        if (their_x, their_y) != self._whole:
-            body.force = self._whole = their_x + x, their_y + y
-            self._ours = x, y
-            self._trial = None
+@inner
+def _write(writes: Writes, count: int, slot: int, kind: int, x: float, y: float) -> int:
+    write = writes[count]
+    write.slot, write.kind, write.x, write.y = slot, kind, x, y
+    return count + 1
 
-    def settle(self, velocity: Point, unstepped: bool = False) -> bool:
-        """Close the last force. True if a step has used it; otherwise it is taken back."""
-        whole, self._whole = self._whole, None
-        if whole is None:
-            return False
-        x, y = self._body.force
-        if (x, y) == whole or (unstepped and (x or y)):
-            self._body.force = x - self._ours[0], y - self._ours[1]
-            return False
-        if self._trial is not None:
-            self._measure(*self._trial, *velocity)
-        return True
 
-    def _measure(self, ax: float, ay: float, before: Point, frame: float, vx: float, vy: float) -> None:
-        if frame > self._tried:
-            self._tried = frame
-        # Drag lengthens the effect of a push that brakes, so only one that speeds up is a measure.
-        if ax * vx + ay * vy > 0 and math.hypot(ax, ay) * FRAME > 0.2 * math.hypot(vx, vy):
-            lasted = ((vx - before[0]) * ax + (vy - before[1]) * ay) / (ax * ax + ay * ay)
-            self._longest = max(self._longest, lasted)
+@kernel
+def plan_writes(
+    walkers: Walkers,
+    pushes: Pushes,
+    slots: Ints,
+    poses: Matrix,
+    writes: Writes,
+    step: float,
+    span: float,
+    passed: float,
+    hedged: bool,
+    doze: float,
+    gravity_x: float,
+    gravity_y: float,
+) -> int:
+    """List what has to be done to the bodies, and return how much that is.
+
+    The next `step` is expected to be that long, and the order to hold for `span`. The space has been stepped for
+    `passed` seconds since the last order. A body that is left alone for `doze` seconds may fall asleep.
+    """
+    count = 0
+    for slot in slots:
+        walker, push = walkers[slot], pushes[slot]
+        if walker.state == IDLE or walker.state == LINKED or walker.driven:
+            continue
+        vx, vy = poses[slot, VX], poses[slot, VY]
+        if passed:
+            push.force_x = push.force_y = 0.0
+        push.quiet += passed
+        if walker.turn_rate and (walker.spin or push.spin or walker.mass):
+            push.spin, count = walker.spin, _write(writes, count, slot, SPIN, walker.spin, 0.0)
+        if walker.mass == 0 or walker.jump:
+            if vx != walker.vx or vy != walker.vy:
+                count = _write(writes, count, slot, VELOCITY, walker.vx, walker.vy)
+            push.seen_x, push.seen_y, push.begun = walker.vx, walker.vy, 0
+            continue
+        x, y = poses[slot, X] + vx * step, poses[slot, Y] + vy * step
+        vx, vy = _along_axis(walker, vx, vy)
+        if passed and push.begun:
+            own_x, own_y = _own_share(vx, vy, push.aim_x, push.aim_y)
+            if length(vx - own_x, vy - own_y) > _KNOCK * walker.speed + push.boost and not walker.knocked:
+                walker.knocked, count = True, _write(writes, count, slot, WEIGH, 0.0, 0.0)
+            if not hedged:
+                _learn_drag(walker, push, x, y, vx, vy, passed)
+        push.seen_x, push.seen_y, push.from_x, push.from_y, push.begun = vx, vy, x, y, 1
+        if walker.event == ARRIVED or walker.event == STUCK or walker.event == HALTED:
+            push.aim_x, push.aim_y = vx, vy
+            continue
+        dx, dy = _change(walker, push, vx, vy, span)
+        if (
+            walker.flies
+        ):  # Half of a frame's fall is made up for ahead, and the rest has shown in the velocity.
+            dx, dy = dx - gravity_x * (span + step) / 2, dy - gravity_y * (span + step) / 2
+        if length(dx, dy) < 1e-4 * walker.speed:
+            dx = dy = 0.0
+        force_x, force_y = dx * walker.mass / step, dy * walker.mass / step
+        if force_x != push.force_x or force_y != push.force_y or push.quiet > doze:
+            count = _write(writes, count, slot, FORCE, force_x - push.force_x, force_y - push.force_y)
+            push.force_x, push.force_y, push.quiet = force_x, force_y, 0.0
+    return count
+
+
+@inner
+def _learn_drag(walker: Row, push: Row, x: float, y: float, vx: float, vy: float, passed: float) -> None:
+    """Set the boost from how far the last push took the body."""
+    aimed = length(push.aim_x, push.aim_y)
+    if aimed == 0 or walker.knocked:
+        push.boost = 0.0
+        return
+    dx, dy = push.aim_x / aimed, push.aim_y / aimed
+    short = aimed - ((x - push.from_x) * dx + (y - push.from_y) * dy) / passed
+    lost = aimed + push.boost - (vx * dx + vy * dy)
+    # Only drag is made up for. Leaning harder on an obstacle would end in a lunge when it gives.
+    most = walker.speed if walker.leaning else push.boost + walker.speed * max(0.25, 2 * passed)
+    push.boost = max(min(min(push.boost + short, lost), min(most, 20 * walker.speed)), 0.0)
+
+
+@inner
+def _change(walker: Row, push: Row, vx: float, vy: float, span: float) -> tuple[float, float]:
+    """The change of velocity to push for."""
+    wanted_x, wanted_y = _along_axis(walker, walker.vx, walker.vy)
+    dx, dy = wanted_x - vx, wanted_y - vy
+    change, last = length(dx, dy), length(push.aim_x, push.aim_y)
+    most = span * (min(walker.accel, _GRIP * walker.speed) if walker.knocked else walker.accel)
+    if walker.turn_rate and not walker.knocked:  # Its tracks do not slip as it turns.
+        most += abs(walker.spin) * span * walker.speed
+    if change > most:
+        dx, dy = dx * most / change, dy * most / change
+    else:
+        walker.knocked = False
+    push.aim_x, push.aim_y = vx + dx, vy + dy
+    aimed = length(push.aim_x, push.aim_y)
+    if aimed < last:
+        push.boost *= math.sqrt(aimed / last)  # A slide's length goes with the square of its speed.
+    boost = push.boost / aimed if aimed else 0.0
+    return dx + push.aim_x * boost, dy + push.aim_y * boost
+
+
+@kernel
+def left_over(
+    walkers: Walkers, pushes: Pushes, slot: int, vx: float, vy: float, stepped: bool
+) -> tuple[float, float]:
+    """A body's velocity without its walk's share."""
+    walker, push = walkers[slot], pushes[slot]
+    own_x, own_y = (push.aim_x, push.aim_y) if stepped and push.begun else (push.seen_x, push.seen_y)
+    if walker.knocked:
+        own_x, own_y = walker.vx, walker.vy
+    driven_x, driven_y = _along_axis(walker, vx, vy)
+    own_x, own_y = _own_share(driven_x, driven_y, own_x, own_y)
+    if (
+        length(driven_x - own_x, driven_y - own_y) < 0.1 * walker.speed + push.boost
+    ):  # Too little for a knock.
+        own_x, own_y = driven_x, driven_y
+    return vx - own_x, vy - own_y
+
+
+@kernel
+def write_batch(writes: Writes, kind: int, listed: Ints, rows: Ints, values: Floats) -> None:
+    """Put the writes of one kind into the `values` of the bodies whose slots are `listed`. `rows` is room, by slot."""
+    for write in writes:
+        rows[write.slot] = -1
+    for row in range(len(values) // 2):
+        if listed[row] >= 0:
+            rows[listed[row]] = row
+    for write in writes:
+        if write.kind == kind and rows[write.slot] >= 0:
+            at = 2 * rows[write.slot]
+            values[at] = write.x + (values[at] if kind == FORCE else 0.0)
+            values[at + 1] = write.y + (values[at + 1] if kind == FORCE else 0.0)

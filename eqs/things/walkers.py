@@ -48,7 +48,8 @@ def walker_of(
         if not is_disc and (grounded or not can_turn(thing)):
             angle = thing.body.angle
             outline = tuple(turned(core, angle) for core in cores) if angle else cores
-    walker = Walker(radius, world.physics.shapes.sizes.item(thing.slot), (thing.slot,), layers, outline)
+    ignore = thing.slot, *world.physics.joined(thing.body)
+    walker = Walker(radius, world.physics.shapes.sizes.item(thing.slot), ignore, layers, outline)
     if gait.uses.pairs:
         doors = {door for tag in gait.uses for door in world.roster.tagged(tag).things if door not in shut}
         links = tuple(link for link in world.paths.links.tagged(list(gait.uses)) if link not in shut)

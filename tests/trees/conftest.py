@@ -55,7 +55,6 @@ class Level:
         self.world = PymunkWorld(self.space, seed=seed)
         self.substeps = 1
         self.every = 1
-        self.updates = True
         self.bodies = []
         self.trail = []
         self.top_speed = 0
@@ -107,8 +106,7 @@ class Level:
         for _ in range(round(seconds * 60)):
             for _ in range(self.substeps):
                 self.space.step(1 / 60 / self.substeps)
-            if self.updates:
-                self.world.update(1 / 60)
+            self.world.update(1 / 60)
             places = [body.position for body in self.bodies]
             self.trail += places
             self.top_speed = max([self.top_speed, *(body.velocity.length for body in self.bodies)])

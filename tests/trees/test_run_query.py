@@ -192,6 +192,7 @@ def test_an_error_in_a_recheck_reaches_only_its_own_brain(level):
     raised = set()
     for _ in range(4):
         level.space.step(0.3)
+        level.world.update(0.3)
         for brain in brains:
             try:
                 brain.tick(0.3)

@@ -170,7 +170,7 @@ def test_it_waits_behind_an_actor_without_shoving_it_and_gives_up(
     sentry = level.actor((200, 10), 10)
     brain = level.send(guard, (400, 10), speed=150)
     assert level.play(brain) is FAILURE
-    assert brain.rows()[0].reason == "no progress for a second: an actor stands in the way"
+    assert brain.rows()[0].reason == f"no progress for a second: an actor stands in the way, {sentry}"
     assert sentry.position[0] == pytest.approx(200, abs=0.1)
     assert 177 < guard.position[0] < 180.1
 

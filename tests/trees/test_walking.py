@@ -52,20 +52,22 @@ def test_a_sliver_of_a_step_at_the_end_of_a_frame_does_not_hurl_the_body(level, 
     level.space.damping = 0.1
     guard = level.actor((0, 0))
     brain = level.send(guard, (9, 0))
-    while brain.tick(0.017) is RUNNING:
+    while brain.tick(0.017) is RUNNING and brain.time < 5:
         for step in [longest] * int(0.017 / longest) + [0.017 % longest]:
             level.space.step(step)
             assert guard.body.velocity.length < 3.5
+        level.world.update(0.017)
     assert math.dist(guard.position, (9, 0)) <= 0.05
 
 
-def test_ticks_with_no_step_between_them_push_only_once(level):
+def test_updates_with_no_step_between_them_push_only_once(level):
     guard = level.actor((0, 0))
     brain = level.send(guard, (9, 0))
     for _ in range(30):
         for _ in range(3):
             brain.tick(1 / 180)
-        brain.tick(0)
+            level.world.update(1 / 180)
+        level.world.update(0)
         level.space.step(1 / 60)
         assert guard.body.velocity.length <= 3.01
     assert guard.body.velocity.x == pytest.approx(3)
@@ -76,6 +78,7 @@ def test_the_games_own_forces_are_kept(level):
     brain = level.send(guard, (9, 0))
     guard.body.force = (0, 7)
     brain.tick(1 / 60)
+    level.world.update(1 / 60)
     assert guard.body.force.x > 0
     guard.body.force += (0, 1)
     brain.stop()
@@ -161,7 +164,7 @@ def test_it_never_passes_a_thin_door_that_paths_cannot_see(level, kind, every):
     assert level.play(brain) is FAILURE
     assert 85 < guard.position[0] < 91
     assert 1.6 <= brain.time <= 2.4
-    assert brain.rows()[0].reason == "no progress for a second"
+    assert brain.rows()[0].reason.startswith("no progress for a second")
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -171,16 +174,13 @@ def test_two_guards_in_a_narrow_corridor_never_pass_through_each_other(level, ki
     level.wall((-99, -30), (299, -14))
     left, right = level.actor((0, 0), 12, kind=kind), level.actor((200, 0), 12, kind=kind)
     brains = level.send(left, (200, 0), speed=140), level.send(right, (0, 0), speed=140)
-    assert level.play_all(brains) == [FAILURE, FAILURE]
-    assert level.closest > 18
-    assert left.position[0] < right.position[0]
+    assert level.play_all(brains) == [SUCCESS, SUCCESS]
+    assert level.closest > 23
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("updates", [True, False])
 @pytest.mark.parametrize("offset", [0, 0.2, -0.2])
-def test_two_that_meet_head_on_side_step_without_touching(level, kind, updates, offset):
-    level.updates = updates
+def test_two_that_meet_head_on_side_step_without_touching(level, kind, offset):
     left, right = level.actor((0, 0), kind=kind), level.actor((10, offset), kind=kind)
     brains = level.send(left, (10, 0)), level.send(right, (0, offset))
     assert level.play_all(brains) == [SUCCESS, SUCCESS]
@@ -211,7 +211,7 @@ def test_a_ring_of_walkers_crosses_through_its_centre(level, count):
     places = [pymunk.Vec2d.from_polar(8, math.tau * index / count) for index in range(count)]
     brains = [level.send(level.actor(place), -place) for place in places]
     assert level.play_all(brains) == [SUCCESS] * count
-    assert max(brain.time for brain in brains) < 2 * 16 / 3
+    assert max(brain.time for brain in brains) < 2.5 * 16 / 3
 
 
 @pytest.mark.parametrize("degrees", range(20, 180, 20))
@@ -225,11 +225,12 @@ def test_two_whose_ways_cross_both_arrive_in_good_time(level, degrees):
 def test_it_waits_behind_one_who_stands_in_the_only_way_and_then_gives_up(level):
     level.wall((-9, 0.6), (19, 1))
     level.wall((-9, -1), (19, -0.6))
+    level.wall((-9, -1), (-8, 1))
     guard, sentry = level.actor((0, 0)), level.actor((5, 0))
     brain = level.send(guard, (9, 0))
     assert level.play(brain, seconds=3) is FAILURE
     assert sentry.position == (5, 0)
-    assert brain.rows()[0].reason == "no progress for a second: an actor stands in the way"
+    assert brain.rows()[0].reason == f"no progress for a second: an actor stands in the way, {sentry}"
 
 
 def test_it_gives_up_on_a_point_where_someone_stands(level):

@@ -1,1 +1,0 @@
-"""The leaf that walks: its goal, its route, and its side-steps."""

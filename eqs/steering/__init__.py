@@ -1,0 +1,1 @@
+"""All of a world's walks, stepped together."""

@@ -1,0 +1,225 @@
+"""Keeping clear: cutting a velocity down to one that runs into nobody and nothing in the next step.
+
+Each shape within a stride bounds the speed toward it. Standing still meets all the bounds, so there is always an
+answer: the velocity nearest to the wanted one, which slides along what is in the way.
+"""
+
+import math
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eqs.base.compiled import Row, inner
+from eqs.geometry.convex import gap, point_distance, separation
+from eqs.geometry.tables import VX, VY, Blocking, Corners, X, Y, passes_filter
+from eqs.steering.following import length
+from eqs.steering.surroundings import (
+    LOOSE,
+    NO_OBSTACLE,
+    PERSON,
+    WALL,
+    Surroundings,
+    gather_round,
+    kind_of,
+    own_filter,
+)
+from eqs.steering.table import IDLE, Walkers
+
+MOST_BOUNDS = 16
+
+BOUND = np.dtype(
+    [
+        *(
+            (name, "f8") for name in ("nx", "ny", "speed")
+        ),  # The velocity along (nx, ny) is at most the speed.
+        ("gap", "f8"),
+        ("shape", "i8"),
+        ("own", "i8"),  # The walker's shape, or -1 for its disc.
+        (
+            "holds",
+            "i8",
+        ),  # A wall's bound holds only once a move would end in the wall: seams make false ones.
+    ]
+)
+Bounds = Annotated[NDArray[Any], BOUND]
+
+_SKIN = 0.01
+"""The gap that it keeps from people, in its radii."""
+_QUIET = 0.1
+"""Seconds for which a walker in the open goes without a check."""
+
+
+@inner
+def find_bounds(
+    around: Surroundings,
+    walkers: Walkers,
+    walker: Row,
+    bounds: Bounds,
+    time: float,
+    span: float,
+    lag: float,
+    fastest: float,
+    probe: float,
+) -> int:
+    """List what bounds its velocity, and note when that is next worth doing. Returns how many there are.
+
+    It may sink `probe` deep into one that it waits for: only then does a collision handler say if it may pass.
+    """
+    level, speed, count = around.level, walker.speed, 0
+    quiet = min(_QUIET, 0.75 * walker.girth / speed)  # A door may shut in front of it meanwhile.
+    reach = level.sizes[walker.slot] + (speed + fastest) * (2 * span + quiet)
+    found = around.found[: gather_round(around, walker.x, walker.y, reach)]
+    own = own_filter(around, len(found), walker.slot)
+    walker.leaning = False
+    for row in found:
+        shape = level.shapes[row]
+        kind = kind_of(around, walkers, walker, own, shape)
+        if kind == NO_OBSTACLE:
+            continue
+        as_itself = walker.outlined or shape.body == walker.met
+        for k in range(len(found) if as_itself else 1):
+            mine = found[k] if as_itself else -1
+            if as_itself and not _counts(walker, level.shapes[mine], shape, kind):
+                continue
+            apart = _gap(around, walker, mine, shape, 0.0, 0.0)
+            if kind == LOOSE:
+                walker.leaning |= apart < speed * span
+                continue
+            quiet = min(quiet, apart / (speed + fastest * (kind == PERSON)) - 2 * span)
+            if apart < 2 * speed * span + fastest * lag + _SKIN * walker.radius and count < MOST_BOUNDS:
+                bound = bounds[count]
+                bound.gap, bound.shape, bound.own = apart, row, mine
+                bound.nx, bound.ny = _toward(around, walker, mine, shape)
+                bound.holds = kind == PERSON or speed * span > walker.girth
+                theirs = around.poses[shape.body, VX] * bound.nx + around.poses[shape.body, VY] * bound.ny
+                if kind == PERSON:
+                    apart += min(theirs, 0.0) * lag
+                    apart += probe if probe and shape.body == walker.blocker else -_SKIN * walker.radius
+                    apart /= 1 + (walkers[shape.body].state != IDLE)  # That one may take the other half.
+                receding = max(theirs, 0.0) if kind == WALL or shape.body == walker.met else 0.0
+                bound.speed = max(apart / span + receding, 0.0)
+                count += 1
+    walker.touch_at = time + quiet
+    _sort(bounds[: count + 1], count)
+    return count
+
+
+@inner
+def _counts(walker: Row, own: Row, shape: Row, kind: int) -> bool:
+    """Whether one of the shapes found is the walker's, and must keep off another."""
+    if own.body != walker.slot:
+        return False
+    if passes_filter(
+        Blocking(own.group, own.categories, own.mask, 1, 0), shape.group, shape.categories, shape.mask
+    ):
+        return True
+    # Water stops no shape. Routes keep those out of it that make up its outline, and a rifle does not.
+    wide = max(max(own.x1 - walker.x, walker.x - own.x0), max(own.y1 - walker.y, walker.y - own.y0))
+    return bool(kind == WALL and wide < 1.2 * walker.radius)
+
+
+@inner
+def _gap(around: Surroundings, walker: Row, own: int, shape: Row, dx: float, dy: float) -> float:
+    """From the walker's disc or one of its shapes, moved by (dx, dy), to another shape."""
+    corners, x, y = around.level.corners, walker.x + dx, walker.y + dy
+    if own < 0:
+        distance: float = point_distance(shape, corners, x, y) - walker.radius
+        return distance
+    x, y = x - around.poses[walker.slot, X], y - around.poses[walker.slot, Y]
+    return gap(shape, corners, around.level.shapes[own], corners, x, y)
+
+
+@inner
+def _toward(around: Surroundings, walker: Row, own: int, shape: Row) -> tuple[float, float]:
+    """The direction in which that gap closes fastest."""
+    corners = around.level.corners
+    if own < 0:
+        return _toward_from_point(shape, corners, walker.x, walker.y)
+    x, y = walker.x - around.poses[walker.slot, X], walker.y - around.poses[walker.slot, Y]
+    _, nx, ny = separation(shape, corners, around.level.shapes[own], corners, x, y)
+    return -nx, -ny
+
+
+@inner
+def _toward_from_point(shape: Row, corners: Corners, x: float, y: float) -> tuple[float, float]:
+    """Zero for a point inside, which may leave by any way."""
+    least, to_x, to_y, inside = math.inf, 0.0, 0.0, shape.count > 2
+    for corner in corners[shape.first : shape.first + shape.count]:
+        dx, dy = x - corner.x, y - corner.y
+        inside &= dx * corner.nx + dy * corner.ny < 0
+        along = min(max(dy * corner.nx - dx * corner.ny, 0.0), corner.length)
+        dx, dy = dx + along * corner.ny, dy - along * corner.nx
+        if dx * dx + dy * dy < least:
+            least, to_x, to_y = dx * dx + dy * dy, -dx, -dy
+    return (0.0, 0.0) if inside or least == 0 else (to_x / math.sqrt(least), to_y / math.sqrt(least))
+
+
+@inner
+def _sort(bounds: Bounds, count: int) -> None:
+    """So that rounding does not depend on the index's order. The row after the last is room to work in."""
+    for i in range(1, count):
+        at = i
+        while at and (bounds[at].nx, bounds[at].ny) < (bounds[at - 1].nx, bounds[at - 1].ny):
+            bounds[count] = bounds[at]
+            bounds[at] = bounds[at - 1]
+            bounds[at - 1] = bounds[count]
+            at -= 1
+
+
+@inner
+def slide(
+    around: Surroundings, walker: Row, bounds: Bounds, vx: float, vy: float, span: float
+) -> tuple[float, float]:
+    """The velocity nearest to (vx, vy) that keeps within the bounds. Notes what it runs up against most."""
+    x, y, done = vx, vy, False
+    while not done:
+        x, y = _nearest_within(bounds, vx, vy, 1e-9 * walker.speed)
+        done = True
+        for bound in bounds:
+            if not bound.holds and x * bound.nx + y * bound.ny > bound.speed:
+                after = _gap(around, walker, bound.own, around.level.shapes[bound.shape], x * span, y * span)
+                if after < min(bound.gap, 0.0) - 1e-6 * walker.radius:
+                    bound.holds, done = 1, False
+    most = 0.0
+    for bound in bounds:
+        if bound.holds and x * bound.nx + y * bound.ny > bound.speed - 1e-6 * walker.speed:
+            shape = around.level.shapes[bound.shape]
+            against = (
+                1 + (vx * bound.nx + vy * bound.ny) / walker.speed + 2 * shape.actor
+            )  # People come first.
+            if against > most:
+                most, walker.contact = against, shape.body
+    return x, y
+
+
+@inner
+def _nearest_within(bounds: Bounds, vx: float, vy: float, slack: float) -> tuple[float, float]:
+    """Take the bounds in turn. If one is broken, the answer lies on its line, between the earlier ones."""
+    x, y = vx, vy
+    for i in range(len(bounds)):
+        bound = bounds[i]
+        if not bound.holds or x * bound.nx + y * bound.ny <= bound.speed + slack:
+            continue
+        low, high = -math.inf, math.inf
+        for earlier in bounds[:i]:
+            rate = bound.nx * earlier.ny - bound.ny * earlier.nx
+            room = earlier.speed + slack - bound.speed * (bound.nx * earlier.nx + bound.ny * earlier.ny)
+            if earlier.holds and rate > 1e-9:
+                high = min(high, room / rate)
+            elif earlier.holds and rate < -1e-9:
+                low = max(low, room / rate)
+        along = min(max(vy * bound.nx - vx * bound.ny, low), high)
+        x, y = bound.nx * bound.speed - bound.ny * along, bound.ny * bound.speed + bound.nx * along
+    return x, y
+
+
+@inner
+def share_allowed(bounds: Bounds, vx: float, vy: float) -> float:
+    """How much of a velocity keeps within the bounds, for a body that cannot slide sideways."""
+    share = 1.0
+    for bound in bounds:
+        toward = vx * bound.nx + vy * bound.ny
+        if bound.holds and toward > bound.speed + 1e-3 * length(vx, vy):
+            share = min(share, bound.speed / toward)
+    return share

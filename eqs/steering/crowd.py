@@ -1,0 +1,201 @@
+"""The tables of a world's walkers and their routes, and the calls that fill and step them."""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from eqs.base.compiled import Ints
+from eqs.base.tables import grown
+from eqs.geometry.cores import Core, reach
+from eqs.geometry.tables import VX, VY, X, Y
+from eqs.navigation.route import Route
+from eqs.steering import step
+from eqs.steering.clearing import BOUND, MOST_BOUNDS
+from eqs.steering.following import ABOUT_TOUCHING
+from eqs.steering.motors import Motors
+from eqs.steering.surroundings import MOST_NEIGHBOURS, MOST_WALLS, NEIGHBOUR, Surroundings
+from eqs.steering.table import FACE_AHEAD, FACE_NOTHING, FACE_POINT, IDLE, POINT, WALKER, Points, Walkers
+from eqs.steering.walk import Walk
+from eqs.things.thing import Thing
+from eqs.things.walkers import can_turn
+
+if TYPE_CHECKING:
+    from eqs.world import World
+
+
+class Crowd:
+    """Every thing that has a gait has a row, at its body's slot. All other rows are zero."""
+
+    def __init__(self, world: World, motors: Motors) -> None:
+        self._world, self._motors = world, motors
+        self.walkers: Walkers = np.zeros(0, WALKER)
+        self.points: Points = np.zeros(0, POINT)
+        self._points_used = 0
+        self._enrolled: dict[int, None] = {}
+        self._slots: Ints | None = None
+        self._told: Ints = np.zeros(0, np.int64)
+        self._around: Surroundings | None = None
+        self._scratch = step.Scratch(
+            np.zeros(MOST_NEIGHBOURS, NEIGHBOUR),
+            np.zeros(MOST_WALLS, np.int64),
+            np.zeros(MOST_BOUNDS + 1, BOUND),
+        )
+
+    @property
+    def slots(self) -> Ints:
+        """Of the things that have gaits."""
+        if self._slots is None:
+            self._slots = np.array(sorted(self._enrolled), np.int64)
+            self._told = grown(self._told, len(self._slots))
+        return self._slots
+
+    def enrol(self, thing: Thing) -> None:
+        """Give a thing that has a gait a row, and bring what that says of the gait and the body up to date."""
+        world, slot, gait = self._world, thing.slot, thing.gait
+        assert gait is not None
+        self.walkers = grown(self.walkers, slot + 1)
+        row = self.walkers[slot]
+        if slot not in self._enrolled:
+            self._enrolled[slot], self._slots = None, None
+            row["slot"], row["post_x"] = slot, math.nan
+            row["met"] = row["face_slot"] = row["leader"] = row["refused"] = row["blocker"] = row["door"] = -1
+        if row["state"] == IDLE:
+            row["speed"] = gait.speed
+        world.physics.read_shapes()
+        radius, girth, is_disc = _measured(world.geometry.colliding(slot, gait.layers))
+        row["radius"] = radius = radius or 0.1 * gait.speed  # Its tolerances are shares of some length.
+        row["outlined"] = outlined = bool(girth) and not is_disc and not can_turn(thing)
+        row["girth"] = girth if outlined else radius
+        row["accel"], row["turn_rate"] = gait.accel, gait.turn_rate or 0.0
+        row["layers"] = world.geometry.blocking("solid", gait.layers).mask
+        row["yields"], row["driven"], row["flies"] = gait.yields, gait.drive is not None, gait.flies
+        row["grounded"] = grounded = world.paths.is_from_the_side(gait.flies)
+        row["yields"] &= not grounded
+
+    def dismiss(self, slot: int) -> None:
+        if slot in self._enrolled:
+            del self._enrolled[slot]
+            self._slots, self.walkers[slot] = None, np.zeros((), WALKER)
+
+    def set_goal(self, walk: Walk) -> None:
+        """Write what a walk is after into its row."""
+        agent, target = walk.agent, walk.target
+        row, sizes = self.walkers[agent.slot], self._world.physics.shapes.sizes
+        assert agent.gait is not None
+        row["speed"] = speed = walk.speed or agent.gait.speed
+        size = sizes.item(agent.slot) or 0.1 * speed
+        row["goal_x"], row["goal_y"] = walk.position
+        row["within"] = within = 0.1 * size if walk.within is None else max(walk.within, 1e-3 * size)
+        row["met"], row["follows"] = -1 if target.thing is None else target.thing.slot, target.follows
+        contact = 0.0 if target.thing is None else ABOUT_TOUCHING * (size + target.thing.size)
+        row["enough"] = max(within, contact, size if walk.within is None else 0.0)
+        row["priced"], row["errand"] = bool(walk.avoid.pairs or agent.gait.avoid.pairs), walk.errand
+        face = walk.face
+        row["face"] = FACE_AHEAD if face is True else FACE_NOTHING if face is False else FACE_POINT
+        row["face_slot"] = face.slot if isinstance(face, Thing) else -1
+        if isinstance(face, tuple):
+            row["face_x"], row["face_y"] = face
+
+    def lay(self, walk: Walk, route: Route, waypoints: list[int] | None) -> None:
+        """Put a walker on a route, with the numbers of its `waypoints`; or None if it is a straight line."""
+        row, count = self.walkers[walk.agent.slot], max(len(route.points), 2)
+        if self._points_used + count > len(self.points):
+            self._compact(count)
+        first, self._points_used = self._points_used, self._points_used + count
+        laid = self.points[first : first + count]
+        laid["x"], laid["y"], laid["kind"], laid["waypoint"] = route.points[:, 0], route.points[:, 1], 0, 0
+        if waypoints is not None:
+            laid["kind"][: len(route.legs)] = [leg.kind for leg in route.legs]
+            laid["waypoint"][waypoints] = 1
+        walk.route, row["straight"] = route, waypoints is None
+        short = tuple(route.points[-1].tolist()) != (row["planned_x"], row["planned_y"])
+        step.set_out(
+            self.walkers, walk.agent.slot, self.points, first, first + count - 1, short, self._world.time
+        )
+
+    def _compact(self, more: int) -> None:
+        """Drop the routes that nobody follows any more."""
+        walkers = self.walkers
+        live = np.flatnonzero((walkers["state"] != IDLE) & (walkers["last"] > walkers["first"]))
+        counts = walkers["last"][live] - walkers["first"][live] + 1
+        shifts, used = counts.cumsum() - counts - walkers["first"][live], int(counts.sum())
+        points = np.zeros(2 * (used + more) + len(walkers) + 64, POINT)
+        points[:used] = self.points[np.arange(used) - shifts.repeat(counts)]
+        for column in ("first", "corner", "last"):
+            walkers[column][live] += shifts
+        self.points, self._points_used = points, used
+
+    def catch_up(self) -> None:
+        """Before any kernel runs, and after any of the game's code has."""
+        world = self._world
+        world.physics.refresh(poll=False)
+        shapes, passes = world.physics.shapes, self._motors.passes(self.walkers)
+        around = self._around
+        if around is None or around.level is not shapes.level or around.passes is not passes:
+            self.walkers, solid = grown(self.walkers, len(shapes.poses)), world.geometry.blocking("solid")
+            self._around = Surroundings(shapes.level, shapes.poses, *solid[:2], passes, shapes.found)
+
+    def is_at_goal(self, slot: int) -> bool:
+        assert self._around is not None
+        return step.probe_goal(self._around, self.walkers, slot, False)
+
+    def sees_goal(self, slot: int) -> bool:
+        """Whether it can walk there in a straight line."""
+        assert self._around is not None
+        return step.probe_goal(self._around, self.walkers, slot, True)
+
+    def is_in_the_way(self, slot: int, other: int) -> bool:
+        """Whether another body lies between a walker and its corner."""
+        assert self._around is not None
+        return step.is_in_the_way(self._around, self.walkers, slot, self.points, other)
+
+    def standing_near(self, slot: int) -> list[Thing]:
+        """The idle actors who form one barrier with the body in that slot."""
+        roster, shapes = self._world.roster, self._world.physics.shapes
+        everyone = roster.everyone()
+        poses, sizes = shapes.poses[everyone.slots], shapes.sizes[everyone.slots]
+        still = (self.walkers["state"][everyone.slots] == IDLE) & (
+            np.hypot(poses[:, VX], poses[:, VY]) <= sizes
+        )
+        near = np.hypot(poses[:, X] - shapes.poses[slot, X], poses[:, Y] - shapes.poses[slot, Y]) < 16 * sizes
+        return [
+            everyone.things[i] for i in np.flatnonzero((still & near) | (everyone.slots == slot)).tolist()
+        ]
+
+    def steer(self, dt: float, span: float, lag: float) -> None:
+        assert self._around is not None
+        time, probe = self._world.time, self._motors.probe
+        step.steer(
+            self._around, self.walkers, self.slots, self.points, self._scratch, time, dt, span, lag, probe
+        )
+
+    def finish(self) -> list[int]:
+        """Turn the walkers' faces. Returns the slots of those that have an event."""
+        assert self._around is not None
+        roster, slots = self._world.roster, self.slots
+        count = step.finish(
+            self._around.poses, self.walkers, slots, roster.facings, roster.faced_at, self._told
+        )
+        return self._told[:count].tolist() if count else []
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_around": None}
+
+
+@functools.lru_cache(maxsize=256)
+def _measured(cores: tuple[Core, ...]) -> tuple[float, float, bool]:
+    """The radius of the disc that holds some shapes, that of one which they hold, and whether they are that disc."""
+    girth = 0.0
+    for core in cores:
+        edges = list(zip(core.corners, core.corners[1:] + core.corners[:1], strict=True))
+        if len(edges) > 2:
+            depth = min((ax * by - ay * bx) / math.hypot(bx - ax, by - ay) for (ax, ay), (bx, by) in edges)
+        else:
+            depth = -math.hypot(*np.mean(core.corners, axis=0))
+        girth = max(girth, depth + core.radius)
+    radius = reach(cores)
+    return radius, max(girth, 0.1 * radius), girth >= radius

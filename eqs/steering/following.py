@@ -1,0 +1,206 @@
+"""Following a route from above: which way to go, how fast, and whether it is there."""
+
+import math
+
+from eqs.base.compiled import Row, inner
+from eqs.geometry.tables import VX, VY, X, Y
+from eqs.navigation.route import Kind
+from eqs.steering.surroundings import Surroundings, as_int, gap_to, is_clear
+from eqs.steering.table import ARRIVED, AT_END, AT_LEG, NEEDS_ROUTE, STRAYED, Points
+
+SNAG = 0.3
+"""Seconds without progress after which a walker settles for near enough, or plans again."""
+DRIFT = 0.15
+"""A route serves a goal that moves until that has strayed by this share of the distance to it."""
+ABOUT_TOUCHING = 1.1
+
+_WALK = int(Kind.WALK)
+_CRAWL = 0.05
+"""Progress is the ground that a walker covers in this many seconds."""
+_CHECK = 0.4
+"""Seconds between checks that it can walk to its corner."""
+
+
+@inner
+def length(x: float, y: float) -> float:
+    """Quicker than `math.hypot`, which guards against an overflow that lengths here cannot cause."""
+    return math.sqrt(x * x + y * y)
+
+
+@inner
+def corner_of(walker: Row, points: Points, corner: int) -> tuple[float, float]:
+    """A route's last point is wherever its goal is now."""
+    if corner == walker.last and not walker.short:
+        return walker.goal_x, walker.goal_y
+    return points[corner].x, points[corner].y
+
+
+@inner
+def note_progress(walker: Row, x: float, y: float, time: float, dt: float) -> None:
+    """Move it to (x, y). Progress is ground gained along its way, so chasing what runs away counts too."""
+    dx, dy = x - walker.x, y - walker.y
+    walker.x, walker.y = x, y
+    if dx * dx + dy * dy > (2 * walker.speed * dt) ** 2:  # Thrown, or put somewhere else.
+        walker.look_at = walker.check_at = walker.touch_at = time
+        walker.record = math.inf
+    # A knock-back need not be made good in time.
+    walker.gained = max(walker.gained + dx * walker.way_x + dy * walker.way_y, -walker.radius)
+    if walker.gained >= _CRAWL * walker.speed or walker.held_back or walker.knocked:
+        walker.gained = walker.stalled = 0.0
+        if walker.follows:
+            walker.hope = time
+    else:
+        walker.stalled += dt
+
+
+@inner
+def is_there(around: Surroundings, walker: Row, within: float, stride: float) -> bool:
+    """Whether it is that near its goal, or about touches the thing there, with no wall between."""
+    x, y = around.poses[walker.slot, X], around.poses[walker.slot, Y]
+    distance = length(walker.goal_x - x, walker.goal_y - y)
+    if walker.waypoints:
+        return False
+    if distance > within:
+        contact = around.level.sizes[walker.slot] + around.level.sizes[walker.met]
+        if walker.met < 0 or distance > ABOUT_TOUCHING * contact:
+            return False
+        near = max(stride, (ABOUT_TOUCHING - 1) * contact)
+        if gap_to(around, walker, as_int(walker.met), x, y, around.level.sizes[walker.slot] + near) > near:
+            return False
+    return distance < walker.girth or is_clear(around, walker, walker.goal_x, walker.goal_y, 0.0)
+
+
+@inner
+def follow(around: Surroundings, walker: Row, points: Points, time: float, span: float) -> None:
+    """Pass the corners that it has reached, and aim at the next."""
+    stride = walker.speed * span
+    while walker.corner < walker.last and _has_reached(walker, points, stride):
+        point = points[walker.corner]
+        walker.corner += 1
+        walker.waypoints -= point.waypoint
+        walker.door = -1
+        if point.kind != _WALK:
+            walker.event = AT_LEG
+            break
+    aim(walker, points)
+    if walker.to_go < walker.record - walker.radius / 2 or walker.held_back:
+        walker.record, walker.hope = min(walker.to_go, walker.record), time
+    distance = length(walker.goal_x - walker.x, walker.goal_y - walker.y)
+    if walker.event:
+        return
+    near = distance <= walker.within + 2 * stride or walker.met >= 0
+    if near and not walker.knocked and is_there(around, walker, walker.within, stride):
+        walker.event = ARRIVED
+        return
+    if walker.ordered:
+        return
+    moved = length(walker.goal_x - walker.planned_x, walker.goal_y - walker.planned_y)
+    if moved > max(walker.radius, DRIFT * distance):
+        walker.event = NEEDS_ROUTE
+    elif walker.short and walker.corner == walker.last and walker.to_corner <= 0.01 * walker.radius:
+        walker.event = AT_END
+
+
+@inner
+def aim(walker: Row, points: Points) -> None:
+    x, y = corner_of(walker, points, walker.corner)
+    dx, dy = x - walker.x, y - walker.y
+    walker.to_corner = distance = length(dx, dy)
+    walker.to_go = distance + points[walker.corner].to_go
+    if distance > 5e-4 * walker.radius:  # The direction of a shorter leg is noise.
+        walker.way_x, walker.way_y = dx / distance, dy / distance
+
+
+@inner
+def _has_reached(walker: Row, points: Points, stride: float) -> bool:
+    point, before = points[walker.corner], points[walker.corner - 1]
+    dx, dy = point.x - walker.x, point.y - walker.y
+    distance, radius = length(dx, dy), walker.radius
+    if distance > 3 * radius:
+        return False
+    if point.waypoint or point.kind != _WALK:  # Someone may be standing on it.
+        return bool(distance <= radius / 2 or (walker.stalled > SNAG and walker.blocker >= 0))
+    # A side-step may carry it past a corner without coming close.
+    beyond = dx * (point.x - before.x) + dy * (point.y - before.y) <= 0
+    return bool(beyond or distance <= min(max(stride, radius / 10), radius / 2))
+
+
+@inner
+def check_route(around: Surroundings, walker: Row, points: Points, time: float) -> None:
+    """A walker that is off its line cuts the corners that it can, or finds that it has lost its way."""
+    before = points[walker.corner - 1]
+    x, y = corner_of(walker, points, walker.corner)
+    off = abs((before.x - x) * walker.way_y - (before.y - y) * walker.way_x)
+    off *= walker.to_corner / max(length(before.x - x, before.y - y), walker.radius)
+    astray = off > 0.1 * walker.radius
+    if walker.door >= 0 or not (astray or (walker.straight and time >= walker.check_at)):
+        return
+    corner = walker.corner
+    while astray and _may_skip(walker, points):
+        next_x, next_y = corner_of(walker, points, walker.corner + 1)
+        if not is_clear(around, walker, next_x, next_y, 0.98 * walker.radius):
+            break
+        walker.corner += 1
+    if walker.corner != corner:
+        aim(walker, points)
+    elif time >= walker.check_at:
+        walker.check_at = time + _CHECK
+        # It slides round what it only brushes, and its last stride may end against a wall.
+        radius, short = (
+            max(0.3 * walker.girth, 0.9 * walker.girth - off),
+            min(walker.to_corner, walker.radius),
+        )
+        x, y = x - walker.way_x * short, y - walker.way_y * short
+        if not (walker.event or walker.ordered or is_clear(around, walker, x, y, radius)):
+            walker.event = STRAYED
+
+
+@inner
+def _may_skip(walker: Row, points: Points) -> bool:
+    point = points[walker.corner]
+    if walker.corner == walker.last or point.waypoint or point.kind != _WALK:
+        return False
+    after = points[walker.corner + 1]
+    return not walker.priced or length(after.x - walker.x, after.y - walker.y) < 2 * walker.radius
+
+
+@inner
+def top_speed(around: Surroundings, walker: Row, points: Points, span: float) -> float:
+    """The most at which it neither overshoots nor swings wide."""
+    speed: float = walker.speed
+    if walker.corner == walker.last or walker.to_corner + walker.radius / 2 < speed * span:
+        speed = min(speed, walker.to_corner / span)
+    if walker.accel == math.inf:
+        return speed
+    accel, to_go = walker.accel, walker.to_go
+    if not walker.short and not walker.waypoints:
+        near = walker.within
+        if walker.met >= 0:
+            near = max(near, walker.girth)
+        on_last_leg = walker.to_corner if walker.corner == walker.last else points[walker.last - 1].to_go
+        to_go -= min(near, on_last_leg) - 0.002 * walker.radius
+    fleeing = 0.0
+    if walker.follows:
+        fleeing = around.poses[walker.met, VX] * walker.way_x + around.poses[walker.met, VY] * walker.way_y
+    speed = min(speed, braking_speed(accel, to_go, span) + max(fleeing, 0.0))
+    for corner in range(walker.corner, walker.last):
+        ahead = walker.to_go - points[corner].to_go
+        if 2 * accel * ahead > speed * speed:
+            break
+        x, y = corner_of(walker, points, corner + 1)
+        dx, dy = x - points[corner].x, y - points[corner].y
+        across = abs(dx * walker.way_y - dy * walker.way_x) / length(dx, dy)
+        if dx * walker.way_x + dy * walker.way_y < 0:
+            across = 1.0
+        # Taking a bend at v swings it wide by (v * across)^2 / 2a, which may be half its radius.
+        bend = accel * walker.radius / (across * across) if points[corner].kind == _WALK else 0.0
+        if bend + 2 * accel * ahead < speed * speed:
+            speed = math.sqrt(bend + 2 * accel * ahead)
+    return speed
+
+
+@inner
+def braking_speed(accel: float, distance: float, span: float) -> float:
+    """The speed from which it stops in that distance, braking a step at a time."""
+    half = accel * span / 2
+    return math.sqrt(2 * accel * max(distance, 0.0) + half * half) - half

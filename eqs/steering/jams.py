@@ -1,0 +1,314 @@
+"""Resolving jams, and giving up.
+
+A walker that is held up knows whom it waits for. If that chain ends at someone who moves, it is in a queue. If it
+comes round to itself, or its next link is idle, one walker takes the right of way. That leader presses those on
+its route, who step off it or else back away along it, and press others in turn with the leader's rank. An older
+right outranks a newer, so a push is never overturned. A leader that gets nowhere gives the right up.
+"""
+
+import math
+
+from eqs.base.compiled import Ints, Row, inner
+from eqs.geometry.tables import VX, VY, Level, X, Y
+from eqs.steering.avoiding import BERTH, run_among, run_between
+from eqs.steering.following import SNAG, corner_of, is_there, length
+from eqs.steering.surroundings import Neighbours, Surroundings
+from eqs.steering.table import (
+    ARRIVED,
+    ASKED,
+    AT_END,
+    BLOCKED,
+    HUDDLED,
+    IDLE,
+    STRAYED,
+    STUCK,
+    WALKING,
+    Points,
+    Walkers,
+)
+
+PATIENCE = 1.0
+"""Seconds without progress after which a walk fails."""
+DETOUR = 3.0
+"""The same, while it is on the move round others."""
+DOOR = 4.0
+"""Seconds for which it waits for a thing to give way, or for a link to start."""
+DESPAIR = 15.0
+"""Seconds for which it waits in a queue in which nobody gets on."""
+
+_JAM = 0.25
+"""Seconds without progress that make a jam."""
+_LEAD = 1.0
+"""Seconds for which a right of way outlasts its last use."""
+_IN_VAIN = 1.5
+"""Seconds without progress after which a leader gives its right up, for twice as long."""
+_HOLD = 0.5
+"""Seconds for which one that was pressed keeps out of the way. It moves during the first half."""
+_LONGEST_CHAIN = 16
+_WAYS_OUT = 16
+_LANE = 4
+"""How far ahead a leader clears its route, in its radii."""
+
+
+@inner
+def gives_way(walker: Row) -> bool:
+    return bool(walker.leader >= 0 and walker.leader != walker.slot)
+
+
+@inner
+def lapse(walkers: Walkers, walker: Row, time: float) -> None:
+    """End a right of way, or a giving of way, that has run out."""
+    if walker.leader >= 0 and (time > walker.rank_until or walkers[walker.leader].leader != walker.leader):
+        if gives_way(walker):
+            walker.gained = walker.stalled = 0.0
+            walker.veers = False
+        walker.leader = -1
+
+
+@inner
+def contend(
+    around: Surroundings, walkers: Walkers, walker: Row, points: Points, near: Neighbours, time: float
+) -> None:
+    """Take the right of way if it is due, and use it."""
+    if walker.leader < 0 and time >= walker.barred_until:
+        if walker.stalled > _JAM and _should_lead(around, walkers, walker):
+            # Older rights come first. The low bits are room for those who share this one.
+            _lead(walker, int(time * 1000) << 30 | walker.slot << 8 | 128, False, time)
+        else:
+            _join_convoy(walkers, walker, near, time)
+    if walker.leader < 0:
+        return
+    if min(walker.stalled, time - walker.led_since) > _IN_VAIN:
+        walker.leader, walker.barred_until = -1, time + 2 * _IN_VAIN
+        return
+    for other in near:
+        off, along, _, _ = _place_on_route(walker, points, walker.x + other.x, walker.y + other.y)
+        in_lane = abs(off) < other.touch and 0 < along < other.touch + _LANE * walker.radius
+        if in_lane or other.slot == walker.blocker:
+            _clear_away(around, walkers, walker, walkers[other.slot], time)
+
+
+@inner
+def _lead(walker: Row, rank: int, oncoming: bool, time: float) -> None:
+    walker.leader, walker.rank, walker.oncoming = walker.slot, rank, oncoming
+    walker.led_since, walker.rank_until = time, time + _LEAD
+
+
+@inner
+def _should_lead(around: Surroundings, walkers: Walkers, walker: Row) -> bool:
+    if walker.blocker < 0:
+        return False
+    other = walkers[walker.blocker]
+    if other.state == IDLE:
+        return _may_ask(around, walker, other)
+    if other.leader < 0 and min(walker.stalled, other.stalled) > 2 * _IN_VAIN:  # A knot that shows no circle.
+        return bool(other.state == WALKING)
+    for _ in range(_LONGEST_CHAIN):
+        if other.slot == walker.slot:
+            return True
+        held_up = other.state == WALKING and other.stalled > _JAM / 2 and other.blocker >= 0
+        if not held_up or other.leader >= 0 or _claim(other) < _claim(walker):
+            return False
+        other = walkers[other.blocker]
+    return False
+
+
+@inner
+def _claim(walker: Row) -> tuple[float, bool, float, int]:
+    """The least leads: who has not tried in vain, is not just going back to its place, and has least far to go."""
+    return walker.barred_until, walker.errand, walker.to_go, walker.slot
+
+
+@inner
+def _join_convoy(walkers: Walkers, walker: Row, near: Neighbours, time: float) -> None:
+    """Those close behind a leader share its right, so that a whole file goes through before the other side."""
+    for each in near:
+        other = walkers[each.slot]
+        if other.leader == other.slot and other.oncoming and other.state == WALKING and not walker.errand:
+            ahead = each.x * walker.way_x + each.y * walker.way_y > 0 and each.distance < 3 * each.touch
+            if ahead and _alike(walker, other) > 0.5 and other.rank & 255 < 224:
+                _lead(walker, other.rank + 4, True, time)
+                walker.rank_until = other.rank_until + _HOLD
+                return
+
+
+@inner
+def _alike(walker: Row, other: Row) -> float:
+    """The cosine between their ways."""
+    cosine: float = walker.way_x * other.way_x + walker.way_y * other.way_y
+    return cosine
+
+
+@inner
+def _clear_away(around: Surroundings, walkers: Walkers, leader: Row, other: Row, time: float) -> None:
+    going_on = other.state == WALKING and not other.errand and _alike(leader, other) > 0.3
+    if going_on and other.leader != leader.slot and not (other.blocker == leader.slot and other.stalled > 0):
+        if other.leader < 0 and other.slot == leader.blocker and other.stalled > _JAM and leader.rank & 255:
+            _lead(other, leader.rank - 1, leader.oncoming, time)
+    elif _press(around, leader, other, time):
+        leader.rank_until = time + _LEAD
+        leader.oncoming |= other.state == WALKING and not other.errand and _alike(leader, other) < -0.3
+
+
+@inner
+def _press(around: Surroundings, pusher: Row, other: Row, time: float) -> bool:
+    """Make another give way to the pusher's leader, if it will."""
+    if not _outranks(around, pusher, other):
+        return False
+    if other.state == IDLE:
+        other.event = ASKED
+    if other.leader != pusher.leader:
+        other.look_at = time
+    other.leader, other.pusher, other.rank = pusher.leader, pusher.slot, pusher.rank + 1
+    other.rank_until = time + _HOLD
+    return True
+
+
+@inner
+def _outranks(around: Surroundings, pusher: Row, other: Row) -> bool:
+    if other.state == IDLE:
+        return _may_ask(around, pusher, other)
+    free = other.leader < 0 or other.rank > pusher.rank
+    return bool(other.state == WALKING and free and other.slot != pusher.leader and not other.grounded)
+
+
+@inner
+def _may_ask(around: Surroundings, walker: Row, idle: Row) -> bool:
+    """One that is on the move is in the game's hands."""
+    if not idle.yields or idle.refused == walker.slot or _shares_goal(around, walker, idle):
+        return False
+    return bool(length(around.poses[idle.slot, VX], around.poses[idle.slot, VY]) < 0.3 * idle.speed)
+
+
+@inner
+def _shares_goal(around: Surroundings, walker: Row, idle: Row) -> bool:
+    """Whether it still rests where a walk to the same place ended, or has taken the place of one who made way."""
+    x, y, touch = around.poses[idle.slot, X], around.poses[idle.slot, Y], 0.99 * (walker.radius + idle.radius)
+    if walker.errand:
+        return bool(length(x - walker.goal_x, y - walker.goal_y) < touch)
+    stayed = length(x - idle.x, y - idle.y) < touch
+    return bool(stayed and length(idle.post_x - walker.goal_x, idle.post_y - walker.goal_y) < touch)
+
+
+@inner
+def _place_on_route(leader: Row, points: Points, x: float, y: float) -> tuple[float, float, float, float]:
+    """How far a point is to the left of the next stretch of a route, how far along it, and its direction there."""
+    from_x, from_y, covered = leader.x, leader.y, 0.0
+    least, place = math.inf, (math.inf, 0.0, leader.way_x, leader.way_y)
+    for corner in range(leader.corner, leader.last + 1):
+        to_x, to_y = corner_of(leader, points, corner)
+        leg = length(to_x - from_x, to_y - from_y)
+        if leg > 0:
+            dx, dy = (to_x - from_x) / leg, (to_y - from_y) / leg
+            along = min(max((x - from_x) * dx + (y - from_y) * dy, 0.0), leg)
+            distance = length(x - from_x - dx * along, y - from_y - dy * along)
+            if distance < least:
+                left = (y - from_y) * dx - (x - from_x) * dy
+                least, place = distance, (math.copysign(distance, left), covered + along, dx, dy)
+        from_x, from_y, covered = to_x, to_y, covered + leg
+        if covered > length(x - leader.x, y - leader.y) * 2 + leader.radius:
+            break
+    return place
+
+
+@inner
+def give_way(
+    around: Surroundings,
+    walkers: Walkers,
+    walker: Row,
+    points: Points,
+    near: Neighbours,
+    walls: Ints,
+    time: float,
+) -> None:
+    """Head off the leader's route, or else back away along it, and press those who are in the way of that."""
+    leader = walkers[walker.leader]
+    walker.blocker, walker.queued_at, walker.hope = leader.slot, time, max(walker.hope, leader.hope)
+    walker.gained = walker.stalled = walker.pace = 0.0
+    if walker.rank_until - time < _HOLD / 2:
+        walker.veers = True
+        return
+    for other in near:  # Only those whom it cannot press are obstacles.
+        other.berth = 0.0 if _outranks(around, walker, walkers[other.slot]) else other.touch
+        other.vx = other.vy = 0.0
+    _find_way_out(around.level, walker, leader, walkers[walker.pusher], points, near, walls)
+    for other in near:
+        along = other.x * walker.heading_x + other.y * walker.heading_y
+        off = abs(other.x * walker.heading_y - other.y * walker.heading_x)
+        if walker.pace and along > 0 and off < other.touch and other.distance < other.touch + walker.radius:
+            _press(around, walker, walkers[other.slot], time)
+
+
+@inner
+def _find_way_out(
+    level: Level, walker: Row, leader: Row, pusher: Row, points: Points, near: Neighbours, walls: Ints
+) -> None:
+    off, along, ahead_x, ahead_y = _place_on_route(leader, points, walker.x, walker.y)
+    clear, stride = BERTH * (walker.radius + leader.radius), 1.5 * walker.radius
+    away_x, away_y = walker.x - pusher.x, walker.y - pusher.y
+    apart = max(length(away_x, away_y), 1e-3 * walker.radius)
+    backing = 0.5 if abs(off) < clear and along > 0 else 0.0
+    shunning = 0.2 if pusher.slot == leader.slot else 0.6
+    best, last_x, last_y = 0.02 * stride, walker.heading_x * walker.veers, walker.heading_y * walker.veers
+    for turn in range(_WAYS_OUT):
+        cos, sin = math.cos(turn * math.tau / _WAYS_OUT), math.sin(turn * math.tau / _WAYS_OUT)
+        dx, dy = ahead_x * cos - ahead_y * sin, ahead_x * sin + ahead_y * cos
+        run, _ = run_among(near, dx, dy, walker.speed, stride)
+        run = run_between(level, walls, walker, dx, dy, run) if run > 0 else 0.0
+        gain = min(abs(off + sin * run), clear) - min(abs(off), clear)
+        gain += run * (backing * cos + shunning * (dx * away_x + dy * away_y) / apart)
+        gain += 0.1 * run * (dx * last_x + dy * last_y)
+        for other in near:  # It would rather not disturb anyone.
+            gain -= 0.3 * max(
+                min(other.touch, other.distance) - length(other.x - dx * run, other.y - dy * run), 0.0
+            )
+        if gain > best:
+            best, walker.heading_x, walker.heading_y, walker.pace = gain, dx, dy, walker.speed
+    walker.veers = True
+
+
+@inner
+def judge(around: Surroundings, walkers: Walkers, walker: Row, time: float, span: float) -> None:
+    """Decide what a walker that is held up does about it: wait, settle, plan again or give up."""
+    other = walkers[max(walker.blocker, 0)]
+    queued = walker.blocker >= 0 and (other.state != IDLE or _may_ask(around, walker, other))
+    if queued:
+        walker.queued_at = time
+        if other.state != IDLE:
+            walker.hope = max(walker.hope, other.hope)
+    if walker.event or walker.ordered:
+        return
+    if time - walker.hope > DESPAIR:
+        walker.event = STUCK
+    elif walker.stalled < SNAG + 2 * span:
+        return
+    elif walker.door >= 0:
+        walker.event = BLOCKED if min(walker.stalled, time - walker.queued_at) > DOOR else 0
+    elif (not queued or walker.stalled > DETOUR) and is_there(around, walker, walker.enough, 0.0):
+        walker.event = ARRIVED
+    elif not queued and walker.short and walker.to_go < walker.radius:
+        walker.event = AT_END
+    elif walker.blocker >= 0 and not queued and not walker.waypoints and _shares_goal(around, walker, other):
+        walker.event = HUDDLED if walker.stalled > 2 * PATIENCE or _rounds_off(around, walkers, walker) else 0
+    elif min(walker.stalled, time - walker.queued_at) >= _patience(walker):
+        walker.event = STUCK
+    elif time >= walker.complain_at and (not queued or time - walker.hope > DETOUR):
+        walker.event, walker.complain_at = BLOCKED if walker.blocker >= 0 else STRAYED, time + PATIENCE
+
+
+@inner
+def _patience(walker: Row) -> float:
+    going_round = walker.veers and length(walker.vx, walker.vy) > walker.speed / 2
+    return DETOUR if going_round and walker.to_go > 4 * walker.radius else PATIENCE
+
+
+@inner
+def _rounds_off(around: Surroundings, walkers: Walkers, walker: Row) -> bool:
+    """Whether it is no farther out than a round huddle of those who are there would reach, with a little slack."""
+    area = walker.radius**2
+    for other in walkers:
+        if other.state == IDLE and other.radius > 0 and _shares_goal(around, walker, other):
+            area += other.radius**2
+    return bool(
+        walker.errand or length(walker.goal_x - walker.x, walker.goal_y - walker.y) < 1.6 * math.sqrt(area)
+    )

@@ -1,0 +1,38 @@
+"""What walking asks of a physics engine."""
+
+from typing import Any, Protocol
+
+from eqs.base.compiled import Ints
+from eqs.steering.table import Walkers
+
+
+class Motors(Protocol):
+    """Drives all of a world's walking bodies."""
+
+    def mass(self, body: Any) -> float:
+        """0 for a body that no force moves. One that cannot move at all is a ValueError."""
+
+    def start(self, walkers: Walkers, slot: int) -> None:
+        """Take hold of a body that was not walking."""
+
+    def timing(self, dt: float, resumed: bool) -> tuple[float, float]:
+        """Once an update: how long the next order will hold, and how long before it tells on a dynamic body.
+
+        `resumed` says that nobody walked in the last update.
+        """
+
+    def drive(self, walkers: Walkers, slots: Ints, span: float) -> None:
+        """Give each body that walks, and that the game does not drive, the velocity and spin in its row."""
+
+    def stop(self, walkers: Walkers, slot: int, body: Any) -> None:
+        """Take away the speed that its walk gave a body."""
+
+    def passes(self, walkers: Walkers) -> Ints:
+        """The sorted `pair`s of bodies that pass through each other, because of a joint or a collision handler."""
+
+    @property
+    def probe(self) -> float:
+        """How deep two bodies may overlap with no push, so that a collision handler decides; 0 if there is none."""
+
+    def ground(self, thing: Any) -> Any:
+        """What drives one body along the ground."""

@@ -1,0 +1,281 @@
+"""Getting each walk a route, and another when its goal, the scenery or the prices change."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from eqs.base.checks import Point
+from eqs.navigation import pricing
+from eqs.navigation.links import Link
+from eqs.navigation.route import WALK, Route, Status
+from eqs.parts.measures.prices import prices_for
+from eqs.scheduling.orders import RouteOrder
+from eqs.steering.crowd import Crowd
+from eqs.steering.following import DRIFT
+from eqs.steering.table import LINKED, WALKING
+from eqs.steering.walk import Walk
+from eqs.things.thing import Thing
+
+if TYPE_CHECKING:
+    from eqs.world import World
+
+_MOST_STRAIGHT = 256
+"""Walks that one update tries a straight line for. That costs a fraction of a search, and is outside the budget."""
+_REPRICE = 1.2
+"""Seconds between searches for a cheaper route over priced ground."""
+_BETTER = 0.85
+"""A priced route is left only for one that costs this share of it, so that nobody dithers."""
+
+
+@dataclass(slots=True)
+class Plan:
+    """What is known of one walk's way."""
+
+    orders: list[RouteOrder] = field(default_factory=list)
+    """One for each stretch between waypoints, while they are being served."""
+    optional: bool = False
+    """The walk may keep its route, if what is ordered is no better."""
+    passed: int = 0
+    """How many of its goal's waypoints lie before the route."""
+    around: tuple[Thing, ...] = ()
+    shut: tuple[Thing | Link, ...] = ()
+    served: RouteOrder | None = None
+    """The order behind its route; None for a straight one."""
+    region: tuple[Point, float] = ((0.0, 0.0), 0.0)
+    revision: int = 0
+    layout: int = 0
+    cost: float = math.inf
+    """Of the rest of a priced route, at the last survey."""
+    reprice_at: float = 0.0
+
+
+class Routing:
+    def __init__(self, world: World, crowd: Crowd) -> None:
+        self._world, self._crowd = world, crowd
+        self.plans: dict[Walk, Plan] = {}
+        self._wanting: dict[Walk, None] = {}
+        self._owners: dict[RouteOrder, Walk] = {}
+
+    def begin(self, walk: Walk) -> None:
+        """For a new walk, or one with a new goal."""
+        plan = self.plans.setdefault(walk, Plan())
+        row = self._crowd.walkers[walk.agent.slot]
+        if walk.route is not None and not walk.target.waypoints and not row["waypoints"]:
+            # A goal that creeps must not restart its search in every frame, or it would never be served.
+            moved = math.dist(walk.position, (row["planned_x"], row["planned_y"]))
+            if moved <= max(row["radius"], DRIFT * math.dist(walk.position, walk.agent.position)):
+                return
+            plan.around = plan.shut = ()
+        elif plan.orders and not walk.target.waypoints and len(plan.orders) == 1:
+            return
+        plan.passed, row["waypoints"] = 0, len(walk.target.waypoints)
+        row["record"], row["hope"] = math.inf, self._world.time
+        self.want(walk)
+
+    def want(self, walk: Walk) -> None:
+        """Have a route found, from the next update on."""
+        self._withdraw(self.plans[walk])
+        self._wanting[walk] = None
+        self._crowd.walkers[walk.agent.slot]["ordered"] = True
+
+    def end(self, walk: Walk) -> None:
+        self._wanting.pop(walk, None)
+        self._withdraw(self.plans.pop(walk))
+
+    def go_round(self, walk: Walk, actors: list[Thing]) -> None:
+        """Look for a way that passes none of the actors, who will not move."""
+        plan = self.plans[walk]
+        if new := [actor for actor in actors if actor not in plan.around]:
+            plan.around += tuple(new)
+            self._order(walk, optional=False)
+
+    def reprice(self, walk: Walk) -> None:
+        """For a walk that now avoids something else."""
+        plan = self.plans[walk]
+        if plan.served is not None:
+            plan.reprice_at = 0.0
+        elif not self._crowd.walkers[walk.agent.slot]["ordered"]:
+            self.want(walk)
+
+    def past_link(self, walk: Walk) -> None:
+        """Go on from a link's far end."""
+        row = self._crowd.walkers[walk.agent.slot]
+        row["state"], row["ordered"] = WALKING, walk in self._wanting or bool(self.plans[walk].orders)
+
+    def shut(self, walk: Walk, way: Thing | Link) -> None:
+        self.plans[walk].shut += (way,)
+        self.want(walk)
+
+    def place_orders(self) -> list[Walk]:
+        """Before the budget is spent. Returns the walks that needed no search, and have a new route."""
+        straight = []
+        for walk in list(islice(self._wanting, _MOST_STRAIGHT)):
+            row, plan = self._crowd.walkers[walk.agent.slot], self.plans[walk]
+            if row["state"] == LINKED:
+                continue
+            del self._wanting[walk]
+            gait, goal = walk.agent.gait, walk.position
+            plain = not (row["priced"] or row["waypoints"] or plan.around or (gait and gait.uses.pairs))
+            row["planned_x"], row["planned_y"] = goal
+            if (
+                not self._world.paths.side
+                if row["grounded"]
+                else plain and self._crowd.sees_goal(walk.agent.slot)
+            ):
+                start, plan.served = walk.agent.position, None
+                self._crowd.lay(walk, Route(np.array([start, goal], float), math.dist(start, goal)), None)
+                straight.append(walk)
+            else:
+                self._order(walk, optional=False)
+        return straight
+
+    def _order(self, walk: Walk, optional: bool) -> None:
+        plan, target, row = self.plans[walk], walk.target, self._crowd.walkers[walk.agent.slot]
+        self._withdraw(plan)
+        plan.optional, plan.passed = optional, len(target.waypoints) - int(row["waypoints"])
+        row["ordered"] = not optional
+        is_scenery = target.thing is not None and target.thing.team is None
+        goal = target.thing if target.thing and (target.follows or is_scenery) else target.position
+        stops = target.waypoints[plan.passed :]
+        ends: list[Point | Thing] = [*stops, goal]
+        for start, end in zip([None, *stops], ends, strict=True):
+            order = RouteOrder(
+                walk.agent,
+                end,
+                start=start,
+                avoid=walk.avoid,
+                speed=walk.speed,
+                partial=walk.partial and not plan.around,
+                within=0.99 * float(row["enough" if end is goal else "radius"]),
+                around=plan.around,
+                shut=plan.shut,
+            )
+            plan.orders.append(order)
+            self._owners[order] = walk
+            self._world.scheduler.order(order)
+
+    def _withdraw(self, plan: Plan) -> None:
+        for order in plan.orders:
+            self._owners.pop(order, None)
+            self._world.scheduler.withdraw(order)
+        plan.orders = []
+
+    def served(self) -> list[Walk]:
+        """After the budget is spent: the walks whose orders are all in."""
+        walks = [self._owners.pop(order, None) for order in self._world.scheduler.take_planned()]
+        return [
+            walk for walk in dict.fromkeys(walks) if walk and all(o.done for o in self.plans[walk].orders)
+        ]
+
+    def adopt(self, walk: Walk) -> str:
+        """Put a walk on the route that it ordered, unless its own is better. Returns why it cannot go on, if so."""
+        plan, row = self.plans[walk], self._crowd.walkers[walk.agent.slot]
+        orders, plan.orders, row["ordered"] = plan.orders, [], False
+        route, waypoints = _joined(orders)
+        if not len(route.points) and plan.around:  # It may yet get by, or they may move.
+            plan.around = ()
+            if plan.optional or row["blocker"] < 0:
+                self.want(walk)
+            return ""
+        if plan.optional and (row["state"] != WALKING or row["door"] >= 0 or self._keeps(walk, route)):
+            return ""
+        trip = orders[-1].trip
+        assert trip is not None
+        if not len(route.points):
+            return self.why_short(walk, route)
+        goal = row["planned_x"], row["planned_y"] = trip.goals[["x", "y"]].item(0)
+        if plan.optional or plan.around or plan.shut:  # A longer way is no step back.
+            row["record"], row["stalled"], row["hope"] = math.inf, 0.0, self._world.time
+        self._crowd.lay(walk, route, waypoints)
+        # A way that opens further out than this is longer than the one that it has.
+        middle = (trip.start[0] + goal[0]) / 2, (trip.start[1] + goal[1]) / 2
+        reach = (
+            route.cost / 2 + trip.walker.size if route.status is Status.FOUND and not waypoints else math.inf
+        )
+        plan.served, plan.region, plan.cost = orders[-1], (middle, reach), route.cost
+        plan.reprice_at = self._world.time + _REPRICE
+        plan.revision, plan.layout = self._revision(plan), self._layout(plan)
+        return ""
+
+    def why_short(self, walk: Walk, route: Route) -> str:
+        """Why a route does not get there."""
+        why = "no way to ({:g}, {:g})".format(*walk.position)
+        if shut := self.plans[walk].shut:
+            return f"{why}: {shut[-1]!r} stayed shut"
+        return why if route.status in (Status.NO_WAY, Status.FOUND) else f"{why}: {route.status.value}"
+
+    def _keeps(self, walk: Walk, new: Route) -> bool:
+        old, served = walk.route, self.plans[walk].served
+        assert old is not None and served is not None and served.trip is not None
+        if not self._crowd.walkers[walk.agent.slot]["priced"] or old.status is not Status.FOUND:
+            return False
+        if not self._world.paths.is_open(old, walk.leg, served.trip.walker):
+            return False
+        cost = self._cost(walk)
+        return cost < math.inf and not (new.status is Status.FOUND and new.cost < _BETTER * cost)
+
+    def survey(self, walk: Walk) -> None:
+        """Order another route, if the scenery round this one or the price of the ground may have changed."""
+        plan, row = self.plans[walk], self._crowd.walkers[walk.agent.slot]
+        if (
+            plan.served is None
+            or plan.orders
+            or row["ordered"]
+            or row["state"] != WALKING
+            or row["door"] >= 0
+        ):
+            return
+        stale = False
+        if plan.revision != (revision := self._revision(plan)):
+            layout = self._layout(plan)
+            stale = layout != plan.layout or bool(walk.agent.gait and walk.agent.gait.uses.pairs)
+            plan.revision, plan.layout = revision, layout
+        if row["priced"] and not stale:
+            last, plan.cost = plan.cost, self._cost(walk)
+            could_gain = math.dist(walk.agent.position, walk.position) < _BETTER * plan.cost
+            stale = could_gain and (plan.cost > last or self._world.time >= plan.reprice_at)
+        if stale:
+            plan.reprice_at = self._world.time + _REPRICE
+            self._order(walk, optional=True)
+
+    def _cost(self, walk: Walk) -> float:
+        assert walk.route is not None
+        agent, spacing = walk.agent, float(self._crowd.walkers[walk.agent.slot]["radius"])
+        return pricing.cost_from(walk.route, walk.leg, agent.position, prices_for(agent, walk.avoid), spacing)
+
+    def _revision(self, plan: Plan) -> int:
+        assert plan.served is not None and plan.served.trip is not None
+        paths = self._world.paths
+        return (
+            paths.layout((0.0, 0.0), math.inf, plan.served.trip.walker._replace(around=()))
+            + paths.links.revision
+        )
+
+    def _layout(self, plan: Plan) -> int:
+        assert plan.served is not None and plan.served.trip is not None
+        return self._world.paths.layout(*plan.region, plan.served.trip.walker._replace(around=()))
+
+
+def _joined(orders: list[RouteOrder]) -> tuple[Route, list[int]]:
+    """One route from all the stretches, up to the first that falls short; and which of its points are waypoints."""
+    routes: list[Route] = []
+    for order in orders:
+        if order.error is not None:
+            raise order.error
+        assert order.route is not None
+        if not len(order.route.points):
+            return order.route, []
+        routes.append(order.route)
+        if order.route.status is not Status.FOUND:
+            break
+    if len(routes) == 1:
+        return routes[0], []
+    points = np.vstack([routes[0].points[:1], *(each.points[len(each.points) > 1 :] for each in routes)])
+    legs = [leg for each in routes for leg in each.legs or [WALK]]
+    ends = np.cumsum([len(each.legs) or 1 for each in routes[:-1]]).tolist()
+    return Route(points, sum(each.cost for each in routes), routes[-1].status, legs), ends

@@ -1,0 +1,314 @@
+"""One step of all walkers, phase by phase."""
+
+import math
+from typing import NamedTuple
+
+from eqs.base.compiled import Floats, Ints, Matrix, Row, inner, kernel
+from eqs.geometry.convex import ray_entry
+from eqs.geometry.tables import ANGLE, VX, VY, Blocking, X, Y, blocks
+from eqs.steering.avoiding import avoid, horizon_of
+from eqs.steering.clearing import Bounds, find_bounds, share_allowed, slide
+from eqs.steering.following import (
+    aim,
+    check_route,
+    corner_of,
+    follow,
+    is_there,
+    length,
+    note_progress,
+    top_speed,
+)
+from eqs.steering.jams import contend, give_way, gives_way, judge, lapse
+from eqs.steering.surroundings import Neighbours, Surroundings, gather_neighbours, gather_round, is_clear
+from eqs.steering.table import (
+    BRAKING,
+    FACE_AHEAD,
+    FACE_POINT,
+    HALTED,
+    IDLE,
+    LINKED,
+    PLANNING,
+    STUCK,
+    WALKING,
+    Points,
+    Walkers,
+)
+
+LOOK = 0.1
+"""Seconds between a walker's looks round it, or twice that while nobody is in its way."""
+
+_GOLDEN = (math.sqrt(5) - 1) / 2
+_ASKEW = math.radians(40)
+"""A tank that is further off its course than this turns on the spot."""
+
+
+class Scratch(NamedTuple):
+    near: Neighbours
+    walls: Ints
+    bounds: Bounds
+
+
+@kernel
+def steer(
+    around: Surroundings,
+    walkers: Walkers,
+    slots: Ints,
+    points: Points,
+    scratch: Scratch,
+    time: float,
+    dt: float,
+    span: float,
+    lag: float,
+    probe: float,
+) -> None:
+    """Give each walker that is seen from above its velocity, for `span` seconds that begin `lag` from now."""
+    fastest = 0.0
+    for slot in slots:
+        walker = walkers[slot]
+        if walker.state != IDLE:
+            _track(around, walker)
+            fastest = max(fastest, walker.speed)
+            if _is_steered(walker):
+                _follow_route(around, walker, points, time, dt, span, lag)
+    for slot in slots:
+        walker = walkers[slot]
+        if walker.state == WALKING and time >= walker.look_at and not walker.grounded:
+            _look_round(around, walkers, walker, points, scratch, time, span)
+    for slot in slots:
+        walker = walkers[slot]
+        if _is_steered(walker):
+            count = 0
+            if time >= walker.touch_at:
+                count = find_bounds(around, walkers, walker, scratch.bounds, time, span, lag, fastest, probe)
+            _set_velocity(around, walker, points, scratch.bounds[:count], span)
+
+
+@inner
+def _is_steered(walker: Row) -> bool:
+    return bool(walker.state != IDLE and walker.state != LINKED and not walker.grounded)
+
+
+@inner
+def _track(around: Surroundings, walker: Row) -> None:
+    if walker.follows:
+        walker.goal_x, walker.goal_y = around.poses[walker.met, X], around.poses[walker.met, Y]
+    if walker.face_slot >= 0:
+        walker.face_x, walker.face_y = around.poses[walker.face_slot, X], around.poses[walker.face_slot, Y]
+
+
+@inner
+def _follow_route(
+    around: Surroundings, walker: Row, points: Points, time: float, dt: float, span: float, lag: float
+) -> None:
+    x, y = around.poses[walker.slot, X], around.poses[walker.slot, Y]
+    if walker.mass and not walker.driven:  # A step moves a body before a force can tell on it.
+        x, y = x + around.poses[walker.slot, VX] * lag, y + around.poses[walker.slot, VY] * lag
+    note_progress(walker, x, y, time, dt)
+    if not abs(x - walker.goal_x) + abs(y - walker.goal_y) < math.inf:
+        walker.event, walker.state = HALTED if walker.state == BRAKING else STUCK, LINKED
+    elif walker.state == WALKING:
+        follow(around, walker, points, time, span)
+    elif walker.state == BRAKING:
+        walker.event = HALTED * (walker.knocked or (walker.vx == 0 and walker.vy == 0))
+    else:
+        walker.stalled, walker.hope = 0.0, time
+
+
+@inner
+def _look_round(
+    around: Surroundings,
+    walkers: Walkers,
+    walker: Row,
+    points: Points,
+    scratch: Scratch,
+    time: float,
+    span: float,
+) -> None:
+    lapse(walkers, walker, time)
+    yielding = gives_way(walker)
+    if not yielding:
+        check_route(around, walker, points, time)
+    # It looks as far ahead as one who comes toward it starts from. In a throng, the nearest are enough.
+    lead = 0.0 if yielding else min(0.8 * horizon_of(walker), walker.sight)
+    people, walls = gather_neighbours(
+        around, walkers, walker, lead, lead + 3 * walker.radius, scratch.near, scratch.walls
+    )
+    near = scratch.near[:people]
+    walker.sight = (
+        near[people - 1].distance / 2 if people == len(scratch.near) else 1.5 * lead + walker.radius
+    )
+    busy = True
+    if yielding:
+        give_way(around, walkers, walker, points, near, scratch.walls[:walls], time)
+    else:
+        busy = avoid(around.level, walkers, walker, near, scratch.walls[:walls], span)
+        if walker.contact >= 0 and walker.stalled > LOOK:
+            wall = walkers[walker.contact].radius == 0 and walker.blocker >= 0
+            walker.blocker = walker.blocker if wall else walker.contact
+        contend(around, walkers, walker, points, near, time)
+        judge(around, walkers, walker, time, span)
+    if busy:  # Those who look after it in this step reckon with its new course.
+        walker.heading_x, walker.heading_y = _course(walker)
+        if walker.accel == math.inf and walker.stalled < LOOK:
+            walker.vx, walker.vy = walker.heading_x * walker.pace, walker.heading_y * walker.pace
+    # Each keeps to a beat of its own, so that those who set out together do not all look in one step.
+    period = LOOK if busy or walker.stalled > LOOK or walker.leader >= 0 else 2 * LOOK
+    walker.look_at = time + period - (time + walker.slot * _GOLDEN * 2 * LOOK) % period
+
+
+@inner
+def _course(walker: Row) -> tuple[float, float]:
+    return (walker.heading_x, walker.heading_y) if walker.veers else (walker.way_x, walker.way_y)
+
+
+@inner
+def _set_velocity(around: Surroundings, walker: Row, points: Points, bounds: Bounds, span: float) -> None:
+    vx = vy = 0.0
+    if walker.state == WALKING:
+        speed = (
+            walker.pace if gives_way(walker) else min(walker.pace, top_speed(around, walker, points, span))
+        )
+        dx, dy = _course(walker)
+        vx, vy = dx * speed, dy * speed
+    walker.contact, walker.held_back = -1, False
+    if len(bounds):
+        vx, vy = slide(around, walker, bounds, vx, vy, span)
+    if walker.turn_rate:
+        vx, vy = _drive_tank(around, walker, vx, vy, span)
+    elif walker.accel < math.inf:
+        vx, vy = _accelerate(around, walker, vx, vy, span)
+    if len(bounds) and (walker.turn_rate or walker.accel < math.inf):
+        if walker.turn_rate:
+            slide(around, walker, bounds, vx, vy, span)  # This finds the walls that it would meet.
+            share = share_allowed(bounds, vx, vy)
+            vx, vy = vx * share, vy * share
+        else:
+            vx, vy = slide(around, walker, bounds, vx, vy, span)
+    walker.vx, walker.vy = vx, vy
+
+
+@inner
+def _accelerate(around: Surroundings, walker: Row, vx: float, vy: float, span: float) -> tuple[float, float]:
+    change, most = length(vx - walker.vx, vy - walker.vy), walker.accel * span
+    if change <= most:
+        return vx, vy
+    walker.held_back = _keeps_up(around, walker) and walker.blocker < 0
+    return walker.vx + (vx - walker.vx) * most / change, walker.vy + (vy - walker.vy) * most / change
+
+
+@inner
+def _keeps_up(around: Surroundings, walker: Row) -> bool:
+    """Whether the body moves about as it was told to."""
+    lost = length(around.poses[walker.slot, VX] - walker.vx, around.poses[walker.slot, VY] - walker.vy)
+    return bool(lost < length(walker.vx, walker.vy) / 2)
+
+
+@inner
+def _drive_tank(around: Surroundings, walker: Row, vx: float, vy: float, span: float) -> tuple[float, float]:
+    """Turn toward the wanted velocity, and go along the heading that the turn leads to."""
+    angle, speed = around.poses[walker.slot, ANGLE], length(vx, vy)
+    off = _wrapped(math.atan2(vy, vx) - angle) if speed > 0.01 * walker.speed else 0.0
+    # A body that was told to turn and has not is jammed, and that is no progress.
+    turning = abs(_wrapped(angle - walker.facing)) < abs(walker.spin) * span * 0.9
+    walker.spin = min(max(off / span, -walker.turn_rate), walker.turn_rate)
+    walker.facing = angle = angle + walker.spin * span
+    left = abs(off - walker.spin * span)
+    if left > 1e-9:
+        # It swings wide by v / w * (1 - cos) as it comes round, and must not circle its corner.
+        swing = min(0.2 * walker.radius / (1 - math.cos(left)), walker.to_corner / (2 * math.sin(left)))
+        speed = min(speed, swing * walker.turn_rate) if left < _ASKEW else 0.0
+    dx, dy, last, most = math.cos(angle), math.sin(angle), length(walker.vx, walker.vy), walker.accel * span
+    speeding_up = speed > last + most and _keeps_up(around, walker)
+    walker.held_back = (left > 1e-9 and turning) or (speeding_up and walker.blocker < 0)
+    speed = min(max(speed, last - most), last + most)
+    return dx * speed, dy * speed
+
+
+@inner
+def _wrapped(angle: float) -> float:
+    return (angle + math.pi) % math.tau - math.pi
+
+
+@kernel
+def finish(
+    poses: Matrix, walkers: Walkers, slots: Ints, facings: Floats, faced_at: Floats, told: Ints
+) -> int:
+    """Turn the walkers' faces, and list those that have an event. Returns how many there are."""
+    count = 0
+    for slot in slots:
+        walker = walkers[slot]
+        if walker.event:
+            told[count] = slot
+            count += 1
+        if walker.state != WALKING:
+            continue
+        dx = dy = 0.0
+        if walker.face == FACE_POINT:
+            dx, dy = walker.face_x - poses[slot, X], walker.face_y - poses[slot, Y]
+        elif walker.face == FACE_AHEAD and walker.turn_rate and not walker.grounded:
+            facings[slot] = math.nan
+        elif walker.face == FACE_AHEAD and not gives_way(walker):
+            on_the_move = walker.stalled < LOOK and walker.pace > walker.speed / 2 and not walker.grounded
+            dx, dy = _course(walker) if on_the_move else (walker.way_x, walker.way_y)
+        if 0 < abs(dx) + abs(dy) < math.inf:
+            facings[slot], faced_at[slot] = math.atan2(dy, dx), poses[slot, ANGLE]
+    return count
+
+
+@kernel
+def probe_goal(around: Surroundings, walkers: Walkers, slot: int, straight: bool) -> bool:
+    """For a walker with no route yet: whether it can go `straight` to its goal, or else whether it is there."""
+    walker = walkers[slot]
+    walker.x, walker.y = around.poses[slot, X], around.poses[slot, Y]
+    _track(around, walker)
+    if not abs(walker.x - walker.goal_x) + abs(walker.y - walker.goal_y) < math.inf:
+        return False
+    if straight:
+        return is_clear(around, walker, walker.goal_x, walker.goal_y, walker.radius)
+    return is_there(around, walker, walker.within, 0.0)
+
+
+@kernel
+def is_in_the_way(around: Surroundings, walkers: Walkers, slot: int, points: Points, other: int) -> bool:
+    """Whether another body is solid to a walker, and lies between it and its corner."""
+    walker, level = walkers[slot], around.level
+    x, y = corner_of(walker, points, walker.corner)
+    dx, dy, solid = x - walker.x, y - walker.y, Blocking(around.group, around.categories, walker.layers, 0, 0)
+    for row in around.found[: gather_round(around, walker.x, walker.y, 4 * walker.radius)]:
+        shape = level.shapes[row]
+        is_solid = shape.body == other and blocks(shape, solid, 0.0)
+        if is_solid and ray_entry(shape, level.corners, walker.radius, walker.x, walker.y, dx, dy) <= 1:
+            return True
+    return False
+
+
+@kernel
+def begin(walkers: Walkers, slot: int, errand: bool, time: float) -> None:
+    """Clear what a walker's last walk left in its row. An errand begins by giving way, so it keeps that."""
+    walker = walkers[slot]
+    walker.state, walker.event, walker.waypoints = PLANNING, 0, 0
+    walker.blocker = walker.contact = walker.door = walker.refused = -1
+    walker.veers = walker.held_back = walker.jump = False
+    walker.gained = walker.stalled = walker.axis_x = walker.axis_y = walker.barred_until = 0.0
+    walker.look_at = walker.touch_at = walker.hope = walker.queued_at = walker.complain_at = time
+    walker.record = walker.sight = walker.pace = math.inf
+    if not errand:
+        walker.leader, walker.post_x = -1, math.nan
+
+
+@kernel
+def set_out(
+    walkers: Walkers, slot: int, points: Points, first: int, last: int, short: bool, time: float
+) -> None:
+    """Put a walker on the route in those rows of the points."""
+    walker, to_go = walkers[slot], 0.0
+    walker.first, walker.corner, walker.last, walker.short = first, first + 1, last, short
+    walker.waypoints = 0
+    for corner in range(last, first - 1, -1):
+        points[corner].to_go = to_go
+        walker.waypoints += points[corner].waypoint
+        if corner > first:
+            to_go += length(points[corner].x - points[corner - 1].x, points[corner].y - points[corner - 1].y)
+    walker.state, walker.ordered, walker.door = WALKING, False, -1
+    walker.look_at, walker.check_at = min(walker.look_at, time + LOOK), time + 4 * LOOK
+    aim(walker, points)

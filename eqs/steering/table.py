@@ -1,0 +1,106 @@
+"""The table of walkers, by body slot, and the table of their routes' points."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+IDLE, PLANNING, WALKING, LINKED, BRAKING = range(5)
+"""A walker's state. While it is `LINKED` the game has the body. `BRAKING` outlasts a walk that was cut short."""
+
+# What a step has to tell the walk.
+NOTHING = 0
+ARRIVED = 1
+NEEDS_ROUTE = 2  # It has none, or its goal has moved.
+STRAYED = 3  # It can no longer walk to its route.
+AT_LEG = 4  # It has reached the start of a door's or a link's leg, which leads to `corner`.
+AT_END = 5  # It has reached the end of a route that stops short of the goal.
+BLOCKED = 6  # By `blocker`, who will not move.
+STUCK = 7  # It gives up.
+ASKED = 8  # While idle, to make way for `pusher`.
+HALTED = 9  # It has finished braking.
+HUDDLED = 10  # It is as near as `blocker`, who was sent to the same place, allows.
+
+FACE_NOTHING, FACE_AHEAD, FACE_POINT = range(3)
+
+
+def _columns(kind: str, names: str) -> list[tuple[str, str]]:
+    return [(name, kind) for name in names.split()]
+
+
+WALKER = np.dtype(
+    [
+        *_columns("i4", "slot state event"),
+        # The gait and the body.
+        *_columns(
+            "f8", "speed accel turn_rate"
+        ),  # The turn rate is 0 for a body that moves any way it likes.
+        *_columns("f8", "radius girth"),  # Of the discs that hold its outline, and that its outline holds.
+        *_columns("f8", "mass"),  # 0 for a kinematic body.
+        *_columns("i8", "layers"),
+        *_columns("?", "yields driven flies"),
+        *_columns("?", "outlined"),  # It walks as its own shapes, and not as the disc.
+        *_columns("?", "grounded"),  # It follows its route under gravity.
+        # The goal.
+        *_columns("?", "errand"),  # It was idle, has made way, and is to go back.
+        *_columns("?", "priced"),  # A straight line may not be the cheapest way.
+        *_columns("?", "follows"),  # The goal moves with `met`.
+        *_columns("f8", "goal_x goal_y"),
+        *_columns("f8", "within enough"),  # This near has arrived; and this near, if it can get no nearer.
+        *_columns("f8", "post_x post_y"),  # The goal at which it last arrived; NaN if it did not.
+        *_columns("i4", "met"),  # The slot of the thing at the goal, which it may touch, or -1.
+        *_columns("i4", "face face_slot"),
+        *_columns("f8", "face_x face_y"),
+        # The route: rows of the points, of which it is heading for `corner`.
+        *_columns("i4", "first corner last"),
+        *_columns("i4", "waypoints"),  # How many it has yet to pass.
+        *_columns("i4", "door"),  # The slot of the thing that it has used and not yet passed, or -1.
+        *_columns("?", "short"),  # The route ends before the goal.
+        *_columns("?", "straight"),  # The route is one line that no search was needed for.
+        *_columns("?", "ordered"),  # A search is under way.
+        *_columns("f8", "planned_x planned_y"),  # Where the goal was then.
+        # Following.
+        *_columns("f8", "x y"),  # Where it will be when the next order takes effect.
+        *_columns("f8", "way_x way_y to_corner to_go"),
+        *_columns("f8", "gained stalled"),  # Ground gained, and seconds passed, since it last made progress.
+        *_columns(
+            "f8", "record hope"
+        ),  # The least `to_go`, and when it or one that it waits for last bettered that.
+        *_columns("f8", "queued_at"),  # When it last waited for someone who can move.
+        *_columns("f8", "look_at check_at touch_at complain_at"),  # When each chore is next due.
+        # Avoiding.
+        *_columns("?", "veers"),  # It goes along `heading`, and not along `way`.
+        *_columns("?", "held_back"),  # By its own limits on speeding up and turning.
+        *_columns("?", "leaning"),  # On something that it does not steer round.
+        *_columns("f8", "heading_x heading_y pace sight"),
+        *_columns("i4", "blocker"),  # The slot of the body that it waits for, or -1.
+        *_columns("i4", "contact"),  # Of the one that it last ran up against, or -1.
+        # Right of way: the lower `rank` has it. A walker that holds it is its own `leader`.
+        *_columns("i4", "leader pusher"),
+        *_columns("i4", "refused"),  # The slot of the last one that it would not make way for.
+        *_columns("i8", "rank"),
+        *_columns("f8", "rank_until"),
+        *_columns("f8", "led_since barred_until"),  # When it took the right of way; when it may again.
+        *_columns("?", "oncoming"),  # It holds it against those who come the other way.
+        # What it asks of its motor.
+        *_columns("f8", "vx vy spin"),
+        *_columns("f8", "facing"),
+        *_columns(
+            "f8", "axis_x axis_y"
+        ),  # If not zero, a dynamic body is pushed only along this unit vector.
+        *_columns("?", "jump"),  # The velocity is to be set at once.
+        *_columns("?", "knocked"),  # Something has thrown the body, and it has yet to recover.
+    ],
+    align=True,
+)
+Walkers = Annotated[NDArray[Any], WALKER]
+
+POINT = np.dtype(
+    [
+        *_columns("f8", "x y"),
+        ("to_go", "f8"),  # The length of the route from here on.
+        ("kind", "i4"),  # The `Kind` of the leg that starts here.
+        ("waypoint", "i4"),  # 1 if the game asked for this point.
+    ]
+)
+Points = Annotated[NDArray[Any], POINT]

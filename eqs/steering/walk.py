@@ -1,0 +1,150 @@
+"""One agent's walk, as the game sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from eqs.base.checks import Point
+from eqs.base.compiled import Matrix
+from eqs.engine.result import Result
+from eqs.navigation.links import Link
+from eqs.navigation.route import Route
+from eqs.steering.goal import Goal, read_goal
+from eqs.steering.table import LINKED, PLANNING
+from eqs.things.gait import Pairs
+from eqs.things.thing import Thing
+
+
+@dataclass(frozen=True, slots=True)
+class Wish:
+    """What a walk wants of a body, as a gait's `drive` is told.
+
+    Attributes:
+        velocity: Within the gait's limits. Zero in the last call of a walk.
+        facing: In radians. For a gait with a `turn_rate`, the heading to turn to in this frame.
+        jump: True in the update of a take-off.
+    """
+
+    velocity: Point
+    facing: float
+    jump: bool = False
+
+
+class Walk:
+    """An agent on its way. Made by `world.walk`.
+
+    Attributes:
+        agent: Who walks.
+        done: Whether it has ended, for whatever reason.
+        arrived: Whether it ended at its goal.
+        reason: Why it ended short of that, and what stood in the way; otherwise empty.
+        route: Its `points`, `legs` and `cost`; None until the first has been planned.
+        avoid: What it avoids, beside what its gait does.
+        partial: Whether it goes as near as it can to a goal that has no way.
+        errand: True for the walk that the world makes for an idle agent, to make way and go back.
+
+    >>> from physics_bridge.testing import scene
+    >>> room = scene("A..a")
+    >>> walk = room.world.walk(room.agent, room["a"], speed=3)
+    >>> while not walk.done:
+    ...     room.space.step(1 / 60)
+    ...     room.world.update(1 / 60)
+    >>> walk.arrived
+    True
+    """
+
+    __slots__ = (
+        *("done", "agent", "arrived", "reason", "route", "avoid", "partial", "errand", "target", "speed"),
+        *("within", "face", "recheck", "error", "used", "drive", "__weakref__"),
+    )
+
+    def __init__(
+        self,
+        agent: Thing,
+        target: Goal,
+        speed: float | None,
+        within: float | None,
+        face: bool | Point | Thing,
+        avoid: Pairs[Any, float],
+        partial: bool,
+    ) -> None:
+        self.agent, self.target, self.speed, self.within = agent, target, speed, within
+        self.face, self.avoid, self.partial = face, avoid, partial
+        self.done = self.arrived = self.errand = False
+        self.reason = ""
+        self.route: Route | None = None
+        self.used: Thing | Link | None = None  # What it has called its gait's `uses` for, and not yet passed.
+        self.drive: Callable[[Thing, Wish], object] | None = None  # Its gait's, which is told of the end too.
+        self.recheck = False  # Whether it ends when its goal, a result, is no longer valid.
+        self.error: Exception | None = None  # What checking that raised.
+
+    @property
+    def goal(self) -> Any:
+        """As it was given. Assigning another turns the walk without a stop; once it is done, to no effect."""
+        return self.target.given
+
+    @goal.setter
+    def goal(self, goal: Any) -> None:
+        self.agent.world.steering.turn(self, read_goal("goal", goal, self.agent))
+
+    @property
+    def position(self) -> Point:
+        """Where its goal is."""
+        target = self.target
+        return target.given.position if target.follows else target.position
+
+    @property
+    def state(self) -> str:
+        """One of "planning", "walking", "waiting", "giving way", "using", "on a link", "arrived" and "failed"."""
+        if self.done:
+            return "arrived" if self.arrived else "failed"
+        row = self.agent.world.steering.walkers[self.agent.slot]
+        if row["state"] in (PLANNING, LINKED):
+            return "planning" if row["state"] == PLANNING else "on a link"
+        if row["leader"] not in (-1, row["slot"]):
+            return "giving way"
+        return "using" if row["door"] >= 0 else "walking" if self.waits_for is None else "waiting"
+
+    @property
+    def waits_for(self) -> Thing | None:
+        """The thing that holds it up, or that it gives way to."""
+        if self.done:
+            return None
+        world = self.agent.world
+        row = world.steering.walkers[self.agent.slot]
+        if row["door"] >= 0:
+            return world.roster.by_slot.get(int(row["door"]))
+        held_up = row["stalled"] > 0.1 or row["leader"] not in (-1, row["slot"])
+        return world.roster.by_slot.get(int(row["blocker"])) if held_up else None
+
+    @property
+    def leg(self) -> int:
+        """The number of the route's leg that it is on."""
+        if self.route is None or self.done:
+            return 0
+        row = self.agent.world.steering.walkers[self.agent.slot]
+        return max(int(row["corner"] - row["first"]) - 1, 0)
+
+    @property
+    def remaining(self) -> Matrix:
+        """The agent's position and the route's points that are still ahead, as an (n, 2) array."""
+        ahead = () if self.route is None or self.done else self.route.points[self.leg + 1 :]
+        return np.array([self.agent.position, *ahead], float)
+
+    def cancel(self) -> None:
+        """Stop. Only the walk's own speed is taken away, so a knock-back goes on. Once done, this does nothing."""
+        self.agent.world.steering.cancel(self)
+
+    def __getstate__(self) -> tuple[None, dict[str, Any]]:
+        """A result holds its query, which need not pickle, and is checked for a brain, which is not copied."""
+        state = {name: getattr(self, name) for name in self.__slots__[:-1]}
+        if isinstance(self.target.given, Result):
+            state.update(target=self.target._replace(given=self.target.position), recheck=False)
+        return None, state
+
+    def __repr__(self) -> str:
+        return f"<Walk of {self.agent!r}: {self.state}{': ' * bool(self.reason)}{self.reason}>"
