@@ -26,6 +26,7 @@ from eqs.scheduling.request import Budget, Request
 from eqs.senses.memory import Event
 from eqs.senses.others import Hearing, Hits, Shared, Touch
 from eqs.senses.sight import Sight
+from eqs.steering.walk import Walk, Wish
 from eqs.things.gait import Gait
 from eqs.things.roster import Attitude
 from eqs.things.thing import Clue, Percept, Sense, Thing
@@ -101,6 +102,8 @@ __all__ = [
     "Thing",
     "Touch",
     "Trace",
+    "Walk",
+    "Wish",
     "World",
     "compile_kernels",
     "still_valid",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from eqs.base import checks
 from eqs.base.callbacks import Errors, Listeners, raise_first
@@ -26,13 +26,14 @@ from eqs.scheduling.scheduler import Scheduler
 from eqs.senses.broadcasts import Hit, Noise
 from eqs.senses.memory import Event
 from eqs.senses.perception import Perception
+from eqs.steering.goal import checked_face, read_goal
+from eqs.steering.motors import Motors
+from eqs.steering.steering import Steering
+from eqs.steering.walk import Walk
 from eqs.things.claims import ClaimBook
-from eqs.things.gait import Gait, checked_gait
-from eqs.things.motor import Motor
+from eqs.things.gait import NOTHING, Avoid, Gait, checked_avoid, checked_gait
 from eqs.things.roster import Attitude, Roster
 from eqs.things.thing import Sense, Thing, check_member, checked_senses
-
-Helper = TypeVar("Helper")
 
 
 class World:
@@ -40,6 +41,7 @@ class World:
 
     Args:
         physics: The physics engine's side of it.
+        motors: What moves its bodies.
         seed: Of every agent's random stream.
         sight: The filter that chooses which shapes block sight.
         solid: The same, for standing and walking.
@@ -49,7 +51,9 @@ class World:
         stats: What each query has cost.
     """
 
-    def __init__(self, physics: Physics, seed: int, sight: ShapeFilter, solid: ShapeFilter) -> None:
+    def __init__(
+        self, physics: Physics, motors: Motors, seed: int, sight: ShapeFilter, solid: ShapeFilter
+    ) -> None:
         self.seed = checks.whole("seed", seed)
         self.time = 0.0
         self.physics = physics
@@ -66,7 +70,7 @@ class World:
         self.after_update = Listeners()
         self.scheduler = Scheduler()
         self._budget: Budget | None = Budget(ms=1.0)
-        self._helpers: dict[Callable[..., Any], Any] = {}
+        self.steering = Steering(self, motors)
         self.refresh()
 
     def _ready_kernels(self) -> None:
@@ -113,6 +117,7 @@ class World:
             self.roster.remove([thing])
 
     def _forget(self, thing: Thing) -> None:
+        self.steering.forget(thing)
         self.perception.remove(thing)
         self.claims.forget(thing)
         self.last_picks.pop(thing, None)
@@ -125,9 +130,10 @@ class World:
         return list(self.roster.by_body.values())
 
     def update(self, dt: float) -> None:
-        """Let `dt` seconds pass: the senses look, and queued queries are served. Call it after `space.step`.
+        """Let `dt` seconds pass: senses look, queued work is served, and walks go on.
 
-        If the game's own code raises an error for one agent, the others get their turn before it is raised.
+        Call it after `space.step`. If the game's own code raises an error for one agent, the others get their
+        turn before it is raised.
         """
         dt = checks.not_negative("dt", dt)
         if self.physics.departing:
@@ -135,9 +141,11 @@ class World:
         self.time += dt
         errors: Errors = []
         self.perception.update(self.time, dt, errors)
+        self.steering.prepare()
         if self.scheduler.has_work:
             self.refresh()
             self.scheduler.serve(self._budget, errors)
+        self.steering.step(dt, errors)
         if self.after_update:
             self.after_update.call(errors)
         raise_first(errors)
@@ -259,6 +267,34 @@ class World:
         walker = Walker(size if radius is None else radius, size, ignored, checks.layers(layers))
         return self.paths.path(self._point("start", start), self._point("goal", goal), walker)
 
+    def walk(
+        self,
+        agent: Thing,
+        goal: Any,
+        speed: float | None = None,
+        *,
+        within: float | None = None,
+        face: bool | Point | Thing = True,
+        avoid: Avoid = NOTHING,
+        partial: bool = False,
+    ) -> Walk:
+        """Send an agent somewhere, in place of its last walk. Each `update` takes it on.
+
+        Args:
+            agent: If it has no gait, it gets one with this walk's speed.
+            goal: A point, a result, a percept, a thing to follow, or a list of points to pass without stopping.
+            speed: By default, that of its gait.
+            within: How near counts as there. By default, on the point itself, or about touching the thing.
+            face: Whether to face the way it goes; or a point or a thing to keep looking at.
+            avoid: `{measure: weight}`, added to its gait's.
+            partial: If there is no way, go as near as it can, and end there without arriving.
+        """
+        check_member("agent", agent, self, present=True)
+        speed = checks.optional(checks.positive, "speed", speed)
+        within = checks.optional(checks.not_negative, "within", within)
+        manner = checked_face(face, agent), checked_avoid(avoid), checks.flag("partial", partial)
+        return self.steering.start(Walk(agent, read_goal("goal", goal, agent), speed, within, *manner))
+
     def link(
         self, a: Point, b: Point, tag: Hashable, *, length: float | None = None, both_ways: bool = True
     ) -> Link:
@@ -286,6 +322,7 @@ class World:
         does not fit is a `ValueError`, and changes nothing.
         """
         game = restore.read(data, self)
+        self.steering.cancel_all()
         for thing in self.things:
             self.scheduler.forget(thing)
         restore.restore(game, self)
@@ -295,23 +332,9 @@ class World:
             check_member(name, place, self)
         return checks.point(name, getattr(place, "position", place))
 
-    def motor(self, thing: Thing) -> Motor:
-        """What `MoveTo` drives a `thing`'s body with."""
-        raise TypeError(f"{type(self).__name__} cannot move bodies")
-
-    def shared(self, factory: Callable[[World], Helper]) -> Helper:
-        """This world's one `factory(world)`, for work pooled among agents. A copy of the world makes its own."""
-        if factory not in self._helpers:
-            self._helpers[factory] = factory(self)
-        helper: Helper = self._helpers[factory]
-        return helper
-
     def observe(self, method: Callable[[Result], object]) -> None:
         """Pass every later result to a bound `method`, for as long as the method's object lives."""
         self.observers.add(method)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_helpers": {}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         need(Need.WORLD)

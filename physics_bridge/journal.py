@@ -10,10 +10,12 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-from pymunk import Body, Circle, Poly, Segment, Shape, Space
+from pymunk import Arbiter, Body, Circle, Poly, Segment, Shape, Space
 
 Member = Body | Shape
 Method = Callable[..., None]
+
+_MOST_PASSES = 10_000
 
 moves = 0
 """How often a step or a setter has moved a body, in any space."""
@@ -26,6 +28,9 @@ class Journal:
         self.changed: dict[Member, None] = {}
         self.leaving: dict[Member, None] = {}  # During a step, pymunk puts a removal off until its end.
         self.departing: dict[Body, bool] = {}  # True once it has left.
+        self.steps = 0.0, 0.0  # The length of the first step, and of all, since the motors last asked.
+        self.let_through: dict[tuple[Body, Body], None] = {}  # By a collision handler.
+        self.newly_let_through = False
         self._space = space
         self.note_removal([member for member in _put_off if member.space is space])
         _journals[id(space)] = (*_journals.get(id(space), ()), weakref.ref(self, _closer(id(space))))
@@ -109,6 +114,29 @@ def _noting_move(move: Method) -> Method:
     return wrapper
 
 
+def _noting_step(step: Method) -> Method:
+    def wrapper(space: Space, dt: float) -> None:
+        step(space, dt)
+        for journal in _journals_of(space):
+            journal.steps = journal.steps[0] or dt, journal.steps[1] + dt
+
+    return _noting_move(wrapper)
+
+
+def _noting_pass(decide: Method) -> Method:
+    def wrapper(arbiter: Arbiter, collide: bool) -> None:
+        decide(arbiter, collide)
+        a, b = (None, None) if collide else (shape.body for shape in arbiter.shapes)
+        if a is not None and b is not None and Body.STATIC not in (a.body_type, b.body_type):
+            for journal in _journals_of(a.space):
+                if len(journal.let_through) > _MOST_PASSES:  # Nobody is walking, or they would be read.
+                    journal.let_through.clear()
+                journal.newly_let_through |= (a, b) not in journal.let_through
+                journal.let_through[a, b] = None
+
+    return wrapper
+
+
 def _wrap(kind: type, name: str, noting: Callable[[Method], Method]) -> None:
     member = getattr(kind, name)
     method: Any = member.fset if isinstance(member, property) else member
@@ -118,7 +146,8 @@ def _wrap(kind: type, name: str, noting: Callable[[Method], Method]) -> None:
 
 _wrap(Space, "add", _noting_add)
 _wrap(Space, "remove", _noting_remove)
-_wrap(Space, "step", _noting_move)
+_wrap(Space, "step", _noting_step)
+_wrap(Arbiter, "process_collision", _noting_pass)
 _wrap(Body, "position", _noting_move)
 _wrap(Body, "body_type", _noting_change)
 for _name in ("sensor", "filter", "body", "collision_type"):

@@ -37,8 +37,8 @@ class Mirror:
         self.space = space
         self._one_way = one_way
         self.shapes = ShapeSet()
-        self._journal = journal.Journal(space)
-        self.departing: Collection[Body] = self._journal.departing
+        self.journal = journal.Journal(space)
+        self.departing: Collection[Body] = self.journal.departing
         self._tracked: dict[Body, TrackedBody] = {}
         self._rows: dict[Shape, tuple[TrackedBody, int]] = {}
         self._body_ids: Ints = np.zeros(0, np.int64)  # By slot; 0 for a free one.
@@ -63,25 +63,46 @@ class Mirror:
             raise ValueError(f"body is in another space than this world's: {body!r}")
         tracked = self._track(body)
         tracked.role = actor, blocks
-        self._journal.changed[body] = None
+        self.journal.changed[body] = None
         return tracked.slot
 
     def can_turn(self, body: Body) -> bool:
         return body.body_type == Body.DYNAMIC and body.moment < math.inf
 
+    def joined(self, body: Body) -> list[int]:
+        if not self.space.constraints:
+            return []
+        joints = (
+            each for each in body.constraints if not each.collide_bodies and each in self.space.constraints
+        )
+        others = (each.b if each.a is body else each.a for each in joints)
+        return [
+            slot for other in others if other.body_type != Body.STATIC and (slot := self.slot_of(other)) >= 0
+        ]
+
+    def slot_of(self, body: Body) -> int:
+        """-1 for a body that has no shapes here and is no thing's."""
+        return self._tracked[body].slot if body in self._tracked else -1
+
+    @property
+    def listed(self) -> Ints:
+        """The slot, or -1, of each body in the order of pymunk's batches, as of the last refresh."""
+        assert self._slots is not None
+        return self._slots
+
     def disown(self, body: Body) -> None:
         self._tracked[body].role = None
-        self._journal.changed[body] = None
+        self.journal.changed[body] = None
 
     def take_departed(self) -> list[Body]:
-        self._journal.settle()
-        departed = [body for body, gone in self._journal.departing.items() if gone]
+        self.journal.settle()
+        departed = [body for body, gone in self.journal.departing.items() if gone]
         for body in departed:
-            del self._journal.departing[body]
+            del self.journal.departing[body]
         return departed
 
     def read_shapes(self) -> None:
-        if self._journal.changed or self._journal.leaving or self._unread:
+        if self.journal.changed or self.journal.leaving or self._unread:
             self._read_changes()
         for body, tracked in self._outside.items():  # No journal hears of their shapes.
             if (outline := _solid_cores(body)) != tracked.outside:
@@ -97,7 +118,7 @@ class Mirror:
             poses[slot, ANGLE] = body.angle
 
     def refresh(self, poll: bool = True) -> None:
-        if self._journal.changed or self._journal.leaving or self._unread or self._outside:
+        if self.journal.changed or self.journal.leaving or self._unread or self._outside:
             self.read_shapes()
         if not (poll or self.shapes.unplaced or self._moves != journal.moves):
             return
@@ -124,8 +145,8 @@ class Mirror:
         return tracked
 
     def _read_changes(self) -> None:
-        self._journal.settle()
-        changed, self._journal.changed = self._journal.changed, {}
+        self.journal.settle()
+        changed, self.journal.changed = self.journal.changed, {}
         if self._unread:
             changed, self._unread = dict.fromkeys([*self.space.shapes, *self._tracked]), False
         elif not changed:
@@ -188,7 +209,7 @@ class Mirror:
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy reads its own space afresh; only the things' slots must stay the same."""
-        self._journal.settle()
+        self.journal.settle()
         things = [each for _, each in sorted(self.shapes.bodies.items()) if each.role]
         return {
             "space": self.space,
@@ -196,14 +217,17 @@ class Mirror:
             "things": [(each.source, each.slot, each.role) for each in things],
             # pymunk copies a shape with its body, but a body without its shapes.
             "outside": [shape for each in things for shape in each.source.shapes if shape.space is None],
-            "departed": [body for body, gone in self._journal.departing.items() if gone],
+            "steps": self.journal.steps,
+            "let_through": self.journal.let_through,
+            "departed": [body for body, gone in self.journal.departing.items() if gone],
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Mirror.__init__(self, state["space"], state["one_way"])
         for body, slot, role in state["things"]:
             self._track(body, slot).role = role
-        self._journal.departing.update(dict.fromkeys(state["departed"], True))
+        self.journal.departing.update(dict.fromkeys(state["departed"], True))
+        self.journal.steps, self.journal.let_through = state["steps"], state["let_through"]
 
 
 def corners_of(shape: Shape) -> list[Vec2d]:
@@ -241,11 +265,17 @@ class _Buffers(threading.local):
 _buffers = _Buffers()
 
 
-def batch_poses(space: Space) -> tuple[bytes, bytes]:
-    """The bodies' ids and poses. As bytes they are copies, and comparing them is quick."""
+def read_bodies(space: Space, fields: batch.BodyFields) -> batch.Buffer:
+    """Those fields of every body, in a buffer that the next call overwrites."""
     buffer = _buffers.buffer
     buffer.clear()
-    batch.get_space_bodies(space, _FIELDS, buffer)
+    batch.get_space_bodies(space, fields, buffer)
+    return buffer
+
+
+def batch_poses(space: Space) -> tuple[bytes, bytes]:
+    """The bodies' ids and poses. As bytes they are copies, and comparing them is quick."""
+    buffer = read_bodies(space, _FIELDS)
     return buffer.int_buf()[:], buffer.float_buf()[:]
 
 

@@ -5,11 +5,9 @@ from collections.abc import Iterable
 from pymunk import ShapeFilter, Space
 
 from eqs.base import checks
-from eqs.things.motor import Motor
-from eqs.things.thing import Thing
 from eqs.world import World
 from physics_bridge.mirror import Mirror
-from physics_bridge.motor import PymunkMotor
+from physics_bridge.motor import PymunkMotors
 
 _EVERYTHING = ShapeFilter()
 
@@ -47,7 +45,5 @@ class PymunkWorld(World):
         kinds = one_way if isinstance(one_way, Iterable) else [one_way]
         platforms = frozenset(checks.whole("one_way, a collision type or several,", kind) for kind in kinds)
         self.space = space
-        super().__init__(Mirror(space, platforms), seed, sight, solid)
-
-    def motor(self, thing: Thing) -> Motor:
-        return PymunkMotor(self.space, thing)
+        mirror = Mirror(space, platforms)
+        super().__init__(mirror, PymunkMotors(mirror), seed, sight, solid)

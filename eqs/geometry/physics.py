@@ -27,6 +27,9 @@ class Physics(Protocol):
     def can_turn(self, body: Any) -> bool:
         """Whether a push can turn it."""
 
+    def joined(self, body: Any) -> list[int]:
+        """The slots of the loose bodies that a joint keeps from colliding with it."""
+
     def disown(self, body: Any) -> None: ...
 
     def take_departed(self) -> list[Any]:
