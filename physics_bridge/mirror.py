@@ -17,7 +17,7 @@ from eqs.base.tables import grown
 from eqs.base.tolerance import FAR
 from eqs.geometry.cores import Core, hull
 from eqs.geometry.shapes import Motion, ShapeSet, TrackedBody
-from eqs.geometry.tables import ANGLE, X, Y
+from eqs.geometry.tables import ANGLE, VX, VY, X, Y
 from physics_bridge import journal
 
 _MOTIONS: dict[int, Motion] = {Body.STATIC: "static", Body.KINEMATIC: "kinematic", Body.DYNAMIC: "dynamic"}
@@ -109,13 +109,17 @@ class Mirror:
                 tracked.outside = outline
                 self.shapes.classify(tracked, _MOTIONS[body.body_type])
 
-    def read_poses(self, slots: Iterable[int]) -> None:
+    def read_poses(self, slots: Iterable[int], velocities: bool = False) -> None:
+        if self._unread:  # A copy has no tables yet.
+            self.refresh()
         shapes = self.shapes
         poses, self._floats, self._moves = shapes.poses, b"", -1
         for slot in slots:
             body = shapes.bodies[slot].source
             poses[slot, X], poses[slot, Y] = body.position
             poses[slot, ANGLE] = body.angle
+            if velocities:
+                poses[slot, VX], poses[slot, VY] = body.velocity
 
     def refresh(self, poll: bool = True) -> None:
         if self.journal.changed or self.journal.leaving or self._unread or self._outside:

@@ -101,14 +101,6 @@ def _find_starts(table: SpotTable, starts: Ints) -> None:
         starts[owner] = first_row(table, owner)
 
 
-@kernel
-def number_items(table: SpotTable) -> None:
-    index = 0
-    for row in range(len(table)):
-        index = index + 1 if row and table[row].owner == table[row - 1].owner else 0
-        table[row].index = index
-
-
 def grown(array: Array, needed: int) -> Array:
     """The array if it has that many rows, or else a longer copy, padded with zeros."""
     if needed <= len(array):

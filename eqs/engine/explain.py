@@ -127,9 +127,11 @@ def _table(trace: Trace, index: int, steps: list[StepTrace]) -> list[str]:
 
 def _absent(trace: Trace, parts: object) -> str:
     used = list(walk(parts))
+    unused = list(walk(tuple(step.measure for step in trace.steps if not step.reached.any())))
     nowhere = [each.anchor for each in trace.anchors if not len(each.positions)]
     named = [anchor for anchor in nowhere if any(same(anchor, part) for part in used)]
-    return "".join(f"; {anchor!r} is nowhere" for anchor in named or nowhere)
+    others = [anchor for anchor in nowhere if not any(anchor is part for part in unused)]
+    return "".join(f"; {anchor!r} is nowhere" for anchor in named or others)
 
 
 def _unanswered(step: StepTrace) -> str:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
@@ -14,17 +15,18 @@ from eqs.base.compiled import Ints
 from eqs.base.tables import SpotTable, joined, refuse_excess
 from eqs.base.value import same, source, walk
 from eqs.engine.signature import Signature
-from eqs.parts.batch import Batch
+from eqs.engine.step import Step
+from eqs.engine.stretch import FIRST_STEP, stretches
+from eqs.parts.batch import Batch, reads_of
 from eqs.parts.generators.generator import Generator, generated
 from eqs.parts.measures.measure import Cost, Measure
 from eqs.parts.measures.things import Random
 from eqs.parts.params import (
     Named,
-    Params,
     unknowns,
 )
 from eqs.parts.picks import Pick
-from eqs.parts.rules import BUILT_IN_CURVES, Filter, Rules, Scale, Score
+from eqs.parts.rules import BUILT_IN_CURVES, Filter, Scale, Score
 
 Total = Literal["sum", "product"]
 
@@ -81,52 +83,44 @@ class Option:
         ]
 
 
-class Step(NamedTuple):
-    """A measure and what to make of its numbers. Past the measure, a step is only numbers for a kernel."""
-
-    number: int
-    """Its place in the plan, and so its column in the sheet."""
-    measure: Measure
-    rule: Filter | Score
-    rows: Rules | None
-    """The rule as kernels read it; None if that waits for the run's params."""
-    repeats: int | None
-    """The number of the earlier step with the same measure, whose numbers serve this one too."""
-    label: str
-
-    def rules(self, option: Option, params: Sequence[Params]) -> Rules:
-        """Its `rows`, or else those for each agent's `params`."""
-        if self.rows is not None:
-            return self.rows
-        if isinstance(self.rule, Filter):
-            return self.rule.rows(params)
-        return self.rule.rows(params, option.scale(self.measure, self.rule))
-
-
 class OptionPlan:
-    def __init__(self, option: Option, number: int) -> None:
+    def __init__(self, option: Option, number: int, has_next: bool) -> None:
         self.option = option
         self.number = number
+        self.has_next = has_next
         filters = sorted(option.filters, key=lambda pair: pair[0].cost)
         scores = sorted(option.scores, key=lambda pair: pair[0].cost >= Cost.HIGH)
         pairs: list[tuple[Measure, Filter | Score]] = [*filters, *scores]
+        product = option.total == "product"
         self.steps: list[Step] = []
         """Filters, cheapest first; then scores, as written but with the costly ones last."""
         for measure, rule in pairs:
             repeats = next((step.number for step in self.steps if same(measure, step.measure)), None)
-            step = Step(len(self.steps), measure, rule, None, repeats, f"{measure!r}, {rule!r}")
-            self.steps.append(step if unknowns(rule) else step._replace(rows=step.rules(option, [{}])))
-        self.rechecked = [step for step in self.steps[: len(filters)] if not _is_random(step.measure)]
+            scale = option.scale(measure, rule) if isinstance(rule, Score) else None
+            self.steps.append(Step(len(self.steps), measure, rule, scale, product, repeats))
+        self.dropping = [step for step in self.steps if step.drops]
+        self.unscored = 0.0 if scores and not product else 1.0
+        self.row_bytes = 8 * (FIRST_STEP + len(self.steps))
+        self.fused, self.stepwise = list(stretches(self.steps)), list(stretches(self.steps, fused=False))
+        self.rechecked = list(
+            stretches([step for step in self.steps[: len(filters)] if not _is_random(step.measure)])
+        )
         """The steps that a pick must go on passing."""
+
         bounded = all(
             option.scale(measure, score)
             and not unknowns(score)
             and (measure.cost < Cost.HIGH or score.curve in BUILT_IN_CURVES)
             for measure, score in scores
         )
-        one_leader = scores and bounded and option.pick == Pick.best() and option.claim_radius is None
-        self.deferred = [step for step in self.steps if one_leader and step.measure.cost >= Cost.HIGH]
+        one_leader = scores and bounded and option.pick == Pick.best()
+        costly = [step for step in self.steps if one_leader and step.measure.cost >= Cost.HIGH]
+        self.costly = list(stretches(costly)) if costly else []
         """The costly steps, if they can be run best-first with no change to the pick."""
+        self.cheap = list(stretches([step for step in self.steps if step not in costly])) if costly else []
+        weights = [step.rule.weight for step in costly if isinstance(step.rule, Score)]
+        self.headroom = 0.0 if product else math.fsum(weights)
+        """The most that the costly steps can add to a total."""
 
     def generate(self, batch: Batch) -> tuple[SpotTable, Ints | None]:
         """The items and, if there are several generators, the number of the one that made each."""
@@ -145,7 +139,9 @@ class OptionPlan:
 
 class Plan:
     def __init__(self, options: Sequence[Option], signature: Signature) -> None:
-        self.options = [OptionPlan(option, number) for number, option in enumerate(options)]
+        self.options = [
+            OptionPlan(option, number, number + 1 < len(options)) for number, option in enumerate(options)
+        ]
         self.signature = signature
         first = self.options[0]
         self.key: Hashable = signature if first.option.name is None else first.option.name
@@ -155,6 +151,7 @@ class Plan:
         parts = list(walk(tuple(tuple(vars(option).values()) for option in options)))
         self.param_names = tuple(dict.fromkeys(part.name for part in parts if isinstance(part, Named)))
         self.is_random = _is_random(parts[0]) or any(option.pick.is_random for option in options)
+        self.reads = max(map(reads_of, parts))
         self.remembers = any(option.remembers for option in options)
 
     @cached_property

@@ -7,17 +7,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eqs.base.checks import Point
-from eqs.base.compiled import Bools, Ints
-from eqs.base.tables import SpotTable, from_rows, joined, starts_of
-from eqs.engine.picking import choose
+from eqs.base.compiled import Bools, Ints, kernel
+from eqs.base.tables import SpotTable, first_row, from_rows, joined
+from eqs.engine.picking import choose, claimed
 from eqs.engine.plan import OptionPlan, Plan
 from eqs.engine.record import Record
-from eqs.engine.sheet import FATE, FIRST_STEP, KEPT, LAPSED, TOTAL, UNREACHED, Sheet
+from eqs.engine.sheet import Sheet
 from eqs.engine.signature import Signature, fingerprint
-from eqs.geometry.pairing import distances
+from eqs.engine.stretch import FATE, FIRST_STEP, KEPT, LAPSED, TOTAL, UNREACHED, Stretch
+from eqs.geometry.pairing import distance
 from eqs.parts.batch import Batch, Items, Picked
 from eqs.parts.generators.generator import still_holds
 from eqs.things.thing import Percept, Thing
+
+_NO_STEPS = [Stretch()]
 
 
 class LastPick(NamedTuple):
@@ -68,29 +71,38 @@ def with_last_picks(
             if last and (last.thing is None or last.thing.slot >= 0)
         ]
     )
-    numbers = np.full(len(lasts), -1)
     if not len(wanted):
-        return items, origins, numbers.tolist()
-    partners = np.full(len(lasts), -1)
-    partners[wanted["owner"]] = np.arange(len(wanted))
-    partners = partners[items["owner"]]
-    slots = wanted["slot"][partners]
-    same = (
-        (partners >= 0)
-        & (items["slot"] == slots)
-        & ((slots >= 0) | (distances(items, wanted, partners) == 0))
-    )
-    starts = starts_of(items, len(lasts))
-    rows = np.flatnonzero(same)[::-1]  # Backwards, so that the first match is written last.
-    numbers[items["owner"][rows]] = rows - starts[items["owner"][rows]]
-    # Where the generator has nothing at all to offer, its reason for the last point is gone too.
-    owners, counts = wanted["owner"], np.diff(starts)
-    added = wanted.compress((wanted["slot"] < 0) & (numbers[owners] < 0) & (counts[owners] > 0))
-    if len(added := added.compress(_holds(plan, batch, added, added["index"]))):
-        numbers[added["owner"]] = counts[added["owner"]]
-        items = joined([items, added])
+        return items, origins, [-1] * len(lasts)
+    numbers = np.empty(len(lasts), np.int64)
+    if count := _find_last_picks(items, wanted, numbers):
+        added = wanted[:count]
+        holds = _holds(plan, batch, added, added["index"])
+        numbers[added["owner"][~holds]] = -1
+        items = joined([items, added.compress(holds)])
         origins = None if origins is None else items["index"].astype(np.int64)
     return items, origins, numbers.tolist()
+
+
+@kernel
+def _find_last_picks(items: SpotTable, wanted: SpotTable, numbers: Ints) -> int:
+    """Give each agent's last pick its number. Move the points that would be added to the front, and count them."""
+    for owner in range(len(numbers)):
+        numbers[owner] = -1
+    count = 0
+    for i in range(len(wanted)):
+        last = wanted[i]
+        own, number = items[first_row(items, last.owner) : first_row(items, last.owner + 1)], 0
+        while number < len(own) and not (
+            own[number].slot == last.slot and (last.slot >= 0 or distance(own[number], last) == 0)
+        ):
+            number += 1
+        if number < len(own):
+            numbers[last.owner] = number
+        elif last.slot < 0 and len(
+            own
+        ):  # Where the generator offers nothing at all, the point's reason is gone too.
+            numbers[last.owner], wanted[count], count = number, last, count + 1
+    return count
 
 
 def still_valid(records: Sequence[Record]) -> list[bool]:
@@ -113,8 +125,9 @@ def confirm(sheet: Sheet, origins: Ints | None, last_pick: int, most: int) -> bo
     It tries the best `most` items at a time, and gives up for now, with False, if none of the first passes.
     """
     cells, batch = sheet.cells, sheet.batch.subset([0])
+    batch.refresh()
     unchecked = np.ones(len(cells), np.bool_)
-    while (picks := choose(sheet, 0, last_pick).picks) and unchecked[picks].any():
+    while (picks := choose(sheet, 0, last_pick, claimed(sheet, 0))) and unchecked[picks].any():
         rest = np.flatnonzero(unchecked & ~np.isnan(cells[:, TOTAL]))
         best = rest[np.argpartition(-cells[rest, TOTAL], most)[:most]] if len(rest) > most else rest
         rows = np.union1d(best, [pick for pick in picks if unchecked[pick]])
@@ -135,6 +148,8 @@ def _recheck(plan: OptionPlan, batch: Batch, items: SpotTable, origins: Ints) ->
     sheet = Sheet(plan, batch, items)
     gone = [thing is not None and thing.removed for thing in Items(batch, items).things]
     holds = _holds(plan, batch, items, origins) & ~np.array(gone, np.bool_)
+    sheet.queue(_NO_STEPS, items)
+    sheet.advance()
     sheet.cells[~holds, FATE] = LAPSED
     sheet.queue(plan.rechecked, items.compress(holds))
     sheet.advance()

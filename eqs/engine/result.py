@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from eqs.base.checks import Point
 from eqs.engine import explain, recheck
 from eqs.engine.record import Record, Standpoint
-from eqs.engine.sheet import TOTAL, X, Y
+from eqs.engine.stretch import NOTE, TOTAL
 from eqs.engine.trace import Trace, trace_of
-from eqs.parts.batch import Picked
+from eqs.parts.batch import Picked, thing_of
 from eqs.parts.params import Params
 from eqs.things.thing import Thing
 
@@ -35,7 +35,7 @@ class Result:
 
     __slots__ = ("__weakref__", "_trace", "earlier", "query", "record")
 
-    def __init__(self, query: EnvQuery, record: Record, earlier: Result | None) -> None:
+    def __init__(self, query: EnvQuery, record: Record, earlier: Result | None = None) -> None:
         self.query = query
         self.record = record
         self.earlier = earlier
@@ -44,18 +44,20 @@ class Result:
     @property
     def position(self) -> Point | None:
         """The first pick's."""
-        cells, picks = self.record.cells, self.record.picks
-        return (cells.item(picks[0], X), cells.item(picks[0], Y)) if picks else None
+        record = self.record
+        return record.head(record.picks[0])[:2] if record.picks else None
 
     @property
     def thing(self) -> Thing | None:
         """The first pick's; None for a point."""
-        return self.record.picked(self.record.picks[0]).thing if self.record.picks else None
+        record = self.record
+        return thing_of(record.notes, int(record.head(record.picks[0])[NOTE])) if record.picks else None
 
     @property
     def score(self) -> float | None:
         """The first pick's."""
-        return self.record.cells.item(self.record.picks[0], TOTAL) if self.record.picks else None
+        record = self.record
+        return record.head(record.picks[0])[TOTAL] if record.picks else None
 
     @property
     def option(self) -> int:

@@ -1,7 +1,9 @@
 """A query's run for a batch of agents. Lone, batched, sliced and previewed runs are all this one."""
 
+import math
 import sys
 from collections.abc import Sequence
+from itertools import repeat
 from time import perf_counter
 from typing import Any
 
@@ -9,20 +11,18 @@ from eqs.base import checks
 from eqs.base.callbacks import Errors, raise_first
 from eqs.base.compiled import Ints
 from eqs.base.tables import MOST_PER_AGENT, refuse_excess
-from eqs.engine.best_first import FIRST_ROUND, run_best_first
-from eqs.engine.picking import best_rows, choose
+from eqs.engine.best_first import FIRST_ROUND, BestFirst
+from eqs.engine.picking import choose, claimed
 from eqs.engine.plan import Plan
 from eqs.engine.recheck import LastPick, confirm, frozen, with_last_picks
 from eqs.engine.record import Memo, Record, records
 from eqs.engine.result import Result
-from eqs.engine.sheet import NOTE, Sheet, X, Y
+from eqs.engine.sheet import Sheet
+from eqs.engine.stretch import FATE, NOTE, SKIPPED, TOTAL, X, Y
+from eqs.geometry.geometry import MANY
 from eqs.navigation.allowance import Allowance, Unfinished
 from eqs.parts.batch import BELIEVED, Batch, fresh_batch, thing_of
-from eqs.parts.params import (
-    Params,
-    number,
-    param_value,
-)
+from eqs.parts.params import Params, number, param_value
 from eqs.things.claims import Claim
 from eqs.things.thing import Thing
 
@@ -33,8 +33,19 @@ class Run:
     """A run that fails, or is only a preview, leaves the world as it was."""
 
     __slots__ = (
-        *("query", "plan", "results", "sheet", "_batch", "_preview", "_huge", "_asking", "_sheets"),
-        *("_origins", "_last_picks", "_sliced", "_replaced", "_seconds"),
+        *(
+            "query",
+            "plan",
+            "results",
+            "sheet",
+            "_batch",
+            "_preview",
+            "_huge",
+            "_asking",
+            "_headings",
+            "_items",
+        ),
+        *("_origins", "_last_picks", "_best_first", "_sliced", "_replaced", "_seconds"),
     )
 
     def __init__(
@@ -50,26 +61,27 @@ class Run:
 
         Past the `allowance`, a search raises `Unfinished`. That ends a slice, and undoes any other run.
         """
-        self.query = query
-        self.plan: Plan = query.plan
+        plan: Plan = query.plan
+        self.query, self.plan = query, plan
         self.results: list[Result] = []
         self.sheet: Sheet | None = None
         """That of the option in progress."""
-        self._batch = fresh_batch(agents, params)
-        self._batch.allowance = allowance
-        for name in self.plan.param_names:
+        self._batch = batch = fresh_batch(agents, params, plan.reads)
+        batch.allowance = allowance
+        for name in plan.param_names:
             for each in params:
-                param_value(each, name)
-        if self._batch.world.before_run and not preview:
+                if name not in each:
+                    param_value(each, name)
+        if batch.world.before_run and not preview:
             errors: Errors = []
-            self._batch.world.before_run.call(errors, query, agents, params)
+            batch.refresh()
+            batch.world.before_run.call(errors, query, agents, params)
             raise_first(errors)
-        self._preview, self._huge = preview, huge
+        self._preview, self._huge, self._sliced = preview, huge, False
         self._asking: Sequence[int] = range(len(agents))
-        self._sheets: list[Sheet] = []
-        self._sliced = False
+        self._headings: list[Any] = []
         self._replaced: list[tuple[Thing, Claim | None]] = []
-        self._seconds = 0.0
+        self._seconds, self._items = 0.0, 0
 
     def advance(self, errors: Errors, most: int | None = None) -> bool:
         """Try the options in turn. With `most`, measure only that many of a lone agent's items.
@@ -104,7 +116,7 @@ class Run:
             self._batch.world.claims.put(agent, self.plan.key, claim)
 
     def _generate(self) -> Sheet:
-        plan, batch = self.plan.options[len(self._sheets)], self._batch
+        plan, batch = self.plan.options[len(self._headings)], self._batch
         if self.plan.is_random:
             batch.seeds  # noqa: B018 - drawn now, so that an agent's stream does not depend on its items
         batch = batch.subset(self._asking) if plan.number else batch
@@ -115,9 +127,13 @@ class Run:
             items, origins, last_picks = with_last_picks(plan, batch, items, origins, lasts)
         self._origins: Ints | None = origins
         self._last_picks = last_picks
+        self._best_first: BestFirst | None = None
         self.sheet = sheet = Sheet(plan, batch, items)
         if sheet.largest > MOST_PER_AGENT + 1:  # A last pick may come on top.
             refuse_excess(plan.option.generators[0], sheet.largest)
+        # Step by step, a preview can time each, slices can pause, and threads can share a large table.
+        if self._preview or self._sliced or sheet.largest > self._huge or len(items) >= MANY:
+            sheet.queue(plan.stepwise, items)
         return sheet
 
     def _last_pick(self, batch: Batch, owner: int, option: int) -> LastPick | None:
@@ -130,44 +146,59 @@ class Run:
             return sheet.advance(most) and confirm(sheet, self._origins, last_pick, most)
         if sheet.largest > self._huge:
             return False
-        if sheet.plan.deferred and sheet.largest > FIRST_ROUND and not self._preview:
-            run_best_first(sheet, self._last_picks)
-            return True
-        return sheet.advance()
+        if not sheet.plan.costly or sheet.largest <= FIRST_ROUND or self._preview:
+            return sheet.advance()
+        self._best_first = BestFirst(sheet, self._last_picks)
+        for owner in range(len(self._asking)) if sheet.plan.option.claim_radius is not None else ():
+            self._best_first.bar(owner, claimed(sheet, owner))
+        self._best_first.settle(0, len(self._asking))
+        return True
 
     def _record(self, sheet: Sheet) -> None:
         """Pick, and make the results. The agents that found nothing go on to the next option."""
-        option, results = sheet.plan.number, self.results
-        if sheet.plan.option.pick.kind == "best" and not self.plan.remembers:
-            made = records(
-                sheet, self._origins, [(row,) if row >= 0 else () for row in best_rows(sheet)], None
-            )
+        plan, results, count = sheet.plan, self.results, len(self._asking)
+        if plan.option.pick.kind == "best" and not (self.plan.remembers or self._sliced or self._best_first):
+            tally, memos = sheet.tally.tolist(), None
+            picks: Sequence[Sequence[int]] = [
+                (row,) if row >= 0 else () for row in tally[count + 1 : 2 * count + 1]
+            ]
         else:
-            picks, memos = zip(*(self._pick(sheet, owner) for owner in range(len(self._asking))), strict=True)
-            made = records(sheet, self._origins, picks, memos)
-        if option:
+            picks, memos = zip(*map(self._pick, repeat(sheet), range(count)), strict=True)
+            tally = sheet.tally.tolist()
+        made = records(sheet, tally, self._origins, picks, memos)
+        if plan.number:
             for agent, record in zip(self._asking, made, strict=True):
                 results[agent] = Result(self.query, record, results[agent])
         else:
-            results += [Result(self.query, record, None) for record in made]
-        more = option + 1 < len(self.plan.options)
-        self._asking = [agent for agent in self._asking if not results[agent]] if more else ()
-        self._sheets.append(sheet)
+            results += map(Result, repeat(self.query), made)
+        self._headings.append(results[self._asking[0]].record.heading)
+        self._asking = [agent for agent in self._asking if not results[agent]] if plan.has_next else ()
+        self._items += tally[count]
         self.sheet = None
 
     def _pick(self, sheet: Sheet, owner: int) -> tuple[list[int], Memo]:
         """A claim is made at once, so that later agents respect it."""
         batch, radius, key = sheet.batch, sheet.plan.option.claim_radius, self.plan.key
         agent, last_pick = batch.agents[owner], self._last_picks[owner] if self._last_picks else -1
-        (picks, holders), claim = choose(sheet, owner, last_pick), None
+        barred, first, claim = claimed(sheet, owner), sheet.tally.item(owner), None
+        if self._best_first and owner and radius is not None:  # The earlier agents' claims have changed.
+            self._best_first.bar(owner, barred)
+            self._best_first.settle(owner, owner + 1)
+        picks = choose(sheet, owner, last_pick, barred)
         if self.plan.remembers and not self._preview:
             if picks and radius is not None:
+                row = sheet.cells[first + picks[0]].tolist()
                 radius = number(checks.not_negative, radius, batch.params[owner])
-                row = sheet.cells[sheet.starts[owner] + picks[0]].tolist()
                 thing = thing_of(batch.notes[owner], int(row[NOTE]))
                 claim = Claim(agent, key, (row[X], row[Y]), radius, thing, row[NOTE] >= BELIEVED)
             self._replaced.append((agent, batch.world.claims.get(agent, key)))
             batch.world.claims.put(agent, key, claim)
+        holders = {
+            row: holder
+            for row, holder in barred.items()
+            if not math.isnan(sheet.cells.item(first + row, TOTAL))
+            or sheet.cells.item(first + row, FATE) == SKIPPED
+        }
         return picks, Memo(holders, last_pick, claim)
 
     def _commit(self, errors: Errors) -> None:
@@ -178,10 +209,10 @@ class Run:
         stats = world.stats.by_label[self.plan.label]
         stats.runs += len(self.results)
         stats.seconds += self._seconds
-        for sheet in self._sheets:
-            stats.items += len(sheet.items)
-            for step, count in zip(sheet.plan.steps, sheet.dropped, strict=True):
-                if count:
+        stats.items += self._items
+        for plan, _, _, counts in self._headings:
+            for step in plan.dropping:
+                if count := counts[2 * step.number + 1]:
                     stats.dropped[step.label] += count
         if world.observers:
             for result in self.results:

@@ -9,9 +9,10 @@ from eqs.base.checks import Point
 from eqs.base.compiled import Bools, Floats, Matrix
 from eqs.base.tables import SPOT, positions
 from eqs.base.value import same
-from eqs.engine.plan import Option, Step
+from eqs.engine.plan import Option
 from eqs.engine.record import Record
-from eqs.engine.sheet import FATE, FIRST_STEP, LAPSED, NOTE, SKIPPED, TOTAL, UNREACHED, X, Y
+from eqs.engine.step import Step
+from eqs.engine.stretch import FATE, FIRST_STEP, LAPSED, NOTE, SKIPPED, TOTAL, UNREACHED, X, Y
 from eqs.parts.batch import thing_of
 from eqs.parts.measures.any_of import AnyOf
 from eqs.parts.measures.measure import Measure
@@ -151,11 +152,15 @@ def _step_trace(record: Record, step: Step) -> StepTrace:
         passed_by = [labels[number] for number in np.where(reached, numbers, 0).astype(np.int64).tolist()]
         numbers = np.minimum(numbers, 1)
     if isinstance(rule, Score):
-        rules = step.rules(heading.plan.option, [record.params])
+        rules = step.rules([record.params])
         normalised[reached] = shares = rule.shares(numbers[reached], np.zeros(reached.sum(), SPOT), rules)
         weighted[reached] = (
             shares * rule.weight if heading.plan.option.total == "sum" else shares**rule.weight
         )
-    seconds = heading.seconds[step.number] * int(reached.sum()) / max(heading.reached[step.number], 1)
+    seconds = 0.0
+    for stretch, took in heading.seconds.items():
+        if step in stretch.steps:  # Within one compiled call, time is shared out by items and by cost.
+            work = sum(heading.counts[2 * each.number] * 4**each.measure.cost for each in stretch.steps)
+            seconds += took * int(reached.sum()) * 4**step.measure.cost / max(work, 1)
     raw, dropped = np.where(reached, numbers, math.nan), record.cells[:, FATE] == step.number
     return StepTrace(step.measure, rule, reached, raw, normalised, weighted, dropped, seconds, passed_by)

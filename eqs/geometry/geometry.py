@@ -14,14 +14,14 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from eqs.base.checks import Point
-from eqs.base.compiled import Floats, Ints, Matrix
+from eqs.base.compiled import Floats, Ints
 from eqs.base.tables import MOST_PER_AGENT, SPOT, SpotTable, moved, refuse_excess
 from eqs.geometry import floors, overlaps, rays
 from eqs.geometry.bitsets import BITS, LAYOUT
 from eqs.geometry.cores import Core, build_probe, probe_for_all, turned
 from eqs.geometry.cover_candidates import CoverSizes, cover_candidates
 from eqs.geometry.physics import Physics
-from eqs.geometry.tables import ANGLE, Blocking, Probe, passes_filter, signed
+from eqs.geometry.tables import ANGLE, Blocking, Probe, Scratch, passes_filter, signed
 
 Purpose = Literal["sight", "solid"]
 ShapeFilter = tuple[int, int, int]
@@ -30,6 +30,7 @@ ShapeFilter = tuple[int, int, int]
 MANY = 100_000
 """From this many items, threads share the work. With fewer, starting them costs more than it saves."""
 _THREADS = min(os.cpu_count() or 1, 4)
+_NO_MASKS = np.empty(0, np.int64)
 _SQUARE = (Core(((0, 0), (1, 0), (1, 1), (0, 1)), 0),)
 
 
@@ -50,7 +51,8 @@ class Geometry:
         self.physics = physics
         self._filters = {"sight": sight, "solid": solid}
         self._blockings: dict[object, Blocking] = {}
-        self._layout, self._strip = _scratch()
+        self.sight, self.solid = self.blocking("sight"), self.blocking("solid")
+        self._scratch, self._room = _scratch(0), np.empty(0)
         self._colliding: dict[object, tuple[Core, ...]] = {}
         self._edits = -1
 
@@ -72,6 +74,17 @@ class Geometry:
             mask = mask if layers is None else layers
             self._blockings[key] = Blocking(signed(group), categories, mask, int(actors), int(platforms))
         return self._blockings[key]
+
+    def scratch(self) -> Scratch:
+        if self._scratch[0] is not self.physics.shapes.found:
+            self._scratch = self.physics.shapes.found, *self._scratch[1:]
+        return self._scratch
+
+    def room(self, count: int) -> Floats:
+        """At least that many floats, for one kernel call to use."""
+        if count > len(self._room):
+            self._room = np.empty(2 * count)
+        return self._room
 
     def colliding(self, slot: int, layers: int | None = None) -> tuple[Core, ...]:
         """A body's shapes that can collide with solid scenery, in its own frame; or all, if none can."""
@@ -99,9 +112,11 @@ class Geometry:
             by_agent.append(kinds.setdefault(outline, len(kinds)))
         return probe_for_all(*kinds) if len(kinds) == 1 else build_probe(list(kinds), by_agent)
 
-    def fits(self, items: SpotTable, agent_slots: Ints, probe: Probe, blocking: Blocking) -> Floats:
-        """1 where the probe would overlap nothing, or only as a body at rest does; otherwise 0."""
-        return self._measure(overlaps.fits, items, agent_slots, blocking, probe, self.sink)
+    def fits(
+        self, items: SpotTable, agent_slots: Ints, probe: Probe, blocking: Blocking, masks: Ints = _NO_MASKS
+    ) -> Floats:
+        """1 where the probe would overlap nothing, or only as a body at rest does. `masks` are agents' own, by slot."""
+        return self._measure(overlaps.fits, items, agent_slots, blocking, masks, probe, self.sink)
 
     def buried(self, items: SpotTable, agent_slots: Ints) -> Floats:
         """1 for each point, but no thing, that is in or on solid scenery."""
@@ -116,7 +131,7 @@ class Geometry:
     ) -> Floats:
         """1 where one of its agent's eyes `sees` the item. NaN without an eye, or if the item is `buried`."""
         solid = self.blocking("solid")
-        return self._measure(rays.any_sees, items, agent_slots, blocking, solid, eyes, width, strip=True)
+        return self._measure(rays.any_sees, items, agent_slots, blocking, solid, eyes, width)
 
     def sees(
         self,
@@ -129,8 +144,24 @@ class Geometry:
     ) -> Floats:
         """1 where a strip of that width from the eye to the item touches nothing."""
         shapes, out = self.physics.shapes, np.empty(len(items))
-        scratch = shapes.found, self._layout, self._strip
-        rays.sees(shapes.level, items, agent_slots, blocking, eyes, partners, width, *scratch, out)
+        rays.sees(shapes.level, items, agent_slots, blocking, eyes, partners, width, self.scratch(), out)
+        return out
+
+    def exposures(
+        self,
+        items: SpotTable,
+        eyes: SpotTable,
+        partners: Ints,
+        agent_slots: Ints,
+        blocking: Blocking,
+        radius: float,
+        lines: int,
+    ) -> Floats:
+        """The share of a body's width at each item that its eye sees, by that many `lines`."""
+        level, out = self.physics.shapes.level, np.empty(len(items))
+        rays.exposures(
+            level, items, agent_slots, blocking, eyes, partners, radius, lines, self.scratch(), out
+        )
         return out
 
     def cast(
@@ -232,30 +263,24 @@ class Geometry:
             if self.sees(moved(item, dx * back, dy * back), eye, partners, agent_slots, blocking, width)[0]:
                 clear = back
             else:  # The kernel leaves its last blocker in front.
-                row, blocked = int(self.physics.shapes.found[0]), back
+                row, blocked = int(self.scratch()[0][0]), back
             back = (blocked + clear) / 2
         return None if row is None else self.figure(row)
 
-    def _measure(
-        self, kernel: Callable[..., None], items: SpotTable, *arguments: object, strip: bool = False
-    ) -> Floats:
+    def _measure(self, kernel: Callable[..., None], items: SpotTable, *arguments: object) -> Floats:
         """Run a kernel that gives each item a number. No item's depends on another's, so threads change none."""
         shapes, out = self.physics.shapes, np.empty(len(items))
         if len(items) < MANY:
-            scratch = (self._layout, self._strip)[: 1 + strip]
-            kernel(shapes.level, items, *arguments, shapes.found, *scratch, out)
+            kernel(shapes.level, items, *arguments, self.scratch(), out)
             return out
 
         def run(part: SpotTable, into: Floats) -> None:
-            kernel(
-                shapes.level, part, *arguments, np.empty_like(shapes.found), *_scratch()[: 1 + strip], into
-            )
+            kernel(shapes.level, part, *arguments, _scratch(len(shapes.found)), into)
 
         with ThreadPoolExecutor(_THREADS) as pool:
             list(pool.map(run, np.array_split(items, _THREADS), np.array_split(out, _THREADS)))
         return out
 
 
-def _scratch() -> tuple[Matrix, Probe]:
-    """Room to lay out a chunk of items, and for the rectangle that a wide sight line is."""
-    return np.empty((len(LAYOUT), BITS)), build_probe([_SQUARE], [0])
+def _scratch(shapes: int) -> Scratch:
+    return np.empty(shapes, np.int64), np.empty((len(LAYOUT), BITS)), build_probe([_SQUARE], [0])

@@ -27,10 +27,12 @@ from eqs.geometry.tables import (
     Corners,
     Level,
     Probe,
+    Scratch,
     blocks,
     clutter_bound,
     passes_filter,
     probe_of,
+    with_mask,
 )
 
 NUDGE = 2.0
@@ -90,23 +92,27 @@ def comes_free(
     return False
 
 
-@threaded_kernel
-def fits(
+@inner
+def find_fits(
     level: Level,
     items: SpotTable,
     agent_slots: Ints,
-    blocking: Blocking,
+    solid: Blocking,
+    masks: Ints,
     probe: Probe,
     sink: float,
-    found: Ints,
-    layout: Matrix,
+    scratch: Scratch,
     out: Floats,
 ) -> None:
-    """A probe may overlap by `sink`, or by half its inner radius if that is less, but not be wedged in a gap."""
-    first, span = 0, BITS
+    """A probe may overlap by `sink`, or by half its inner radius if that is less, but not be wedged in a gap.
+
+    `masks` is empty, or holds by slot each agent's own mask or -1.
+    """
+    (found, layout, _), first, span = scratch, 0, BITS
     while first < len(items):
         low, high, reach = probe_of(probe, items[first].owner)
         end, agent = min(first + span, len(items)), agent_slots[items[first].owner]
+        blocking = with_mask(solid, masks[agent] if 0 <= agent < len(masks) else -1, solid.actors)
         margin = reach + NUDGE * min(sink, reach / 2)
         end, count = gather_chunk(
             level, blocking, items, first, end, agent, margin, math.nan, math.nan, found
@@ -133,6 +139,21 @@ def fits(
                     level, found[:count], probe, int(item.owner), int(item.slot), item.x, item.y, give
                 )
         first, span = end, next_span(first, end)
+
+
+@threaded_kernel
+def fits(
+    level: Level,
+    items: SpotTable,
+    agent_slots: Ints,
+    solid: Blocking,
+    masks: Ints,
+    probe: Probe,
+    sink: float,
+    scratch: Scratch,
+    out: Floats,
+) -> None:
+    find_fits(level, items, agent_slots, solid, masks, probe, sink, scratch, out)
 
 
 @inner
@@ -162,15 +183,9 @@ def unburied(
 
 @threaded_kernel
 def buried(
-    level: Level,
-    items: SpotTable,
-    agent_slots: Ints,
-    solid: Blocking,
-    found: Ints,
-    layout: Matrix,
-    out: Floats,
+    level: Level, items: SpotTable, agent_slots: Ints, solid: Blocking, scratch: Scratch, out: Floats
 ) -> None:
-    first, span = 0, BITS
+    (found, layout, _), first, span = scratch, 0, BITS
     while first < len(items):
         end, agent = min(first + span, len(items)), agent_slots[items[first].owner]
         end, free = unburied(level, solid, items, agent, first, end, found, layout)
@@ -206,20 +221,22 @@ def _nearest_found(level: Level, layout: Matrix, count: int, found: Ints, within
                 layout[BEST, i] = min(layout[BEST, i], distance if layout[SLOT, i] != shape.body else within)
 
 
-@threaded_kernel
-def nearest(
+@inner
+def find_nearest(
     level: Level,
     items: SpotTable,
     agent_slots: Ints,
     blocking: Blocking,
     within: float,
-    found: Ints,
-    layout: Matrix,
+    margin: float,
+    scratch: Scratch,
     out: Floats,
-) -> None:
-    """Gathers within a guess, and again more widely if some item's nearest shape may lie beyond it."""
-    first, span = 0, BITS
-    margin = math.nan
+) -> float:
+    """Gathers within a guess, and again more widely if some item's nearest shape may lie beyond it.
+
+    `margin` is the first guess, or NaN. Returns the last, which may serve the next call.
+    """
+    (found, layout, _), first, span = scratch, 0, BITS
     while first < len(items):
         farthest = extent(level, items[first].x, items[first].y)
         if margin != margin:
@@ -242,6 +259,20 @@ def nearest(
         else:
             span = end - first
             margin = min(worst, max(3 * margin, farthest / 1024))
+    return margin
+
+
+@threaded_kernel
+def nearest(
+    level: Level,
+    items: SpotTable,
+    agent_slots: Ints,
+    blocking: Blocking,
+    within: float,
+    scratch: Scratch,
+    out: Floats,
+) -> None:
+    find_nearest(level, items, agent_slots, blocking, within, math.nan, scratch, out)
 
 
 @kernel

@@ -38,8 +38,8 @@ class Physics(Protocol):
     def read_shapes(self) -> None:
         """Bring the shapes' outlines and the bodies' sizes up to date."""
 
-    def read_poses(self, slots: Iterable[int]) -> None:
-        """Bring the places and angles of a few bodies up to date, but not where their shapes lie."""
+    def read_poses(self, slots: Iterable[int], velocities: bool = False) -> None:
+        """Bring a few bodies' places and angles up to date, or their `velocities` too, but not their shapes."""
 
     def refresh(self, poll: bool = True) -> None:
         """Bring it all up to date. Without `poll`, the poses are read only if a step or a setter has moved a body."""

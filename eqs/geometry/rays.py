@@ -2,14 +2,16 @@
 
 import math
 
-from eqs.base.compiled import Floats, Ints, Matrix, Row, inner, kernel, lowest_bit, threaded_kernel
+from eqs.base.compiled import Floats, Ints, Row, inner, kernel, lowest_bit, threaded_kernel
 from eqs.base.tables import SpotTable, first_row
 from eqs.base.tolerance import rounding
 from eqs.geometry.bitsets import BITS, gather_chunk, load, next_span, shadow
 from eqs.geometry.convex import gap, ray_entry
 from eqs.geometry.overlaps import unburied
-from eqs.geometry.tables import Blocking, Corners, Level, Probe
+from eqs.geometry.pairing import distance
+from eqs.geometry.tables import Blocking, Corners, Level, Probe, Scratch
 
+_HALVINGS = 5
 _SPARE = 1e3  # A shadow is drawn this much wider than rounding needs, as it must never miss an item.
 
 
@@ -55,7 +57,7 @@ def _in_view(
     wanted: int,
     eye: Row,
     width: float,
-    scratch: tuple[Ints, Matrix, Probe],
+    scratch: Scratch,
 ) -> tuple[int, int]:
     """Where a chunk of items ends, and which of those that are `wanted` the eye sees."""
     (found, layout, strip), judge = scratch, _judge(eye, agent)
@@ -90,13 +92,11 @@ def sees(
     eyes: SpotTable,
     partners: Ints,
     width: float,
-    found: Ints,
-    layout: Matrix,
-    strip: Probe,
+    scratch: Scratch,
     out: Floats,
 ) -> None:
-    """`strip` is room for one shape of four corners. The last shape that hid a lone item is left in `found[0]`."""
-    first, span, scratch = 0, BITS, (found, layout, strip)
+    """The last shape that hid a lone item is left in `found[0]`."""
+    first, span = 0, BITS
     while first < len(items):
         row = partners[first]
         if row < 0:
@@ -113,8 +113,8 @@ def sees(
         first, span = end, next_span(first, end)
 
 
-@threaded_kernel
-def any_sees(
+@inner
+def find_seen(
     level: Level,
     items: SpotTable,
     agent_slots: Ints,
@@ -122,12 +122,10 @@ def any_sees(
     solid: Blocking,
     eyes: SpotTable,
     width: float,
-    found: Ints,
-    layout: Matrix,
-    strip: Probe,
+    scratch: Scratch,
     out: Floats,
 ) -> None:
-    first, span, scratch = 0, BITS, (found, layout, strip)
+    (found, layout, _), first, span = scratch, 0, BITS
     while first < len(items):
         owner, agent = items[first].owner, agent_slots[items[first].owner]
         low, high = first_row(eyes, owner), first_row(eyes, owner + 1)
@@ -146,6 +144,72 @@ def any_sees(
         for i in range(first, end):
             out[i] -= (hidden >> (i - first)) & 1
         first, span = end, next_span(first, end)
+
+
+@threaded_kernel
+def any_sees(
+    level: Level,
+    items: SpotTable,
+    agent_slots: Ints,
+    blocking: Blocking,
+    solid: Blocking,
+    eyes: SpotTable,
+    width: float,
+    scratch: Scratch,
+    out: Floats,
+) -> None:
+    find_seen(level, items, agent_slots, blocking, solid, eyes, width, scratch, out)
+
+
+@inner
+def _shows(level: Level, found: Ints, eye: Row, spot: Row, x: float, y: float, strip: Probe) -> bool:
+    """Whether none of the shapes found hides (x, y), to which `spot` is moved."""
+    spot.x, spot.y = x, y
+    for row in found:  # noqa: SIM110 - kernels have no generators
+        if _hides(level.shapes[row], level.corners, eye, spot, 0.0, strip):
+            return False
+    return True
+
+
+@kernel
+def exposures(
+    level: Level,
+    items: SpotTable,
+    agent_slots: Ints,
+    blocking: Blocking,
+    eyes: SpotTable,
+    partners: Ints,
+    radius: float,
+    rays: int,
+    scratch: Scratch,
+    out: Floats,
+) -> None:
+    """The share of a width across each item that its eye sees. Between two rays that differ, halving finds the edge."""
+    (found, _, strip), step = scratch, 2 * radius / rays
+    for i in range(len(items)):
+        out[i] = math.nan
+        if partners[i] < 0:
+            continue
+        item, eye, agent, count = items[i], eyes[partners[i]], agent_slots[items[i].owner], 0
+        _, gathered = gather_chunk(
+            level, blocking, items, i, i + 1, _judge(eye, agent), radius, eye.x, eye.y, found
+        )
+        for row in found[:gathered]:
+            found[count] = row
+            count += level.shapes[row].body != agent and level.shapes[row].body != item.slot
+        x, y, away = item.x, item.y, distance(item, eye)
+        dx, dy = ((eye.y - y) / away, (x - eye.x) / away) if away else (0.0, 0.0)
+        seen, before = 0.0, False
+        for ray in range(rays):
+            aside = (ray + 0.5) * step - radius
+            shows = _shows(level, found[:count], eye, item, x + dx * aside, y + dy * aside, strip)
+            shift, half = 0.0, 0.25  # From midway between this ray and the last to the edge, in steps.
+            for _ in range(_HALVINGS if ray and shows != before else 0):
+                at = aside + (shift - 0.5) * step
+                same = _shows(level, found[:count], eye, item, x + dx * at, y + dy * at, strip) == before
+                shift, half = shift + (half if same else -half), half / 2
+            seen, before = seen + shows + (shift if before else -shift), shows
+        item.x, item.y, out[i] = x, y, seen / rays
 
 
 @kernel

@@ -80,10 +80,22 @@ class Probe(NamedTuple):
     kinds: Ints  # By agent; or just one, for all.
 
 
+Scratch = tuple[Ints, Matrix, Probe]
+"""Room to gather every shape, to lay out a chunk of items, and for the rectangle that a wide sight line is."""
+
+
 @inner
 def clutter_bound(size: float) -> float:
     """The bulk up to which a body is clutter to someone of this bounding radius."""
     return size * (0.5 + ALIKE)
+
+
+@inner
+def with_mask(blocking: Blocking, mask: int, actors: int) -> Blocking:
+    """With another mask, unless that is -1."""
+    return Blocking(
+        blocking.group, blocking.categories, blocking.mask if mask < 0 else mask, actors, blocking.platforms
+    )
 
 
 @inner

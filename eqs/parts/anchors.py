@@ -5,7 +5,9 @@ from __future__ import annotations
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable
+from itertools import repeat
 from numbers import Real
+from operator import is_
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,11 +19,12 @@ from eqs.base.tolerance import somewhere
 from eqs.base.value import Part, Value, source
 from eqs.geometry import neighbours
 from eqs.geometry.tables import VX, VY
-from eqs.parts.batch import Batch, Items, Picked, Spots, by_group, noted
+from eqs.parts.batch import AGENTS, PERCEIVED, Batch, Items, Picked, Spots, by_group, noted, read_entry, reads
 from eqs.parts.params import (
     Named,
     optional_or_param,
     or_param,
+    param_value,
     point_or_params,
     unknowns,
 )
@@ -68,6 +71,7 @@ def checked_anchor(name: str, value: Any) -> AnchorLike:
     raise TypeError(f"{name} must be an anchor, such as Agent, a Thing or a point (x, y), not {value!r}")
 
 
+@reads(AGENTS)
 class _Agent(Anchor, Value):
     """The agent that asks.
 
@@ -88,6 +92,7 @@ Agent: Anchor = _Agent()
 """The agent that asks."""
 
 
+@reads(AGENTS)
 class At(Anchor, Value):
     """Fixed points.
 
@@ -115,6 +120,7 @@ class At(Anchor, Value):
         return f"At({', '.join([*map(source, self.points), *facing])})"
 
 
+@reads(AGENTS)
 class Param(Anchor, Named):
     """What the caller passes to a run: a place where an anchor goes, a number where any number does.
 
@@ -132,16 +138,23 @@ class Param(Anchor, Named):
         self._source = f"the param {name!r}"
 
     def locate(self, batch: Batch) -> Spots:
+        params = batch.params
+        first = param_value(params[0], self.name)
+        if isinstance(first, tuple) and (len(params) == 1 or all(map(is_, params, repeat(params[0])))):
+            rows = read_entry(batch, first, 0, self._source)
+            if len(params) == 1 or (len(rows) == 1 and isinstance(first[0], Real)):
+                return Spots(batch, _for_each_agent(from_rows(rows), batch, self))
         values = batch.param(self.name)
-        first = values[0]
         if hasattr(first, "locate"):
             if isinstance(first, Param):
                 raise TypeError(f"{self._source} must be a place, not another param, {first!r}")
             if all(value is first for value in values):
+                batch.refresh()
                 return batch.places(first)
         return batch.spots(values, self._source)
 
 
+@reads(AGENTS)
 class _Each(Anchor, Value):
     def __init__(self, fn: Callable[[Thing], Any]) -> None:
         self.fn = checks.function("fn", fn)
@@ -153,6 +166,7 @@ class _Each(Anchor, Value):
         return f"Anchor.each({source(self.fn)})"
 
 
+@reads(PERCEIVED)
 class Hostiles(Anchor, Value):
     """The hostiles that the agent knows of. Make one with `active` or `remembered`.
 

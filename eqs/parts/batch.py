@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise, repeat
 from numbers import Real
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -35,6 +36,12 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Notes = list[Thing | None]
 """The things that one agent's rows stand for. The first is the agent itself."""
+
+AGENTS, PERCEIVED, EVERYTHING = range(3)
+"""Whose poses a part needs, beside what the parts inside it do."""
+_SLOT, _DRAWS = attrgetter("slot"), attrgetter("draws")
+_PLAIN = float, int
+_READS: dict[type, int] = {}
 
 BELIEVED = 1 << 30
 """Is added to the note of a row that comes from a percept, and so may not be where its thing is."""
@@ -111,13 +118,8 @@ class _Columns:
         return list(self.table["note"].tolist())
 
 
-class Recalled(NamedTuple):
-    """Some agents' percepts as places, and row for row as memory gave them at that time."""
-
-    agent_slots: Ints
-    places: SpotTable
-    rows: Rows
-    time: float
+Recalled = tuple[Ints, SpotTable, Rows, float]
+"""Some agents' slots, their percepts as places, the same row for row as memory gave them, and the time."""
 
 
 class Beliefs(list[Recalled]):
@@ -154,6 +156,7 @@ class Batch:
         "agents",
         "allowance",
         "beliefs",
+        "fresh",
         "geometry",
         "here",
         "located",
@@ -163,26 +166,31 @@ class Batch:
         "world",
     )
 
-    def __init__(self, agents: Sequence[Thing], params: Sequence[Params]) -> None:
-        self.world: World = agents[0].world
-        self.geometry = self.world.geometry
-        self.agents = agents
-        self.params = params
-        self.slots: Ints = np.array([agent.slot for agent in agents])
-        self.notes: list[Notes] = [[agent] for agent in agents]
+    def __init__(self, agents: Sequence[Thing], params: Sequence[Params], fresh: bool = True) -> None:
+        """Unless it is `fresh`, only the agents' own poses are known to be current."""
+        self.world: World
+        self.world = world = agents[0].world
+        self.geometry = world.geometry
+        self.agents, self.params, self.fresh = agents, params, fresh
+        self.slots: Ints = np.array(list(map(_SLOT, agents)))
+        self.notes: list[Notes] = list(map(list, zip(agents)))
         self.beliefs = Beliefs()
-        self.here = self.world.roster.table(self.slots)  # Where the agents stand.
-        self.located: dict[
-            int, tuple[object, SpotTable]
-        ] = {}  # By the anchor's id, as a user's may not hash.
+        self.here = world.roster.table(self.slots)  # Where the agents stand.
+        self.located: dict[int, tuple[object, SpotTable]] = {}  # By the anchor's id: a user's may not hash.
         self.allowance: Allowance | None = None  # For searches, if the run is queued.
         self._seeds: Ints | None = None
-        self._draws = [agent.draws for agent in agents]
+        self._draws = list(map(_DRAWS, agents))
 
     def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
         for name, value in state[1].items():
             setattr(self, name, value)
         self.located = {id(known[0]): known for known in self.located.values()}
+
+    def refresh(self) -> None:
+        """Catch up with the whole space, if the run has so far read only a few poses."""
+        if not self.fresh:
+            self.fresh = True
+            self.world.physics.refresh()
 
     def param(self, name: str) -> list[Any]:
         """What each agent's caller passed under that `name`."""
@@ -224,7 +232,10 @@ class Batch:
         """The table of the agents' percepts, chosen by `sense`, `active` and `hostile` as in `thing.percepts`."""
         memory = self.world.perception.memory
         rows, table = memory.recall_places(self.slots, sense, active, hostile)
-        self.beliefs.append(Recalled(self.slots, table, rows, memory.now))
+        if not self.fresh:
+            self.world.physics.read_poses(set(table["slot"].tolist()) - {-1}, velocities=True)
+            rows, table = memory.recall_places(self.slots, sense, active, hostile)
+        self.beliefs.append((self.slots, table, rows, memory.now))
         return noted(self, table, BELIEVED)
 
     def percept(self, owner: int, note: int) -> Percept | None:
@@ -242,7 +253,7 @@ class Batch:
 
     def subset(self, owners: Sequence[int]) -> Batch:
         """The agents with these numbers, the `owners`, numbered anew."""
-        batch = Batch([self.agents[i] for i in owners], [self.params[i] for i in owners])
+        batch = Batch([self.agents[i] for i in owners], [self.params[i] for i in owners], self.fresh)
         batch.notes, batch.allowance = [self.notes[i] for i in owners], self.allowance
         batch.beliefs = self.beliefs
         batch._seeds = None if self._seeds is None else self._seeds[list(owners)]
@@ -305,7 +316,7 @@ class Spots:
     def things(self) -> list[Thing | None]:
         """Each row's thing; None for a point."""
         notes, table = self.batch.notes, self.table
-        rows = zip(table["owner"].tolist(), table["note"].tolist(), strict=True)
+        rows = zip(table["owner"].tolist(), table["note"].tolist(), strict=False)
         return [None if note < 0 else notes[owner][note % BELIEVED] for owner, note in rows]
 
     def __repr__(self) -> str:
@@ -365,16 +376,38 @@ class Items(Spots):
         return map(tuple.__new__, repeat(Item), fields)  # As `Item._make` does, less a call for each.
 
 
-def fresh_batch(agents: Sequence[Thing], params: Sequence[Params]) -> Batch:
-    """A batch over the space as it is now, once the agents are checked."""
+def reads(poses: int) -> Callable[[type[T]], type[T]]:
+    """Mark a class of part, but not its subclasses, as needing fewer `poses` than all."""
+
+    def mark(kind: type[T]) -> type[T]:
+        _READS[kind] = poses
+        return kind
+
+    return mark
+
+
+def reads_of(part: object) -> int:
+    works = any(hasattr(part, method) for method in ("locate", "generate", "measure"))
+    return _READS.get(type(part), EVERYTHING) if works else AGENTS
+
+
+def fresh_batch(agents: Sequence[Thing], params: Sequence[Params], poses: int = EVERYTHING) -> Batch:
+    """A batch over the space as it is now, once the agents are checked. It reads at least those `poses`."""
     if type(agents[0]) is not Thing:
         check_member("agent", agents[0])
     world = agents[0].world
-    world.refresh()
+    physics = world.physics
+    if physics.departing:
+        world.roster.notice_departures()
     for agent in agents:
         if type(agent) is not Thing or agent.world is not world or agent.slot < 0:
             check_member("agent", agent, world, present=True)
-    return Batch(agents, params)
+    # Reading one body alone takes about as long as polling a dozen.
+    if poses == EVERYTHING or len(agents) * (200 if poses else 12) > len(physics.shapes.bodies) + 24:
+        physics.refresh()
+        return Batch(agents, params)
+    physics.read_poses(map(_SLOT, agents))
+    return Batch(agents, params, False)
 
 
 def thing_of(notes: Notes, note: int) -> Thing | None:
@@ -448,7 +481,7 @@ def read_entry(batch: Batch, entry: Any, owner: int, source: str) -> list[SpotRo
     """The rows for what a user gave as one agent's places."""
     if isinstance(entry, tuple) and len(entry) == 2:  # Spares the commonest entry the checks.
         x, y = entry
-        if type(x) is type(y) is float and -FAR < x < FAR and -FAR < y < FAR:
+        if type(x) in _PLAIN and type(y) in _PLAIN and -FAR < x < FAR and -FAR < y < FAR:
             return [(x, y, 0.0, owner, -1, -1, 0)]
     if entry is None:
         return []
@@ -470,6 +503,7 @@ def read_entry(batch: Batch, entry: Any, owner: int, source: str) -> list[SpotRo
             return _row(batch, checks.point(source, entry), 0.0, None, owner)
         return [row for member in members for row in read_entry(batch, member, owner, source)]
     if hasattr(entry, "locate"):  # An anchor, for this agent alone.
+        batch.refresh()
         places = batch.subset([owner]).table(entry).tolist()
         return [(x, y, facing, owner, slot, note, 0) for x, y, facing, _, slot, note, _ in places]
     raise TypeError(f"{source} must be a point (x, y), a Thing, a list of them or None, not {entry!r}")

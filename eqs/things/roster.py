@@ -55,6 +55,7 @@ class Roster:
         self.members = Members(np.zeros(0, MEMBER), np.zeros(0), np.zeros(0), np.zeros(0, np.int64))
         self.facings: Floats = self.members.facings
         self.faced_at: Floats = self.members.faced_at
+        self.masks: Ints = np.zeros(0, np.int64)  # By slot: the layers of its gait, or -1.
         self.next_shapes: Ints = np.zeros(0, np.int64)  # For each row of a thing's shapes, the next; or -1.
         self.has_eyes = self.has_middles = False  # Whether any has ever been off its thing's position.
         self.regaited: dict[Thing, None] = {}  # Those whose gaits were assigned since steering last looked.
@@ -73,6 +74,8 @@ class Roster:
             things["order"][len(self.members.things) :] = -1
             self.members = Members(things, self.facings, self.faced_at, self.members.attitudes)
         self.facings[slot] = self.faced_at[slot] = math.nan
+        self.masks = grown(self.masks, slot + 1)
+        self.masks[slot] = -1
         self.members.things[slot] = thing.order, self._number(thing.team), math.nan, math.nan, 0, 0, -1
         self.regroup()
 
@@ -155,6 +158,11 @@ class Roster:
     def set_eye(self, thing: Thing, offset: Point) -> None:
         member = self.members.things[thing.slot]
         (member["eye_x"], member["eye_y"]), self.has_eyes = offset, True
+
+    def change_gait(self, thing: Thing) -> None:
+        if thing.slot >= 0:
+            layers = thing.gait and thing.gait.layers
+            self.masks[thing.slot], self.regaited[thing] = layers if isinstance(layers, int) else -1, None
 
     def change_team(self, thing: Thing) -> None:
         if thing.slot >= 0:

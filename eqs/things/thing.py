@@ -105,7 +105,7 @@ class Thing:
     @gait.setter
     def gait(self, gait: Gait | None) -> None:
         self._gait = checked_gait(gait)
-        self.world.roster.regaited[self] = None
+        self.world.roster.change_gait(self)
 
     @property
     def team(self) -> Hashable | None:

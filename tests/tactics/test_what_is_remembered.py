@@ -165,7 +165,7 @@ def test_a_result_keeps_nothing_of_the_others_in_its_batch():
     world.refresh()
     gc.collect()
     assert other() is None
-    assert (kept.record.cells.base, len(kept.record.cells)) == (None, 25)
+    assert (type(kept.record.rows), len(kept.record.cells)) == (bytes, 25)
 
 
 @pytest.mark.parametrize("anchor", [q.Claims(), q.Allies()])

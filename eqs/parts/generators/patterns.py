@@ -13,7 +13,7 @@ from eqs.base.tables import MOST_PER_AGENT, SPOT, SpotTable, refuse_excess
 from eqs.base.tolerance import ALIKE
 from eqs.geometry.pairing import aimed
 from eqs.parts.anchors import AnchorLike, Param, checked_anchor
-from eqs.parts.batch import Batch
+from eqs.parts.batch import AGENTS, Batch, reads
 from eqs.parts.generators.generator import SizedGenerator
 from eqs.parts.params import (
     optional_or_param,
@@ -53,6 +53,7 @@ class _Pattern(SizedGenerator):
         return items
 
 
+@reads(AGENTS)
 class Donut(_Pattern):
     """Rings of points, inner first, each from +x by rising angle.
 
@@ -100,6 +101,7 @@ class Donut(_Pattern):
         return _polar(_spread(self.radius, self.rings)[:, None], angles)
 
 
+@reads(AGENTS)
 class Grid(_Pattern):
     """A square of points along the world's axes, by rising y and then rising x.
 
@@ -128,6 +130,7 @@ class Grid(_Pattern):
         return offsets.reshape(-1, 2)
 
 
+@reads(AGENTS)
 class Fan(_Pattern):
     """Rays of points across the facing: by rising angle, then outward.
 
@@ -169,6 +172,7 @@ class Fan(_Pattern):
         return _polar(_spread(self.range, self.steps), angles[:, None])
 
 
+@reads(AGENTS)
 class Row(_Pattern):
     """A line of points along the facing, from behind to ahead.
 

@@ -10,7 +10,7 @@ from eqs.base.tables import SpotTable
 from eqs.base.value import Value
 from eqs.geometry import neighbours
 from eqs.parts.anchors import Anchor, AnchorLike, Param, checked_anchor
-from eqs.parts.batch import Batch, Items, Spots, noted
+from eqs.parts.batch import AGENTS, PERCEIVED, Batch, Items, Spots, noted, reads
 from eqs.parts.generators.generator import Generator, SizedGenerator
 from eqs.parts.params import (
     or_param,
@@ -18,6 +18,7 @@ from eqs.parts.params import (
 from eqs.things.thing import SenseKind, checked_kind
 
 
+@reads(AGENTS)
 class Places(Generator, Value):
     """An anchor's own places, with their things.
 
@@ -42,6 +43,7 @@ class _AlsoAnchor(Generator, Anchor):
         return self.generate(batch)
 
 
+@reads(PERCEIVED)
 class Percepts(_AlsoAnchor, Value):
     """What the agent knows of; a lost thing lies where it was last sensed. It is an anchor too.
 

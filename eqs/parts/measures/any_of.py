@@ -5,11 +5,12 @@ import numpy as np
 from eqs.base import checks
 from eqs.base.compiled import Floats
 from eqs.base.value import Value
-from eqs.parts.batch import Items
+from eqs.parts.batch import AGENTS, Items, reads
 from eqs.parts.measures.measure import YES_OR_NO, Cost, Measure, measured
 from eqs.parts.rules import Filter
 
 
+@reads(AGENTS)
 class AnyOf(Measure, Value):
     """1 if the item passes any of several filters, else 0. `explain` says which.
 

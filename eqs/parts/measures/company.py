@@ -10,11 +10,12 @@ from eqs.base.tables import SpotTable, first_row
 from eqs.base.tolerance import ALIKE, rounding
 from eqs.base.value import Value
 from eqs.parts.anchors import AnchorLike, Param, checked_anchor
-from eqs.parts.batch import Items
+from eqs.parts.batch import AGENTS, Items, reads
 from eqs.parts.measures.measure import YES_OR_NO, Cost, Measure
 from eqs.parts.params import or_param
 
 
+@reads(AGENTS)
 class Count(Measure, Value):
     """How many of an anchor's places are near the item; 0 if it is nowhere.
 
@@ -40,6 +41,7 @@ class Count(Measure, Value):
         return counts
 
 
+@reads(AGENTS)
 class InLineOfFire(Measure, Value):
     """1 in the lane from any shooter to any target, else 0. Walls do not shorten a lane.
 

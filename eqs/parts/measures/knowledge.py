@@ -8,11 +8,12 @@ from eqs.base import checks
 from eqs.base.compiled import Floats
 from eqs.base.value import Value
 from eqs.parts.anchors import Agent, AnchorLike, checked_anchor
-from eqs.parts.batch import Items
+from eqs.parts.batch import AGENTS, Items, reads
 from eqs.parts.measures.measure import YES_OR_NO, Cost, Measure
 from eqs.things.thing import SenseKind, checked_kind
 
 
+@reads(AGENTS)
 class Perceives(Measure, Value):
     """1 if the agent knows of the thing, else 0; no answer for a point.
 
@@ -38,6 +39,7 @@ class Perceives(Measure, Value):
         return np.where(items.table["slot"] < 0, math.nan, ages == ages)
 
 
+@reads(AGENTS)
 class Age(Measure, Value):
     """Seconds since the agent sensed the item; 0 while it does. No answer for what it does not know of.
 
@@ -62,6 +64,7 @@ class Age(Measure, Value):
         return items.world.perception.memory.ages(items.table, items.batch.slots, self.sense, None)
 
 
+@reads(AGENTS)
 class Harm(Measure, Value):
     """The sum of the hits that the thing dealt the agent, as far as its `Hits` remembers. No answer for a point.
 

@@ -7,16 +7,18 @@ from abc import abstractmethod
 from collections.abc import Callable
 from enum import IntEnum
 from numbers import Number
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from eqs.base import checks
 from eqs.base.compiled import Floats
-from eqs.base.tables import from_rows, number_items
+from eqs.base.tables import from_rows
 from eqs.base.value import Part, Value, is_built_in, source
-from eqs.parts.batch import Item, Items, fresh_batch, read_entry
+from eqs.geometry.pairing import Combine
+from eqs.geometry.tables import Probe
+from eqs.parts.batch import AGENTS, Batch, Item, Items, fresh_batch, read_entry, reads
 from eqs.parts.params import (
     binding,
     given,
@@ -25,6 +27,24 @@ from eqs.parts.params import (
 from eqs.things.thing import Thing
 
 YES_OR_NO = (0.0, 1.0)
+
+
+FITS, NEAREST_SHAPE, SEES = range(2, 5)
+"""What an instruction can ask for, after the relations in `eqs.geometry.pairing`."""
+
+
+class Instruction(NamedTuple):
+    """A measure as numbers, so that the executor's kernel can work it out among other steps."""
+
+    code: int
+    anchor: object = None
+    combine: Combine = "nearest"
+    amount: float = 0.0
+    layers: int | None = None
+    actors: bool = False
+    probe: Callable[[Batch], Probe] | None = None
+    pooled: bool = False
+    """Whether its anchor may leave out the places that are nearest to no item."""
 
 
 class Cost(IntEnum):
@@ -64,6 +84,10 @@ class Measure(Part):
     def measure(self, items: Items) -> ArrayLike:
         """One number for each of the `items`, or NaN for no answer. An item's number must not depend on the others."""
 
+    def instruction(self) -> Instruction | None:
+        """For built-in measures: how the executor's kernel can do the work of `measure`, if it can."""
+        return None
+
     def values(self, agent: Thing, points_or_things: Any, /, **params: Any) -> Floats:
         """Try the measure alone: the number of each of `points_or_things`, for this `agent` and `params`."""
         batch = fresh_batch([agent], [params])
@@ -72,7 +96,7 @@ class Measure(Part):
             entries = [points_or_things]
         rows = [read_entry(batch, entry, 0, "each of points_or_things") for entry in entries]
         table = from_rows([row for found in rows for row in found])
-        number_items(table)
+        table["index"] = range(len(table))
         values = np.full(len(entries), math.nan)
         if len(table):
             values[np.arange(len(rows)).repeat(list(map(len, rows)))] = measured(self, Items(batch, table))
@@ -143,6 +167,7 @@ class _Batch(Measure, Value):
         return f"Measure.{type(self).__name__[1:].lower()}({source(self.fn)}{cost})"
 
 
+@reads(AGENTS)
 class _Each(_Batch):
     def measure(self, items: Items) -> Floats:
         answers = list(map(self.fn, items))

@@ -14,10 +14,11 @@ from eqs.base.tolerance import ALIKE
 from eqs.base.value import Value
 from eqs.geometry.cores import Core, hull, probe_for_all
 from eqs.geometry.pairing import Combine, checked_combine, over_places
+from eqs.geometry.tables import Probe
 from eqs.parts.anchors import AnchorLike, Param, checked_anchor
-from eqs.parts.batch import Items, check_has_shapes
+from eqs.parts.batch import Batch, Items, check_has_shapes
 from eqs.parts.generators.terrain import way_down
-from eqs.parts.measures.measure import YES_OR_NO, Cost, Measure
+from eqs.parts.measures.measure import FITS, NEAREST_SHAPE, YES_OR_NO, Cost, Instruction, Measure
 from eqs.parts.params import (
     optional_or_param,
     or_param,
@@ -35,7 +36,7 @@ class Clearance(Measure, Value):
         radius: A disc.
         box: (width, height), along the world's axes.
         polygon: The corners of a convex shape, about the item.
-        layers: A mask of categories, in place of that of the world's filter.
+        layers: A mask of categories, in place of that of the agent's gait or of the world's filter.
 
     >>> from physics_bridge.testing import scene
     >>> Clearance().values(scene("A.#").agent, [(1.5, 0.5), (1.9, 0.5)]).tolist()
@@ -72,10 +73,22 @@ class Clearance(Measure, Value):
 
     def measure(self, items: Items) -> Floats:
         batch, geometry = items.batch, items.batch.geometry
+        masks = batch.world.roster.masks[: None if self.layers is None else 0]
+        return geometry.fits(
+            items.table,
+            batch.slots,
+            self._probed(batch),
+            geometry.blocking("solid", self.layers, True),
+            masks,
+        )
+
+    def instruction(self) -> Instruction:
+        return Instruction(FITS, layers=self.layers, probe=self._probed)
+
+    def _probed(self, batch: Batch) -> Probe:
         if self._probe is None:
             check_has_shapes(batch, "Clearance() needs radius=, box= or polygon=")
-        probe = self._probe or geometry.own_shapes(batch.slots)
-        return geometry.fits(items.table, batch.slots, probe, geometry.blocking("solid", self.layers, True))
+        return self._probe or batch.geometry.own_shapes(batch.slots)
 
 
 class OccluderDistance(Measure, Value):
@@ -120,6 +133,13 @@ class OccluderDistance(Measure, Value):
             return np.where(hits < math.inf, hits, math.nan)
 
         return over_places(items.table, places, self.combine, along)
+
+    def instruction(self) -> Instruction | None:
+        return (
+            Instruction(NEAREST_SHAPE, amount=self.within, layers=self.layers)
+            if self.toward is None
+            else None
+        )
 
 
 class Footing(Measure, Value):

@@ -8,12 +8,12 @@ import numpy as np
 from eqs.base import checks
 from eqs.base.checks import Point
 from eqs.base.compiled import Floats, Ints
-from eqs.base.tables import SpotTable, moved
+from eqs.base.tables import SPOT, SpotTable, moved
 from eqs.base.value import Value
-from eqs.geometry.pairing import Combine, checked_combine, over_places, ways
+from eqs.geometry.pairing import Combine, checked_combine, over_places, step_aside
 from eqs.parts.anchors import AnchorLike, Param, checked_anchor
 from eqs.parts.batch import Items
-from eqs.parts.measures.measure import Measure
+from eqs.parts.measures.measure import SEES, Instruction, Measure
 from eqs.parts.params import (
     Named,
     or_param,
@@ -104,6 +104,14 @@ class LineOfSight(SightMeasure):
         targets = batch.world.roster.middles(items.table)
         return batch.geometry.any_sees(targets, batch.eyes(self.anchor), batch.slots, sight, self.width)
 
+    def instruction(self) -> Instruction | None:
+        usual = self.combine == "max" and self.offset == (0, 0)
+        return (
+            Instruction(SEES, self.anchor, "max", self.width, self.layers, self.actors_block)
+            if usual
+            else None
+        )
+
     def _targets(self, items: Items) -> Items:
         return super()._targets(items) if self.offset == (0, 0) else items
 
@@ -128,8 +136,7 @@ class Exposure(SightMeasure):
     [0.5]
     """
 
-    _HALVINGS = 5
-    _RAYS_AT_ONCE = 1 << 16  # Keeps the memory in step with the items, not with the rays.
+    _MOST_RAYS = 1 << 16
 
     def __init__(
         self,
@@ -143,8 +150,8 @@ class Exposure(SightMeasure):
         self.to = checked_anchor("to", to)
         self.radius = or_param(checks.positive, "radius", radius)
         self.rays = or_param(checks.count, "rays", rays)
-        if not isinstance(self.rays, Named) and self.rays > self._RAYS_AT_ONCE:
-            raise ValueError(f"rays must be at most {self._RAYS_AT_ONCE:,}, not {rays!r}")
+        if not isinstance(self.rays, Named) and self.rays > self._MOST_RAYS:
+            raise ValueError(f"rays must be at most {self._MOST_RAYS:,}, not {rays!r}")
         self.combine = checked_combine(combine or "max")
         self.layers = checks.layers(layers)
 
@@ -153,30 +160,10 @@ class Exposure(SightMeasure):
         return self.to
 
     def _from_one(self, items: Items, eyes: SpotTable, partners: Ints) -> Floats:
-        dx, dy = ways(items.table, eyes, partners)
-        geometry = items.batch.geometry
-        sight = geometry.blocking("sight", self.layers)
-        step = 2 * self.radius / self.rays
-        offsets = (np.arange(self.rays) + 0.5) * step - self.radius
-
-        def sees(rows: Ints, aside: Floats) -> Floats:
-            targets = moved(items.table.take(rows), -dy[rows] * aside, dx[rows] * aside)
-            return geometry.sees(targets, eyes, partners[rows], items.batch.slots, sight)
-
-        shares = np.full(len(items), math.nan)
-        paired = np.flatnonzero(partners >= 0)
-        for first in range(0, len(paired), at_once := self._RAYS_AT_ONCE // self.rays):
-            rows = paired[first : first + at_once]
-            seen = sees(rows.repeat(self.rays), np.tile(offsets, len(rows))).reshape(-1, self.rays)
-            shares[rows] = seen.mean(axis=1)
-            item, ray = np.nonzero(seen[:, 1:] != seen[:, :-1])
-            before = seen[item, ray]
-            shift = np.zeros(len(item))  # From midway between the two rays to the edge, in steps.
-            for halving in range(self._HALVINGS if len(item) else 0):
-                same = sees(rows[item], offsets[ray] + (0.5 + shift) * step) == before
-                shift += np.where(same, 0.25, -0.25) / 2**halving
-            np.add.at(shares, rows[item], shift * (2 * before - 1) / self.rays)
-        return shares
+        batch, sight = items.batch, items.batch.geometry.blocking("sight", self.layers)
+        return batch.geometry.exposures(
+            items.table, eyes, partners, batch.slots, sight, self.radius, self.rays
+        )
 
 
 class Peek(SightMeasure):
@@ -210,16 +197,17 @@ class Peek(SightMeasure):
         geometry, agent_slots = items.batch.geometry, items.batch.slots
         sight, solid = geometry.blocking("sight", self.layers), geometry.blocking("solid")
         own = geometry.own_shapes(agent_slots)
-        dx, dy = ways(items.table, eyes, partners)
-        peeks = np.where(partners >= 0, 0.0, math.nan)
+        peeks, partners, rows = np.where(partners >= 0, 0.0, math.nan), partners.copy(), np.arange(len(items))
         for step in (self.step, -self.step):
-            rows = np.flatnonzero(peeks == 0)
-            starts = items.table.take(rows)
-            ends = moved(starts, -dy[rows] * step, dx[rows] * step)
-            sees = geometry.sees(ends, eyes, partners[rows], agent_slots, sight) == 1
-            rows, starts, ends = rows[sees], starts.compress(sees), ends.compress(sees)
-            fits = geometry.fits(ends, agent_slots, own, solid)
-            ends["slot"] = -1  # No viewer: the agent judges what is clutter.
-            crossed = geometry.cast(starts, ends, np.arange(len(rows)), agent_slots, solid)
-            peeks[rows] = np.isinf(crossed) * fits
+            ends = np.empty(len(items), SPOT)
+            step_aside(items.table, eyes, partners, step, ends)
+            sees = geometry.sees(ends, eyes, partners, agent_slots, sight) == 1
+            if sees.any():
+                fits = geometry.fits(ends, agent_slots, own, solid, items.world.roster.masks) == 1
+                ends["slot"] = -1  # No viewer: the agent judges what is clutter.
+                free = (
+                    geometry.cast(items.table, ends, np.where(sees & fits, rows, -1), agent_slots, solid)
+                    == math.inf
+                )
+                peeks[free], partners[free] = 1.0, -1
         return peeks

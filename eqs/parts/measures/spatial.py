@@ -1,7 +1,6 @@
 """Measures of where an item lies, which need no geometry."""
 
 import math
-from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,25 +11,27 @@ from eqs.base.compiled import Floats, Ints
 from eqs.base.tolerance import ALIKE
 from eqs.base.value import Value, source
 from eqs.geometry.pairing import (
+    DISTANCE,
+    DOT,
     NEAREST,
     Combine,
     aimed,
     checked_combine,
     distances,
-    least_distances,
     over_places,
     pair,
-    ways,
+    related,
 )
 from eqs.parts.anchors import Agent, AnchorLike, Param, checked_anchor
-from eqs.parts.batch import Items
-from eqs.parts.measures.measure import Cost, Measure
+from eqs.parts.batch import AGENTS, Items, reads
+from eqs.parts.measures.measure import Cost, Instruction, Measure
 from eqs.parts.params import (
     or_param,
     point_or_params,
 )
 
 
+@reads(AGENTS)
 class Distance(Measure, Value):
     """The straight-line distance to an anchor.
 
@@ -50,14 +51,13 @@ class Distance(Measure, Value):
         self.combine = checked_combine(combine)
 
     def measure(self, items: Items) -> Floats:
-        table, places = items.table, items.places_for(self.to, self.combine)
-        if self.combine != "nearest":
-            return over_places(table, places, self.combine, partial(distances, table, places))
-        values = np.empty(len(table))
-        least_distances(table, places, values)
-        return values
+        return related(DISTANCE, self.combine, items.table, items.places_for(self.to, self.combine))
+
+    def instruction(self) -> Instruction:
+        return Instruction(DISTANCE, self.to, self.combine, pooled=hasattr(self.to, "nearest_to"))
 
 
+@reads(AGENTS)
 class Dot(Measure, Value):
     """1 straight ahead of an anchor, -1 behind it, and exactly 0 beside or on top of it.
 
@@ -82,22 +82,17 @@ class Dot(Measure, Value):
         self.combine = checked_combine(combine)
 
     def measure(self, items: Items) -> Floats:
-        places = (
-            items.places_for(self.of, self.combine) if self.toward is None else items.batch.table(self.of)
-        )
-        if self.toward is not None:
-            places = aimed(places, items.batch.table(self.toward))
-        if not len(places):
-            return np.full(len(items), math.nan)
-        cos, sin = np.cos(places["facing"]), np.sin(places["facing"])
+        if self.toward is None:
+            return related(DOT, self.combine, items.table, items.places_for(self.of, self.combine))
+        places = aimed(items.batch.table(self.of), items.batch.table(self.toward))
+        return related(DOT, self.combine, items.table, places)
 
-        def dot(partners: Ints) -> Floats:
-            dx, dy = ways(items.table, places, partners)
-            return _unit(dx * cos[partners] + dy * sin[partners])
-
-        return over_places(items.table, places, self.combine, dot)
+    def instruction(self) -> Instruction | None:
+        pooled = hasattr(self.of, "nearest_to")
+        return Instruction(DOT, self.of, self.combine, pooled=pooled) if self.toward is None else None
 
 
+@reads(AGENTS)
 class Directness(Measure, Value):
     """Ground gained toward an anchor over distance moved: 1 advances, 0 flanks or stays, -1 retreats.
 
@@ -135,6 +130,7 @@ class Directness(Measure, Value):
         return over_places(items.table, places, self.combine, gain)
 
 
+@reads(AGENTS)
 class Field(Measure, Value):
     """The cell of an influence or light map that holds the item; no answer outside it.
 

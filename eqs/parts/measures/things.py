@@ -7,10 +7,11 @@ import numpy as np
 from eqs.base import checks, streams
 from eqs.base.compiled import Floats
 from eqs.base.value import Value
-from eqs.parts.batch import Items
+from eqs.parts.batch import AGENTS, Items, reads
 from eqs.parts.measures.measure import YES_OR_NO, Cost, Measure
 
 
+@reads(AGENTS)
 class Tagged(Measure, Value):
     """1 if the thing has a tag, else 0; no answer for a point.
 
@@ -33,6 +34,7 @@ class Tagged(Measure, Value):
         return np.array([thing and self.tag in thing.tags for thing in items.things], np.float64)
 
 
+@reads(AGENTS)
 class Random(Measure, Value):
     """From 0 to 1, from the agent's own stream; new in every run.
 

@@ -1,0 +1,53 @@
+"""One step of a plan: a measure, and what to make of its numbers."""
+
+import math
+from collections.abc import Sequence
+
+from eqs.base.compiled import Floats
+from eqs.base.value import is_built_in
+from eqs.parts.batch import Items
+from eqs.parts.measures.any_of import AnyOf
+from eqs.parts.measures.measure import Measure, measured
+from eqs.parts.params import Params, unknowns
+from eqs.parts.rules import Curve, Filter, Rules, Scale, Score
+
+
+class Step:
+    def __init__(
+        self,
+        number: int,
+        measure: Measure,
+        rule: Filter | Score,
+        scale: Scale | None,
+        product: bool,
+        repeats: int | None,
+    ) -> None:
+        self.number = number
+        """Its place in the plan, and so its column in the sheet."""
+        self.measure = measure
+        self.rule = rule
+        self.repeats = repeats
+        """The number of the earlier step with the same measure, whose numbers serve this one too."""
+        self.label = f"{measure!r}, {rule!r}"
+        self.drops = product or isinstance(rule, Filter)
+        self.curved = isinstance(rule, Score) and rule.curve is not Curve.linear
+        self.instruction = measure.instruction() if is_built_in(measure) and not unknowns(measure) else None
+        self.most = 1.0 if isinstance(measure, AnyOf) else math.inf
+        """The rule takes a greater number as this. The sheet keeps which pair of an `AnyOf` passed."""
+        self._scale = scale
+        self.rows: Rules | None = None
+        """The rule as kernels read it; None if that waits for the run's params."""
+        if not unknowns(rule):
+            self.rows = self.rules([{}])
+
+    def numbers(self, items: Items) -> Floats:
+        measure = self.measure
+        return measure.first_passed(items) if type(measure) is AnyOf else measured(measure, items)
+
+    def rules(self, params: Sequence[Params]) -> Rules:
+        """Its `rows`, or else those for each agent's `params`."""
+        if self.rows is not None:
+            return self.rows
+        return (
+            self.rule.rows(params) if isinstance(self.rule, Filter) else self.rule.rows(params, self._scale)
+        )

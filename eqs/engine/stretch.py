@@ -1,0 +1,244 @@
+"""A stretch of steps as one compiled call, on a sheet with a row for each item and a column for each step.
+
+The kernel takes one agent at a time through all the steps, while its rows are in the processor's cache. It
+works out the measures that have an instruction itself, by the same inner functions as they use alone.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eqs.base.compiled import Floats, Ints, Matrix, Row, inner, kernel
+from eqs.base.tables import SpotTable, first_row
+from eqs.engine.step import Step
+from eqs.geometry.overlaps import find_fits, find_nearest
+from eqs.geometry.pairing import COMBINES, relate
+from eqs.geometry.rays import find_seen
+from eqs.geometry.tables import Blocking, Level, Probe, with_mask
+from eqs.parts.measures.measure import FITS, NEAREST_SHAPE, SEES, Instruction
+from eqs.parts.picks import best_row
+from eqs.parts.rules import HIGHER, RULE, Rules, merit_range, passes, rule_of, share_of
+from eqs.things.members import MemberTable, to_middle
+
+X, Y, NOTE, TOTAL, FATE, FIRST_STEP = range(6)
+"""The columns. A total is NaN once the item is out. A step's column holds its measure's numbers."""
+
+KEPT, SKIPPED, LAPSED = -1, -2, -3
+"""An item's fate, unless that is the number of the step that dropped it."""
+
+UNREACHED = -1.2345e308
+"""In a step's column, for an item that never got there."""
+
+MOST_ANCHORS = 3
+_GIVEN, _REPEATED = -1, -2  # Beside the instructions' codes.
+_OP = np.dtype(
+    [
+        ("code", "i8"),
+        ("step", "i8"),
+        ("source", "i8"),  # Its table of places, or the step whose numbers it repeats.
+        ("combine", "i8"),
+        ("mask", "i8"),  # In place of the world's, or -1.
+        ("actors", "i8"),
+        ("drops", "i8"),  # 1 for a filter, and for a score in a product.
+        ("most", "f8"),  # The rule takes a greater number as this.
+        ("amount", "f8"),
+    ]
+)
+Ops = Annotated[NDArray[Any], _OP]
+
+
+class Stretch:
+    """Steps in a row. Python may give the numbers of one, if no step before it here drops items."""
+
+    __slots__ = ("anchors", "drops", "given", "on_shapes", "ops", "probed", "rules", "steps")
+
+    def __init__(self) -> None:
+        self.steps: list[Step] = []
+        self.given: Step | None = None
+        self.anchors: list[Instruction] = []
+        self.probed: Instruction | None = None
+        self.drops = self.on_shapes = False
+        self.ops: Ops = np.empty(0, _OP)
+        self.rules: Rules = np.empty(0, RULE)
+
+    def take(self, step: Step, fused: bool) -> bool:
+        """Add a step, if there is room for it."""
+        told = step.instruction if fused and step.repeats is None else None
+        if step.rows is None or step.curved or (told is None and step.repeats is None):
+            if self.given or self.drops or (self.steps and step.repeats is not None):
+                return False
+            self.given, op = step, (_GIVEN, step.number, 0, 0, -1, 0)
+        elif told is None:
+            op = _REPEATED, step.number, step.repeats or 0, 0, -1, 0
+        elif (told.anchor is not None and len(self.anchors) == MOST_ANCHORS) or (told.probe and self.probed):
+            return False
+        else:
+            mask = -1 if told.layers is None else told.layers
+            op = told.code, step.number, len(self.anchors), COMBINES.index(told.combine), mask, told.actors
+            self.anchors += [] if told.anchor is None else [told]
+            self.probed = told if told.probe else self.probed
+            self.on_shapes |= told.code >= FITS
+        self.steps.append(step)
+        self.drops |= step.drops
+        row = *op, step.drops, step.most, told.amount if told else 0.0
+        self.ops = np.array([*self.ops.tolist(), row], _OP)
+        self.rules = np.array(
+            [*self.rules.tolist(), (np.zeros(1, RULE) if step.rows is None else step.rows).item(0)], RULE
+        )
+        return True
+
+
+def stretches(steps: Sequence[Step], fused: bool = True) -> Iterator[Stretch]:
+    """At least one. Unless `fused`, each has one step, and Python calls its measure."""
+    stretch = Stretch()
+    for step in steps:
+        if (stretch.steps and not fused) or not stretch.take(step, fused):
+            yield stretch
+            (stretch := Stretch()).take(step, fused)
+    yield stretch
+
+
+@inner
+def _begin(cells: Matrix, items: SpotTable, total: float) -> None:
+    for i in range(len(items)):
+        cells[i, X], cells[i, Y], cells[i, NOTE] = items[i].x, items[i].y, items[i].note
+        cells[i, TOTAL], cells[i, FATE] = total, KEPT
+    for column in range(FIRST_STEP, cells.shape[1]):
+        for i in range(len(items)):
+            cells[i, column] = UNREACHED
+
+
+@inner
+def _aim(things: MemberTable, poses: Matrix, items: SpotTable, cells: Matrix, at_middles: bool) -> None:
+    """Move the things among the items to their middles, where sight aims, or back."""
+    for item in items:
+        if 0 <= item.slot < len(things):
+            dx, dy = to_middle(things, poses, int(item.slot)) if at_middles else (0.0, 0.0)
+            item.x, item.y = cells[item.index, X] + dx, cells[item.index, Y] + dy
+
+
+@inner
+def _sift(op: Row, rule: Row, items: SpotTable, values: Floats, cells: Matrix, kept: SpotTable) -> int:
+    count = 0
+    for i in range(len(items)):
+        row, stays = np.uint64(items[i].index), passes(rule, min(values[i], op.most))
+        cells[row, FIRST_STEP + op.step], kept[np.uint64(count)] = values[i], items[i]
+        cells[row, TOTAL], cells[row, FATE] = (cells[row, TOTAL], KEPT) if stays else (math.nan, op.step)
+        count += stays
+    return count
+
+
+@inner
+def _weigh(
+    op: Row, rule: Row, items: SpotTable, values: Floats, shares: Floats, cells: Matrix, kept: SpotTable
+) -> int:
+    """`shares` is empty unless a curve has made them. Only a product drops items, and so fills `kept`."""
+    for i in range(len(items)):
+        cells[np.uint64(items[i].index), FIRST_STEP + op.step], values[i] = values[i], min(values[i], op.most)
+    worst, best = merit_range(rule, values)
+    for i in range(len(items)):
+        values[i] = share_of(rule, values[i], worst, best)
+    shares, count = shares if len(shares) else values, 0
+    for i in range(len(items)):
+        row = np.uint64(items[i].index)
+        if not op.drops:
+            cells[row, TOTAL] += rule.weight * shares[i]
+        elif shares[i] ** rule.weight > 0:
+            cells[row, TOTAL] *= shares[i] ** rule.weight
+            kept[count], count = items[i], count + 1
+        else:
+            cells[row, TOTAL], cells[row, FATE] = math.nan, op.step
+    return count if op.drops else len(items)
+
+
+@kernel
+def number_items(items: SpotTable, tally: Ints, agents: int) -> int:
+    """Number each agent's items, and note its first row in `tally`. Returns the most that one agent has."""
+    row = most = 0
+    for owner in range(agents + 1):
+        tally[owner] = row
+        while row < len(items) and items[row].owner == owner:
+            items[row].index = row - tally[owner]
+            row += 1
+        most = max(most, row - tally[owner])
+    return most
+
+
+@kernel
+def run_stretch(
+    ops: Ops,
+    rules: Rules,
+    alive: SpotTable,
+    kept: SpotTable,
+    sheet: Matrix,
+    tally: Ints,
+    total: float,
+    agent_slots: Ints,
+    places: tuple[SpotTable, SpotTable, SpotTable],
+    given: tuple[Floats, Floats, Rules],
+    probe: Probe,
+    scene: tuple[Level, Blocking, Blocking, float, Ints, MemberTable, Matrix],
+    scratch: tuple[Ints, Matrix, Probe],
+    room: Floats,
+) -> int:
+    """Take the `alive` items through the steps, and return how many of them are in `kept`.
+
+    `tally` holds each agent's first row and the end, then each one's best item, then how many items reached
+    each step and how many it dropped. The rows are begun with `total`, unless that is NaN.
+    """
+    (level, sight, solid, sink, masks, things, poses), (numbers, curved, given_rules) = scene, given
+    agents, first, count, margin = len(agent_slots), 0, 0, math.nan
+    for owner in range(agents):
+        end = first + first_row(alive[first:], owner + 1)
+        items, cells, out = alive[first:end], sheet[tally[owner] : tally[owner + 1]], kept[count:]
+        if total == total:
+            _begin(cells, items, total)
+        for k in range(len(ops)):
+            op, rule, values, shares = ops[k], rules[k], room[: len(items)], curved[:0]
+            if not len(items):
+                break
+            if op.code == _GIVEN:
+                rule, shares = rule_of(given_rules, owner), curved[first:end]
+                for i in range(len(items)):
+                    values[i] = numbers[first + i]
+            elif op.code == _REPEATED:
+                for i in range(len(items)):
+                    values[i] = cells[items[i].index, FIRST_STEP + op.source]
+            elif op.code == FITS:
+                blocking = with_mask(solid, op.mask, 1)
+                find_fits(
+                    level,
+                    items,
+                    agent_slots,
+                    blocking,
+                    masks[: len(masks) * (op.mask < 0)],
+                    probe,
+                    sink,
+                    scratch,
+                    values,
+                )
+            elif op.code == NEAREST_SHAPE:
+                blocking = with_mask(sight, op.mask, 0)
+                margin = find_nearest(level, items, agent_slots, blocking, op.amount, margin, scratch, values)
+            elif op.code == SEES:
+                _aim(things, poses, items, cells, True)
+                blocking = with_mask(sight, op.mask, op.actors)
+                find_seen(
+                    level, items, agent_slots, blocking, solid, places[op.source], op.amount, scratch, values
+                )
+                _aim(things, poses, items, cells, False)
+            else:
+                relate(op.code, op.combine, items, places[op.source], values)
+            if rule.kind < HIGHER:
+                left = _sift(op, rule, items, values, cells, out)
+            else:
+                left = _weigh(op, rule, items, values, shares, cells, out)
+            tally[2 * agents + 1 + 2 * op.step] += len(items)
+            tally[2 * agents + 2 + 2 * op.step] += len(items) - left
+            items = out[:left] if op.drops else items
+        tally[agents + 1 + owner] = best_row(cells[:, TOTAL])
+        first, count = end, count + len(items)
+    return count
