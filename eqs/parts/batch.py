@@ -142,7 +142,7 @@ class Beliefs(list[Recalled]):
 
 
 class Batch:
-    """What anchors and generators work from: see also `places`, `param` and `spots`.
+    """What anchors and generators work from: see also `places`, `param` and `spots`. Made by the library.
 
     Attributes:
         world: The agents' world.
