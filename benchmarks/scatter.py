@@ -30,7 +30,7 @@ class Level:
         return Circle(self.space.static_body, self._size(), at)
 
     def _fence(self, at: Vec2d, angle: float) -> Shape:
-        return Segment(self.space.static_body, at, at + Vec2d.from_polar(3 * self._size(), angle), 0)
+        return Segment(self.space.static_body, at, at + Vec2d(3 * self._size(), 0).rotated(angle), 0)
 
     def _size(self) -> float:
         return self.random.uniform(0.25, 1.5)
@@ -51,6 +51,6 @@ class Level:
         return body
 
     def threat_to(self, body: Body) -> tuple[float, float]:
-        around = iter(lambda: body.position + Vec2d.from_polar(14, self.random.uniform(0, math.tau)), None)
+        around = iter(lambda: body.position + Vec2d(14, 0).rotated(self.random.uniform(0, math.tau)), None)
         x, y = next(filter(self.is_free, around))
         return x, y

@@ -19,6 +19,7 @@ from eqs.geometry.cores import Core, hull
 from eqs.geometry.shapes import Motion, ShapeSet, TrackedBody
 from eqs.geometry.tables import ANGLE, VX, VY, X, Y
 from physics_bridge import journal
+from physics_bridge.versions import shapes_of
 
 _MOTIONS: dict[int, Motion] = {Body.STATIC: "static", Body.KINEMATIC: "kinematic", Body.DYNAMIC: "dynamic"}
 _SCATTER = 0x2545F4914F6CDD1D  # Any odd number with its bits well mixed.
@@ -159,7 +160,7 @@ class Mirror:
         shapes: dict[Any, None] = dict(changed)
         for body in [member for member in changed if isinstance(member, Body)]:
             del shapes[body]
-            shapes.update(dict.fromkeys(body.shapes))
+            shapes.update(dict.fromkeys(shapes_of(body)))
             if body in self._tracked:
                 touched[self._tracked[body]] = None
         for shape in shapes:
@@ -220,7 +221,7 @@ class Mirror:
             "one_way": self._one_way,
             "things": [(each.source, each.slot, each.role) for each in things],
             # pymunk copies a shape with its body, but a body without its shapes.
-            "outside": [shape for each in things for shape in each.source.shapes if shape.space is None],
+            "outside": [shape for each in things for shape in shapes_of(each.source) if shape.space is None],
             "steps": self.journal.steps,
             "let_through": self.journal.let_through,
             "departed": [body for body, gone in self.journal.departing.items() if gone],
@@ -228,6 +229,7 @@ class Mirror:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Mirror.__init__(self, state["space"], state["one_way"])
+        self._copied_shapes = state["outside"]  # In pymunk 6, a body does not keep its shapes alive.
         for body, slot, role in state["things"]:
             self._track(body, slot).role = role
         self.journal.departing.update(dict.fromkeys(state["departed"], True))
@@ -256,7 +258,7 @@ def core_of(shape: Shape) -> Core | None:
 
 
 def _solid_cores(body: Body) -> tuple[Core, ...]:
-    return tuple(filter(None, (core_of(shape) for shape in body.shapes if not shape.sensor)))
+    return tuple(filter(None, (core_of(shape) for shape in shapes_of(body) if not shape.sensor)))
 
 
 class _Buffers(threading.local):

@@ -8,6 +8,7 @@ from pymunk import BB, Arbiter, Body, Circle, Poly, Shape, ShapeFilter, Space
 from eqs.base.checks import Point
 from physics_bridge.testing.drawing import Cell, Drawing
 from physics_bridge.tilemap import tiles
+from physics_bridge.versions import on_collision
 from physics_bridge.world import PymunkWorld
 
 _FENCE, _BUSH, _PLATFORM = 1 << 31, 1 << 30, 1 << 29
@@ -36,9 +37,9 @@ def build(drawing: Drawing, gravity: Point) -> PymunkWorld:
     for shape in space.shapes:
         _roughen(space, shape)
     if "~" in drawing.letters:
-        space.on_collision(_BUSH, None, begin=_let_through)
+        on_collision(space, _BUSH, begin=_let_through)
     if "_" in drawing.letters:
-        space.on_collision(_PLATFORM, None, begin=_hold_from_above)
+        on_collision(space, _PLATFORM, begin=_hold_from_above)
     everything = ShapeFilter.ALL_MASKS()
     sight, solid = ShapeFilter(mask=everything ^ _FENCE), ShapeFilter(mask=everything ^ _BUSH)
     return PymunkWorld(space, sight=sight, solid=solid, one_way=_PLATFORM)
@@ -64,9 +65,9 @@ def _roughen(space: Space, shape: Shape) -> Shape:
     return shape
 
 
-def _let_through(arbiter: Arbiter, _space: Space, _data: object) -> None:
-    arbiter.process_collision = False
+def _let_through(_arbiter: Arbiter, _space: Space, _data: object) -> bool:
+    return False
 
 
-def _hold_from_above(arbiter: Arbiter, space: Space, _data: object) -> None:
-    arbiter.process_collision = arbiter.normal.dot(space.gravity.normalized()) < -0.5
+def _hold_from_above(arbiter: Arbiter, space: Space, _data: object) -> bool:
+    return arbiter.normal.dot(space.gravity.normalized()) < -0.5

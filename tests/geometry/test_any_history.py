@@ -11,6 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 import eqs as q
 from physics_bridge import PymunkWorld
+from physics_bridge.versions import on_collision
 from tests.build import actor
 from tests.geometry.oracle import random_points, random_shape
 
@@ -35,7 +36,7 @@ class Game(RuleBasedStateMachine):
         self.world = PymunkWorld(self.space)
         self.agent = actor(self.world, (40, 40), radius=1.5)
         self.roles = {}
-        self.space.on_collision(pre_solve=self.collide)
+        on_collision(self.space, pre_solve=self.collide)
 
     def place(self):
         return self.rng.uniform(-10, 10), self.rng.uniform(-10, 10)

@@ -8,6 +8,7 @@ import pytest
 
 from eqs import Agent, Clearance, Donut, EnvQuery, OccluderDistance
 from physics_bridge import PymunkWorld
+from physics_bridge.versions import on_collision
 from tests.build import actor, disc, lone_agent, seen, wall
 
 
@@ -120,7 +121,7 @@ def test_a_collision_callback_may_ask_and_its_removal_shows_after_the_step(agent
         space.remove(crate, *crate.shapes)
         answers.append(sees_past(agent))
 
-    space.on_collision(begin=hit)
+    on_collision(space, begin=hit)
     space.step(1 / 60)
     assert [*answers, sees_past(agent)] == [0, 1]
 
@@ -137,7 +138,7 @@ def test_a_sleeping_body_that_a_callback_moves_is_seen_there_at_once(agent):
         crate.position = 5, 0
         answers.append(sees_past(agent))
 
-    space.on_collision(begin=hit)
+    on_collision(space, begin=hit)
     space.step(1 / 60)
     assert answers == [0]
 

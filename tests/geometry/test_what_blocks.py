@@ -13,6 +13,7 @@ import shapely
 
 import eqs as q
 from physics_bridge import PymunkWorld
+from physics_bridge.versions import on_collision
 from tests.build import actor, disc, empty_world, seen, wall
 
 KINEMATIC = pymunk.Body.KINEMATIC
@@ -135,7 +136,7 @@ def during_a_step(space, action):
     for body in pair:
         body.position = -50, 0
         space.add(body, pymunk.Circle(body, 1))
-    space.on_collision(begin=lambda *_: action())
+    on_collision(space, begin=lambda *_: action())
     space.step(1 / 60)
 
 
