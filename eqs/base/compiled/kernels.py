@@ -10,7 +10,7 @@ from importlib import import_module
 from types import FunctionType, ModuleType
 from typing import Any
 
-from eqs.base.compiled.needs import Need, needs_of
+from eqs.base.compiled.needs import Need, needs_of, with_implied
 from eqs.base.compiled.source import symbol
 
 try:
@@ -57,7 +57,7 @@ def need(needs: Need) -> None:
     """Say what the game is building, so that its kernels are compiled now and not in a frame."""
     global _built
     if needs not in _built:
-        built = _built | needs
+        built = with_implied(_built | needs)
         if Need.WORLD in built:
             _prepare([kernel for kernel in KERNELS if kernel.needs in built], also_load=KERNELS)
         _built = built
@@ -76,7 +76,8 @@ def _prepare(kernels: Sequence[Kernel], also_load: Sequence[Kernel] = ()) -> Non
         for kernel in also_load or kernels:
             if not kernel.ready:
                 kernel.load()
-        for kernel in _with_progress([kernel for kernel in kernels if not kernel.ready]):
+        missing = [kernel for kernel in kernels if not kernel.ready]
+        for kernel in with_progress(missing, "which later starts load from disk"):
             kernel.compile()
 
 
@@ -92,10 +93,10 @@ def _jit() -> ModuleType:
         ) from error
 
 
-def _with_progress(kernels: Sequence[Kernel]) -> Iterator[Kernel]:
+def with_progress(kernels: Sequence[Kernel], purpose: str) -> Iterator[Kernel]:
     """One line that only grows, as a log or an editor's console can show it too."""
     if kernels:
-        _say(f"pymunk-eqs: compiling its kernels ({len(kernels)}), which later starts load from disk:")
+        _say(f"pymunk-eqs: compiling its kernels ({len(kernels)}), {purpose}:")
         try:
             for done, kernel in enumerate(kernels, 1):
                 yield kernel

@@ -31,6 +31,11 @@ _WAITS_FOR = {
 """By how their modules' names begin. All other kernels are compiled with the first world."""
 
 
+def with_implied(built: Need) -> Need:
+    """From the side, cover spots lie on the floors that the planner finds."""
+    return built | Need.PATHS if Need.COVER_SPOTS | Need.FROM_THE_SIDE in built else built
+
+
 def needs_of(module: str) -> Need:
     """All that must be built before a module's kernels are compiled."""
     needs = Need.WORLD
