@@ -12,6 +12,8 @@ from typing import Any
 
 from pymunk import Arbiter, Body, Circle, Poly, Segment, Shape, Space
 
+from physics_bridge.versions import watch_passes
+
 Member = Body | Shape
 Method = Callable[..., None]
 
@@ -123,18 +125,14 @@ def _noting_step(step: Method) -> Method:
     return _noting_move(wrapper)
 
 
-def _noting_pass(decide: Method) -> Method:
-    def wrapper(arbiter: Arbiter, collide: bool) -> None:
-        decide(arbiter, collide)
-        a, b = (None, None) if collide else (shape.body for shape in arbiter.shapes)
-        if a is not None and b is not None and Body.STATIC not in (a.body_type, b.body_type):
-            for journal in _journals_of(a.space):
-                if len(journal.let_through) > _MOST_PASSES:  # Nobody is walking, or they would be read.
-                    journal.let_through.clear()
-                journal.newly_let_through |= (a, b) not in journal.let_through
-                journal.let_through[a, b] = None
-
-    return wrapper
+def _note_pass(arbiter: Arbiter) -> None:
+    a, b = (shape.body for shape in arbiter.shapes)
+    if a is not None and b is not None and Body.STATIC not in (a.body_type, b.body_type):
+        for journal in _journals_of(a.space):
+            if len(journal.let_through) > _MOST_PASSES:  # Nobody is walking, or they would be read.
+                journal.let_through.clear()
+            journal.newly_let_through |= (a, b) not in journal.let_through
+            journal.let_through[a, b] = None
 
 
 def _wrap(kind: type, name: str, noting: Callable[[Method], Method]) -> None:
@@ -144,10 +142,10 @@ def _wrap(kind: type, name: str, noting: Callable[[Method], Method]) -> None:
     setattr(kind, name, member.setter(wrapper) if isinstance(member, property) else wrapper)
 
 
+watch_passes(_note_pass)
 _wrap(Space, "add", _noting_add)
 _wrap(Space, "remove", _noting_remove)
 _wrap(Space, "step", _noting_step)
-_wrap(Arbiter, "process_collision", _noting_pass)
 _wrap(Body, "position", _noting_move)
 _wrap(Body, "body_type", _noting_change)
 for _name in ("sensor", "filter", "body", "collision_type"):
