@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eqs.base.checks import Point
-from eqs.base.compiled import Matrix
+from eqs.base.compiled import Ints, Matrix
 from eqs.navigation.links import Link
 
 
@@ -77,3 +77,24 @@ class Route:
             return f"<Route: {self.status.value}>"
         short = "" if self.status is Status.FOUND else f", but {self.status.value}"
         return f"<Route of {len(self.legs)} legs, costing {self.cost:.4g}{short}>"
+
+
+class Polylines(NamedTuple):
+    """Some routes, as kernels read them. Route k is points[firsts[k] : lasts[k]], and has none if it fell short."""
+
+    points: Matrix
+    """The columns are x, y, and the length of the link that leads to the point, or -1 if it is walked to."""
+    firsts: Ints
+    lasts: Ints
+
+    @staticmethod
+    def of(routes: Sequence[Route]) -> "Polylines":
+        counts = np.array([len(route.points) for route in routes], np.int64)
+        lasts = counts.cumsum()
+        points = np.full((counts.sum(), 3), -1.0)
+        for route, last in zip(routes, lasts.tolist(), strict=True):
+            points[last - len(route.points) : last, :2] = route.points
+            for row, leg in enumerate(route.legs, last - len(route.legs)):
+                if leg.link is not None:
+                    points[row, 2] = leg.link.length
+        return Polylines(points, lasts - counts, lasts)

@@ -1,7 +1,6 @@
 """What a planner is asked, and the search with which it answers. Both views speak these terms."""
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from eqs.base.checks import Point
@@ -40,16 +39,24 @@ class Walker(NamedTuple):
     step: float | None = None
     jump: float = 0.0
     drop: float = math.inf
+    pushes: bool = False
+    """Whether it may push a loose crate that it cannot get over. A walk may, and a measure may not."""
 
 
 class Prices(Protocol):
     """What the ground costs one walker."""
 
+    is_sampled: bool
+    """Whether there are prices beside those of the zones."""
+
     def at(self, points: Matrix) -> Floats:
         """What a step of length 1 costs with the walker's centre at each point: from 1 to inf, which forbids."""
 
-    def zones(self) -> Sequence[tuple[Core, float]]:
-        """The shapes in which a weight is known to be added, as they lie in the world. `at` counts them too."""
+    def zones(self) -> tuple[tuple[Core, float], ...]:
+        """The shapes in which a weight is added, as they lie in the world."""
+
+    def sample(self, points: Matrix) -> Floats:
+        """`at`, without the zones."""
 
 
 class Trip(NamedTuple):

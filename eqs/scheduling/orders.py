@@ -1,4 +1,4 @@
-"""A route that a walk waits for."""
+"""The routes that walks wait for."""
 
 from __future__ import annotations
 
@@ -7,14 +7,16 @@ from collections.abc import Collection
 from typing import Any
 
 from eqs.base.checks import Point
-from eqs.base.tables import from_rows
 from eqs.navigation.links import Link
-from eqs.navigation.route import Route
-from eqs.navigation.trip import Search, Trip
+from eqs.navigation.route import Route, Status
+from eqs.navigation.trip import UNLIMITED, Search, Trip
 from eqs.parts.measures.prices import prices_for
 from eqs.things.gait import NOTHING, Pairs
 from eqs.things.thing import Thing
-from eqs.things.walkers import walker_of
+from eqs.things.walkers import trip_to, walker_of
+
+_ORDER_EFFORT = 8
+_MOST_TRIES = 2
 
 
 class RouteOrder:
@@ -38,7 +40,7 @@ class RouteOrder:
 
     __slots__ = (
         *("agent", "goal", "start", "avoid", "speed", "partial", "within", "around", "shut"),
-        *("trip", "route", "error", "_search"),
+        *("trip", "route", "error", "spent", "_search", "_revision", "_tries"),
     )
 
     def __init__(
@@ -59,7 +61,9 @@ class RouteOrder:
         self.trip: Trip | None = None
         self.route: Route | None = None
         self.error: Exception | None = None
+        self.spent = 0
         self._search: Search | None = None
+        self._revision = self._tries = 0
 
     @property
     def done(self) -> bool:
@@ -68,20 +72,74 @@ class RouteOrder:
     def advance(self, effort: int) -> int:
         """Plan for about that `effort` on a refreshed world, and return what was spent. `UNLIMITED` finishes it."""
         try:
-            if self._search is None:
-                self.trip = self._trip()
-                self._search = self.agent.world.paths.search(self.trip)
-            spent = self._search.advance(effort)
-            if self._search.done:
-                self.route, self._search = self._search.route(0), None
+            spent = self._plan(effort)
         except Exception as error:
             self.error, self._search, spent = error, None, 1
+        self.spent += spent
         return spent
 
-    def _trip(self) -> Trip:
-        agent, goal = self.agent, self.goal
-        x, y = self.start or agent.position
-        (to_x, to_y), slot = (goal.position, goal.slot) if isinstance(goal, Thing) else (goal, -1)
+    def put_off(self) -> None:
+        """Free the memory of its search, which will begin again."""
+        self._search = None
+
+    def _plan(self, effort: int) -> int:
+        paths, resumed, spent = self.agent.world.paths, self._search is not None, 0
+        if self._search is None:
+            self.trip, spent = self._trip(), _ORDER_EFFORT
+            if self.trip is None:
+                self.route = Route.none(Status.NO_WAY)
+                return spent
+            self._search, self._revision = paths.search(self.trip), paths.revision(self.trip.walker.size)
+        assert self.trip is not None
+        if spent < effort:
+            spent += self._search.advance(effort - spent)
+        if self._search.done:
+            route, self._search, walker = self._search.route(0), None, self.trip.walker
+            # The scenery may have changed behind a search that was paused.
+            doubtful = resumed and self._tries < _MOST_TRIES and paths.revision(walker.size) != self._revision
+            if doubtful and not (route.status is Status.FOUND and paths.is_open(route, 0, walker)):
+                self._tries += 1
+            else:
+                self.route = route
+        return spent
+
+    def _trip(self) -> Trip | None:
+        agent = self.agent
         walker = walker_of(agent, speed=self.speed, around=self.around, shut=self.shut)
-        goals = from_rows([(to_x, to_y, 0.0, 0, slot, -1, 0)])
-        return Trip((x, y), goals, walker, prices_for(agent, self.avoid), math.inf, self.partial, self.within)
+        if agent.world.paths.is_from_the_side(walker.flies):
+            walker = walker._replace(pushes=agent.body.mass < math.inf)
+        trip = trip_to(self.goal, self.start or agent.position, walker, prices_for(agent, self.avoid))
+        return trip and trip._replace(partial=self.partial, within=self.within)
+
+
+class Lane:
+    """Orders that are planned one after another, oldest first.
+
+    One that has had the `most` effort moves on to the `slow` lane, so that short routes never wait for long ones.
+    """
+
+    def __init__(self, planned: list[RouteOrder], most: int = UNLIMITED, slow: Lane | None = None) -> None:
+        self.orders: dict[RouteOrder, None] = {}
+        self._planned, self._most, self._slow = planned, most, slow
+
+    @property
+    def done(self) -> bool:
+        return not self.orders
+
+    def advance(self, effort: int) -> int:
+        order = next(iter(self.orders))
+        spent = (
+            0 if order.agent.slot < 0 or order.done else order.advance(min(effort, self._most - order.spent))
+        )
+        if order not in self.orders:  # A measure of the game's has withdrawn it.
+            return spent
+        if order.done:
+            self._planned.append(order)
+        elif self._slow and order.spent >= self._most:
+            if self._slow.orders:
+                order.put_off()
+            self._slow.orders[order] = None
+        elif order.agent.slot >= 0:
+            return spent
+        del self.orders[order]
+        return spent

@@ -1,4 +1,4 @@
-"""Serving queued requests, oldest first and batched by query, within a budget."""
+"""Serving queued requests, oldest first and batched by query, and planning routes, all within a budget."""
 
 import math
 from collections.abc import Iterable
@@ -9,11 +9,12 @@ from eqs.base.callbacks import Errors
 from eqs.base.tables import starts_of
 from eqs.engine.run import WHOLE, Run
 from eqs.engine.signature import Signature
+from eqs.navigation.allowance import STINT, Allowance, Unfinished, finish
 from eqs.navigation.trip import UNLIMITED
 from eqs.parts.batch import Batch
 from eqs.parts.params import Params
 from eqs.query import EnvQuery
-from eqs.scheduling.orders import RouteOrder
+from eqs.scheduling.orders import Lane, RouteOrder
 from eqs.scheduling.pace import Pace
 from eqs.scheduling.request import Budget, Request
 from eqs.things.thing import Thing
@@ -22,47 +23,42 @@ HUGE = 4096
 """A request with more items is served in slices, over as many updates as its budget needs."""
 
 SLICE = 512
-EFFORT_PER_ITEM = 1
-_STINT = 200
+_SHORT_ROUTE = 300  # The effort after which a route lets the others go first.
 _KNOWN_QUERIES = 256
+_OVERRUN = 1.25  # The share of the budget after which a batch's searches are given up.
 _CAUTION = 0.85  # The share of the time left that one round of batches is planned to take.
 
 
 class Scheduler:
     def __init__(self) -> None:
         self._queue: dict[Request, None] = {}
-        self._sliced: dict[Request, Run] = {}
+        self._sliced: dict[Request, tuple[Run, Allowance] | None] = {}  # None until its first slice.
+        self._untried: dict[Request, None] = {}  # Of those, the ones that may yet prove short. They go first.
         self._by_agent: dict[Thing, dict[Request, None]] = {}
         self._paces: dict[Signature, Pace] = {}  # The last used last.
         self._errors: Errors = []
-        self._orders: dict[RouteOrder, None] = {}
+        self._searching = Allowance()  # What is left for the searches of this update's whole runs.
         self._planned: list[RouteOrder] = []
+        self._slow = Lane(self._planned)
+        self._fast = Lane(self._planned, _SHORT_ROUTE, self._slow)
 
     @property
     def has_work(self) -> bool:
-        return bool(self._queue or self._sliced or self._orders)
+        return bool(self._queue or self._sliced or self._fast.orders or self._slow.orders)
 
     def order(self, order: RouteOrder) -> None:
         """Queue the planning of a route."""
-        self._orders[order] = None
+        self._fast.orders[order] = None
 
     def withdraw(self, order: RouteOrder) -> None:
         """Take an order out of the queue, if it is there."""
-        self._orders.pop(order, None)
+        self._fast.orders.pop(order, None)
+        self._slow.orders.pop(order, None)
 
     def take_planned(self) -> list[RouteOrder]:
         """The orders that have been served since the last call."""
-        planned, self._planned = self._planned, []
+        planned, self._planned[:] = self._planned[:], []
         return planned
-
-    def _plan(self, effort: int) -> int:
-        """Work on the oldest order, and return the effort spent."""
-        order = next(iter(self._orders))
-        spent = 0 if order.agent.slot < 0 else order.advance(effort)
-        if order.done or order.agent.slot < 0:
-            self.withdraw(order)
-            self._planned += [order] * order.done
-        return spent
 
     def add(self, query: EnvQuery, agent: Thing, params: Params) -> Request:
         request = Request(query, agent, params, self._drop)
@@ -76,32 +72,47 @@ class Scheduler:
     def _drop(self, request: Request) -> None:
         self._queue.pop(request, None)
         self._sliced.pop(request, None)
+        self._untried.pop(request, None)
         self._by_agent.get(request.agent, {}).pop(request, None)
 
     def serve(self, budget: Budget | None, errors: Errors) -> None:
         """A query's error goes to its request, and an observer's to `errors`."""
+        asked = bool(self._queue or self._sliced)
         if budget is None:
-            while self._orders:
-                self._plan(UNLIMITED)
+            finish(self._fast)
+            finish(self._slow)
             self._serve(list(self._queue), WHOLE)
             while self._sliced:
-                self._slice()
+                self._slice(UNLIMITED)
         elif budget.items is not None:
-            share = budget.items // 2 if self._queue or self._sliced else budget.items
-            spent = 0
-            while self._orders and spent <= share * EFFORT_PER_ITEM:
-                spent += self._plan(_STINT)
-            self._serve_items(budget.items - min(spent // EFFORT_PER_ITEM, share))
+            share = max(budget.items // 2, 1) if asked else budget.items
+            self._searching = Allowance(max(8 * budget.items, HUGE))
+            self._serve_items(budget.items - min(self._plan(share, 0.0), share))
         elif budget.ms is not None:
             began, seconds = perf_counter(), budget.ms / 1e3
-            deadline = began + (seconds / 2 if self._queue or self._sliced else seconds)
-            while self._orders:
-                self._plan(_STINT)
-                if perf_counter() >= deadline:
-                    break
-            self._serve_until(now := perf_counter(), began + seconds - now)
+            self._plan(1, seconds / 2 if asked else seconds)
+            if asked:
+                self._searching = Allowance(STINT // 2, began + _OVERRUN * seconds)
+                self._serve_until(now := perf_counter(), began + seconds - now)
+                self._plan(0, began + seconds - perf_counter())
         errors += self._errors
         self._errors = []
+
+    def _plan(self, effort: int, seconds: float) -> int:
+        """Plan routes with an effort, and for a time. Short ones come first, but leave long ones a quarter of each.
+
+        Returns the effort spent.
+        """
+        if self._fast.done and self._slow.done:
+            return 0
+        began, kept = perf_counter(), 0.0 if self._slow.done else 0.25
+        allowance = Allowance(effort - int(kept * effort), began + (1 - kept) * seconds)
+        allowance.spend_on(self._fast)
+        allowance.effort = max(allowance.effort, 0) + int(kept * effort) or int(effort and kept > 0)
+        allowance.deadline = began + seconds
+        allowance.spend_on(self._slow)
+        allowance.spend_on(self._fast)
+        return effort - allowance.effort
 
     def _serve_items(self, allowance: int) -> None:
         """A huge request gets what the others leave of the allowance, and at least half."""
@@ -123,10 +134,9 @@ class Scheduler:
         left = max(left, 0) + (allowance - allowance // 2 if self._sliced else 0)
         self._serve(taken, max(HUGE, allowance))
         if self._sliced:
-            sheet = next(iter(self._sliced.values())).sheet
-            steps = len(sheet.plan.steps) if sheet else 1
-            for _ in range(math.ceil(max(left, SLICE) * max(steps, 1) / SLICE)):
-                self._slice()
+            steps = max(len(next(iter(self._sliced)).query.plan.options[0].steps), 1)
+            for _ in range(math.ceil(max(left, SLICE) * steps / SLICE)):
+                self._slice(SLICE // steps + 1)
 
     def _serve_until(self, began: float, seconds: float) -> None:
         """A huge request gets what the others leave of the time, and at least half."""
@@ -136,9 +146,9 @@ class Scheduler:
             for group in _by_query(taken):
                 self._answer_timed(group)
             first = False
-        self._slice()
+        self._slice(1, began + seconds)
         while self._sliced and perf_counter() < began + seconds:
-            self._slice()
+            self._slice(1, began + seconds)
 
     def _affordable(self, seconds: float, at_least_one: bool) -> list[Request]:
         """The oldest requests that should fit. A query that has never been timed ends the list."""
@@ -171,36 +181,58 @@ class Scheduler:
             del self._paces[next(iter(self._paces))]
 
     def _answer(self, requests: list[Request], huge: int) -> None:
-        """If a batch fails, or holds a huge request, it is halved until that request stands alone."""
+        """If a batch fails, or holds a huge request, it is halved until that request stands alone.
+
+        If its searches take too long, each of its requests begins again in slices.
+        """
         requests = [request for request in requests if request in self._queue]
         if not requests:
             return
+        allowance = Allowance(self._searching.effort, self._searching.deadline)
         try:
             agents, params = [each.agent for each in requests], [each.params for each in requests]
-            run = Run(requests[0].query, agents, params, huge=huge)
+            run = Run(
+                requests[0].query, agents, params, huge=huge, allowance=allowance if huge < WHOLE else None
+            )
             done = run.advance(self._errors)
+        except Unfinished:
+            self._searching.effort = 0
+            for request in requests:
+                self._put_in_slices(request, None)
+            return None
         except Exception as error:
             if len(requests) == 1:
                 return requests[0].settle(error)
         else:
+            self._searching.effort = allowance.effort
             if done:
                 return self._deliver(requests, run)
             if len(requests) == 1:
-                if self._queue.pop(requests[0], False) is None:  # Unless its generator has cancelled it.
-                    self._sliced[requests[0]] = run
-                return None
+                return self._put_in_slices(requests[0], (run, allowance))
             run.undo()
         self._answer(requests[: len(requests) // 2], huge)
         return self._answer(requests[len(requests) // 2 :], huge)
 
-    def _slice(self) -> None:
-        """One slice of the oldest huge request, if there is one."""
+    def _put_in_slices(self, request: Request, begun: tuple[Run, Allowance] | None) -> None:
+        if self._queue.pop(request, False) is None:  # Unless its generator has cancelled it.
+            self._sliced[request], self._untried[request] = begun, None
+
+    def _slice(self, effort: int, deadline: float = 0.0) -> None:
+        """One slice of the oldest sliced request, if there is one. Its searches get an effort, and time."""
         if not self._sliced:
             return
-        request, run = next(iter(self._sliced.items()))
+        request = next(iter(self._untried or self._sliced))
         try:
+            if (begun := self._sliced[request]) is None:
+                allowance = Allowance()
+                begun = Run(request.query, [request.agent], [request.params], allowance=allowance), allowance
+                self._sliced[request] = begun
+            run, allowance = begun
+            allowance.effort, allowance.deadline = effort, deadline
             if run.advance(self._errors, SLICE):
                 self._deliver([request], run)
+            elif allowance.spent > _SHORT_ROUTE or (run.sheet and run.sheet.largest > HUGE):
+                self._untried.pop(request, None)
         except Exception as error:
             request.settle(error)
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Any, TypeVar
 
 from eqs.base import checks
+from eqs.base.compiled import Need, need
 from eqs.base.value import Value, same, source
 
 Key = TypeVar("Key")
@@ -107,10 +108,17 @@ class Gait(Value):
 def checked_gait(gait: Gait | None) -> Gait | None:
     if gait is not None:
         checks.instance("gait", gait, Gait, "Gait(speed=3)")
+        need(Need.WALKS | Need.FROM_ABOVE if gait.flies else Need.WALKS)
     return gait
 
 
-def checked_avoid(avoid: Avoid | None) -> Pairs[Any, float]:
+def checked_weight(name: str, weight: object) -> float:
+    return checks.not_negative(name, weight, infinite=True)
+
+
+def checked_avoid(
+    avoid: Avoid | None, check: Callable[[str, Any], float] = checked_weight
+) -> Pairs[Any, float]:
     if avoid is NOTHING or avoid is None:
         return NOTHING
     checks.instance("avoid", avoid, Mapping, "{Inside(mud): 2}")
@@ -118,7 +126,7 @@ def checked_avoid(avoid: Avoid | None) -> Pairs[Any, float]:
     for measure, weight in avoid.items():
         if isinstance(measure, type) or not hasattr(measure, "measure"):
             raise TypeError(f"each key of avoid must be a measure, such as Inside(mud), not {measure!r}")
-        pairs.append((measure, checks.not_negative(f"the weight of {measure!r}", weight, infinite=True)))
+        pairs.append((measure, check(f"the weight of {type(measure).__name__} in avoid", weight)))
     return Pairs(tuple(pairs))
 
 

@@ -1,15 +1,21 @@
 """From a thing and its gait to the navigation layer's walker."""
 
+import math
 from collections.abc import Collection
 
+from eqs.base.checks import Point
+from eqs.base.tables import from_rows
+from eqs.base.tolerance import somewhere
 from eqs.geometry.cores import Core, reach, turned
 from eqs.navigation.links import Link
-from eqs.navigation.trip import Walker
+from eqs.navigation.trip import Prices, Trip, Walker
 from eqs.things.gait import Gait
 from eqs.things.thing import Thing
 
 _PLAIN = Gait(1.0)
 """How a thing with no gait is measured. With no jump, its speed decides nothing."""
+
+_TURN = math.pi / 64
 
 
 def can_turn(thing: Thing) -> bool:
@@ -46,7 +52,9 @@ def walker_of(
         radius = reach(cores)
         is_disc = len(cores) == 1 and cores[0].corners == ((0.0, 0.0),)
         if not is_disc and (grounded or not can_turn(thing)):
-            angle = thing.body.angle
+            angle = thing.body.angle if somewhere(thing.body.angle, 0.0) else 0.0
+            if grounded and can_turn(thing):  # A box that jitters keeps what was found for it.
+                angle = round(angle / _TURN) * _TURN
             outline = tuple(turned(core, angle) for core in cores) if angle else cores
     ignore = thing.slot, *world.physics.joined(thing.body)
     walker = Walker(radius, world.physics.shapes.sizes.item(thing.slot), ignore, layers, outline)
@@ -60,3 +68,12 @@ def walker_of(
         speed = gait.speed if speed is None else speed
         return walker._replace(speed=speed, accel=gait.accel, step=gait.step, jump=gait.jump, drop=gait.drop)
     return walker._replace(flies=True) if gait.flies else walker
+
+
+def trip_to(goal: Point | Thing, start: Point, walker: Walker, prices: Prices | None) -> Trip | None:
+    """None if an end is nowhere. A thing's body is no obstacle to the walk to it."""
+    (x, y), slot = (goal.position, goal.slot) if isinstance(goal, Thing) else (goal, -1)
+    if not (somewhere(x, y) and somewhere(*start)) or (slot < 0 and isinstance(goal, Thing)):
+        return None
+    walker = walker if slot < 0 else walker._replace(ignore=(*walker.ignore, slot))
+    return Trip((start[0], start[1]), from_rows([(x, y, 0.0, 0, slot, -1, 0)]), walker, prices)

@@ -1,11 +1,14 @@
 """Small levels to walk in, and shapely's account of them."""
 
 import math
+import random
 
 import numpy as np
 import pymunk
 import shapely
 
+from eqs.navigation.allowance import finish
+from eqs.scheduling.orders import RouteOrder
 from physics_bridge import PymunkWorld
 
 
@@ -100,3 +103,36 @@ def shortest(shapes, start, goals, radius):
         seen = better[~shapely.intersects(walls, lines)]
         lengths[seen] = offers[seen]
     return lengths[1 : 1 + len(goals)]
+
+
+def zone(x0, x1, y0, y1):
+    """A shape that is in no space."""
+    return pymunk.Poly(None, [(x0, y0), (x1, y0), (x1, y1), (x0, y1)])
+
+
+def maze(side, seed=0):
+    """Rows of a maze with corridors 1 wide, and one way between any two places. Odd cells are open."""
+    rng, cells = random.Random(seed), (side - 1) // 2
+    rows = [["#"] * (2 * cells + 1) for _ in range(2 * cells + 1)]
+    trail, rows[1][1] = [(1, 1)], "."
+    while trail:
+        x, y = trail[-1]
+        steps = [(x + dx, y + dy) for dx, dy in ((2, 0), (0, 2), (-2, 0), (0, -2))]
+        if steps := [
+            (i, j) for i, j in steps if 0 < i < 2 * cells and 0 < j < 2 * cells and rows[j][i] == "#"
+        ]:
+            i, j = rng.choice(steps)
+            rows[j][i] = rows[(j + y) // 2][(i + x) // 2] = "."
+            trail.append((i, j))
+        else:
+            trail.pop()
+    return ["".join(row) for row in rows]
+
+
+def planned(agent, goal, **options):
+    """The route that a walk would be given."""
+    agent.world.refresh()
+    order = finish(RouteOrder(agent, goal, **options))
+    if order.error:
+        raise order.error
+    return order.route

@@ -1,82 +1,209 @@
-"""How much of some walks can be seen.
+"""How much of some routes can be seen.
 
-Each straight leg is looked at in steps of the walker's radius. Where two looks in a row differ, the
-shadow's edge between them is found by halving.
+From an eye, a convex shape hides a convex region: itself, and all behind the chord between the two lines that
+graze it. So it hides one stretch of each straight leg, which is found exactly.
 """
 
 import math
 
 import numpy as np
 
-from eqs.base.compiled import Bools, Floats, Ints, Matrix
-from eqs.base.tables import SPOT, SpotTable
-from eqs.geometry.pairing import over_places
-from eqs.navigation.trip import Walker
+from eqs.base.compiled import Floats, Ints, Matrix, Row, inner, kernel
+from eqs.base.tables import SpotTable, first_row
+from eqs.base.tolerance import rounding
+from eqs.geometry.convex import ray_entry
+from eqs.geometry.index import gather, meets, sweep
+from eqs.geometry.tables import Blocking, Corners, Level, clutter_bound
+from eqs.navigation.route import Polylines
 from eqs.parts.batch import Items
 
-_MOST_STEPS = 256
-_HALVINGS = 8
-_LEGS_AT_ONCE = 1024
+LEG, BEGINS, ENDS = PIECE = range(3)
+"""The columns of a hidden piece: the row of the point that its leg leads to, and its ends as shares of the leg."""
+
+_SHADOW = 9
+"""A shadow's columns are three half-planes about the eye, each (a, b, c) for a x + b y + c >= 0."""
+
+_ANY_EYE = np.empty(0, np.int64)
+_CROWDED = 24
 
 
-class Legs:
-    """The legs of one agent's walks to its items."""
+def seen_lengths(
+    items: Items, routes: Polylines, eyes: SpotTable, sight: Blocking, partners: Ints = _ANY_EYE
+) -> Floats:
+    """The length of each item's route that its row of `eyes` sees, or with no `partners` any of its agent's."""
+    shapes, out, room = items.batch.geometry.physics.shapes, np.empty(len(items)), 64
+    who = items.table, items.batch.slots, eyes, partners
+    while not _seen_lengths(
+        shapes.level, sight, routes, *who, shapes.found, np.empty((4 * room, _SHADOW)), out
+    ):
+        room *= 8
+    return out
 
-    def __init__(self, items: Items, routes: list[Matrix | None], walker: Walker) -> None:
-        self._items, self._walker = items, walker
-        walked = [route for route in routes if route is not None]
-        self._walked = np.array([route is not None for route in routes])
-        points = np.concatenate([np.empty((0, 2)), *walked])
-        item = np.flatnonzero(self._walked).repeat([len(route) for route in walked])
-        joined = item[:-1] == item[1:]
-        self._ends = np.hstack([points[:-1], points[1:]])[joined]
-        self._item = item[1:][joined]
 
-    def seen_from(self, eyes: SpotTable, partners: Ints | None = None) -> Floats:
-        """For each item, the length seen from its row of `eyes`, or with no `partners` from any of its agent's."""
-        table = self._items.table
-        eye = np.zeros(len(table), np.int64) if partners is None else partners
-        # Walks from one start share most of their legs, and each is looked at once.
-        legs = np.column_stack([self._ends, table["slot"][self._item], eye[self._item]])
-        _, firsts, same = np.unique(legs.view("V48"), return_index=True, return_inverse=True)
-        seen = np.empty(len(firsts))
-        for first in range(0, len(firsts), _LEGS_AT_ONCE):
-            some = slice(first, first + _LEGS_AT_ONCE)
-            seen[some] = self._seen_lengths(firsts[some], eyes, partners)
-        totals = np.bincount(self._item, seen[same.ravel()], len(table))
-        return np.where(self._walked & (eye >= 0), totals, math.nan)
+@inner
+def _cast(shape: Row, corners: Corners, eye: Row, shadow: Floats) -> None:
+    radius = shape.radius + shape.skin + rounding(eye.x, eye.y)  # No light gets through a seam.
+    left_x = left_y = right_x = right_y = 0.0
+    inside = meets(shape, (eye.x, eye.y, 0.0, 0.0, 0.0, 0.0))
+    inside = inside and ray_entry(shape, corners, radius - shape.radius, eye.x, eye.y, 0.0, 0.0) <= 1
+    for k in range(0 if inside else shape.count):
+        x, y = corners[shape.first + k].x - eye.x, corners[shape.first + k].y - eye.y
+        along = max(1 - radius * radius / (x * x + y * y), 0.0)
+        across = radius * math.sqrt(along / (x * x + y * y))
+        if k == 0 or left_x * (along * y + across * x) > left_y * (along * x - across * y):
+            left_x, left_y = along * x - across * y, along * y + across * x
+        if k == 0 or right_x * (along * y - across * x) < right_y * (along * x + across * y):
+            right_x, right_y = along * x + across * y, along * y - across * x
+    shadow[0], shadow[1], shadow[2] = left_y, -left_x, 0.0
+    shadow[3], shadow[4], shadow[5] = -right_y, right_x, 0.0
+    shadow[6], shadow[7], shadow[8] = left_y - right_y, right_x - left_x, left_x * right_y - left_y * right_x
 
-    def _seen_lengths(self, legs: Ints, eyes: SpotTable, partners: Ints | None) -> Floats:
-        lengths = np.hypot(*(self._ends[legs, 2:] - self._ends[legs, :2]).T)
-        spacing = np.maximum(lengths / _MOST_STEPS, max(self._walker.radius, 1e-300))
-        steps = np.maximum(np.ceil(lengths / spacing - 1e-6), 1).astype(np.int64)
-        leg = np.arange(len(legs)).repeat(steps + 1)
-        step = np.arange(len(leg)) - leg.searchsorted(leg)
-        seen = self._sees(legs[leg], step / steps[leg], eyes, partners)
-        inner = leg[:-1] == leg[1:]
-        shares = (inner & seen[:-1] & seen[1:]).astype(np.float64)  # Of the step after each look.
-        edges = np.flatnonzero(inner & (seen[:-1] != seen[1:]))
-        at = np.full(len(edges), 0.5)
-        for halving in range(_HALVINGS if len(edges) else 0):
-            there = self._sees(legs[leg[edges]], (step[edges] + at) / steps[leg[edges]], eyes, partners)
-            at += np.where(there == seen[edges], 0.25, -0.25) / 2**halving
-        shares[edges] = np.where(seen[edges], at, 1 - at)
-        seen_lengths: Floats = np.bincount(leg[:-1], shares, len(legs)) * lengths / steps
-        return seen_lengths
 
-    def _sees(self, legs: Ints, shares: Floats, eyes: SpotTable, partners: Ints | None) -> Bools:
-        """Whether the point at a share of each leg is seen."""
-        items, item = self._items, self._item[legs]
-        x0, y0, x1, y1 = self._ends[legs].T
-        points = np.zeros(len(legs), SPOT)
-        points["x"], points["y"] = x0 + (x1 - x0) * shares, y0 + (y1 - y0) * shares
-        points["owner"], points["slot"] = items.table["owner"][item], items.table["slot"][item]
+@inner
+def _behind(shadow: Floats, ax: float, ay: float, bx: float, by: float) -> tuple[float, float]:
+    """The shares of a leg about the eye between which it is behind a shadow's chord."""
+    begins, ends = 0.0, 1.0
+    for k in range(0, _SHADOW, 3):
+        at_a = shadow[k] * ax + shadow[k + 1] * ay + shadow[k + 2]
+        at_b = shadow[k] * bx + shadow[k + 1] * by + shadow[k + 2]
+        if at_a < 0 and at_b < 0:
+            return 1.0, 0.0
+        if at_a < 0:
+            begins = max(begins, at_a / (at_a - at_b))
+        elif at_b < 0:
+            ends = min(ends, at_a / (at_a - at_b))
+    return (begins, ends) if begins < ends else (1.0, 0.0)
 
-        def sees(partners: Ints) -> Floats:
-            sight = items.batch.geometry.blocking("sight", self._walker.layers)
-            return items.batch.geometry.sees(points, eyes, partners, items.batch.slots, sight)
 
-        seen: Bools = (
-            over_places(points, eyes, "max", sees, top=1.0) if partners is None else sees(partners[item])
-        ) == 1
-        return seen
+@inner
+def _hide(
+    level: Level,
+    rows: Ints,
+    shadows: Matrix,
+    eye: Row,
+    points: Matrix,
+    piece: Floats,
+    out: Matrix,
+    count: int,
+) -> int:
+    """Add the parts of a piece that some shapes hide, in order. `out` needs room for as many as there are shapes."""
+    leg, first = int(piece[LEG]), count
+    ax, ay, bx, by = points[leg - 1, 0], points[leg - 1, 1], points[leg, 0], points[leg, 1]
+    for i in range(len(rows)):
+        shape = level.shapes[rows[i]]
+        begins, ends = _behind(shadows[i], ax - eye.x, ay - eye.y, bx - eye.x, by - eye.y)
+        if ends - begins < 1 and meets(shape, sweep(ax, ay, bx, by, 0.0, 0.0)):  # It may lead through a bush.
+            for way in range(2):
+                x, y, to_x, to_y = (bx, by, ax, ay) if way else (ax, ay, bx, by)
+                enter = ray_entry(shape, level.corners, shape.skin, x, y, to_x - x, to_y - y)
+                if enter > 1:
+                    break
+                begins, ends = (begins, max(ends, 1 - enter)) if way else (min(begins, enter), ends)
+        begins, ends = max(begins, piece[BEGINS]), min(ends, piece[ENDS])
+        if begins >= ends:
+            continue
+        if begins == piece[BEGINS] and ends == piece[ENDS]:
+            count = first
+        place, count = count, count + 1
+        while place > first and out[place - 1, BEGINS] > begins:
+            out[place, BEGINS], out[place, ENDS], place = (
+                out[place - 1, BEGINS],
+                out[place - 1, ENDS],
+                place - 1,
+            )
+        out[place, BEGINS], out[place, ENDS] = begins, ends
+        if begins == piece[BEGINS] and ends == piece[ENDS]:
+            break
+    kept = first
+    for k in range(first, count):
+        if kept > first and out[k, BEGINS] <= out[kept - 1, ENDS]:
+            out[kept - 1, ENDS] = max(out[kept - 1, ENDS], out[k, ENDS])
+        else:
+            out[kept, LEG], out[kept, BEGINS], out[kept, ENDS], kept = (
+                leg,
+                out[k, BEGINS],
+                out[k, ENDS],
+                kept + 1,
+            )
+    return kept
+
+
+@inner
+def _gather_for(
+    level: Level, sight: Blocking, judge: int, eye: Row, points: Matrix, pieces: Matrix, found: Ints
+) -> tuple[int, int]:
+    """Gather the shapes between an eye and the first few pieces. Returns how many pieces, and how many shapes."""
+    served = len(pieces)
+    while True:
+        x0, y0, x1, y1 = math.inf, math.inf, -math.inf, -math.inf
+        for row in range(int(pieces[0, LEG]) - 1, int(pieces[served - 1, LEG]) + 1):
+            x0, y0 = min(x0, points[row, 0]), min(y0, points[row, 1])
+            x1, y1 = max(x1, points[row, 0]), max(y1, points[row, 1])
+        pad = 4 * (rounding(max(-x0, x1), max(-y0, y1)) + rounding(eye.x, eye.y))
+        swept = sweep(eye.x, eye.y, (x0 + x1) / 2, (y0 + y1) / 2, (x1 - x0) / 2 + pad, (y1 - y0) / 2 + pad)
+        most = len(found) if served == 1 else min(_CROWDED, len(found))
+        count = gather(level, sight, clutter_bound(level.sizes[judge]), judge, swept, found, most)
+        if count <= most:
+            return served, count
+        served //= 2
+
+
+@kernel
+def _seen_lengths(
+    level: Level,
+    sight: Blocking,
+    routes: Polylines,
+    items: SpotTable,
+    agent_slots: Ints,
+    eyes: SpotTable,
+    partners: Ints,
+    found: Ints,
+    room: Matrix,
+    out: Floats,
+) -> bool:
+    """Each eye in turn narrows down the pieces that are still hidden. False if there is too little `room`."""
+    points, quarter = routes.points, len(room) // 4
+    for i in range(len(items)):
+        owner, first, last = items[i].owner, routes.firsts[i], routes.lasts[i]
+        low, high = (
+            (partners[i], partners[i] + 1)
+            if len(partners)
+            else (first_row(eyes, owner), first_row(eyes, owner + 1))
+        )
+        out[i] = 0.0 if last > first and 0 <= low < high else math.nan
+        if math.isnan(out[i]):
+            continue
+        if last - first > quarter:
+            return False
+        hidden, spare, shadows, count = room[:quarter], room[quarter : 2 * quarter], room[2 * quarter :], 0
+        for row in range(first + 1, last):
+            hidden[count, LEG], hidden[count, BEGINS], hidden[count, ENDS] = row, 0.0, 1.0
+            count += points[row, 2] < 0
+        for eye in eyes[low:high]:
+            judge, done, kept = eye.slot if eye.slot >= 0 else agent_slots[owner], 0, 0
+            while done < count:
+                served, gathered = _gather_for(level, sight, judge, eye, points, hidden[done:count], found)
+                if gathered > len(shadows):
+                    return False
+                shapes = 0
+                for row in found[:gathered]:
+                    if (
+                        level.shapes[row].body != agent_slots[owner]
+                        and level.shapes[row].body != items[i].slot
+                    ):
+                        _cast(level.shapes[row], level.corners, eye, shadows[shapes])
+                        found[shapes], shapes = row, shapes + 1
+                for k in range(done, done + served):
+                    if kept + shapes > len(spare):
+                        return False
+                    kept = _hide(level, found[:shapes], shadows, eye, points, hidden[k], spare, kept)
+                done += served
+            hidden, spare, count = spare, hidden, kept
+        k = 0
+        for row in range(first + 1, last):
+            share = 1.0 if points[row, 2] < 0 else 0.0
+            while k < count and hidden[k, LEG] == row:
+                share, k = share - (hidden[k, ENDS] - hidden[k, BEGINS]), k + 1
+            dx, dy = points[row, 0] - points[row - 1, 0], points[row, 1] - points[row - 1, 1]
+            out[i] += share * math.sqrt(dx * dx + dy * dy)
+    return True

@@ -1,0 +1,112 @@
+"""Keeping what sweeps have found, until the scenery there changes. A new atlas gives the same answers."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eqs.base.compiled import inner
+from eqs.geometry.tables import Level
+from eqs.navigation.above.tables import COUNTS, SIGHT, VIEW, Pages, Sights
+from eqs.navigation.changes import ChangeLog
+
+_FIRST_VIEWS = 1024
+_SIGHTS_PER_CORNER = 24
+"""Past this, an atlas starts again. On open ground all see all, and memory would grow with the square."""
+
+
+class Atlas:
+    """The views of one kind of walker."""
+
+    def __init__(self, log: ChangeLog) -> None:
+        self.log = log
+        self.pages = Pages(
+            counts=np.zeros(1, COUNTS),
+            views=np.empty(_FIRST_VIEWS, VIEW),
+            slots=np.zeros(2 * _FIRST_VIEWS, np.int64),
+            sights=np.empty(2 * _FIRST_VIEWS, SIGHT),
+            changes=log.ring,
+        )
+
+    def make_room(self, level: Level) -> None:
+        """After a search has found a table full."""
+        counts, views, slots, sights, changes = self.pages
+        (used, _, seen, wanted, _), most = counts.item(), 16_384 + _SIGHTS_PER_CORNER * len(level.corners)
+        if not wanted:
+            return
+        counts["full"] = 0
+        if max(seen, 2 * used) >= most:
+            counts[0], slots[:] = 0, 0
+        elif used + 1 == len(views):
+            counts["indexed"], slots = 0, np.zeros(4 * len(slots), np.int64)
+            views = longer(views, 4 * len(views))
+        else:
+            sights = longer(sights, min(4 * len(sights), most) + wanted)
+        self.pages = Pages(counts, views, slots, sights, changes)
+
+
+def longer(table: NDArray[Any], rows: int) -> NDArray[Any]:
+    """The new rows are left untouched, so that the time for their memory is spread over later frames."""
+    copy = np.empty((rows, *table.shape[1:]), table.dtype)
+    copy.reshape(-1).view(np.uint8)[: table.nbytes] = table.reshape(-1).view(np.uint8)
+    return copy
+
+
+@inner
+def _slot_of(pages: Pages, key: int) -> int:
+    slot = key & (len(pages.slots) - 1)
+    while pages.slots[slot] and pages.views[pages.slots[slot]].key != key:
+        slot = (slot + 1) & (len(pages.slots) - 1)
+    return slot
+
+
+@inner
+def open_pages(pages: Pages, changes: int) -> None:
+    """Before a search uses an atlas: tell it how many changes there have been, and index it again if it has grown."""
+    counts = pages.counts[0]
+    counts.changes = changes
+    while counts.indexed < counts.views:
+        counts.indexed += 1
+        pages.slots[_slot_of(pages, pages.views[counts.indexed].key)] = counts.indexed
+
+
+@inner
+def look_up(pages: Pages, key: int) -> int:
+    """The row of a view that still holds. Or else 0, where a blank one is ready to be filled in and kept."""
+    row, changes = pages.slots[_slot_of(pages, key)], pages.counts[0].changes
+    view = pages.views[row]
+    if row and changes - view.checked <= len(pages.changes):
+        while view.checked < changes:
+            change = pages.changes[view.checked % len(pages.changes)]
+            if (
+                (change.x0 <= view.x1)
+                & (change.x1 >= view.x0)
+                & (change.y0 <= view.y1)
+                & (change.y1 >= view.y0)
+            ):
+                break
+            view.checked += 1
+        if view.checked == changes:
+            return int(row)
+    blank = pages.views[0]
+    blank.x0, blank.y0, blank.x1, blank.y1 = math.inf, math.inf, -math.inf, -math.inf
+    blank.key, blank.checked = key, changes
+    return 0
+
+
+@inner
+def keep(pages: Pages, sights: Sights) -> None:
+    """Keep the view in row 0, with its sights, if there is room."""
+    counts, view = pages.counts[0], pages.views[0]
+    if counts.views + 1 == len(pages.views) or counts.sights + len(sights) > len(pages.sights):
+        counts.full = len(sights) + 1
+        return
+    view.first, view.count = counts.sights, len(sights)
+    for k in range(len(sights)):
+        pages.sights[counts.sights + k] = sights[k]
+    counts.sights += len(sights)
+    slot = _slot_of(pages, view.key)
+    if not pages.slots[slot]:
+        pages.slots[slot] = counts.indexed = counts.views = counts.views + 1
+    pages.views[pages.slots[slot]] = view

@@ -1,0 +1,242 @@
+"""The cheapest routes of one trip over priced ground.
+
+The shortest walk comes first. Where it meets nothing to avoid it is the answer, and otherwise its cost bounds the
+ground on which a lattice looks for a better one. A goal's lattice depends on that goal alone, so that its route
+does not depend on the trip's other goals.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from eqs.base.compiled import Floats, Ints, Matrix
+from eqs.base.tables import from_rows, positions
+from eqs.base.tolerance import ALIKE
+from eqs.navigation.above import lattice, tables
+from eqs.navigation.above.atlas import longer
+from eqs.navigation.above.lattice import Lattice
+from eqs.navigation.above.shortest import ShortestWalks
+from eqs.navigation.above.tables import HOP, NONE
+from eqs.navigation.above.terrain import Terrains, Zones
+from eqs.navigation.pricing import LEAVING, forbidden, route_costs, zone_table
+from eqs.navigation.route import Polylines, Route, Status
+from eqs.navigation.trip import Prices, Trip
+
+_CELLS = 64
+"""The most that a goal's shortest walk spans, unless obstacles are too dense for cells so large."""
+
+_CELLS_PER_OBSTACLE = 8
+_FINEST = 0.75  # The least spacing at the first try, in radii.
+_MOST_TRIES = 4
+_PRICING_EFFORT = 40
+
+
+class _Try(NamedTuple):
+    spacing: float
+    reach: float
+    number: int = 1
+
+
+class CheapestRoutes:
+    """A `Search`."""
+
+    def __init__(self, terrains: Terrains, trip: Trip, prices: Prices) -> None:
+        self._terrains, self._trip, self._prices = terrains, trip, prices
+        self.zones: Zones = forbidden(prices, trip.start)
+        self._priced_zones = [zone for zone in prices.zones() if zone[0] not in self.zones]
+        starts, partners = from_rows([(*trip.start, 0.0, 0, -1, -1, 0)]), np.zeros(len(trip.goals), np.int64)
+        self._walks = ShortestWalks(
+            *(terrains, trip.walker, starts, trip.goals, partners, np.array([trip.limit])),
+            zones=self.zones,
+            keeps_ends=True,
+        )
+        self.done = False
+        self._routes: dict[int, Route] = {}  # Those that are cheaper than the shortest.
+        self._costs = self._ranks = np.empty(0)  # A rank also counts the length in forbidden ground, dearly.
+        self._tries: dict[_Try, list[int]] = {}
+        self._lattice: Lattice | None = None
+        self._priced = 1
+
+    def advance(self, effort: int) -> int:
+        if not self._walks.done:
+            spent = self._walks.advance(effort)
+            if not self._walks.done:
+                return spent
+            spent += self._price_shortest()
+        else:
+            spent = 0
+        while self._tries and spent < effort:
+            spent += self._search(effort - spent)
+        self.done = not self._tries
+        return spent
+
+    def costs(self) -> Floats:
+        return np.where(
+            self._costs <= min(self._trip.limit * (1 + ALIKE), np.finfo(float).max), self._costs, math.nan
+        )
+
+    def route(self, goal: int) -> Route:
+        route, cost = self._routes.get(goal) or self._walks.route(goal), self._costs.item(goal)
+        if route.status is Status.FOUND and not (cost < math.inf and cost <= self._trip.limit * (1 + ALIKE)):
+            return Route.none(Status.NO_WAY if cost == math.inf else Status.TOO_FAR)
+        route.cost = cost
+        return route
+
+    def polylines(self) -> Polylines:
+        return Polylines.of([self.route(goal) for goal in range(len(self._costs))])
+
+    def _priced_as(self, lines: Polylines) -> tuple[Floats, Floats]:
+        """Their costs and ranks."""
+        costs, leaving = route_costs(lines, self._prices, self._trip.walker.radius / 2)
+        return costs, costs + LEAVING * leaving
+
+    def _price_shortest(self) -> int:
+        lengths = self._walks.costs()
+        self._costs, self._ranks = self._priced_as(self._walks.polylines())
+        dear = np.flatnonzero(self._ranks > lengths * (1 + ALIKE))
+        if len(dear):
+            barred = self._prices.at(positions(self._trip.goals.take(dear))) == math.inf
+            self._costs[dear[barred]] = math.inf
+            radius = self._trip.walker.radius
+            unit, tries = _FINEST * radius or 1.0, {}
+            for goal in dear[~barred & (lengths[dear] > 0)].tolist():
+                doublings = math.ceil(math.log2(lengths[goal] / (_CELLS * unit)) - ALIKE)
+                spacing = unit * 2.0 ** (max(doublings, 0) if radius else doublings)
+                if spacing not in tries:
+                    tries[spacing] = _Try(self._fine_enough(spacing), 4 * _CELLS * spacing)
+                self._tries.setdefault(tries[spacing], []).append(goal)
+        return _PRICING_EFFORT + len(lengths)
+
+    def _fine_enough(self, spacing: float) -> float:
+        """Nodes round obstacles are joined to all others within two cells, so a cell must not hold many."""
+        finest, (x, y) = _FINEST * self._trip.walker.radius, self._trip.start
+        shapes = self._terrains.geometry.physics.shapes.level.shapes
+        while spacing > 1.5 * finest:
+            half = _CELLS * spacing
+            inside = (abs(shapes["x0"] - x) < half) & (abs(shapes["y0"] - y) < half) & (shapes["actor"] == 0)
+            if np.count_nonzero(inside) * _CELLS_PER_OBSTACLE <= (2 * _CELLS) ** 2:
+                break
+            spacing /= 2
+        return spacing
+
+    def _search(self, effort: int) -> int:
+        """Work on the first try."""
+        (attempt, goals), ground = (
+            next(iter(self._tries.items())),
+            self._terrains.of(self._trip.walker, self.zones).ground,
+        )
+        laid = self._lattice = self._lattice or self._new_lattice(attempt, goals)
+        state = laid.state[0]
+        before = int(state["steps"])
+        outcome = lattice.advance(ground, laid, before + effort)
+        if state["sampled"] and state["laid"] > self._priced:
+            nodes, self._priced = laid.nodes[self._priced : state["laid"]], int(state["laid"])
+            free = np.flatnonzero(nodes["price"] == 1)
+            nodes["price"][free] = self._prices.sample(positions(nodes.take(free)))
+        if outcome == lattice.FULL:
+            self._lattice = _grown(laid)
+        elif outcome == lattice.DONE:
+            self._lattice = None
+            self._take_routes(laid, attempt, self._tries.pop(attempt))
+            return int(state["steps"]) - before + _PRICING_EFFORT + 8 * len(goals)
+        return int(state["steps"]) - before
+
+    def _new_lattice(self, attempt: _Try, goals: list[int]) -> Lattice:
+        assert self._walks.ends is not None
+        rows = [0, *(goal + 1 for goal in goals), *range(len(self._costs) + 1, len(self._walks.ends))]
+        ends, state, self._priced = self._walks.ends.take(rows), np.zeros(1, lattice.STATE), 1
+        wanted = ends[1 : len(goals) + 1]
+        leaves = (
+            self._prices.at(np.array([self._trip.start]))[0] == math.inf
+        )  # Then no limit bounds the rank.
+        ends["parent"] = NONE
+        wanted["cost"] = np.minimum(self._ranks[goals], math.inf if leaves else 1.05 * self._trip.limit)
+        x, y = wanted["foot_x"], wanted["foot_y"]
+        state[["x0", "y0", "x1", "y1"]] = x.min(), y.min(), x.max(), y.max()
+        state[["spacing", "reach", "ceiling"]] = attempt.spacing, attempt.reach, wanted["cost"].max()
+        state[["sampled", "goals", "laid"]] = self._prices.is_sampled, len(goals), 1
+        return Lattice(
+            state=state,
+            ends=ends,
+            hops=self._walks.trips.hops,
+            zones=zone_table(tuple(self._priced_zones)),
+            tiles=np.zeros(128, lattice.TILE),
+            nodes=np.empty(8192, lattice.NODE),
+            heap=np.empty(8192, lattice.QUEUED),
+            points=np.empty((1024, len(tables.WAYPOINT))),
+        )
+
+    def _take_routes(self, laid: Lattice, attempt: _Try, goals: list[int]) -> None:
+        """Price the lattice's routes truly, keep those that are better, and see which goals need another try."""
+        nodes = laid.ends["parent"][1 : len(goals) + 1].tolist()
+        reached = [k for k, node in enumerate(nodes) if node != NONE and laid.nodes["closed"][node]]
+        routes = [self._straightened(laid, k + 1) for k in reached]
+        costs, ranks = self._priced_as(Polylines.of(routes))
+        misjudged = set()
+        for k, route, cost, rank in zip(reached, routes, costs.tolist(), ranks.tolist(), strict=True):
+            if rank > 1.03 * route.cost and (rank == math.inf or rank == cost):
+                misjudged.add(goals[k])
+            if rank < self._ranks[goals[k]] * (1 - ALIKE):
+                self._routes[goals[k]], self._costs[goals[k]], self._ranks[goals[k]] = route, cost, rank
+        if attempt.number == _MOST_TRIES:
+            return
+        finer = attempt._replace(spacing=attempt.spacing / 2, number=attempt.number + 1)
+        wider = None
+        for goal in goals:
+            least = self._trip.walker.radius / (4 if self._costs[goal] == math.inf else 2)
+            if (
+                goal in misjudged
+                and attempt.spacing > least
+                and attempt.reach <= 8 * _CELLS * attempt.spacing
+            ):
+                self._tries.setdefault(finer, []).append(goal)
+            elif laid.state["touched"][0] and min(self._costs[goal], self._trip.limit) > attempt.reach:
+                wider = wider or _Try(self._fine_enough(4 * attempt.spacing), 4 * attempt.reach, finer.number)
+                self._tries.setdefault(wider, []).append(goal)
+
+    def _straightened(self, laid: Lattice, goal: int) -> Route:
+        """With the cost that the lattice expects of it."""
+        ground, count = self._terrains.of(self._trip.walker, self.zones).ground, 0
+        while True:
+            laid = laid._replace(points=np.empty((room := max(count, 512), len(tables.WAYPOINT))))
+            chain: Ints = np.empty(room, np.int64)
+            costs: Matrix = np.empty((room, 2))
+            if (count := lattice.straighten(ground, laid, goal, chain, costs)) <= room:
+                break
+        nodes, mouths = laid.points[count - 1 :: -1].tolist(), int(laid.state["goals"][0]) + 1
+        points: list[tuple[float, float, int]] = []
+        for k, (x, y, number) in enumerate(nodes):
+            row = int(number)
+            hop = (
+                (row - mouths) // 2
+                if k and row > mouths and (row - mouths) % 2 and nodes[k - 1][HOP] == row - 1
+                else NONE
+            )
+            sets_out = k == 0 or hop != NONE
+            arrives = k == count - 1 or (
+                row >= mouths and (row - mouths) % 2 == 0 and nodes[k + 1][HOP] == row + 1
+            )
+            if not (sets_out or arrives):
+                points.append((x, y, NONE))
+                continue
+            end = laid.ends[row]
+            both = [(end["x"], end["y"], hop), (x, y, NONE)][: 2 if end["step"] > ground.sink else 1]
+            points += both if sets_out else both[::-1]
+        return self._walks.route_along(np.array(points), costs.item(0))
+
+
+def _grown(laid: Lattice) -> Lattice:
+    """With the rows that its state asks for."""
+    state = laid.state[0]
+    for name in lattice.GROWING:
+        table, wanted = getattr(laid, name), int(state[name])
+        if wanted > len(table):
+            longer_one: dict[str, Any] = {name: longer(table, max(wanted, 3 * len(table)))}
+            laid = laid._replace(**longer_one)
+    if 2 * state["tiled"] >= len(laid.tiles):
+        tiles = np.zeros(4 * len(laid.tiles), lattice.TILE)
+        for i, j, first in laid.tiles[laid.tiles["first"] > 0].tolist():
+            tiles[lattice.tile_slot(tiles, i, j)] = i, j, first
+        laid = laid._replace(tiles=tiles)
+    return laid

@@ -1,0 +1,245 @@
+"""Gathering the obstacles in a walker's way, and what lines do among them."""
+
+import math
+
+from eqs.base.compiled import Ints, Matrix, Row, inner, kernel
+from eqs.base.tolerance import rounding
+from eqs.geometry.convex import beyond_edge, ray_entry
+from eqs.geometry.index import Sweep, gather, meets, sweep
+from eqs.geometry.tables import Corners, Probe
+from eqs.navigation.above.tables import FIRST_ZONE, MIRRORED, POINT, Circle, Ground, Near, X, Y
+from eqs.navigation.changes import hash_of
+
+BULGE = 0.009
+"""How far a route's points may stand out, as a share of the radius: a gap this much wider is open."""
+
+_LEAST_BULGE = 1 / math.cos(math.pi / 256) - 1
+"""As a share of a circle's radius. It bounds the points round one that is far larger than the walker."""
+
+ALL = 1 << 40
+_FEW = 12
+_NOBODY = -2
+
+
+@inner
+def _bearing(corner: Row) -> float:
+    """Grows from 0 to 4 with the angle of an edge's normal."""
+    across: float = corner.nx / (abs(corner.nx) + abs(corner.ny))
+    return 1 - across if corner.ny >= 0 else 3 + across
+
+
+@inner
+def _first_edge(corners: Corners) -> int:
+    first = 0
+    for k in range(1, len(corners)):
+        first = k if _bearing(corners[k]) < _bearing(corners[first]) else first
+    return first
+
+
+@inner
+def _add_cores(ours: Corners, theirs: Corners, out: Corners) -> int:
+    """The Minkowski sum of two convex cores: their edges, in the order of their bearings."""
+    if len(ours) == 1:
+        ours, theirs = theirs, ours
+    if len(theirs) == 1:
+        for k in range(len(ours)):
+            out[k] = ours[k]
+            out[k].x += theirs[0].x
+            out[k].y += theirs[0].y
+        return len(ours)
+    our_first, their_first = _first_edge(ours), _first_edge(theirs)
+    i = k = count = 0
+    while i < len(ours) or k < len(theirs):
+        our, their = ours[(our_first + i) % len(ours)], theirs[(their_first + k) % len(theirs)]
+        our_turn = _bearing(our) if i < len(ours) else math.inf
+        their_turn = _bearing(their) if k < len(theirs) else math.inf
+        take_ours, take_theirs = our_turn <= their_turn, not our_turn < their_turn
+        out[count] = our if take_ours else their
+        out[count].x, out[count].y = our.x + their.x, our.y + their.y
+        out[count].length = take_ours * our.length + take_theirs * their.length
+        i, k, count = i + take_ours, k + take_theirs, count + 1
+    return count
+
+
+@inner
+def _grow(
+    near: Near, count: int, shape: Row, corners: Corners, probe: Probe, by: int, reach: float, depth: float
+) -> None:
+    """Add the obstacle that a shape is to one of the probe's."""
+    obstacle, walker = near.shapes[count], probe.shapes[by]
+    obstacle.first = near.shapes[count - 1].first + near.shapes[count - 1].count if count else 0
+    obstacle.count = _add_cores(
+        corners[shape.first : shape.first + shape.count],
+        probe.corners[walker.first : walker.first + walker.count],
+        near.corners[obstacle.first :],
+    )
+    obstacle.skin = max(shape.skin, rounding(shape.x0, shape.y0))
+    # Even a walker of no size keeps a hair's breadth away, so that it passes no seam and no thin wall.
+    hair = 2e3 * obstacle.skin + 1e-9 * (shape.x1 - shape.x0 + shape.y1 - shape.y0) + 1e-100
+    obstacle.radius = radius = shape.radius + max(walker.radius, hair)
+    obstacle.slack, obstacle.depth = 1e-7 * walker.radius + 0.01 * hair, max(depth, hair)
+    obstacle.bulge = min(max(max(BULGE * reach, hair / 2), _LEAST_BULGE * radius), radius / 2)
+    obstacle.x0, obstacle.y0 = shape.x0 + walker.x0 - hair, shape.y0 + walker.y0 - hair
+    obstacle.x1, obstacle.y1 = shape.x1 + walker.x1 + hair, shape.y1 + walker.y1 + hair
+
+
+@inner
+def is_among(slots: Ints, slot: int) -> bool:
+    """`slots` is sorted."""
+    low, high = 0, len(slots)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if slots[middle] < slot else (low, middle)
+    return low < len(slots) and bool(slots[low] == slot)
+
+
+@inner
+def widened(swept: Sweep, reach: float) -> Sweep:
+    """A sweep that meets every shape whose obstacle the given one meets."""
+    x, y, dx, dy, half_x, half_y = swept
+    margin = reach + 2e3 * rounding(x, y) + 1e-6 * (reach + abs(dx) + abs(dy) + half_x + half_y)
+    return x, y, dx, dy, half_x + margin, half_y + margin
+
+
+@inner
+def gather_near(ground: Ground, swept: Sweep, most: int) -> tuple[int, bool]:
+    """Put the obstacles that may meet a sweep in `ground.near`.
+
+    Returns how many, and whether that is all: it gives up after `most` shapes.
+    """
+    level, near, probe = ground.level, ground.near, ground.probe
+    wider = widened(swept, ground.reach)
+    found = gather(level, ground.blocking, ground.clutter, _NOBODY, wider, near.rows, most)
+    count = 0
+    for row in near.rows[: min(found, most)]:
+        shape = level.shapes[row]
+        if is_among(ground.exceptions, shape.body) == (shape.actor != 0):
+            near.rows[count] = row
+            _grow(near, count, shape, level.corners, probe, MIRRORED, ground.reach, ground.depth)
+            count += 1
+    for shape in probe.shapes[FIRST_ZONE:]:
+        if meets(shape, wider):
+            near.rows[count] = -1
+            _grow(near, count, shape, probe.corners, probe, POINT, ground.reach, 0.0)
+            count += 1
+    return count, found <= most
+
+
+@inner
+def entry(obstacle: Row, corners: Corners, x: float, y: float, dx: float, dy: float) -> float:
+    """The share of (dx, dy) that the walker goes from (x, y) before it runs into an obstacle, or inf."""
+    left, right = -math.inf, math.inf
+    for k in range(obstacle.first, obstacle.first + obstacle.count):
+        aside = (corners[k].y - y) * dx - (corners[k].x - x) * dy
+        left, right = max(left, aside), min(right, aside)
+    apart = max(max(right, -left), 0.0)
+    if apart * apart > (obstacle.radius - obstacle.slack) ** 2 * (dx * dx + dy * dy):
+        return math.inf
+    return ray_entry(obstacle, corners, -obstacle.slack, x, y, dx, dy)
+
+
+@inner
+def blocked(near: Near, count: int, ax: float, ay: float, bx: float, by: float) -> bool:
+    """Whether one of the obstacles gathered blocks the line."""
+    line = sweep(ax, ay, bx, by, 0.0, 0.0)
+    for i in range(count):
+        if meets(near.shapes[i], line) and entry(near.shapes[i], near.corners, ax, ay, bx - ax, by - ay) <= 1:
+            return True
+    return False
+
+
+@inner
+def is_clear(ground: Ground, ax: float, ay: float, bx: float, by: float) -> bool:
+    """A long line through a crowded level is mostly blocked by one of the first few obstacles found."""
+    most = _FEW
+    while True:
+        count, complete = gather_near(ground, sweep(ax, ay, bx, by, 0.0, 0.0), most)
+        if blocked(ground.near, count, ax, ay, bx, by):
+            return False
+        if complete:
+            return True
+        most *= 8
+
+
+@inner
+def tangent(circle: Circle, x: float, y: float, side: float, slack: float) -> tuple[float, float, float]:
+    """The direction and length of the walk from one circle to another; NaN if they overlap by over `slack`."""
+    dx, dy, across = x - circle[0], y - circle[1], circle[2] - side
+    squared = dx * dx + dy * dy
+    spare = squared - across * across
+    if spare < -2 * slack * abs(across):
+        return math.nan, math.nan, math.nan
+    length = math.sqrt(max(spare, 0.0))
+    scale = 1 / (squared if spare > 0 else math.sqrt(squared) * abs(across))
+    return (length * dx - across * dy) * scale, (length * dy + across * dx) * scale, length
+
+
+@inner
+def way_of(side: float) -> float:
+    """1 anticlockwise, -1 clockwise."""
+    return -1.0 if side < 0 else 1.0
+
+
+@inner
+def heading(side: float, phase: float) -> tuple[float, float]:
+    return math.cos(phase), way_of(side) * math.sin(phase)
+
+
+@inner
+def along_edge(corner: Row, x: float, y: float) -> float:
+    """How far a point lies along the edge that starts at `corner`."""
+    along: float = (y - corner.y) * corner.nx - (x - corner.x) * corner.ny
+    return along
+
+
+@inner
+def outward(obstacle: Row, corners: Corners, x: float, y: float) -> tuple[float, float]:
+    """The direction in which a point leaves an obstacle soonest."""
+    least, most = math.inf, -math.inf
+    away_x = away_y = out_x = out_y = 0.0
+    for corner in corners[obstacle.first : obstacle.first + obstacle.count]:
+        along = min(max(along_edge(corner, x, y), 0.0), corner.length)
+        dx, dy = x - corner.x + along * corner.ny, y - corner.y - along * corner.nx
+        if dx * dx + dy * dy < least:
+            least, away_x, away_y = dx * dx + dy * dy, dx, dy
+        if beyond_edge(corner, x, y) > most:
+            most, out_x, out_y = beyond_edge(corner, x, y), corner.nx, corner.ny
+    if (obstacle.count > 1 and most >= math.sqrt(least) - obstacle.skin) or (obstacle.count > 2 and most < 0):
+        return out_x, out_y
+    return (away_x / math.sqrt(least), away_y / math.sqrt(least)) if least > 0 else (1.0, 0.0)
+
+
+@kernel
+def fingerprint(ground: Ground, x: float, y: float, reach: float) -> int:
+    """A hash of the shapes in the walker's way near a point, whatever their order."""
+    level, rows, total = ground.level, ground.near.rows, 0
+    swept = widened((x, y, 0.0, 0.0, reach, reach), ground.reach)
+    for row in rows[: gather(level, ground.blocking, ground.clutter, _NOBODY, swept, rows, len(rows))]:
+        if is_among(ground.exceptions, level.shapes[row].body) == (level.shapes[row].actor != 0):
+            total += hash_of(level.shapes[row], level.corners)
+    return total
+
+
+@kernel
+def crossings(ground: Ground, points: Matrix, give: float, out: Matrix) -> int:
+    """Where the legs between some points overlap shapes by more than `give`.
+
+    A row of `out` is the shape's body, and the places where the overlap begins and ends, each as a leg's number
+    plus a share of that leg. Returns how many there are, and stops early if that is more than it has room for.
+    """
+    near, total = ground.near, 0
+    for leg in range(len(points) - 1):
+        ax, ay, bx, by = points[leg, X], points[leg, Y], points[leg + 1, X], points[leg + 1, Y]
+        for i in range(gather_near(ground, sweep(ax, ay, bx, by, 0.0, 0.0), ALL)[0]):
+            obstacle, slack = near.shapes[i], near.shapes[i].slack
+            obstacle.slack += min(give, obstacle.depth / 2)
+            if entry(obstacle, near.corners, ax, ay, bx - ax, by - ay) <= 1:
+                if total == len(out):
+                    return total + 1
+                obstacle.slack = slack
+                enter = min(entry(obstacle, near.corners, ax, ay, bx - ax, by - ay), 1.0)
+                leave = 1 - min(entry(obstacle, near.corners, bx, by, ax - bx, ay - by), 1 - enter)
+                out[total, 0] = ground.level.shapes[near.rows[i]].body if near.rows[i] >= 0 else -1
+                out[total, 1], out[total, 2] = leg + enter, leg + leave
+                total += 1
+    return total

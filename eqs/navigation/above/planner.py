@@ -1,0 +1,145 @@
+"""The planner for the view from above."""
+
+import math
+from itertools import groupby
+
+import numpy as np
+
+from eqs.base.checks import Point
+from eqs.base.compiled import Floats
+from eqs.base.tables import from_rows
+from eqs.base.tolerance import FAR
+from eqs.geometry.geometry import Geometry
+from eqs.navigation.above.cheapest import CheapestRoutes
+from eqs.navigation.above.nearest import NearestRoute
+from eqs.navigation.above.obstacles import fingerprint
+from eqs.navigation.above.shortest import ShortestWalks
+from eqs.navigation.above.terrain import Terrains
+from eqs.navigation.changes import ChangeLogs
+from eqs.navigation.route import WALK, Kind, Leg, Route, Status
+from eqs.navigation.trip import UNLIMITED, Search, Trip, Walker
+
+_LONGEST_STEP = 3.0  # From an end that overlaps scenery to free ground, in radii.
+
+
+class AbovePlanner:
+    """`eqs.navigation.trip.Planner`.
+
+    A start may overlap scenery as long as its centre is outside, and so may a goal that is a thing. Any other
+    goal must pass `Clearance`.
+    """
+
+    def __init__(self, geometry: Geometry, logs: ChangeLogs) -> None:
+        self.terrains = Terrains(geometry, logs)
+
+    def search(self, trip: Trip) -> Search:
+        plain = not (trip.partial or trip.within or trip.walker.doors)
+        return self._search_goals(trip) if plain else _FullSearch(self, trip)
+
+    def _search_goals(self, trip: Trip) -> Search:
+        if trip.prices is not None:
+            return CheapestRoutes(self.terrains, trip, trip.prices)
+        starts, partners = from_rows([(*trip.start, 0.0, 0, -1, -1, 0)]), np.zeros(len(trip.goals), np.int64)
+        return ShortestWalks(self.terrains, trip.walker, starts, trip.goals, partners, np.array([trip.limit]))
+
+    def is_open(self, route: Route, leg: int, walker: Walker) -> bool:
+        if any(each.link is not None and each.link.removed for each in route.legs[leg:]):
+            return False
+        on_foot = [False, *(each.kind is not Kind.LINK for each in route.legs), False]
+        for _, enter, leave in self.terrains.crossings(route.points[leg:], walker):
+            number = leg + min(int(enter), math.ceil(leave) - 1) if leave else leg
+            enter, leave = enter + leg - number, leave + leg - number
+            short = math.dist(*route.points[number : number + 2]) <= _LONGEST_STEP * walker.radius
+            eased = (enter == 0 and not on_foot[number]) or (short and leave == 1 and not on_foot[number + 2])
+            if on_foot[number + 1] and not eased:
+                return False
+        return True
+
+    def layout(self, centre: Point, reach: float, walker: Walker) -> int:
+        return fingerprint(self.terrains.of(walker).ground, *centre, min(reach, FAR))
+
+    def _through_doors(self, route: Route, walker: Walker) -> Route:
+        """With a leg that uses each door, from where the walker first touches it."""
+        if not walker.doors or not len(route.points):
+            return route
+        touches: list[tuple[float, float, int]] = []
+        crossings = sorted(self.terrains.crossings(route.points, walker._replace(doors=())))
+        for body, spans in groupby(crossings, lambda crossing: int(crossing[0])):
+            left = -1.0
+            for _, enter, leave in spans if body in walker.doors else ():
+                number = min(int(enter), len(route.legs) - 1)
+                if route.legs[number].kind is Kind.WALK:
+                    touches += [(enter, leave, body)] * (enter > left)
+                    left = max(left, leave)
+        touches.sort(reverse=True)
+        points, legs = [route.points[0]], []
+        for number, leg in enumerate(route.legs):
+            here, there, at = route.points[number], route.points[number + 1], float(number)
+            while touches and touches[-1][0] < number + 1:
+                enter, _, body = touches.pop()
+                if enter > at or leg.kind is Kind.USE:
+                    points.append(here + (there - here) * (enter - number))
+                    legs.append(leg)
+                leg, at = Leg(Kind.USE, body), enter
+            if leg.kind is Kind.USE and (past := _past(crossings, leg.slot, number)) < 1:
+                points.append(here + (there - here) * past)
+                legs.append(leg)
+                leg = WALK
+            points.append(there)
+            legs.append(leg)
+        return Route(np.array(points), route.cost, route.status, legs)
+
+
+def _past(crossings: list[list[float]], body: int, leg: int) -> float:
+    """The share of a leg after which it has left a body."""
+    return max(leave - leg for slot, enter, leave in crossings if slot == body and int(enter) == leg)
+
+
+class _FullSearch:
+    """A search for the goals, then for the nearest places to those that have no way. Its routes use doors."""
+
+    def __init__(self, planner: AbovePlanner, trip: Trip) -> None:
+        self._planner, self._trip = planner, trip
+        self._search = planner._search_goals(trip)
+        self.done = False
+        self._short: list[tuple[int, float | None]] = []  # Goals, each with how near its route must end.
+        self._nearest: NearestRoute | None = None
+        self._routes: dict[int, Route] = {}
+
+    def advance(self, effort: int) -> int:
+        trip, spent = self._trip, 0
+        if not self._search.done:
+            spent = self._search.advance(effort)
+            if not self._search.done:
+                return spent
+            short = np.flatnonzero(np.isnan(self._search.costs())).tolist()
+            tries = [None] * trip.partial + [trip.within] * bool(trip.within)
+            free = [goal for goal in short if self._search.route(goal).status is not Status.STUCK]
+            self._short = [(goal, within) for goal in free for within in tries]
+        while self._short and spent < effort:
+            goal, within = self._short[-1]
+            place = trip.goals["x"].item(goal), trip.goals["y"].item(goal)
+            begin, terrains = self._planner._search_goals, self._planner.terrains
+            nearest = self._nearest = self._nearest or NearestRoute(terrains, begin, trip, place, within)
+            spent += nearest.advance(effort - spent)
+            if nearest.done:
+                self._short, self._nearest = self._short[:-1], None
+                if route := nearest.route:
+                    route.status = self._search.route(goal).status if within is None else Status.FOUND
+                    self._routes[goal] = route
+                    self._short = [each for each in self._short if each[0] != goal]
+            elif effort < UNLIMITED:
+                break
+        self.done = not self._short
+        return spent
+
+    def costs(self) -> Floats:
+        costs = self._search.costs()
+        for goal, route in self._routes.items():
+            costs[goal] = route.cost if route.status is Status.FOUND else math.nan
+        return costs
+
+    def route(self, goal: int) -> Route:
+        return self._planner._through_doors(
+            self._routes.get(goal) or self._search.route(goal), self._trip.walker
+        )

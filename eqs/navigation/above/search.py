@@ -1,0 +1,394 @@
+"""A* from each start to its goals, over turns round circles. It may pause between any two steps."""
+
+import math
+
+from eqs.base.compiled import Row, inner, kernel
+from eqs.base.tolerance import ALIKE, FAR, rounding
+from eqs.geometry.index import extent
+from eqs.navigation.above.atlas import keep, look_up, open_pages
+from eqs.navigation.above.ends import RUN, gather_run, join_ends
+from eqs.navigation.above.frontier import (
+    add_label,
+    bound,
+    index_labels,
+    is_outdone,
+    next_key,
+    push,
+    tally,
+    to_box,
+)
+from eqs.navigation.above.heap import pop
+from eqs.navigation.above.obstacles import blocked, heading, is_clear, tangent, way_of
+from eqs.navigation.above.sweeps import Wedge, sweep_sector, turn_from, within
+from eqs.navigation.above.tables import (
+    FIRST_ZONE,
+    FOUND,
+    FROM_X,
+    FROM_Y,
+    LENGTH,
+    NO_ROOM,
+    NO_WAY,
+    NONE,
+    STUCK,
+    TANGENT,
+    TO_X,
+    TO_Y,
+    TOO_FAR,
+    Ground,
+    Pages,
+    Sights,
+    Trips,
+    Work,
+)
+from eqs.navigation.above.tracing import plain_length, trace
+from eqs.navigation.changes import mix
+
+DONE, PAUSED, FULL, LONG = range(4)
+"""Why `advance` returned. FULL: a table must grow. LONG: the trip in hand has passed its `suspect` steps."""
+
+FIRST_SUSPECT = 256
+_WIDEST = 1.9  # Of a sector, in radians.
+_NO_LABEL = -2
+_ALL_ROUND = (0.0, 0.0, 0.0, 0.0)
+
+
+@inner
+def _goals_in_hand(work: Work) -> int:
+    count: int = work.state[0].last - work.state[0].first
+    return count
+
+
+@inner
+def _set_out(work: Work, row: int, cost: float, parent: int, turn: float, key: float) -> None:
+    """Queue the point at which a walk starts, or comes out of a link."""
+    end = work.ends[row]
+    label = add_label(work, (end.foot_x, end.foot_y, 0.0), 0.0, cost, parent, turn)
+    work.labels[label].end, work.labels[label].spare = row, 0.0
+    push(work, key, label, _ALL_ROUND)
+
+
+@inner
+def _reach(work: Work, trips: Trips, row: int, label: int, key: float) -> None:
+    """Take an end's offer. From the mouth of a link, the walk goes on at its exit."""
+    end, hop = work.ends[row], (row - _goals_in_hand(work) - 1) // 2
+    end.cost, end.turn, end.parent, end.found = end.offer, end.offer_turn, label, work.state[0].steps
+    if hop >= 0:
+        cost = end.cost + end.step + trips.hops[hop, LENGTH] + work.ends[row + 1].step
+        _set_out(work, row + 1, cost, label, end.turn, max(key, end.cost + end.extra))
+
+
+@inner
+def _offer(work: Work, row: int, low: float, wedge: Wedge, far: float) -> int:
+    """List the waiting ends to which a straight leg in a sector would be the best walk yet, after the waiting."""
+    label, listed, count = work.labels[row], work.waiting[len(work.ends) :], 0
+    (ax, ay, bx, by), way = wedge, way_of(label.side)
+    radius = abs(label.side) + rounding(label.x, label.y)
+    for number in work.waiting[: work.state[0].waiting]:
+        end = work.ends[number]
+        dx, dy = end.foot_x - label.x, end.foot_y - label.y
+        loose = radius + ALIKE * (abs(dx) + abs(dy))
+        if (way * (ax * dy - ay * dx) < -loose) | (way * (bx * dy - by * dx) > loose):
+            continue
+        if label.side == 0:
+            length, turn = math.sqrt(dx * dx + dy * dy), 0.0
+        else:
+            dx, dy, length = tangent(
+                (label.x, label.y, label.side), end.foot_x, end.foot_y, 0.0, label.bulge / 32
+            )
+            if not (length <= far and label.cost + length < end.cost and within(wedge, label.side, dx, dy)):
+                continue
+            turn = (low + turn_from(wedge, label.side, dx, dy) - label.phase) % math.tau
+        end.offer, end.offer_turn = label.cost + abs(label.side) * turn + length, turn
+        if end.offer < end.cost and (label.side == 0 or turn <= label.high - label.phase):
+            end.from_x, end.from_y = label.x + label.side * dy, label.y - label.side * dx
+            listed[count], count = number, count + 1
+    return count
+
+
+@inner
+def _try_ends(
+    ground: Ground, work: Work, trips: Trips, row: int, low: float, wedge: Wedge, far: float, key: float
+) -> bool:
+    """Reach the ends that are in plain view from a sector of a label's circle. True if there were any."""
+    listed = work.waiting[len(work.ends) :][: _offer(work, row, low, wedge, far)]
+    first, served, reached = 0, RUN, False
+    while first < len(listed):
+        served, count = gather_run(ground, work.ends, listed[first : first + min(served + 1, RUN)])
+        for number in listed[first : first + served]:
+            end = work.ends[number]
+            if served == 1:
+                clear = is_clear(ground, end.from_x, end.from_y, end.foot_x, end.foot_y)
+            else:
+                clear = not blocked(ground.near, count, end.from_x, end.from_y, end.foot_x, end.foot_y)
+            if clear:
+                _reach(work, trips, number, row, key)
+            reached |= clear
+        first += served
+    if reached or key >= work.state[0].soonest:
+        # Nothing beats a straight line from the start, but for a link.
+        tally(work, key, 0 if row == 0 and not len(trips.hops) else _NO_LABEL)
+    return reached
+
+
+@inner
+def _sector_bound(work: Work, label: Row, ring: Wedge) -> float:
+    """No walk that leaves a label's circle within a ring's phases, and goes straight to its near side, costs less."""
+    low, high, near, _ = ring
+    side, turn = label.side, max((high - label.phase) % math.tau - (high - low), 0.0)
+    ax, ay, bx, by = heading(side, low) + heading(side, high)
+    a, b = (side * ay + near * ax, near * ay - side * ax), (side * by + near * bx, near * by - side * bx)
+    return bound(work, label.cost + abs(side) * turn + near, label.x, label.y, a + b if side >= 0 else b + a)
+
+
+@inner
+def _go_round(work: Work, row: int, key: float) -> None:
+    """Queue the sectors of a label's arc that lie ahead. They are cut alike for every label, to share their views."""
+    label = work.labels[row]
+    whole = label.high == math.inf
+    first, width = (0.0, math.tau) if whole else (label.low, label.high - label.low)
+    parts = math.ceil(width / _WIDEST)
+    for part in range(parts):
+        low, high = first + width * part / parts, first + width * (part + 1) / parts
+        ring = low, high, 0.0, label.far
+        if label.side and low <= label.phase <= high:
+            push(work, key, row, ring)
+        elif whole or low > label.phase:
+            push(work, max(key, _sector_bound(work, label, ring)), row, ring)
+
+
+@inner
+def _follow(ground: Ground, pages: Pages, work: Work, row: int, sights: Sights, key: float) -> None:
+    """Queue what a sector of a label's circle leads to."""
+    label, start = work.labels[row], work.ends[0]
+    outmost = math.nan
+    for sight in sights:
+        if sight.kind != TANGENT:
+            if math.isnan(outmost):
+                outmost = 1.5 * (_extent(ground, label.x, label.y) + ground.reach)
+            if sight.near < outmost and (sight.high >= label.phase or label.high == math.inf):
+                ring = sight.low, sight.high, sight.near, sight.far
+                push(work, max(key, _sector_bound(work, label, ring)), row, ring)
+            continue
+        turn = sight.low - label.phase if label.side else 0.0
+        if turn < 0 and label.high < math.inf:
+            continue
+        turn = turn % math.tau if turn < 0 else turn
+        cost = label.cost + abs(label.side) * turn + sight.near
+        toll = _toll(cost, sight.x - start.foot_x, sight.y - start.foot_y)
+        dx, dy = heading(sight.side, sight.high)
+        least = bound(work, cost + toll, sight.x + sight.side * dy, sight.y - sight.side * dx, _ALL_ROUND)
+        circle = sight.x, sight.y, sight.side
+        if least < math.inf and not is_outdone(ground, pages, work, circle, sight.high, cost + toll, NONE):
+            new = add_label(work, circle, sight.high, cost + toll, row, turn)
+            work.labels[new].bulge, work.labels[new].toll, work.labels[new].spare = sight.far, toll, math.nan
+            push(work, max(key, least), new, _ALL_ROUND)
+
+
+@inner
+def _toll(cost: float, dx: float, dy: float) -> float:
+    """What a turn at (dx, dy) from the start costs.
+
+    It is next to nothing, but of two walks of one length it favours the one with fewer turns, and then
+    the one on a fixed side. So the choice rests on the geometry, and not on the order of any table.
+    """
+    return ALIKE * abs(cost + 0.6 * dx + 0.37 * dy)
+
+
+@inner
+def _extent(ground: Ground, x: float, y: float) -> float:
+    """The half-width of a square about a point that holds every shape and zone."""
+    most = extent(ground.level, x, y)
+    for zone in ground.probe.shapes[FIRST_ZONE:]:
+        most = max(most, x - zone.x0, zone.x1 - x, y - zone.y0, zone.y1 - y)
+    return most
+
+
+@inner
+def _has_room(work: Work, more: int) -> bool:
+    state = work.state[0]
+    state.labels, state.heap = state.labelled + more, state.queued + more
+    return bool(state.labels <= len(work.labels) and state.heap <= len(work.heap))
+
+
+@inner
+def _step(ground: Ground, pages: Pages, work: Work, trips: Trips) -> bool:
+    """Take up the first task in the heap. False if a table is too short, and then the task is still there."""
+    state, task = work.state[0], work.heap[0]
+    key, row, ring = task.key, task.label, (task.low, task.high, task.near, task.far)
+    label = work.labels[row]
+    circle = label.x, label.y, label.side
+    if not _has_room(work, 8 + len(trips.hops)):
+        return False
+    if task.far == 0 and label.side:
+        pop(work.heap, state)
+        if not is_outdone(ground, pages, work, circle, label.phase, label.cost, row):
+            _go_round(work, row, key)
+        return True
+
+    view_key = mix(mix(mix(mix(label.key, task.low), task.high), task.near), task.far)
+    known = look_up(pages, view_key) if label.side else 0
+    view, changed = pages.views[known], _goals_in_hand(work) > 1
+    if task.far == 0 or (label.side and task.near == 0):
+        wedge = heading(label.side, task.low) + heading(label.side, task.high) if label.side else _ALL_ROUND
+        changed |= _try_ends(ground, work, trips, row, task.low, wedge, view.far if known else math.inf, key)
+    elif key >= state.soonest:
+        tally(work, key, _NO_LABEL)
+    if task.far == 0:
+        pop(work.heap, state)
+        span = to_box(work, label.x, label.y, True) + 2 * ground.reach
+        label.far, label.high = min(span, max(16 * ground.reach, span / 16)), math.inf
+        if state.worst > key and span > 0:
+            _go_round(work, row, key)
+        return True
+    # The ends that this sector was queued for may have been reached since.
+    least = _sector_bound(work, label, ring) if changed else key
+    if least > key and least > max(key, next_key(work)) * (1 + ALIKE):
+        pop(work.heap, state)
+        push(work, least, row, ring)
+        return True
+
+    if known:
+        sights = pages.sights[view.first : view.first + view.count]
+    else:
+        state.sweeps -= 1
+        state.sights = sweep_sector(ground, view, circle, ring, work.sights) + 1
+        if state.sights > len(work.sights):
+            return False
+        sights = work.sights[: state.sights - 1]
+        if label.side:
+            keep(pages, sights)
+    if not _has_room(work, len(sights)):
+        return False
+    pop(work.heap, state)
+    _follow(ground, pages, work, row, sights, key)
+    return True
+
+
+@inner
+def _lay_ends(ground: Ground, work: Work, trips: Trips) -> None:
+    state, goals = work.state[0], _goals_in_hand(work)
+    ends, start = work.ends[: state.ends], trips.starts[trips.partners[state.first]]
+    for end in ends:
+        end.give, end.cost, end.extra, end.parent, end.found = math.inf, math.inf, 0.0, NONE, NONE
+    ends[0].x, ends[0].y = start.x, start.y
+    for k in range(goals):
+        end, goal = ends[k + 1], trips.goals[state.first + k]
+        end.x, end.y, end.give = goal.x, goal.y, ground.give if goal.slot < 0 else math.inf
+        # A walk's cost may be a little over its length.
+        end.cost = (
+            trips.limits[min(state.first + k, len(trips.limits) - 1)] * (1 + 1e-5) + ground.reach + 1 / FAR
+        )
+    for hop in range(len(trips.hops)):
+        mouth, exit = ends[goals + 1 + 2 * hop], ends[goals + 2 + 2 * hop]
+        mouth.x, mouth.y = trips.hops[hop, FROM_X], trips.hops[hop, FROM_Y]
+        exit.x, exit.y = trips.hops[hop, TO_X], trips.hops[hop, TO_Y]
+    join_ends(ground, ends, work.waiting)
+
+
+@inner
+def _await_links(work: Work, trips: Trips) -> None:
+    """Add the links' mouths to the waiting goals. The rest of a walk from one may take any link that is a short cut."""
+    state, first, short_cut = work.state[0], _goals_in_hand(work) + 1, math.inf
+    for hop in range(len(trips.hops)):
+        mouth, exit, length = (
+            work.ends[first + 2 * hop],
+            work.ends[first + 2 * hop + 1],
+            trips.hops[hop, LENGTH],
+        )
+        mouth.extra = length + to_box(work, exit.foot_x, exit.foot_y, False)
+        if length < math.hypot(exit.x - mouth.x, exit.y - mouth.y) * (1 - ALIKE):
+            short_cut = min(short_cut, mouth.extra)
+    for hop in range(len(trips.hops)):
+        mouth, exit = work.ends[first + 2 * hop], work.ends[first + 2 * hop + 1]
+        mouth.extra, mouth.cost = min(mouth.extra, trips.hops[hop, LENGTH] + short_cut), state.worst
+        if not math.isnan(mouth.foot_x + exit.foot_x):
+            work.waiting[state.waiting] = first + 2 * hop
+            state.waiting += 1
+
+
+@inner
+def _begin(ground: Ground, work: Work, trips: Trips) -> bool:
+    """Take the next trip in hand. False if a table is too short."""
+    state = work.state[0]
+    partner, last = trips.partners[state.first], state.first + 1
+    while last < len(trips.goals) and trips.partners[last] == partner:
+        last += 1
+    state.ends = 1 + last - state.first + 2 * len(trips.hops) if partner >= 0 else 0
+    if state.ends > len(work.ends):
+        return False
+    state.last, state.queued, state.labelled, state.indexed, state.waiting = last, 0, 0, 0, 0
+    if partner < 0:
+        return True
+    state.steps += 8 + state.ends // 2
+    state.began, state.suspect = state.steps, FIRST_SUSPECT
+    _lay_ends(ground, work, trips)
+    start = work.ends[0]
+    if math.isnan(start.foot_x):
+        return True
+    for row in range(1, _goals_in_hand(work) + 1):
+        end = work.ends[row]
+        away = math.sqrt((end.foot_x - start.foot_x) ** 2 + (end.foot_y - start.foot_y) ** 2)
+        work.waiting[state.waiting] = row
+        state.waiting += (0.0 * away if len(trips.hops) else away) <= end.cost
+    tally(work, -1.0, _NO_LABEL)
+    if len(trips.hops) and state.waiting:
+        _await_links(work, trips)
+        tally(work, -1.0, _NO_LABEL)
+    _set_out(work, 0, 0.0, NONE, 0.0, 0.0)
+    return True
+
+
+@inner
+def _finish(ground: Ground, work: Work, trips: Trips) -> bool:
+    """Write the outcomes of the trip in hand. False if a table is too short."""
+    state, start = work.state[0], work.ends[0]
+    traced = state.traced
+    for row in range(state.first, state.last):
+        outcome, limit = trips.outcomes[row], trips.limits[min(row, len(trips.limits) - 1)]
+        outcome.cost, outcome.first, outcome.last = math.nan, traced, traced
+        outcome.status = TOO_FAR if limit < math.inf else NO_WAY
+        if trips.partners[row] < 0:
+            continue
+        end = work.ends[row - state.first + 1]
+        if math.isnan(start.foot_x) or math.isnan(end.foot_x):
+            outcome.status = STUCK if math.isnan(start.foot_x) else NO_ROOM
+        elif end.parent != NONE:
+            if trips.traced or len(trips.hops) or start.step or end.step:
+                state.points, length = trace(work, trips, end, ground.sink, traced)
+                if state.points > len(work.points):
+                    return False
+            else:
+                length = plain_length(work, end)
+            if length <= limit * (1 + ALIKE):
+                traced = state.points if trips.traced else traced
+                outcome.cost, outcome.status, outcome.last = length, FOUND, traced
+    state.first, state.traced = state.last, traced
+    return True
+
+
+@kernel
+def advance(
+    ground: Ground, pages: Pages, changes: int, work: Work, trips: Trips, steps: int, sweeps: int
+) -> int:
+    """Go on until the state has taken that many `steps` in all, or this call has made that many `sweeps`."""
+    state = work.state[0]
+    state.sweeps = sweeps
+    open_pages(pages, changes)
+    index_labels(work)
+    while state.first < len(trips.goals):
+        if state.first == state.last:
+            if state.steps >= steps:
+                return PAUSED
+            if not _begin(ground, work, trips):
+                return FULL
+        while state.queued and work.heap[0].key < state.worst:
+            if state.steps - state.began >= state.suspect:
+                return LONG
+            if state.steps >= steps or state.sweeps <= 0:
+                return PAUSED
+            if pages.counts[0].full or not _step(ground, pages, work, trips):
+                return FULL
+            state.steps += 1
+        if not _finish(ground, work, trips):
+            return FULL
+    return DONE
