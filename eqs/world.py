@@ -10,7 +10,6 @@ from eqs.base import checks
 from eqs.base.callbacks import Errors, Listeners, raise_first
 from eqs.base.checks import Point
 from eqs.base.compiled import Matrix, Need, need
-from eqs.base.tolerance import somewhere
 from eqs.engine.recheck import LastPick
 from eqs.engine.result import Result
 from eqs.engine.stats import Stats
@@ -19,6 +18,7 @@ from eqs.geometry.physics import Physics
 from eqs.navigation.links import Link
 from eqs.navigation.navigator import Navigator
 from eqs.navigation.trip import Walker
+from eqs.parts.measures.prices import prices_for, prices_from
 from eqs.query import EnvQuery
 from eqs.saving import capture, restore
 from eqs.scheduling.request import Budget, Request
@@ -34,6 +34,7 @@ from eqs.things.claims import ClaimBook
 from eqs.things.gait import NOTHING, Avoid, Gait, checked_avoid, checked_gait
 from eqs.things.roster import Attitude, Roster
 from eqs.things.thing import Sense, Thing, check_member, checked_senses
+from eqs.things.walkers import trip_to, walker_of
 
 
 class World:
@@ -244,28 +245,35 @@ class World:
         radius: float | None = None,
         *,
         layers: int | None = None,
+        avoid: Avoid = NOTHING,
     ) -> Matrix | None:
-        """The corners of the shortest walk, as an (n, 2) array; None if there is no way.
+        """The corners of the cheapest route, as an (n, 2) array; None if there is no way.
 
         Args:
-            start: A point or a thing.
+            start: A point, or a thing, which goes by its gait.
             goal: A point or a thing.
-            radius: That of the disc that walks; by default, the size of `start`.
-            layers: A mask of categories, in place of that of the world's `solid`.
+            radius: Walk as a disc of this radius, and not as the body of `start`.
+            layers: A mask of categories, in place of that of the gait or of the world's `solid`.
+            avoid: `{measure: weight}`, added to that of the gait.
         """
-        things = [end for end in (start, goal) if isinstance(end, Thing)]
-        for thing in things:
-            check_member("start" if thing is start else "goal", thing, self)
+        radius, layers = checks.optional(checks.not_negative, "radius", radius), checks.layers(layers)
+        for name, end in (("start", start), ("goal", goal)):
+            if isinstance(end, Thing):
+                check_member(name, end, self)
         if radius is None and not isinstance(start, Thing):
             raise TypeError(f"radius is needed unless start is a Thing, and it is {start!r}")
-        radius = checks.optional(checks.not_negative, "radius", radius)
+        start = start if isinstance(start, Thing) else self._point("start", start)
+        goal, avoid = goal if isinstance(goal, Thing) else self._point("goal", goal), checked_avoid(avoid)
         self.refresh()
-        if any(thing.removed or not somewhere(*thing.position) for thing in things):
-            return None
-        size = start.size if isinstance(start, Thing) else radius or 0.0
-        ignored = tuple(thing.slot for thing in things)
-        walker = Walker(size if radius is None else radius, size, ignored, checks.layers(layers))
-        return self.paths.path(self._point("start", start), self._point("goal", goal), walker)
+        if isinstance(start, Thing):
+            if start.slot < 0:
+                return None
+            trip = trip_to(goal, start.position, walker_of(start, radius, layers), prices_for(start, avoid))
+        else:
+            walker = Walker(radius or 0.0, radius or 0.0, (), layers)
+            trip = trip_to(goal, start, walker, prices_from(self, start, avoid))
+        points = None if trip is None else self.paths.route(trip).points
+        return points if points is not None and len(points) else None
 
     def walk(
         self,
@@ -309,7 +317,9 @@ class World:
         """
         a, b, tag = checks.point("a", a), checks.point("b", b), checks.tag(tag)
         length = math.dist(a, b) if length is None else checks.not_negative("length", length)
-        return self.paths.links.add(a, b, tag, length, checks.flag("both_ways", both_ways))
+        both_ways = checks.flag("both_ways", both_ways)
+        self.refresh()
+        return self.paths.link(a, b, tag, length, both_ways)
 
     def save(self) -> dict[str, Any]:
         """What the agents know and have decided, as plain data that strict JSON holds."""

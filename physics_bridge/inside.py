@@ -7,8 +7,9 @@ from pymunk import Shape
 
 from eqs.base import checks
 from eqs.base.compiled import Floats
+from eqs.base.tolerance import somewhere
 from eqs.base.value import Value
-from eqs.geometry.cores import probe_for_all, turned
+from eqs.geometry.cores import Core, probe_for_all, turned
 from eqs.geometry.overlaps import inside
 from eqs.parts.batch import Items
 from eqs.parts.measures.measure import Cost, Measure
@@ -36,12 +37,22 @@ class Inside(Measure, Value):
         self._body = shape.body  # A shape does not keep its body alive.
 
     def measure(self, items: Items) -> Floats:
+        core, x, y = self._placed()
+        out = np.full(len(items), math.nan)
+        if core is not None:
+            inside(probe_for_all((core,)), x, y, items.table, out)
+        return out
+
+    def zone(self) -> Core | None:
+        """The shape as it lies now, which lets routes price it exactly; None if it is nowhere."""
+        core, x, y = self._placed()
+        return core and Core(tuple((x + dx, y + dy) for dx, dy in core.corners), core.radius)
+
+    def _placed(self) -> tuple[Core | None, float, float]:
+        """Turned as its body is, and the position of that."""
         body, core = self.shape.body, core_of(self.shape)
         x, y, angle = (0.0, 0.0, 0.0) if body is None else (*body.position, body.angle)
-        out = np.full(len(items), math.nan)
-        if core is not None and math.isfinite(x + y + angle):
-            inside(probe_for_all((turned(core, angle),)), x, y, items.table, out)
-        return out
+        return turned(core, angle) if core is not None and somewhere(x + angle, y) else None, x, y
 
     def __repr__(self) -> str:
         core = core_of(self.shape)

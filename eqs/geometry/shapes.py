@@ -72,7 +72,7 @@ class ShapeSet:
         self.sources: list[Any] = []
         """The engine's own shapes, by row."""
         self.poses: Matrix = np.zeros((0, len(POSE)))
-        self.sizes: Floats = np.zeros(0)
+        self.sizes: Floats = np.zeros(1)  # The last row is no body's, so the slot -1 has no size.
         self.found: Ints = np.zeros(0, np.int64)
         """Room for a kernel to gather every shape."""
         self._placed: Matrix = np.zeros((0, ANGLE + 1))  # The poses that the shapes' corners are for.
@@ -99,7 +99,7 @@ class ShapeSet:
         if slot >= self._slots_used:
             self._free_slots.extend(range(self._slots_used, slot))
             self._slots_used = used = slot + 1
-            self.poses, self.sizes = grown(self.poses, used), grown(self.sizes, used)
+            self.poses, self.sizes = grown(self.poses, used), grown(self.sizes, used + 1)
             self._placed, self._still_counts = grown(self._placed, used), grown(self._still_counts, used)
         self.bodies[slot] = body = TrackedBody(self, source, slot)
         return body
