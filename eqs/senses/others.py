@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from operator import attrgetter
 
 from eqs.base import checks
+from eqs.base.compiled import Need, need
 from eqs.base.value import Value
 from eqs.things.thing import Findings, Sense, Thing
 
@@ -65,6 +66,8 @@ class Hearing(PassiveSense, Value):
         self.range = checks.positive("range", range, infinite=True)
         self.memory = checks.not_negative("memory", memory, infinite=True)
         self.through_walls = checks.flag("through_walls", through_walls)
+        if not through_walls:
+            need(Need.PATHS | Need.FROM_ABOVE)
 
 
 class Hits(PassiveSense, Value):

@@ -8,7 +8,7 @@ from eqs.base import checks
 from eqs.base.compiled import Floats
 from eqs.base.value import Value
 from eqs.parts.anchors import Agent, AnchorLike, checked_anchor
-from eqs.parts.batch import AGENTS, Items, reads
+from eqs.parts.batch import AGENTS, BELIEVED, Items, reads
 from eqs.parts.measures.measure import YES_OR_NO, Cost, Measure
 from eqs.things.thing import SenseKind, checked_kind
 
@@ -93,7 +93,8 @@ class SinceSeen(Measure, Value):
     them has a sight.
 
     Args:
-        by: The anchor whose things look. `[Agent, Allies()]` is the whole team.
+        by: The anchor whose things look. `[Agent, Allies()]` is the whole team. One that the agent has
+            lost does not count.
 
     >>> from eqs import Sight
     >>> from physics_bridge.testing import scene
@@ -107,8 +108,13 @@ class SinceSeen(Measure, Value):
 
     def measure(self, items: Items) -> Floats:
         batch = items.batch
-        ages = batch.world.perception.since_seen(
-            batch.world.roster.middles(items.table), batch.table(self.by)
-        )
+        by = batch.table(self.by)
+        lost = [
+            row
+            for row in np.flatnonzero(by["note"] >= BELIEVED).tolist()
+            if (percept := batch.percept(int(by["owner"][row]), int(by["note"][row]))) and not percept.active
+        ]
+        by = np.delete(by, lost) if lost else by  # Their looks would give away where they have gone.
+        ages = batch.world.perception.since_seen(batch.world.roster.middles(items.table), by)
         ages[batch.geometry.buried(items.table, batch.slots) == 1] = math.nan
         return ages
