@@ -30,6 +30,10 @@ _PACK = struct.Struct("dddiiii").pack
 MOST_PER_AGENT = 1_000_000
 MOST_PER_BATCH = 20_000_000
 
+# Freeing one large block raises the size from which glibc hands memory back to the system. Without that, each
+# run of a large batch pays for its tables' pages anew, which can take longer than the run.
+np.empty(16 << 20, np.uint8)
+
 _WHOLE_ROW = np.dtype((np.void, SPOT.itemsize))  # numpy copies these far faster than named columns.
 
 
@@ -73,6 +77,20 @@ def joined(tables: Sequence[SpotTable]) -> SpotTable:
     """One table, in which each agent has its rows of the first table, then those of the next."""
     rows = np.concatenate([table.view(_WHOLE_ROW) for table in tables]).view(SPOT)
     return rows.take(np.argsort(rows["owner"], kind="stable"))
+
+
+def for_each_agent(table: SpotTable, agents: int) -> SpotTable:
+    """One agent's rows, as every agent's."""
+    out = np.empty(agents * len(table), SPOT)
+    _repeat(table, out)
+    return out
+
+
+@kernel
+def _repeat(table: SpotTable, out: SpotTable) -> None:
+    for row in range(len(out)):
+        out[row] = table[row % len(table)]
+        out[row].owner = row // len(table)
 
 
 def starts_of(table: SpotTable, agents: int) -> Ints:

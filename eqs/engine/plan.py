@@ -18,7 +18,7 @@ from eqs.engine.signature import Signature
 from eqs.engine.step import Step
 from eqs.engine.stretch import FIRST_STEP, stretches
 from eqs.parts.batch import Batch, reads_of
-from eqs.parts.generators.generator import Generator, generated
+from eqs.parts.generators.generator import Generator, maker
 from eqs.parts.measures.measure import Cost, Measure
 from eqs.parts.measures.things import Random
 from eqs.parts.params import (
@@ -88,6 +88,7 @@ class OptionPlan:
         self.option = option
         self.number = number
         self.has_next = has_next
+        self._makers = list(map(maker, option.generators))
         filters = sorted(option.filters, key=lambda pair: pair[0].cost)
         scores = sorted(option.scores, key=lambda pair: pair[0].cost >= Cost.HIGH)
         pairs: list[tuple[Measure, Filter | Score]] = [*filters, *scores]
@@ -98,6 +99,7 @@ class OptionPlan:
             repeats = next((step.number for step in self.steps if same(measure, step.measure)), None)
             scale = option.scale(measure, rule) if isinstance(rule, Score) else None
             self.steps.append(Step(len(self.steps), measure, rule, scale, product, repeats))
+        self.plain = option.pick == Pick.best()
         self.dropping = [step for step in self.steps if step.drops]
         self.unscored = 0.0 if scores and not product else 1.0
         self.row_bytes = 8 * (FIRST_STEP + len(self.steps))
@@ -113,7 +115,7 @@ class OptionPlan:
             and (measure.cost < Cost.HIGH or score.curve in BUILT_IN_CURVES)
             for measure, score in scores
         )
-        one_leader = scores and bounded and option.pick == Pick.best()
+        one_leader = scores and bounded and self.plain
         costly = [step for step in self.steps if one_leader and step.measure.cost >= Cost.HIGH]
         self.costly = list(stretches(costly)) if costly else []
         """The costly steps, if they can be run best-first with no change to the pick."""
@@ -124,12 +126,11 @@ class OptionPlan:
 
     def generate(self, batch: Batch) -> tuple[SpotTable, Ints | None]:
         """The items and, if there are several generators, the number of the one that made each."""
-        generators = self.option.generators
-        if len(generators) == 1:
-            return generated(generators[0], batch), None
+        if len(self._makers) == 1:
+            return self._makers[0](batch), None
         tables, counts = [], np.zeros(len(batch.agents), np.int64)
-        for number, generator in enumerate(generators):
-            tables.append(generated(generator, batch))
+        for number, make in enumerate(self._makers):
+            tables.append(make(batch))
             tables[-1]["index"] = number
             counts += np.bincount(tables[-1]["owner"], minlength=len(counts))
             refuse_excess("the query", counts.max(), counts.sum())

@@ -111,7 +111,7 @@ def still_valid(records: Sequence[Record]) -> list[bool]:
     stood = ((record.standpoint, owner, record.agent.slot) for owner, record in enumerate(records))
     batch.here = from_rows([(*at, owner, slot, 0, 0) for at, owner, slot in stood if at is not None])
     items = batch.spots(map(_pick_now, records)).table
-    origins = np.array([record.origin(record.picks[0]) for record in records])[items["owner"]]
+    origins = np.array([record.origin(record.pick) for record in records])[items["owner"]]
     try:
         passed = set(_recheck(records[0].heading.plan, batch, items, origins).alive["owner"].tolist())
     finally:
@@ -166,7 +166,7 @@ def _holds(plan: OptionPlan, batch: Batch, items: SpotTable, origins: Any) -> Bo
 
 def _pick_now(record: Record) -> Point | Thing | Percept | None:
     """A picked thing has moved on: to where it is, or to where the agent believes it to be."""
-    pick = record.picked(record.picks[0])
+    pick = record.picked(record.pick)
     if pick.thing is None:
         return pick.position
     if not pick.believed:

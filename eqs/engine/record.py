@@ -1,8 +1,9 @@
 """What a run leaves of one agent's part in it. Results, `explain` and the inspector read only this."""
 
 import struct
-from collections.abc import Iterator, Sequence
-from itertools import pairwise, repeat
+from collections.abc import Iterable, Sequence
+from io import BytesIO
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,14 +35,16 @@ class Heading(NamedTuple):
 
 
 class Memo(NamedTuple):
-    """How claims and last picks bore on the pick."""
+    """All the picks, and how claims and last picks bore on them."""
 
+    picks: Sequence[int] | None
     holders: dict[int, Thing]
     last_pick: int
     claim: Claim | None
 
 
-NO_MEMO = Memo({}, -1, None)
+NO_MEMO = Memo(None, {}, -1, None)
+"""For a plain pick of the best."""
 
 
 class Record(NamedTuple):
@@ -55,10 +58,16 @@ class Record(NamedTuple):
     origins: Ints | None
     """If there are several generators, the number of the one that made each item."""
     notes: Notes
+    here: Any
     tables: Sequence[Any]
-    """Where the agent stood, then where each anchor was."""
-    picks: Sequence[int]
+    """Where each anchor was."""
+    pick: int
+    """The first pick's row, or -1."""
     memo: Memo
+
+    @property
+    def picks(self) -> Sequence[int]:
+        return self.memo.picks or [self.pick] * (self.pick >= 0)
 
     @property
     def cells(self) -> Matrix:
@@ -80,40 +89,39 @@ class Record(NamedTuple):
 
     @property
     def standpoint(self) -> Standpoint | None:
-        here = self.table(0)
+        here: SpotTable = np.frombuffer(self.here, SPOT)
         return here.item(0)[:3] if len(here) else None
 
 
 def records(
-    sheet: Sheet,
-    tally: list[int],
-    origins: Ints | None,
-    picks: Sequence[Sequence[int]],
-    memos: Sequence[Memo] | None,
-) -> Iterator[Record] | list[Record]:
+    sheet: Sheet, counts: list[int], origins: Ints | None, picks: list[int], memos: Sequence[Memo] | None
+) -> Iterable[Record]:
     """Of a batch, each has copies of its own rows, so that none keeps the others' alive."""
-    batch, count = sheet.batch, len(picks)
-    anchors, tables = zip((None, batch.here), *batch.located.values(), strict=False)
-    heading = _new(Heading, (sheet.plan, anchors[1:], sheet.seconds, tally[2 * count + 1 :]))
-    if count == 1:
-        own = heading, batch.agents[0], batch.params[0], sheet.cells, origins, batch.notes[0], tables
-        return [_new(Record, (*own, picks[0], memos[0] if memos else NO_MEMO))]
-    starts, here = tally[: count + 1], _cut(batch.here, count)
-    cells, size = sheet.cells.reshape(-1).data, sheet.cells.shape[1]
+    batch, agents = sheet.batch, len(picks)
+    heading = _new(Heading, (sheet.plan, batch.anchors, sheet.seconds, counts))
+    if agents == 1:
+        own = batch.agents[0], batch.params[0], sheet.cells, origins, batch.notes[0], batch.here, batch.tables
+        return [_new(Record, (heading, *own, picks[0], memos[0] if memos else NO_MEMO))]
+    here = list(_cut_table(batch.here, agents))
+    tables = [here if table is batch.here else _cut_table(table, agents) for table in batch.tables]
     columns = (
         repeat(heading),
         batch.agents,
         batch.params,
-        [cells[first * size : end * size].tobytes() for first, end in pairwise(starts)],
-        repeat(None) if origins is None else [origins[first:end].copy() for first, end in pairwise(starts)],
+        _cut(sheet.cells, sheet.starts, sheet.plan.row_bytes),
+        repeat(None) if origins is None else map(np.copy, np.split(origins, sheet.starts[1:-1])),
         batch.notes,
-        zip(*(here if table is batch.here else _cut(table, count) for table in tables), strict=True),
+        here,
+        zip(*tables, strict=True) if tables else repeat(()),
         picks,
         memos or repeat(NO_MEMO),
     )
     return map(_new, repeat(Record), zip(*columns, strict=False))
 
 
-def _cut(table: SpotTable, agents: int) -> list[bytes]:
-    whole, starts = table.tobytes(), (starts_of(table, agents) * SPOT.itemsize).tolist()
-    return [whole[first:end] for first, end in pairwise(starts)]
+def _cut_table(table: SpotTable, agents: int) -> Iterable[bytes]:
+    return _cut(table, starts_of(table, agents), SPOT.itemsize)
+
+
+def _cut(rows: Any, starts: Ints, row_bytes: int) -> Iterable[bytes]:
+    return map(BytesIO(rows.tobytes()).read, ((starts[1:] - starts[:-1]) * row_bytes).tolist())

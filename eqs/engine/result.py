@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,8 @@ from eqs.things.thing import Thing
 
 if TYPE_CHECKING:
     from eqs.query import EnvQuery
+
+_POINT = struct.Struct("2d").unpack_from
 
 
 class Result:
@@ -45,19 +48,19 @@ class Result:
     def position(self) -> Point | None:
         """The first pick's."""
         record = self.record
-        return record.head(record.picks[0])[:2] if record.picks else None
+        return None if record.pick < 0 else _POINT(record.rows, record.pick * record.heading.plan.row_bytes)
 
     @property
     def thing(self) -> Thing | None:
         """The first pick's; None for a point."""
         record = self.record
-        return thing_of(record.notes, int(record.head(record.picks[0])[NOTE])) if record.picks else None
+        return None if record.pick < 0 else thing_of(record.notes, int(record.head(record.pick)[NOTE]))
 
     @property
     def score(self) -> float | None:
         """The first pick's."""
         record = self.record
-        return record.head(record.picks[0])[TOTAL] if record.picks else None
+        return None if record.pick < 0 else record.head(record.pick)[TOTAL]
 
     @property
     def option(self) -> int:
@@ -115,6 +118,9 @@ class Result:
 
     def _traces(self) -> list[Trace]:
         return [*([] if self.earlier is None else self.earlier._traces()), self.trace]
+
+    def __bool__(self) -> bool:
+        return self.record.pick >= 0
 
     def __len__(self) -> int:
         return len(self.record.picks)

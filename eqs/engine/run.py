@@ -3,7 +3,8 @@
 import math
 import sys
 from collections.abc import Sequence
-from itertools import repeat
+from itertools import compress, repeat
+from operator import gt
 from time import perf_counter
 from typing import Any
 
@@ -33,19 +34,8 @@ class Run:
     """A run that fails, or is only a preview, leaves the world as it was."""
 
     __slots__ = (
-        *(
-            "query",
-            "plan",
-            "results",
-            "sheet",
-            "_batch",
-            "_preview",
-            "_huge",
-            "_asking",
-            "_headings",
-            "_items",
-        ),
-        *("_origins", "_last_picks", "_best_first", "_sliced", "_replaced", "_seconds"),
+        *("query", "plan", "results", "sheet", "_batch", "_preview", "_huge", "_asking", "_counts"),
+        *("_items", "_origins", "_last_picks", "_best_first", "_sliced", "_replaced", "_seconds"),
     )
 
     def __init__(
@@ -79,7 +69,7 @@ class Run:
             raise_first(errors)
         self._preview, self._huge, self._sliced = preview, huge, False
         self._asking: Sequence[int] = range(len(agents))
-        self._headings: list[Any] = []
+        self._counts: list[list[int]] = []  # For each option that has been tried.
         self._replaced: list[tuple[Thing, Claim | None]] = []
         self._seconds, self._items = 0.0, 0
 
@@ -116,7 +106,7 @@ class Run:
             self._batch.world.claims.put(agent, self.plan.key, claim)
 
     def _generate(self) -> Sheet:
-        plan, batch = self.plan.options[len(self._headings)], self._batch
+        plan, batch = self.plan.options[len(self._counts)], self._batch
         if self.plan.is_random:
             batch.seeds  # noqa: B018 - drawn now, so that an agent's stream does not depend on its items
         batch = batch.subset(self._asking) if plan.number else batch
@@ -156,27 +146,24 @@ class Run:
 
     def _record(self, sheet: Sheet) -> None:
         """Pick, and make the results. The agents that found nothing go on to the next option."""
-        plan, results, count = sheet.plan, self.results, len(self._asking)
-        if plan.option.pick.kind == "best" and not (self.plan.remembers or self._sliced or self._best_first):
-            tally, memos = sheet.tally.tolist(), None
-            picks: Sequence[Sequence[int]] = [
-                (row,) if row >= 0 else () for row in tally[count + 1 : 2 * count + 1]
-            ]
-        else:
-            picks, memos = zip(*map(self._pick, repeat(sheet), range(count)), strict=True)
-            tally = sheet.tally.tolist()
-        made = records(sheet, tally, self._origins, picks, memos)
+        plan, results, count, memos = sheet.plan, self.results, len(self._asking), None
+        if not plan.plain or self.plan.remembers or self._sliced or self._best_first:
+            memos = [self._pick(sheet, owner) for owner in range(count)]
+        tally = sheet.tally.tolist()
+        picks = list(map(_first_pick, memos)) if memos else tally[count + 1 : 2 * count + 1]
+        counts = tally[2 * count + 1 :]
+        made = records(sheet, counts, self._origins, picks, memos)
         if plan.number:
             for agent, record in zip(self._asking, made, strict=True):
                 results[agent] = Result(self.query, record, results[agent])
         else:
             results += map(Result, repeat(self.query), made)
-        self._headings.append(results[self._asking[0]].record.heading)
-        self._asking = [agent for agent in self._asking if not results[agent]] if plan.has_next else ()
+        self._counts.append(counts)
+        self._asking = list(compress(self._asking, map(gt, repeat(0), picks))) if plan.has_next else ()
         self._items += tally[count]
         self.sheet = None
 
-    def _pick(self, sheet: Sheet, owner: int) -> tuple[list[int], Memo]:
+    def _pick(self, sheet: Sheet, owner: int) -> Memo:
         """A claim is made at once, so that later agents respect it."""
         batch, radius, key = sheet.batch, sheet.plan.option.claim_radius, self.plan.key
         agent, last_pick = batch.agents[owner], self._last_picks[owner] if self._last_picks else -1
@@ -199,7 +186,7 @@ class Run:
             if not math.isnan(sheet.cells.item(first + row, TOTAL))
             or sheet.cells.item(first + row, FATE) == SKIPPED
         }
-        return picks, Memo(holders, last_pick, claim)
+        return Memo(picks, holders, last_pick, claim)
 
     def _commit(self, errors: Errors) -> None:
         world = self._batch.world
@@ -210,8 +197,8 @@ class Run:
         stats.runs += len(self.results)
         stats.seconds += self._seconds
         stats.items += self._items
-        for plan, _, _, counts in self._headings:
-            for step in plan.dropping:
+        for option, counts in enumerate(self._counts):
+            for step in self.plan.options[option].dropping:
                 if count := counts[2 * step.number + 1]:
                     stats.dropped[step.label] += count
         if world.observers:
@@ -223,7 +210,11 @@ class Run:
             return
         plan, lasts = record.heading.plan, self._batch.world.last_picks.setdefault(record.agent, {})
         lasts.pop(self.plan.key, None)
-        if record.picks and plan.option.sticky_margin is not None:
-            pick, origin = record.picked(record.picks[0]), record.origin(record.picks[0])
+        if record.pick >= 0 and plan.option.sticky_margin is not None:
+            pick, origin = record.picked(record.pick), record.origin(record.pick)
             asked = self.plan.signature, plan.number, frozen(record.params)
             lasts[self.plan.key] = LastPick(*asked, pick.position, pick.thing, origin, self.plan.wording)
+
+
+def _first_pick(memo: Memo) -> int:
+    return memo.picks[0] if memo.picks else -1

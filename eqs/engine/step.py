@@ -1,9 +1,10 @@
 """One step of a plan: a measure, and what to make of its numbers."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
-from eqs.base.compiled import Floats
 from eqs.base.value import is_built_in
 from eqs.parts.batch import Items
 from eqs.parts.measures.any_of import AnyOf
@@ -31,7 +32,11 @@ class Step:
         self.label = f"{measure!r}, {rule!r}"
         self.drops = product or isinstance(rule, Filter)
         self.curved = isinstance(rule, Score) and rule.curve is not Curve.linear
-        self.instruction = measure.instruction() if is_built_in(measure) and not unknowns(measure) else None
+        direct = is_built_in(measure) and not unknowns(measure)
+        self.instruction = measure.instruction() if direct else None
+        self.numbers: Callable[[Items], Any] = measure.measure if direct else partial(measured, measure)
+        if type(measure) is AnyOf:
+            self.numbers = measure.first_passed
         self.most = 1.0 if isinstance(measure, AnyOf) else math.inf
         """The rule takes a greater number as this. The sheet keeps which pair of an `AnyOf` passed."""
         self._scale = scale
@@ -39,10 +44,6 @@ class Step:
         """The rule as kernels read it; None if that waits for the run's params."""
         if not unknowns(rule):
             self.rows = self.rules([{}])
-
-    def numbers(self, items: Items) -> Floats:
-        measure = self.measure
-        return measure.first_passed(items) if type(measure) is AnyOf else measured(measure, items)
 
     def rules(self, params: Sequence[Params]) -> Rules:
         """Its `rows`, or else those for each agent's `params`."""

@@ -115,7 +115,7 @@ def trace_of(record: Record) -> Trace:
     cells, plan, memo = record.cells, record.heading.plan, record.memo
     fates = cells[:, FATE].astype(np.int64)
     anchors: list[AnchorTrace] = []
-    for number, anchor in enumerate(record.heading.anchors, 1):
+    for number, anchor in enumerate(record.heading.anchors):
         table = record.table(number)
         known = next((each for each in anchors if same(anchor, each.anchor)), None)
         if known is None or len(table) > len(known.positions):

@@ -8,27 +8,30 @@ from eqs.base.compiled import Floats, Ints, inner, kernel
 from eqs.base.tables import SPOT, SpotTable, refuse_excess
 from eqs.base.tolerance import ALIKE, FAR, rounding
 
+_USUAL = 64
+"""Neighbours for each agent. More take a second call."""
 
-def within(centres: SpotTable, radii: Floats, points: SpotTable, source: object = "a search") -> SpotTable:
-    """For each owner of `centres`, the rows of `points` in reach of one of its centres: once each, in order."""
-    if not len(centres) or not len(points):
-        return np.empty(0, SPOT)
-    owners = int(centres[-1]["owner"]) + 1
-    counts = np.zeros(owners, np.int64)
-    buckets, links = _grid(len(centres))
-    last = np.empty(owners, np.int64)
-    _search(centres, radii, points, buckets, links, last, counts, np.empty(0, SPOT))
-    ends = counts.cumsum()
-    refuse_excess(source, counts.max(), ends[-1])
-    found = np.empty(ends[-1], SPOT)
-    _search(centres, radii, points, buckets, links, last, ends - counts, found)
-    return found
+
+def within(
+    centres: SpotTable, radius: float, pool: SpotTable, agent_slots: Ints, source: object
+) -> SpotTable:
+    """For each owner of `centres`, the rows of a shared pool in reach of one of its centres: once each, in order.
+
+    In the pool, `index` is the slot of the agent that the row does not count for.
+    """
+    room = np.empty(2 * len(agent_slots) + 4 * len(centres) + (16 << len(centres).bit_length()), np.int64)
+    found = np.empty(min(len(pool), _USUAL) * len(agent_slots), SPOT)
+    count, most = _search(centres, radius, pool, agent_slots, room, found)
+    if count > len(found):
+        refuse_excess(source, most, count)
+        _search(centres, radius, pool, agent_slots, room, found := np.empty(count, SPOT))
+    return found[:count]
 
 
 def nearest_to_items(items: SpotTable, pool: SpotTable, agent_slots: Ints) -> SpotTable:
     """For each agent, the rows of a shared pool that are the nearest to one of its items, in order.
 
-    In the pool, `owner` is the slot of the agent that the row does not count for.
+    The pool is as for `within`.
     """
     along_x = bool(np.ptp(pool["x"]) >= np.ptp(pool["y"]))
     order = np.argsort(pool["x" if along_x else "y"])
@@ -80,37 +83,36 @@ def _fill(array: Ints) -> None:
 
 @kernel
 def _search(
-    centres: SpotTable,
-    radii: Floats,
-    points: SpotTable,
-    buckets: Ints,
-    links: Ints,
-    last: Ints,
-    cursors: Ints,
-    found: SpotTable,
-) -> None:
-    """Advance each owner's cursor by its matches, and write them if `found` has room."""
+    centres: SpotTable, radius: float, pool: SpotTable, agent_slots: Ints, room: Ints, found: SpotTable
+) -> tuple[int, int]:
+    """Count the matches, and then write them if `found` has room. Returns their sum, and one agent's most."""
+    agents, width, count, most = len(agent_slots), max(1 / FAR, 2.01 * min(radius, 4 * FAR)), 0, 0
+    cursors, last, rest = room[:agents], room[agents : 2 * agents], room[2 * agents :]
+    links, buckets = rest[: 4 * len(centres)], rest[4 * len(centres) :]
     _fill(buckets)
-    _fill(last)
-    width = 1 / FAR
-    for radius in radii:
-        width = max(width, 2.01 * min(radius, 4 * FAR))
     for i in range(len(centres)):
         _enter(i, centres[i].x, centres[i].y, width, buckets, links)
-    for i in range(len(points)):
-        point = points[i]
-        link = buckets[bucket_of(cell_of(point.x, width), cell_of(point.y, width), buckets)]
-        while link >= 0:
-            centre = centres[link // 4]
-            reach = radii[link // 4] * (1 + ALIKE) + rounding(point.x, point.y)
-            dx, dy = point.x - centre.x, point.y - centre.y
-            if dx * dx + dy * dy <= reach * reach and last[centre.owner] != i:
-                last[centre.owner] = i
-                if len(found):
-                    found[cursors[centre.owner]] = point
-                    found[cursors[centre.owner]].owner = centre.owner
-                cursors[centre.owner] += 1
-            link = links[link]
+    for writing in range(2):
+        for owner in range(agents):
+            matches = cursors[owner] if writing else 0
+            cursors[owner], last[owner], count, most = count, -1, count + matches, max(most, matches)
+        for i in range(len(pool) if count <= len(found) else 0):
+            point = pool[i]
+            reach = radius * (1 + ALIKE) + rounding(point.x, point.y)
+            link = buckets[bucket_of(cell_of(point.x, width), cell_of(point.y, width), buckets)]
+            while link >= 0:
+                centre, link = centres[link // 4], links[link]
+                owner, dx, dy = centre.owner, point.x - centre.x, point.y - centre.y
+                if (
+                    dx * dx + dy * dy <= reach * reach
+                    and last[owner] != i
+                    and point.index != agent_slots[owner]
+                ):
+                    if writing:
+                        found[cursors[owner]] = point
+                        found[cursors[owner]].owner = owner
+                    cursors[owner], last[owner] = cursors[owner] + 1, i
+    return count, most
 
 
 @kernel
@@ -157,6 +159,6 @@ def _find_nearest(
                 bar = least * (
                     1 + 2 * ALIKE if order[k] < rows[i] else 1 - 2 * ALIKE
                 )  # Among equals, the earlier.
-                if squared < bar and place.owner != agent_slots[item.owner]:
+                if squared < bar and place.index != agent_slots[item.owner]:
                     least, rows[i] = squared, order[k]
                 k += way

@@ -14,12 +14,24 @@ import numpy as np
 
 from eqs.base import checks
 from eqs.base.checks import Point
-from eqs.base.tables import SpotRow, SpotTable, from_rows, joined, refuse_excess
+from eqs.base.tables import SpotRow, SpotTable, for_each_agent, from_rows, joined, refuse_excess
 from eqs.base.tolerance import somewhere
-from eqs.base.value import Part, Value, source
+from eqs.base.value import Part, source
 from eqs.geometry import neighbours
 from eqs.geometry.tables import VX, VY
-from eqs.parts.batch import AGENTS, PERCEIVED, Batch, Items, Picked, Spots, by_group, noted, read_entry, reads
+from eqs.parts.batch import (
+    AGENTS,
+    PERCEIVED,
+    Batch,
+    Items,
+    Picked,
+    Spots,
+    Tabled,
+    by_group,
+    noted,
+    read_entry,
+    reads,
+)
 from eqs.parts.params import (
     Named,
     optional_or_param,
@@ -71,8 +83,13 @@ def checked_anchor(name: str, value: Any) -> AnchorLike:
     raise TypeError(f"{name} must be an anchor, such as Agent, a Thing or a point (x, y), not {value!r}")
 
 
+class _BuiltIn(Anchor, Tabled):
+    def locate(self, batch: Batch) -> Spots:
+        return self._spots(batch)
+
+
 @reads(AGENTS)
-class _Agent(Anchor, Value):
+class _Agent(_BuiltIn):
     """The agent that asks.
 
     >>> from eqs import Places
@@ -81,8 +98,8 @@ class _Agent(Anchor, Value):
     [[1.5, 0.5]]
     """
 
-    def locate(self, batch: Batch) -> Spots:
-        return Spots(batch, batch.here)
+    def _make(self, batch: Batch) -> SpotTable:
+        return batch.here
 
     def __repr__(self) -> str:
         return "Agent"
@@ -93,7 +110,7 @@ Agent: Anchor = _Agent()
 
 
 @reads(AGENTS)
-class At(Anchor, Value):
+class At(_BuiltIn):
     """Fixed points.
 
     Args:
@@ -112,8 +129,9 @@ class At(Anchor, Value):
         if not unknowns(self):
             self._table = from_rows([(x, y, self.facing, 0, -1, -1, 0) for x, y in self.points])
 
-    def locate(self, batch: Batch) -> Spots:
-        return Spots(batch, _for_each_agent(self._table, batch, self))
+    def _make(self, batch: Batch) -> SpotTable:
+        refuse_excess(self, 0, len(batch.agents) * len(self._table))
+        return for_each_agent(self._table, len(batch.agents))
 
     def __repr__(self) -> str:
         facing = [f"facing={source(self.facing)}"] if self.facing else []
@@ -121,7 +139,7 @@ class At(Anchor, Value):
 
 
 @reads(AGENTS)
-class Param(Anchor, Named):
+class Param(_BuiltIn, Named):
     """What the caller passes to a run: a place where an anchor goes, a number where any number does.
 
     Args:
@@ -137,37 +155,38 @@ class Param(Anchor, Named):
         super().__init__(name)
         self._source = f"the param {name!r}"
 
-    def locate(self, batch: Batch) -> Spots:
+    def _make(self, batch: Batch) -> SpotTable:
         params = batch.params
         first = param_value(params[0], self.name)
-        if isinstance(first, tuple) and (len(params) == 1 or all(map(is_, params, repeat(params[0])))):
-            rows = read_entry(batch, first, 0, self._source)
-            if len(params) == 1 or (len(rows) == 1 and isinstance(first[0], Real)):
-                return Spots(batch, _for_each_agent(from_rows(rows), batch, self))
+        if isinstance(first, tuple) and len(params) == 1:
+            return from_rows(read_entry(batch, first, 0, self._source))
+        shared = all(map(is_, params, repeat(params[0])))
+        if shared and isinstance(first, tuple) and first and isinstance(first[0], Real):
+            return for_each_agent(from_rows(read_entry(batch, first, 0, self._source)), len(params))
         values = batch.param(self.name)
         if hasattr(first, "locate"):
             if isinstance(first, Param):
                 raise TypeError(f"{self._source} must be a place, not another param, {first!r}")
             if all(value is first for value in values):
                 batch.refresh()
-                return batch.places(first)
-        return batch.spots(values, self._source)
+                return batch.table(first)
+        return batch.spots(values, self._source).table
 
 
 @reads(AGENTS)
-class _Each(Anchor, Value):
+class _Each(_BuiltIn):
     def __init__(self, fn: Callable[[Thing], Any]) -> None:
         self.fn = checks.function("fn", fn)
 
-    def locate(self, batch: Batch) -> Spots:
-        return batch.spots(map(self.fn, batch.agents), "what Anchor.each's function returns")
+    def _make(self, batch: Batch) -> SpotTable:
+        return batch.spots(map(self.fn, batch.agents), "what Anchor.each's function returns").table
 
     def __repr__(self) -> str:
         return f"Anchor.each({source(self.fn)})"
 
 
 @reads(PERCEIVED)
-class Hostiles(Anchor, Value):
+class Hostiles(_BuiltIn):
     """The hostiles that the agent knows of. Make one with `active` or `remembered`.
 
     Args:
@@ -194,15 +213,15 @@ class Hostiles(Anchor, Value):
         """Those, and the lost ones as they stood when last sensed, by that `sense` or by any."""
         return Hostiles(sense, False)
 
-    def locate(self, batch: Batch) -> Spots:
-        return Spots(batch, batch.recall(self.sense, self.only_active or None, True))
+    def _make(self, batch: Batch) -> SpotTable:
+        return batch.recall(self.sense, self.only_active or None, True)
 
     def __repr__(self) -> str:
         sense = "" if self.sense is None else source(self.sense)
         return f"Hostiles.{'active' if self.only_active else 'remembered'}({sense})"
 
 
-class Ahead(Anchor, Value):
+class Ahead(_BuiltIn):
     """Where an anchor's places will be, by their known velocity. Give either `seconds` or `shot_speed`.
 
     A percept goes on from where it was last sensed, at the velocity that it had then. A point stays.
@@ -230,7 +249,7 @@ class Ahead(Anchor, Value):
         self.seconds = optional_or_param(checks.not_negative, "seconds", seconds)
         self.shot_speed = optional_or_param(checks.positive, "shot_speed", shot_speed)
 
-    def locate(self, batch: Batch) -> Spots:
+    def _make(self, batch: Batch) -> SpotTable:
         rows, poses = [], batch.world.roster.poses
         for x, y, facing, owner, slot, note, _ in batch.table(self.anchor).tolist():
             if percept := batch.percept(owner, note):
@@ -243,7 +262,7 @@ class Ahead(Anchor, Value):
                 seconds = _time_to_meet(x - from_x, y - from_y, vx, vy, self.shot_speed)
             if somewhere(x := x + vx * seconds, y := y + vy * seconds):
                 rows.append((x, y, facing, owner, slot, note, 0))
-        return Spots(batch, from_rows(rows))
+        return from_rows(rows)
 
 
 def _time_to_meet(dx: float, dy: float, vx: float, vy: float, speed: float) -> float:
@@ -257,7 +276,7 @@ def _time_to_meet(dx: float, dy: float, vx: float, vy: float, speed: float) -> f
     return squared / (math.sqrt(discriminant) - away)
 
 
-class _TeamAnchor(Anchor, Value):
+class _TeamAnchor(_BuiltIn):
     """Places that a team shares, less each agent's own. Listing them all for all grows with the square."""
 
     _FEW = 64
@@ -265,16 +284,14 @@ class _TeamAnchor(Anchor, Value):
 
     @abstractmethod
     def _pool(self, batch: Batch, team: Hashable) -> SpotTable:
-        """The team's places, with the slot of whoever each belongs to as `owner`."""
+        """The team's places, with the slot of whoever each belongs to as `index`."""
 
-    def locate(self, batch: Batch) -> Spots:
+    def _make(self, batch: Batch) -> SpotTable:
         def places(some: Batch) -> SpotTable:
             pool = self._pool(some, some.agents[0].team)
-            pool["index"] = pool["owner"]
-            found = neighbours.within(some.here, np.full(len(some.here), self._reach), pool, self)
-            return noted(some, found.compress(found["index"] != some.slots[found["owner"]]))
+            return noted(some, neighbours.within(some.here, self._reach, pool, some.slots, self))
 
-        return Spots(batch, by_group(batch, (agent.team for agent in batch.agents), places))
+        return by_group(batch, (agent.team for agent in batch.agents), places)
 
     def nearest_to(self, items: Items) -> SpotTable:
         """For a large batch, only the places that are the nearest to one of the `items`."""
@@ -290,7 +307,7 @@ class _TeamAnchor(Anchor, Value):
                 pool = neighbours.nearest_to_items(items.table.compress(of_item == number), pool, batch.slots)
             tables.append(noted(batch, pool))
         table = joined(tables)
-        batch.located.setdefault(id(table), (self, table))  # For the record.
+        batch.keep(self, table)
         return table
 
 
@@ -312,9 +329,7 @@ class Allies(_TeamAnchor):
         self.within = self._reach = or_param(checks.reach, "within", within)
 
     def _pool(self, batch: Batch, team: Hashable) -> SpotTable:
-        pool = batch.world.roster.table(batch.world.roster.team(team).slots)
-        pool["owner"] = pool["slot"]
-        return pool
+        return batch.world.roster.table(batch.world.roster.team(team).slots)
 
 
 class Claims(_TeamAnchor):
@@ -340,17 +355,7 @@ class Claims(_TeamAnchor):
 def _claimed_place(claim: Claim) -> SpotRow:
     thing = claim.thing
     if thing is None:
-        return *claim.position, 0.0, claim.holder.slot, -1, -1, 0
+        return *claim.position, 0.0, 0, -1, -1, claim.holder.slot
     known = thing.world.perception.memory.percept_of(claim.holder, thing) if claim.believed else thing
     place = (*claim.position, 0.0) if known is None else (known.position[0], known.position[1], known.facing)
-    return *place, claim.holder.slot, thing.slot, -1, 0
-
-
-def _for_each_agent(points: SpotTable, batch: Batch, part: object) -> SpotTable:
-    agents = len(batch.agents)
-    if agents == 1:
-        return points
-    refuse_excess(part, 0, agents * len(points))
-    table: SpotTable = points.take(np.tile(np.arange(len(points)), agents))
-    table["owner"] = np.arange(agents).repeat(len(points))
-    return table
+    return *place, 0, thing.slot, -1, claim.holder.slot

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -18,6 +19,7 @@ from eqs.base.checks import Point
 from eqs.base.compiled import Floats, Ints, Matrix, kernel
 from eqs.base.tables import SpotRow, SpotTable, copied, from_rows, joined, positions
 from eqs.base.tolerance import FAR
+from eqs.base.value import Value, arguments, is_built_in
 from eqs.geometry.pairing import NEAREST, pair
 from eqs.navigation.allowance import Allowance
 from eqs.parts.params import (
@@ -41,7 +43,9 @@ AGENTS, PERCEIVED, EVERYTHING = range(3)
 """Whose poses a part needs, beside what the parts inside it do."""
 _SLOT, _DRAWS = attrgetter("slot"), attrgetter("draws")
 _PLAIN = float, int
+_INT = np.dtype(np.int64)
 _READS: dict[type, int] = {}
+_TABLED: set[type] = set()  # Quicker to ask than `isinstance` of an abstract class.
 
 BELIEVED = 1 << 30
 """Is added to the note of a row that comes from a percept, and so may not be where its thing is."""
@@ -152,17 +156,19 @@ class Batch:
 
     __slots__ = (
         "_draws",
+        "_located",
         "_seeds",
         "agents",
         "allowance",
+        "anchors",
         "beliefs",
         "fresh",
         "geometry",
         "here",
-        "located",
         "notes",
         "params",
         "slots",
+        "tables",
         "world",
     )
 
@@ -172,11 +178,13 @@ class Batch:
         self.world = world = agents[0].world
         self.geometry = world.geometry
         self.agents, self.params, self.fresh = agents, params, fresh
-        self.slots: Ints = np.array(list(map(_SLOT, agents)))
+        self.slots: Ints = np.fromiter(map(_SLOT, agents), _INT, len(agents))
         self.notes: list[Notes] = list(map(list, zip(agents)))
         self.beliefs = Beliefs()
         self.here = world.roster.table(self.slots)  # Where the agents stand.
-        self.located: dict[int, tuple[object, SpotTable]] = {}  # By the anchor's id: a user's may not hash.
+        self.anchors: list[object] = []  # Those that the run has looked up, with their tables.
+        self.tables: list[SpotTable] = []
+        self._located: dict[Hashable, SpotTable] = {}
         self.allowance: Allowance | None = None  # For searches, if the run is queued.
         self._seeds: Ints | None = None
         self._draws = list(map(_DRAWS, agents))
@@ -184,7 +192,9 @@ class Batch:
     def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
         for name, value in state[1].items():
             setattr(self, name, value)
-        self.located = {id(known[0]): known for known in self.located.values()}
+        # The ids among its keys are those of the originals.
+        known = zip(self._located, self.anchors, self.tables, strict=True)
+        self._located = {id(anchor) if type(key) is int else key: table for key, anchor, table in known}
 
     def refresh(self) -> None:
         """Catch up with the whole space, if the run has so far read only a few poses."""
@@ -219,14 +229,26 @@ class Batch:
 
     def table(self, anchor: Any) -> SpotTable:
         """The `places` of an `anchor`, as the kernels read them."""
-        if known := self.located.get(id(anchor)):
-            return known[1]
-        if hasattr(anchor, "locate"):
-            table = with_numbers(anchor, self, _located)
-        else:
-            table = self.spots([anchor] * len(self.agents)).table
-        self.located[id(anchor)] = anchor, table
+        built_in = type(anchor) in _TABLED
+        key = (built_in and anchor._key) or id(anchor)
+        table = self._located.get(key)
+        if table is None:
+            if built_in and anchor._direct:
+                table = anchor._make(self)
+            elif hasattr(anchor, "locate"):
+                table = with_numbers(anchor, self, _located)
+            else:
+                table = self.spots([anchor] * len(self.agents)).table
+            self._located[key] = table
+            self.anchors.append(anchor)
+            self.tables.append(table)
         return table
+
+    def keep(self, anchor: object, table: SpotTable) -> None:
+        """Have the record hold a `table` of only some of an `anchor`'s places."""
+        self._located["some", len(self.tables)] = table
+        self.anchors.append(anchor)
+        self.tables.append(table)
 
     def recall(self, sense: SenseKind, active: bool | None, hostile: bool | None) -> SpotTable:
         """The table of the agents' percepts, chosen by `sense`, `active` and `hostile` as in `thing.percepts`."""
@@ -418,6 +440,32 @@ def check_has_shapes(batch: Batch, remedy: str) -> None:
     for owner in np.flatnonzero(batch.world.physics.shapes.sizes[batch.slots] == 0).tolist():
         if not (agent := batch.agents[owner]).removed and not agent.size:
             raise ValueError(f"{remedy}, as the agent {agent!r} has no solid shape of its own")
+
+
+class Tabled(Value):
+    """A built-in anchor or generator, which makes its table itself. A `Param` may stand for any of its numbers."""
+
+    def __init_subclass__(cls) -> None:
+        _TABLED.add(cls)
+
+    @abstractmethod
+    def _make(self, batch: Batch) -> SpotTable:
+        """Given that it holds no such param."""
+
+    def _spots(self, batch: Batch) -> Spots:
+        return Spots(batch, with_numbers(self, batch, type(self)._make))
+
+    @cached_property
+    def _direct(self) -> bool:
+        """Whether `_make` is all that it takes. A user's subclass may have changed `locate` or `generate`."""
+        return is_built_in(self) and not unknowns(self)
+
+    @cached_property
+    def _key(self) -> Hashable:
+        """Lets equal anchors share one table in a run. None where equality is not that simple."""
+        given = arguments(self).values()
+        simple = self._direct and all(each is None or isinstance(each, bool | str | type) for each in given)
+        return (type(self), *given) if simple else None
 
 
 def table_from(spots: object, batch: Batch, part: object, method: str) -> SpotTable:

@@ -47,12 +47,10 @@ def point_or_params(name: str, value: object) -> Point:
 
 def unknowns(part: object) -> tuple[str, ...]:
     """The names of the params among a part's own numbers. The parts inside it see to theirs."""
-    if not isinstance(part, Value):
-        return ()
-    if "_unknowns" not in vars(part):
-        vars(part)["_unknowns"] = tuple(_names(tuple(arguments(part).values())))
-    names: tuple[str, ...] = vars(part)["_unknowns"]
-    return names
+    names: tuple[str, ...] | None = getattr(part, "_unknowns", None)
+    if names is None and isinstance(part, Value):
+        names = vars(part)["_unknowns"] = tuple(_names(tuple(arguments(part).values())))
+    return names or ()
 
 
 def param_value(params: Params, name: str) -> Any:

@@ -103,7 +103,7 @@ def place_things(members: Members, poses: Matrix, slots: Ints, out: SpotTable) -
         if slot >= 0 and somewhere(poses[slot, X], poses[slot, Y]) and somewhere(poses[slot, ANGLE], 0.0):
             spot = out[count]
             spot.x, spot.y, spot.facing = poses[slot, X], poses[slot, Y], facing_of(members, poses, slot)
-            spot.owner, spot.slot, spot.note, spot.index = i, slot, 0, 0
+            spot.owner, spot.slot, spot.note, spot.index = i, slot, 0, slot
             count += 1
     return count
 

@@ -107,7 +107,7 @@ class Roster:
             self.remove([self.by_body[body] for body in bodies if body in self.by_body])
 
     def table(self, slots: Ints) -> SpotTable:
-        """A row for each slot that is somewhere, with its number among them as its owner."""
+        """A row for each slot that is somewhere, with its number among them as `owner`, and itself as `index`."""
         table = np.empty(len(slots), SPOT)
         count = place_things(self.members, self._physics.shapes.poses, slots, table)
         return table if count == len(slots) else table[:count]
@@ -180,7 +180,8 @@ class Roster:
         return self._group("everyone", self.by_body.values())
 
     def tagged(self, tag: Hashable) -> Group:
-        return self._group(("tag", tag), (thing for thing in self.by_body.values() if tag in thing.tags))
+        known = self._groups.get(key := ("tag", tag))
+        return known or self._group(key, (thing for thing in self.by_body.values() if tag in thing.tags))
 
     def team(self, team: Hashable) -> Group:
         members = (thing for thing in self.by_body.values() if team is not None and thing.team == team)

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from eqs.base.compiled import Bools, Matrix
 from eqs.base.tables import SpotTable, copied
-from eqs.base.value import Part, Value
-from eqs.parts.batch import Batch, Items, Spots, fresh_batch, table_from, with_numbers
+from eqs.base.value import Part
+from eqs.parts.batch import Batch, Items, Spots, Tabled, fresh_batch, table_from
 from eqs.parts.params import (
     binding,
     given,
@@ -49,19 +51,25 @@ class Generator(Part):
 
 def generated(generator: Generator, batch: Batch) -> SpotTable:
     """The items, in a table of their own, as the engine numbers the rows in place."""
+    return maker(generator)(batch)
+
+
+def maker(generator: Generator) -> Callable[[Batch], SpotTable]:
+    """What `generated` does, for a plan to call."""
+    direct = isinstance(generator, SizedGenerator) and generator._direct
+    return generator._make if direct else partial(_checked, generator)  # type: ignore[attr-defined]
+
+
+def _checked(generator: Generator, batch: Batch) -> SpotTable:
     table = table_from(generator.generate(batch), batch, generator, "generate")
-    return copied(table) if any(table is known for _, known in batch.located.values()) else table
+    return copied(table) if any(table is known for known in batch.tables) else table
 
 
-class SizedGenerator(Generator, Value):
-    """A generator in which a `Param` may stand for a number."""
-
-    @abstractmethod
-    def _make(self, batch: Batch) -> SpotTable:
-        """The items, given that it holds no such param."""
+class SizedGenerator(Generator, Tabled):
+    """Its `_make` returns a new table."""
 
     def generate(self, batch: Batch) -> Spots:
-        return Spots(batch, with_numbers(self, batch, type(self)._make))
+        return self._spots(batch)
 
 
 def still_holds(generator: Generator, items: Items) -> Bools:

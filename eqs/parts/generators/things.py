@@ -38,13 +38,13 @@ class Places(Generator, Value):
         return batch.places(self.of)
 
 
-class _AlsoAnchor(Generator, Anchor):
+class _AlsoAnchor(SizedGenerator, Anchor):
     def locate(self, batch: Batch) -> Spots:
         return self.generate(batch)
 
 
 @reads(PERCEIVED)
-class Percepts(_AlsoAnchor, Value):
+class Percepts(_AlsoAnchor):
     """What the agent knows of; a lost thing lies where it was last sensed. It is an anchor too.
 
     Args:
@@ -70,9 +70,9 @@ class Percepts(_AlsoAnchor, Value):
         self.hostile = checks.optional(checks.flag, "hostile", hostile)
         self.tag = None if tag is None else checks.tag(tag)
 
-    def generate(self, batch: Batch) -> Spots:
-        known = Spots(batch, batch.recall(self.sense, self.active, self.hostile))
-        return known if self.tag is None else Spots(batch, known.table.compress(_tagged(known, self.tag)))
+    def _make(self, batch: Batch) -> SpotTable:
+        known = batch.recall(self.sense, self.active, self.hostile)
+        return known if self.tag is None else known.compress(_tagged(Spots(batch, known), self.tag))
 
     def holds(self, items: Items) -> Bools:
         known = set(_identities(self.generate(items.batch)))
@@ -88,7 +88,7 @@ def _tagged(spots: Spots, tag: Hashable) -> Bools:
     return np.array([thing is not None and tag in thing.tags for thing in spots.things], np.bool_)
 
 
-class Nearby(_AlsoAnchor, SizedGenerator):
+class Nearby(_AlsoAnchor):
     """The things with a tag near an anchor: each once, and never the agent. It is an anchor too.
 
     Args:
@@ -110,8 +110,7 @@ class Nearby(_AlsoAnchor, SizedGenerator):
     def _make(self, batch: Batch) -> SpotTable:
         roster = batch.world.roster
         centres, tagged = batch.table(self.around), roster.table(roster.tagged(self.tag).slots)
-        found = neighbours.within(centres, np.full(len(centres), self.radius), tagged, self)
-        return noted(batch, found.compress(found["slot"] != batch.slots[found["owner"]]))
+        return noted(batch, neighbours.within(centres, self.radius, tagged, batch.slots, self))
 
     def holds(self, items: Items) -> Bools:
         return _tagged(items, self.tag)
