@@ -6,6 +6,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import pygame
 
@@ -19,6 +20,8 @@ _BAR = 26
 class Demo(ABC):
     """A game's face: it draws the game and hands it the player's input."""
 
+    game: Any
+    """What it plays, with its `world`."""
     size = (1200, 720)
     """The size of the surface that `draw` gets, in pixels."""
     seconds = 20.0

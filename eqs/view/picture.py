@@ -8,8 +8,8 @@ import pygame
 
 from eqs.base import checks
 from eqs.engine.result import Result
+from eqs.view.layers import ground, scenery
 from eqs.view.layers import legend as key
-from eqs.view.layers import scenery
 from eqs.view.layers.overlay import Overlay
 from eqs.view.layers.shading import Shading
 from eqs.view.paint import colours, text
@@ -38,6 +38,7 @@ def draw(
         raise ValueError(f"legend must be None or one of {get_args(Corner)}, not {legend!r}")
     canvas, shading = Canvas(surface), Shading(result.trace)
     overlay = Overlay(canvas, as_camera(camera), result, shading)
+    overlay.draw_field()
     overlay.draw_items()
     overlay.draw_landmarks()
     if legend is not None:
@@ -55,6 +56,7 @@ def draw_world(surface: pygame.Surface, world: World, camera: CameraLike = None)
     world.refresh()
     surface.fill(colours.GROUND)
     scenery.draw_figures(canvas, camera, world, world.geometry.figures(*camera.region(canvas.area)))
+    ground.draw_sensors(canvas, camera, world)
 
 
 def save_png(

@@ -1,10 +1,13 @@
 """The small cards: one item's numbers, alone or beside the winner's, and a brain's tree."""
 
 import math
+import reprlib
 from typing import Any
 
 from eqs.engine import explain
+from eqs.engine.result import Result
 from eqs.engine.trace import StepTrace, Trace
+from eqs.parts.batch import Picked
 from eqs.parts.rules import Filter, Score
 from eqs.view.layers.overlay import PICK
 from eqs.view.layers.shading import dropping_steps
@@ -25,6 +28,7 @@ _MARKS = {
 }
 _ROW_HEIGHT = 24
 _STEP = 11
+_MOST_ENTRIES = 6
 
 
 def hovered(column: Column, trace: Trace, index: int, mark: Mark = HOVERED) -> None:
@@ -105,6 +109,8 @@ def _filters(column: Column, trace: Trace, index: int) -> None:
         column.row(repr(step.measure), explain.number(step.raw[index]), mark=mark, size=text.SMALL)
         outcome, colour = ("fails", colours.ALERT) if step.dropped[index] else ("passes", colours.SOFT)
         column.note(f"{outcome} {step.rule!r}", colour=colour, indent=INDENT)
+        if step.passed_by and step.passed_by[index]:
+            column.note(f"by {step.passed_by[index]}", indent=INDENT)
 
 
 def _weight(step: StepTrace) -> float:
@@ -118,10 +124,11 @@ def _share(trace: Trace, step: StepTrace, index: int) -> float:
     return float(step.weighted[index] / most) if most else 0.0
 
 
-def tree(column: Column, rows: list[Any], height: int) -> None:
-    """`rows` are a brain's. If they are too many for the height, the branches that are not running fold."""
+def tree(column: Column, brain: Any, height: int) -> None:
+    """With its board. If the rows are too many for the height, the branches that are not running fold."""
     column.row("TREE", colour=colours.FAINT, size=text.SMALL)
-    room = height // _ROW_HEIGHT
+    rows, board = brain.rows(), list(brain.board.items())[:_MOST_ENTRIES]
+    room = height // _ROW_HEIGHT - len(board)
     if len(rows) > room:
         rows = _folded(rows)
     if len(rows) > room:
@@ -136,6 +143,18 @@ def tree(column: Column, rows: list[Any], height: int) -> None:
         )
         if row.reason:
             column.note(row.reason, colour=colours.FAINT, indent=indent + INDENT)
+    if board:
+        column.heading("board")
+    for key, value in board:
+        column.row(str(key), _brief(value), colours.SOFT, size=text.SMALL, lines=1)
+
+
+def _brief(value: object) -> str:
+    if isinstance(value, Result | list) and all(isinstance(each, Picked) for each in value):
+        return next((explain.place(pick.position, pick.thing) for pick in value), "nothing")
+    if isinstance(value, tuple) and len(value) == 2 and all(isinstance(each, float) for each in value):
+        return explain.place(value)
+    return explain.number(value) if isinstance(value, float) else reprlib.repr(value)
 
 
 def _folded(rows: list[Any]) -> list[Any]:

@@ -7,11 +7,11 @@ import pygame
 
 from eqs.base.checks import Point
 from eqs.engine import explain
-from eqs.view.inspector import cards, gizmos, keys
+from eqs.view.inspector import cards, gizmos, keys, routes, strip
 from eqs.view.inspector.layout import CARD, GUTTER, Layout
 from eqs.view.inspector.panel import panel
 from eqs.view.inspector.state import State
-from eqs.view.layers import legend
+from eqs.view.layers import ground, legend
 from eqs.view.layers.overlay import Overlay
 from eqs.view.paint import colours, text
 from eqs.view.paint.camera import Camera
@@ -20,6 +20,7 @@ from eqs.view.paint.column import Column, card
 from eqs.view.paint.labels import Labels
 from eqs.view.paint.marks import Mark
 
+_RECORDED = Mark("barred", colours.ANCHORS[1], bold=True)
 _THING = Mark("ring", colours.SOFT)
 
 
@@ -28,6 +29,8 @@ class Frame:
         self.canvas = canvas
         self.camera = camera
         self.panel = pygame.Rect(0, 0, 0, 0)
+        self.track = pygame.Rect(0, 0, 0, 0)
+        """The timeline's."""
         self.hovered: int | None = None
         self.overlay: Overlay | None = None
         self._state = state
@@ -50,6 +53,7 @@ class Frame:
         selection, overlay = self._state.selection, self.overlay
         labels = Labels() if overlay is None else overlay.labels
         pinned = None if overlay is None else selection.pinned(overlay.result.trace)
+        self._draw_ground(labels)
         if overlay is not None:
             self.hovered = None if pointer is None else self.item_at(pointer)
             overlay.draw_items()
@@ -59,28 +63,57 @@ class Frame:
                 overlay.single_out(pinned, cards.PINNED, "pinned", gap=7)
             if self.hovered is not None and self.hovered != pinned:
                 overlay.single_out(self.hovered, cards.HOVERED, gap=9)
-        if selection.agent is not None and selection.past is None and self._state.shows["senses"]:
+        if selection.agent is not None and self._state.is_present and self._state.shows["senses"]:
             gizmos.draw_memories(self.canvas, self.camera, selection.agent, labels)
+            gizmos.draw_awareness(self.canvas, self.camera, selection.agent, labels)
+        if self._state.is_present and self._state.shows["walks"]:
+            routes.draw_walks(self.canvas, self.camera, self._state.walks(), selection.agent, labels)
+        if self._state.timeline and (was := self._state.timeline.recorded_pick(selection)):
+            self.canvas.mark(_RECORDED, at := self.camera.to_screen(was), 13)
+            labels.add("recorded pick", at, 13, _RECORDED.colour)
         if self._state.alone:
             self._name_things(labels)
-        layout, strip = Layout(self._in_view(pinned)), keys.draw_list(self.canvas, self._state)
+        layout, bars = Layout(self._in_view(pinned)), self._draw_bars()
         if overlay is not None:
             layout.spare_items(overlay.pixels, overlay.shading.worth)
         free = self.canvas.area
-        free.height -= strip.height
+        free.height = bars[-1].top - free.top
         with self.canvas.within(free):
             self._draw_panel(layout, steady)
-            self._cards = [strip, self.panel, *self._draw_cards(layout, pinned)]
+            self._cards = [*bars, self.panel, *self._draw_cards(layout, pinned)]
             labels.taken += self._cards
             if overlay is not None and pointer is not None and self.hovered not in (None, pinned):
                 labels.taken.append(self._draw_hovered(layout, overlay, pointer))
         labels.write(self.canvas)
 
+    def _draw_bars(self) -> list[pygame.Rect]:
+        """The keys, and above them the timeline."""
+        bars, state, area = [keys.draw_list(self.canvas, self._state)], self._state, self.canvas.area
+        if state.timeline is not None:
+            bars.append(pygame.Rect(area.left, bars[0].top - strip.HEIGHT, area.width, strip.HEIGHT))
+            agent = state.selection.agent
+            self.track = strip.draw(self.canvas, bars[1], state.timeline, agent.order if agent else None)
+        return bars
+
+    def _draw_ground(self, labels: Labels) -> None:
+        state, selection = self._state, self._state.selection
+        if not state.shows["ground"]:
+            return
+        if self.overlay is not None:
+            self.overlay.draw_field()
+        ground.draw_sensors(self.canvas, self.camera, selection.setup.world)
+        if selection.agent is not None and state.is_present:
+            walk = next((walk for walk in state.walks() if walk.agent is selection.agent), None)
+            with state.measuring():
+                routes.draw_ground(self.canvas, self.camera, selection, walk, labels)
+
     def _probe(self, overlay: Overlay, index: int | None) -> None:
         if index is not None and not overlay.result.agent.removed:
             if self._state.shows["walks"]:
-                gizmos.draw_walks(overlay, index)
+                with self._state.measuring():
+                    routes.draw_routes_to(overlay, index)
             gizmos.draw_sight_lines(overlay, index)
+            gizmos.draw_surroundings(overlay, index)
 
     def _name_things(self, labels: Labels) -> None:
         for thing in self._state.selection.setup.world.things:
@@ -103,22 +136,28 @@ class Frame:
         state, shading = self._state, self.overlay.shading if self.overlay else None
         corners = ["topleft", "topright"] if state.panel_left and not state.alone else ["topright", "topleft"]
         place = partial(layout.panel, corners[:1] if steady or state.alone else corners)
-        fill = partial(panel, selection=state.selection, shading=shading, folded=not state.shows["panel"])
+        fill = partial(
+            panel,
+            selection=state.selection,
+            shading=shading,
+            folded=not state.shows["panel"],
+            recorded=state.timeline is not None,
+        )
         self.panel, state.scroll = card(self.canvas, legend.WIDTH, fill, place, state.scroll)
         state.panel_left = self.panel.centerx < self.canvas.area.centerx
 
     def _draw_cards(self, layout: Layout, pinned: int | None) -> list[pygame.Rect]:
         canvas, state, rects = self.canvas, self._state, []
         room = max(canvas.area.width - self.panel.width - 3 * GUTTER, CARD // 2)
-        if state.fault or state.selection.error or state.notice:
+        if state.errors() or state.notice:
             rects.append(card(canvas, min(2 * CARD, room), self._messages, layout.lasting).rect)
         if self.overlay is not None and pinned is not None:
             fill = partial(cards.pinned, trace=self.overlay.result.trace, index=pinned)
             rects.append(card(canvas, min(CARD, room), fill, layout.lasting).rect)
-        brain = state.selection.setup.brain_of(state.selection.agent)
+        brain = state.brain()
         height = canvas.area.height - sum(rect.height + GUTTER for rect in rects)
         if brain is not None and state.shows["tree"] and height > 90:
-            fill = partial(cards.tree, rows=brain.rows(), height=height - 60)
+            fill = partial(cards.tree, brain=brain, height=height - 60)
             rects.append(card(canvas, min(CARD, room), fill, partial(layout.lasting, low=True)).rect)
         return rects
 

@@ -1,22 +1,25 @@
-"""What is drawn into the world to explain it: sight lines, walks, cones and memories."""
+"""What is drawn into the world to explain it: sight lines, cones and memories."""
 
 import math
-from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
+import pygame
 
 from eqs.base.checks import Point
 from eqs.base.tables import SPOT, SpotTable, moved, positions
-from eqs.base.value import same
+from eqs.base.value import same, walk
 from eqs.engine import explain
 from eqs.engine.result import Result
 from eqs.parts.anchors import Agent
+from eqs.parts.measures.company import Count, InLineOfFire
 from eqs.parts.measures.sight import LineOfSight, SightMeasure
-from eqs.parts.measures.walks import PathDistance, PathExposure, ReachesFirst
+from eqs.parts.params import given
+from eqs.senses.others import Hearing, Hits
 from eqs.senses.sight import Sight
 from eqs.things.thing import Thing
 from eqs.view.layers.overlay import Overlay
-from eqs.view.layers.scenery import outline
+from eqs.view.layers.scenery import circle, outline
 from eqs.view.paint import colours
 from eqs.view.paint.camera import Camera
 from eqs.view.paint.canvas import Canvas
@@ -35,12 +38,10 @@ def draw_sight_lines(overlay: Overlay, index: int) -> None:
     result, canvas, camera = overlay.result, overlay.canvas, overlay.camera
     agent, geometry = result.agent, result.agent.world.geometry
     item = spot(result.trace.positions[index], result.trace.things[index])
-    for measure in (step.measure for step in result.trace.steps):
-        if not isinstance(measure, SightMeasure):
-            continue
+    for measure in parts_in(result, SightMeasure):
         line = measure if isinstance(measure, LineOfSight) else LineOfSight(measure.viewers)
-        target = moved(item, *line.offset)
-        for position, viewer in _places(result, measure.viewers, index):
+        target = moved(item, *line.offset) if any(line.offset) else agent.world.roster.middles(item)
+        for position, viewer in places_near(result, measure.viewers, index):
             eye = moved(spot(position, viewer), *(viewer.eye if viewer else (0.0, 0.0)))
             start, end = (camera.to_screen(positions(table)[0]) for table in (eye, target))
             sight = geometry.blocking("sight", measure.layers, line.actors_block)
@@ -69,42 +70,31 @@ def draw_sight_lines(overlay: Overlay, index: int) -> None:
             overlay.labels.add(words, stop if share else edge[0], 4, colours.ALERT)
 
 
-def draw_walks(overlay: Overlay, index: int) -> None:
-    result = overlay.result
-    agent, trace = result.agent, result.trace
-    x, y = trace.positions[index].tolist()
-    for position, walker, radius, layers in dict.fromkeys(_walkers(result, index)):
-        start, goal = _end(position, walker), _end((x, y), trace.things[index])
-        corners = agent.world.path(start, goal, agent.size if radius is None else radius, layers=layers)
-        if corners is None:
-            overlay.labels.add("no walk here", overlay.pixel(index), 12, colours.AGENT)
-            continue
-        pixels = overlay.camera.pixels(corners).tolist()
-        overlay.canvas.line(pixels, colours.AGENT, 3)
-        overlay.labels.spare(pixels)
-        legs = np.hypot(*np.diff(corners, axis=0).T)
-        if len(legs):
-            x_mid, y_mid = np.mean(pixels[legs.argmax() :][:2], axis=0).tolist()
-            overlay.labels.add(f"walk {explain.number(legs.sum())}", (x_mid, y_mid), 4, colours.AGENT)
+def draw_surroundings(overlay: Overlay, index: int) -> None:
+    """The circle that `Count` counts in, and the lanes of `InLineOfFire`."""
+    result, camera = overlay.result, overlay.camera
+    for count in parts_in(result, Count):
+        if count.within < math.inf:
+            ring = circle(tuple(result.trace.positions[index].tolist()), count.within, camera)
+            overlay.canvas.line(ring, colours.SOFT, dashed=True)
+    for fire in parts_in(result, InLineOfFire):
+        for shooter, _ in places_near(result, fire.shooters, index):
+            for target, _ in places_near(result, fire.targets, index):
+                along = pygame.Vector2(target) - shooter
+                side = along.normalize().rotate(90) * fire.width / 2 if along else along
+                corners = [
+                    pygame.Vector2(shooter) + step for step in (side, along + side, along - side, -side, side)
+                ]
+                overlay.canvas.line(camera.pixels(list(map(tuple, corners))).tolist(), colours.ALERT)
 
 
-def _walkers(result: Result, index: int) -> Iterator[tuple[Point, Thing | None, float | None, int | None]]:
-    """Whoever the query's measures walk from; with none of those, and seen from above, the agent."""
-    measures = [
-        step.measure
-        for step in result.trace.steps
-        if isinstance(step.measure, PathDistance | PathExposure | ReachesFirst)
-    ]
-    if not measures and not any(result.agent.world.physics.gravity):
-        measures = [PathDistance()]
-    for measure in measures:
-        anchors = [measure.to if isinstance(measure, PathDistance) else Agent]
-        for anchor in anchors + ([measure.before] if isinstance(measure, ReachesFirst) else []):
-            for position, thing in _places(result, anchor, index):
-                yield position, thing, measure.radius, measure.layers
+def parts_in(result: Result, kind: Any) -> list[Any]:
+    """The run's measures of a kind, also those inside others, with numbers in place of their params."""
+    parts = walk(tuple(step.measure for step in result.trace.steps))
+    return [given(part, result.params) for part in parts if isinstance(part, kind)]
 
 
-def _places(result: Result, anchor: object, index: int) -> list[tuple[Point, Thing | None]]:
+def places_near(result: Result, anchor: object, index: int) -> list[tuple[Point, Thing | None]]:
     """Where an anchor was in the run: the few places nearest to an item."""
     if anchor is Agent:
         stood = result.standpoint
@@ -116,22 +106,19 @@ def _places(result: Result, anchor: object, index: int) -> list[tuple[Point, Thi
     return []
 
 
-def _end(position: Point, thing: Thing | None) -> Point | Thing:
-    """The thing itself if it is still there, so that its own body is not in the way."""
-    return thing if thing is not None and not thing.removed and thing.position == position else position
-
-
 def spot(position: Point, thing: Thing | None = None) -> SpotTable:
     """A table of one row, for asking the geometry."""
     return np.array([(*position, 0, 0, -1 if thing is None or thing.removed else thing.slot, -1, 0)], SPOT)
 
 
 def draw_cones(canvas: Canvas, camera: Camera, agent: Thing, filled: bool) -> None:
-    """Each cone ends at the walls that cut it off."""
+    """Each cone ends at the walls that cut it off. A dashed circle is the range of its hearing."""
     eye = moved(spot(agent.position, agent), *agent.eye)
     if not np.isfinite([*agent.position, agent.facing]).all():
         return
     farthest = max(math.dist(agent.position, corner) for corner in camera.region(canvas.area)) * 2
+    for hearing in (sense for sense in agent.senses if isinstance(sense, Hearing) and sense.range < farthest):
+        canvas.line(circle(agent.position, hearing.range, camera), _EDGE, dashed=True)
     for sight in (sense for sense in agent.senses if isinstance(sense, Sight)):
         reach = min(sight.range, farthest)
         angles = agent.facing + np.linspace(-sight.fov / 2, sight.fov / 2, _RAYS)
@@ -153,7 +140,7 @@ def draw_cones(canvas: Canvas, camera: Camera, agent: Thing, filled: bool) -> No
 
 
 def draw_memories(canvas: Canvas, camera: Camera, agent: Thing, labels: Labels) -> None:
-    """A ring where something was last sensed, with a dashed line to where it really is."""
+    """A ring where something was last sensed, with its way over the next second, and a dashed line to the truth."""
     for percept in agent.percepts(active=False):
         if percept.thing is not None and not percept.hostile and percept.thing.position == percept.position:
             continue  # Every crate behind the agent's back would get a ring.
@@ -161,5 +148,30 @@ def draw_memories(canvas: Canvas, camera: Camera, agent: Thing, labels: Labels) 
         canvas.mark(_GHOST, at, 15)
         if percept.thing is not None:
             canvas.line([at, camera.to_screen(percept.thing.position)], colours.FAINT, dashed=True)
-        what = "noise" if percept.thing is None else explain.name(percept.thing)
-        labels.add(f"{what}, sensed {percept.age:.1f} s ago", at, 15, colours.SOFT)
+        if any(percept.velocity):
+            canvas.line(
+                [at, camera.to_screen(tuple(np.add(percept.position, percept.velocity)))], colours.SOFT, 2
+            )
+        what = (
+            explain.name(percept.thing)
+            if percept.thing
+            else "noise"
+            if percept.kind is None
+            else percept.kind
+        )
+        how = "hit from here" if issubclass(percept.sense, Hits) else "sensed"
+        labels.add(f"{what}, {how} {percept.age:.1f} s ago", at, 15, colours.SOFT)
+
+
+def draw_awareness(canvas: Canvas, camera: Camera, agent: Thing, labels: Labels) -> None:
+    """A bar under each thing that it suspects, but has not noticed."""
+    if not any(isinstance(sense, Sight) and sense.notice for sense in agent.senses):
+        return
+    for thing in agent.world.things:
+        if 0 < (awareness := agent.awareness(thing)) < 1 and canvas.shows(
+            at := camera.to_screen(thing.position)
+        ):
+            bar = pygame.Rect(at[0] - 18, at[1] + min(thing.size * camera.scale, 40) + 5, 36, 6)
+            canvas.box(bar, colours.RAISED, 2)
+            canvas.box(pygame.Rect(bar.topleft, (bar.width * awareness, bar.height)), colours.GOLD, 2)
+            labels.add(f"{awareness:.0%} noticed", bar.center, 8, colours.GOLD)

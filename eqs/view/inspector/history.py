@@ -29,11 +29,13 @@ class History:
         self._items = 0
 
     def record(self, result: Result) -> None:
-        if not self.recording:
-            return
+        if self.recording:
+            self.add(result, result.agent.world.time)
+
+    def add(self, result: Result, time: float) -> PastRun:
         agent, cost = result.agent, _cost(result)
         self._order.append((agent, cost))
-        self._runs.setdefault(agent, deque()).append(PastRun(result, agent.world.time))
+        self._runs.setdefault(agent, deque()).append(run := PastRun(result, time))
         self._items += cost
         while self._items > MOST_ITEMS and len(self._order) > 1:
             agent, cost = self._order.popleft()
@@ -41,6 +43,7 @@ class History:
             self._runs[agent].popleft()
             if not self._runs[agent]:
                 del self._runs[agent]
+        return run
 
     def of(self, agent: Thing | None) -> list[PastRun]:
         """Its latest runs, oldest first."""

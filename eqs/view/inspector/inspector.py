@@ -13,12 +13,13 @@ from eqs.base import checks
 from eqs.engine.result import Result
 from eqs.query import EnvQuery
 from eqs.things.thing import Thing, check_member
-from eqs.view.inspector import gizmos, keys
+from eqs.view.inspector import gizmos, keys, strip
 from eqs.view.inspector.frame import Frame
 from eqs.view.inspector.layout import stage
 from eqs.view.inspector.pointer import Pointer
 from eqs.view.inspector.setup import Queries, Script, Setup, named
 from eqs.view.inspector.state import State
+from eqs.view.inspector.timeline import Timeline
 from eqs.view.inspector.viewport import Backdrop
 from eqs.view.paint import colours, text
 from eqs.view.paint.camera import Camera, CameraLike, as_camera
@@ -72,12 +73,41 @@ class Inspector:
     def open(path: str | PathLike[str], *, y_up: bool | None = None) -> Inspector:
         """On the Python file at `path`, which it runs again whenever it is saved. `y_up` is as for the class."""
         file = Script(Path(path))
-        setup = file.load()
+        return Inspector._of(file.load(), file, None, y_up)
+
+    @staticmethod
+    def replay(
+        recording: Any,
+        path: str | PathLike[str] | None = None,
+        *,
+        moment: int | None = None,
+        y_up: bool | None = None,
+    ) -> Inspector:
+        """On a recording, with a timeline.
+
+        Args:
+            recording: A `physics_bridge.Recording`.
+            path: A Python file whose queries run live on the past moment. Saving it runs it again.
+            moment: The number of the moment to begin at; by default, that of the first run.
+            y_up: As for the class.
+        """
+        if not hasattr(recording, "world_at"):
+            raise TypeError(
+                f'recording must be a Recording, such as Recording("fight.eqs"), not {recording!r}'
+            )
+        timeline, file = Timeline(recording), None if path is None else Script(Path(path))
+        if moment is not None:
+            timeline.go(checks.whole("moment", moment))
+        setup = file.load(timeline.rebuild) if file else Setup(timeline.rebuild(), {}, (), {}, None)
+        return Inspector._of(setup, file, timeline, y_up)
+
+    @staticmethod
+    def _of(setup: Setup, file: Script | None, timeline: Timeline | None, y_up: bool | None) -> Inspector:
         queries = {name: query for query, name in setup.queries.items()}
         inspector = Inspector(
             setup.world, queries, brains=setup.brains, params=setup.params, step=setup.step, y_up=y_up
         )
-        inspector._state.file = file
+        inspector._state.file, inspector._state.timeline = file, timeline
         return inspector
 
     @staticmethod
@@ -169,7 +199,9 @@ class Inspector:
         canvas, state = Canvas(surface), self._state
         self.visible = True
         self._begin(alone=True)
-        camera = state.viewport.camera(state.selection, canvas.area)
+        window = canvas.area
+        window.height -= strip.HEIGHT if state.timeline else 0
+        camera = state.viewport.camera(state.selection, window, has_tree=state.brain() is not None)
         surface.fill(colours.GROUND)
         self._cones(canvas, camera)
         drag = self._pointer.drag
@@ -179,15 +211,19 @@ class Inspector:
     def save_png(self, path: str | PathLike[str], size: tuple[int, int] = WINDOW) -> None:
         """Write one frame of its own window, of that `size`, to a `path`. It needs no display."""
         surface = pygame.Surface(size, depth=32)
+        self._state.thorough = True
         self.draw_alone(surface)
+        self._state.thorough = False
         write_png(surface, path)
 
     def run(self, size: tuple[int, int] = WINDOW) -> None:
         """Open a window of that `size`, and return when it is closed."""
         pygame.display.init()
         pygame.display.set_mode(size, pygame.RESIZABLE)
+        pygame.key.set_repeat(300, 50)
         state, clock = self._state, pygame.time.Clock()
-        pygame.display.set_caption(f"eqs inspector{f' - {state.file.path.name}' if state.file else ''}")
+        files = filter(None, (state.timeline.recording if state.timeline else None, state.file))
+        pygame.display.set_caption(" - ".join(["eqs inspector", *(file.path.name for file in files)]))
         self._frame = None
         try:
             while True:
@@ -196,9 +232,8 @@ class Inspector:
                         return
                     self.handle(event)
                 state.step(1 / _RATE)
-                stale = (
-                    events or state.playing or self._frame is None or (state.file and state.file.changed())
-                )
+                busy = state.playing or (state.timeline and state.timeline.busy)
+                stale = events or busy or self._frame is None or (state.file and state.file.changed())
                 if stale and (surface := pygame.display.get_surface()):
                     self.draw_alone(surface)
                     pygame.display.flip()
@@ -217,7 +252,7 @@ class Inspector:
 
     def _cones(self, canvas: Canvas, camera: Camera) -> None:
         state = self._state
-        if self.agent is not None and state.shows["senses"] and state.selection.past is None:
+        if self.agent is not None and state.shows["senses"] and state.is_present:
             gizmos.draw_cones(canvas, camera, self.agent, filled=state.alone)
 
     def _finish(self, canvas: Canvas, camera: Camera) -> None:

@@ -21,19 +21,25 @@ from eqs.view.paint.marks import Mark
 _KNOB = Mark("disc", colours.INK)
 
 
-def panel(column: Column, selection: Selection, shading: Shading | None, folded: bool) -> None:
+def panel(
+    column: Column, selection: Selection, shading: Shading | None, folded: bool, recorded: bool
+) -> None:
     _choices(column, selection)
     if folded:
         return
     if selection.result is not None and shading is not None:
-        column.heading("result", "preview" if selection.past is None else "past run")
+        age = selection.setup.world.time - selection.past.time if selection.past else 0
+        past = ("as recorded" + f", {age:.2f} s ago" * bool(age)) if recorded else "past run"
+        column.heading("result", "preview" if selection.past is None else past)
         legend.outcome(column, selection.result)
         legend.scale(column, shading)
         legend.passed_over(column, shading)
         legend.anchors(column, selection.result)
+        legend.field(column, selection.result, shading)
         _filters(column, selection, shading, selection.result.option)
         _scores(column, selection, selection.result)
-    _history(column, selection)
+    if not recorded:
+        _history(column, selection)
 
 
 def _choices(column: Column, selection: Selection) -> None:

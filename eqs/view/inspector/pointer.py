@@ -87,6 +87,8 @@ class Pointer:
         state, at = self._state, self.at or frame.canvas.area.center
         if frame.panel.collidepoint(at):
             state.scroll -= round(40 * turns)
+        elif state.timeline is not None and frame.track.inflate(0, 40).collidepoint(at):
+            state.timeline.zoom(1.5**turns, (at[0] - frame.track.left) / frame.track.width)
         elif state.alone:
             state.viewport.zoom(turns, at)
         else:

@@ -50,7 +50,8 @@ class Selection:
         self.filters: int | None = None
         self.pin: Pin = None
         self._option: int | None = None
-        self._answer: Result | None = None
+        self.answer: Result | None = None
+        """The same, but always of the last option that was tried."""
         self._asked: object = None
         self._agent_is_a_guess = agent is None
         self._numbers: dict[object, dict[tuning.Path, float]] = {}  # What the sliders say, by entry.
@@ -96,10 +97,10 @@ class Selection:
         self._settle()
         asked = (self.agent, self.past, world_state)
         if asked != self._asked:
-            self._asked, self._answer, self.error = asked, self.past and self.past.result, None
+            self._asked, self.answer, self.error = asked, self.past and self.past.result, None
             if self.past is None:
-                self._answer = self._ask(preview=True)
-        before, self.result = self.result, self._answer
+                self.answer = self._ask(preview=True)
+        before, self.result = self.result, self.answer
         while self.result is not None and self.result.earlier is not None and self._option is not None:
             if self.result.option <= self._option:
                 break
@@ -138,10 +139,10 @@ class Selection:
             return None
 
     def params(self, query: EnvQuery) -> Mapping[str, Any]:
-        runs = [
-            run.result for run in self.history.of(self.agent) if run.result.query.signature == query.signature
-        ]
-        return runs[-1].params if runs else self.setup.params
+        """Those of the agent's latest run of it, or else of one of its name."""
+        runs = [run.result for run in self.history.of(self.agent) if run.result.query.label == query.label]
+        own = [run for run in runs if run.query.signature == query.signature]
+        return own[-1].params if own else {**self.setup.params, **(runs[-1].params if runs else {})}
 
     def _settle(self) -> None:
         if self.agent is None or self.agent.removed:
@@ -163,7 +164,14 @@ class Selection:
         if query is not self.tuned:
             self._asked = None
         self.query = query
-        self.tuned = query and tuning.tuned(query, self._numbers.get(self._entry(query), {}))
+        self.tuned = query and self.tuning_of(query)
+
+    def tuning_of(self, query: EnvQuery) -> EnvQuery:
+        """A query as the sliders have it."""
+        return tuning.tuned(query, self._numbers.get(self._entry(query), {}))
+
+    def is_tuned(self, query: EnvQuery) -> bool:
+        return self._entry(query) in self._numbers
 
     def choose_agent(self, agent: Thing | None) -> None:
         self.agent, self.past, self._agent_is_a_guess = agent, None, False
@@ -186,8 +194,8 @@ class Selection:
             self.choose_query(queries[_after(list(queries), now, way)])
 
     def next_option(self, way: int = 1) -> None:
-        if self._answer is not None:
-            self._option = _after([None, *range(self._answer.option)], self._option, way)
+        if self.answer is not None:
+            self._option = _after([None, *range(self.answer.option)], self._option, way)
 
     def next_colouring(self, way: int = 1) -> None:
         if self.result is not None:
@@ -228,14 +236,16 @@ class Selection:
             self._numbers.pop(self._entry(self.query), None)
             self._take(self.query)
 
+    def pinned_now(self) -> Pin:
+        """The pinned item, if the world is still as it was when the query ran."""
+        if self.result is None or (self.past is not None and self.past.time != self.setup.world.time):
+            return None
+        return pin_on(self.result.trace, self.pinned(self.result.trace))
+
     def fit(self) -> str:
-        """Set the weights so that the pinned item wins. Returns what came of it."""
-        result, query = self.result, self.tuned
-        place = None if result is None else pin_on(result.trace, self.pinned(result.trace))
-        if place is None or query is None or self.agent is None:
-            return "Click an item to pin it first."
-        if self.past is not None:
-            return "The world has moved on since that run. Press N to fit the present, or open a recording."
+        """Set the weights so that the item `pinned_now` wins. Returns what came of it."""
+        query, place = self.tuned, self.pinned_now()
+        assert query is not None and self.agent is not None and place is not None
         try:
             fitted = query.fit([(self.agent, place)], **self.params(query))
         except ValueError as error:

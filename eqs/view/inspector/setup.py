@@ -64,12 +64,17 @@ class Script:
             return self._stamp_now() != self._stamp
         return False
 
-    def load(self) -> Setup:
-        """Run the file as `python FILE.py` would, but for its `if __name__ == "__main__":`."""
+    def load(self, make_world: Callable[[], World] | None = None) -> Setup:
+        """Run the file as `python FILE.py` would, but for its `if __name__ == "__main__":`.
+
+        With `make_world`, only its queries and params count.
+        """
         self._stamp = self._stamp_now()
         if (folder := str(self.path.resolve().parent)) not in sys.path:
             sys.path.insert(0, folder)
         names = runpy.run_path(str(self.path), run_name="__inspected__")
+        if make_world is not None:
+            names |= {"world": make_world(), "brains": [], "step": None}
         if "world" not in names:
             raise ValueError(f"{self.path.name} must define `world`, as in: world = PymunkWorld(space)")
         queries = {name: value for name, value in names.items() if isinstance(value, EnvQuery)}

@@ -32,7 +32,7 @@ class Viewport:
         self._whole_level = False
         self._agent_order = -1
 
-    def camera(self, selection: Selection, window: pygame.Rect) -> Camera:
+    def camera(self, selection: Selection, window: pygame.Rect, has_tree: bool) -> Camera:
         area = beside_panel(window)
         if area != self._area and self._steered:
             self.pan((area.centerx - self._area.centerx, area.centery - self._area.centery))
@@ -45,14 +45,13 @@ class Viewport:
                 region = scenery.whole_level(selection.setup.world)
             else:
                 region = scenery.round_result(selection.result)
-            self._camera, self._due, self._steered = self._fitted(region, window, selection), False, False
+            self._camera, self._due, self._steered = self._fitted(region, window, has_tree), False, False
         self._area = area
         return self._camera
 
-    def _fitted(self, region: Region, window: pygame.Rect, selection: Selection) -> Camera:
+    def _fitted(self, region: Region, window: pygame.Rect, has_tree: bool) -> Camera:
         """The cards keep a column of their own if that costs little, or if a tree is always there."""
         wide, narrow = (Camera.fit(region, part(window), self._y_up) for part in (beside_panel, stage))
-        has_tree = selection.setup.brain_of(selection.agent) is not None
         return narrow if has_tree or narrow.scale >= _CHEAP * wide.scale else wide
 
     def pan(self, pixels: Point) -> None:
@@ -83,7 +82,8 @@ class Backdrop:
 
     def draw(self, canvas: Canvas, camera: Camera, world: World, held: Any) -> None:
         """The `held` body is drawn afresh, so that dragging it costs nothing for the rest."""
-        state = (world, world.time, world.physics.shapes.poses.tobytes() if held is None else held)
+        shapes = world.physics.shapes
+        state = (world, world.time, shapes.edits, shapes.poses.tobytes() if held is None else held)
         view = (state, camera, canvas.surface.get_size())
         if state != self._state:
             self._state = state

@@ -8,6 +8,7 @@ import pygame
 from eqs.engine import explain
 from eqs.engine.result import Result
 from eqs.engine.trace import StepTrace
+from eqs.view.layers import ground
 from eqs.view.layers.overlay import PICK, marked_anchors
 from eqs.view.layers.shading import CLAIMED, LAPSED, SKIPPED, Shading
 from eqs.view.paint import colours, text
@@ -26,6 +27,7 @@ def legend(column: Column, result: Result, shading: Shading) -> None:
         dropped_by(column, step, mark)
     passed_over(column, shading)
     anchors(column, result)
+    field(column, result, shading)
 
 
 def outcome(column: Column, result: Result) -> None:
@@ -98,3 +100,9 @@ def anchors(column: Column, result: Result) -> None:
         column.row(
             repr(each.anchor), places, aside_colour=colour, mark=mark._replace(bold=False), size=text.SMALL
         )
+
+
+def field(column: Column, result: Result, shading: Shading) -> None:
+    if drawn := ground.field_of(result, shading):
+        ends = " to ".join(map(explain.number, ground.range_of(drawn)))
+        column.row("Field, faint to deep", ends, mark=Mark("disc", colours.FIELD), size=text.SMALL)

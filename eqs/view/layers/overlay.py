@@ -12,6 +12,7 @@ from eqs.engine.trace import AnchorTrace, Trace
 from eqs.parts.anchors import Agent
 from eqs.things.claims import Claim
 from eqs.things.thing import Thing
+from eqs.view.layers import ground
 from eqs.view.layers.scenery import circle
 from eqs.view.layers.shading import Shading
 from eqs.view.paint import colours
@@ -46,6 +47,10 @@ class Overlay:
         self.labels = Labels()
         self.pixels = camera.pixels(result.trace.positions)
         self.radius = round(2 * min(max(0.38 * shading.spacing() * camera.scale, 1.5), 7)) / 2
+
+    def draw_field(self) -> None:
+        if field := ground.field_of(self.result, self.shading):
+            ground.draw_field(self.canvas, self.camera, field)
 
     def draw_items(self) -> None:
         surface, trace = self.canvas.surface, self.result.trace

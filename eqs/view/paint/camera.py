@@ -72,13 +72,18 @@ class Camera(Value):
 
     def to_world(self, pixel: Point) -> Point:
         """The point that lies at a `pixel`."""
-        x, y = np.linalg.solve(self._axes.T, pixel - self._offset).tolist()
+        x, y = self.points(pixel).tolist()
         return x, y
 
     def pixels(self, points: ArrayLike) -> Matrix:
         """`to_screen` for an (n, 2) array of `points`."""
         pixels: Matrix = np.asarray(points, np.float64) @ self._axes + self._offset
         return pixels
+
+    def points(self, pixels: ArrayLike) -> Matrix:
+        """`to_world` for an (n, 2) array of `pixels`."""
+        points: Matrix = (np.asarray(pixels, np.float64) - self._offset) @ np.linalg.inv(self._axes)
+        return points
 
     def region(self, area: pygame.Rect) -> Region:
         """The box of the world that holds all that an `area` of pixels shows."""

@@ -1,0 +1,1 @@
+"""Writing down what the AI saw and decided, and bringing any moment of it back to life."""

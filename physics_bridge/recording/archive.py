@@ -1,0 +1,324 @@
+"""A recording's file: a tar archive of gzipped chunks, each a second or so of changes to one flat state.
+
+docs/recording.md is the format's reference. Nothing here knows what the state's keys mean.
+"""
+
+import bisect
+import functools
+import gzip
+import json
+import tarfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+FORMAT, VERSION = "pymunk-eqs recording", 1
+LIMIT = 256 << 20
+"""The most bytes that the chunks' indexes may unpack to, and the most that one moment may need."""
+
+_GZIP = 31  # zlib's `wbits` for it.
+_BLOCK = tarfile.BLOCKSIZE
+_FULL_CHUNK = 4 << 20
+_LEAST_BETWEEN_KEYS = 400_000  # Bytes of changes. More makes the file smaller, and seeking slower.
+_SMALL_TABLE = 1024  # Bytes. gzip finds what repeats in these sooner than we could.
+
+State = dict[str, Any]
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Packed:
+    """An array as it is stored. Unlike one of numpy's, it is a copy, and compares to a plain yes or no."""
+
+    dtype: str
+    shape: tuple[int, ...]
+    data: bytes
+
+    @staticmethod
+    def of(array: NDArray[Any]) -> "Packed":
+        return Packed(array.dtype.str, array.shape, array.tobytes())
+
+    def array(self) -> NDArray[Any]:
+        if np.dtype(self.dtype).kind not in "biuf":
+            raise ValueError(f"an array holds {self.dtype!r}, not numbers")
+        return np.frombuffer(bytearray(self.data), self.dtype).reshape(self.shape)
+
+
+class Writer:
+    """Keeps the latest state, and the chunk that is not yet written. Its memory does not grow with the file."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.state: State = {}
+        self.moments = 0
+        self._file = file
+        self._set: State = {}
+        self._patch: State = {}
+        self._drop: list[str] = []
+        self._chunks = self._pending = self._index_bytes = self._key_bytes = self._since_key = 0
+        self._begin_chunk(key=True)
+
+    def put(self, key: str, value: Any) -> None:
+        if key not in self.state or self.state[key] != value:
+            self.state[key] = self._set[key] = value
+
+    def put_table(self, key: str, array: NDArray[Any]) -> None:
+        """At most once in a moment. Of a large table, only the rows that are new are written."""
+        old, new = self.state.get(key), Packed.of(array)
+        if old != new:
+            self.state[key] = new
+            if patch := isinstance(old, Packed) and len(new.data) > _SMALL_TABLE and _patch(old, new, array):
+                self._patch[key] = patch
+            else:
+                self._set[key] = new
+            self._pending += len(new.data)
+
+    def drop(self, key: str) -> None:
+        if self.state.pop(key, self) is not self:
+            self._set.pop(key, None)
+            self._drop.append(key)
+
+    def end_moment(self, time: float) -> int:
+        """Returns its number."""
+        whole = self._index["key"] and not self._index["times"]
+        self._body["moments"].append(
+            [[], dict(self.state), {}] if whole else [self._drop, self._set, self._patch]
+        )
+        self._index["times"].append(time)
+        self._set, self._patch, self._drop = {}, {}, []
+        self.moments += 1
+        return self.moments - 1
+
+    def add_run(self, entry: list[Any], run: dict[str, Any], size: int) -> None:
+        self._index["runs"].append(entry)
+        self._body["runs"].append(run)
+        self._pending += size
+
+    def add_event(self, entry: list[Any]) -> None:
+        self._index["events"].append(entry)
+
+    @property
+    def full(self) -> bool:
+        return self._pending > _FULL_CHUNK
+
+    def flush(self) -> None:
+        if not (self._index["times"] or self._index["runs"]):
+            return
+        if not self._chunks:
+            self._write("format.json", json.dumps({"format": FORMAT, "version": VERSION}).encode())
+        body = _dumps(self._body)
+        packed = zlib.compress(body, 1, _GZIP)
+        index = _dumps({**self._index, "number": self._chunks, "size": len(body), "crc": zlib.crc32(packed)})
+        self._index_bytes += len(index)
+        if self._index["key"] and self._index["times"]:
+            self._key_bytes, self._since_key = len(body), 0
+        else:
+            self._since_key += len(body)
+        if max(self._index_bytes, self._key_bytes + self._since_key) > LIMIT:
+            raise OSError(f"it would unpack to over {LIMIT >> 20} MiB at once")
+        self._write(f"{self._chunks:06}.gz", zlib.compress(index, 1, _GZIP) + packed)
+        self._file.flush()
+        self._chunks += 1
+        self._begin_chunk(self._since_key > min(max(4 * self._key_bytes, _LEAST_BETWEEN_KEYS), LIMIT // 4))
+
+    def close(self) -> None:
+        with self._file:
+            self.flush()
+            self._file.write(bytes(2 * _BLOCK))
+
+    def _begin_chunk(self, key: bool) -> None:
+        self._index: dict[str, Any] = {"key": key, "times": [], "runs": [], "events": []}
+        self._body: dict[str, list[Any]] = {"moments": [], "runs": []}
+        self._pending = 0
+
+    def _write(self, name: str, data: bytes) -> None:
+        member = tarfile.TarInfo(name)  # A TarFile would keep every member's header in memory.
+        member.size = len(data)
+        self._file.write(member.tobuf(tarfile.USTAR_FORMAT) + data + bytes(-len(data) % _BLOCK))
+
+
+def _patch(old: Packed, new: Packed, array: NDArray[Any]) -> dict[str, Any] | None:
+    """The old table less some rows at the front and with more at the end, or with a few rows replaced."""
+    if (old.dtype, old.shape[1:]) != (new.dtype, new.shape[1:]):
+        return None
+    width = len(new.data) // len(array)
+    skip = old.data.find(new.data[:width])
+    if skip >= 0 and not skip % width and new.data.startswith(old.data[skip:]):
+        return {"skip": skip // width, "append": Packed.of(array[old.shape[0] - skip // width :])}
+    if old.shape != new.shape:
+        return None
+    whole_rows = np.dtype((np.void, width))
+    rows = np.flatnonzero(np.frombuffer(old.data, whole_rows) != np.frombuffer(new.data, whole_rows))
+    return {"rows": Packed.of(rows), "values": Packed.of(array[rows])}
+
+
+def _patched(old: Packed, patch: dict[str, Any]) -> Packed:
+    array = old.array()
+    if "skip" in patch:
+        return Packed.of(np.concatenate([array[patch["skip"] :], patch["append"].array()]))
+    array[patch["rows"].array()] = patch["values"].array()
+    return Packed.of(array)
+
+
+def _dumps(value: object) -> bytes:
+    """A line of JSON, and then the bytes of its arrays."""
+    offsets: dict[bytes, int] = {}
+    end = 0
+
+    def refer(packed: Packed) -> object:
+        nonlocal end
+        if packed.data not in offsets:
+            offsets[packed.data], end = end, end + len(packed.data)
+        return {"$": [packed.dtype, packed.shape, offsets[packed.data], len(packed.data)]}
+
+    text = json.dumps(value, separators=(",", ":"), check_circular=False, default=refer)
+    return b"".join([text.encode(), b"\n", *offsets])
+
+
+def _loads(data: bytes) -> Any:
+    text, _, arrays = data.partition(b"\n")
+    slices = functools.cache(lambda first, size: arrays[first : first + size])
+
+    def resolve(value: dict[str, Any]) -> object:
+        if "$" not in value:
+            return value
+        dtype, shape, first, size = value["$"]
+        return Packed(dtype, tuple(shape), slices(first, size))
+
+    return json.loads(text, object_hook=resolve if arrays or b'"$"' in text else None)
+
+
+class _Chunk(NamedTuple):
+    offset: int
+    length: int
+    size: int
+    first_moment: int
+    key: int
+    """The number of the latest chunk, up to this one, that begins with the whole state."""
+
+
+class Reader:
+    """Checks the whole file and reads the indexes at once, and unpacks a chunk when it is needed."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.times: list[float] = []
+        self.runs: list[tuple[list[Any], int, int]] = []
+        """Each one's entry in its index, its chunk, and its place in that."""
+        self.events: list[list[Any]] = []
+        self._chunks: list[_Chunk] = []
+        self._bodies: dict[int, Any] = {}  # The last used last.
+        self._latest: tuple[int, State] = -1, {}
+        with path.open("rb") as file:
+            members = _members(file)
+            self._check_format(members)
+            with self.checked():
+                self._read_indexes(members)
+
+    @contextmanager
+    def checked(self) -> Iterator[None]:
+        """Whatever goes wrong while the file's data is made sense of is the file's fault."""
+        try:
+            yield
+        except _Refused:
+            raise
+        except Exception as error:
+            raise _Refused(f"{self.path} is damaged: {str(error)[:200] or type(error).__name__}") from error
+
+    def state(self, moment: int) -> State:
+        """Not to be changed."""
+        chunks = self._chunks
+        last = bisect.bisect(chunks, moment, key=lambda chunk: chunk.first_moment) - 1
+        first = chunks[last].key
+        done, state = self._latest if chunks[first].first_moment <= self._latest[0] <= moment else (-1, {})
+        state = dict(state)
+        for number in range(first, last + 1):
+            begin = chunks[number].first_moment
+            if number == last or chunks[number + 1].first_moment > done + 1:
+                for drop, put, patch in self.body(number)["moments"][
+                    max(done + 1 - begin, 0) : moment + 1 - begin
+                ]:
+                    for key in drop:
+                        state.pop(key, None)
+                    state.update(put)
+                    state.update({key: _patched(state[key], change) for key, change in patch.items()})
+        self._latest = moment, state
+        return state
+
+    def body(self, number: int) -> Any:
+        if (body := self._bodies.pop(number, None)) is None:
+            chunk = self._chunks[number]
+            with self.path.open("rb") as file:
+                file.seek(chunk.offset)
+                body = _loads(self._unpack(file.read(chunk.length), chunk.size)[0])
+        self._bodies[number] = body
+        while len(self._bodies) > 1 and sum(self._chunks[each].size for each in self._bodies) > _FULL_CHUNK:
+            del self._bodies[next(iter(self._bodies))]
+        return body
+
+    def _check_format(self, members: Iterator[tuple[int, bytes]]) -> None:
+        try:
+            header = json.loads(next(members)[1])
+            version = header["version"] if header["format"] == FORMAT else None
+        except Exception:
+            version = None
+        if type(version) is not int or version < 1:
+            raise ValueError(f"{self.path} is not a recording, such as world.record(path) writes")
+        if version > VERSION:
+            raise ValueError(
+                f"{self.path} is a recording of version {version}, and this library reads up to version "
+                f"{VERSION}: upgrade pymunk-eqs"
+            )
+
+    def _read_indexes(self, members: Iterator[tuple[int, bytes]]) -> None:
+        room, key, needed = LIMIT, 0, 0
+        for number, (offset, data) in enumerate(members):
+            text, packed = self._unpack(data, room)
+            index, room = json.loads(text), room - len(text)
+            if zlib.crc32(packed) != index["crc"]:
+                raise ValueError(f"chunk {number} fails its checksum")
+            if index["number"] != number:
+                raise ValueError(f"chunk {number} is missing")
+            if index["key"] and index["times"]:
+                key, needed = number, 0
+            if not index["size"] > 0 or (needed := needed + index["size"]) > LIMIT:
+                raise self._too_large()
+            start = offset + len(data) - len(packed)
+            self._chunks.append(_Chunk(start, len(packed), index["size"], len(self.times), key))
+            self.times += map(float, index["times"])
+            self.runs += [(entry, number, place) for place, entry in enumerate(index["runs"])]
+            self.events += index["events"]
+
+    def _unpack(self, data: bytes, most: int) -> tuple[bytes, bytes]:
+        """The first gzip member's contents, and what follows it."""
+        unpacker = zlib.decompressobj(_GZIP)
+        unpacked = unpacker.decompress(data, most + 1)
+        if len(unpacked) > most:
+            raise self._too_large()
+        if not unpacker.eof:
+            raise gzip.BadGzipFile("a chunk ends too soon")
+        return unpacked, unpacker.unused_data
+
+    def _too_large(self) -> ValueError:
+        return _Refused(f"{self.path} unpacks to more than it says, or to over {LIMIT >> 20} MiB at once")
+
+
+class _Refused(ValueError):
+    """Says what is wrong with which file."""
+
+
+def _members(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
+    """Each member's offset and data, as far as the file goes. A TarFile would pass over damage in silence."""
+    while len(header := file.read(_BLOCK)) == _BLOCK and any(header):
+        size = tarfile.TarInfo.frombuf(header, "ascii", "replace").size
+        if not 0 <= size <= LIMIT:
+            raise ValueError(f"a chunk has {size:,} bytes")
+        offset, data = file.tell(), file.read(size)
+        if len(data) < size:
+            return
+        file.seek(-size % _BLOCK, 1)
+        yield offset, data

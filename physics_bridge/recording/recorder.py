@@ -1,0 +1,234 @@
+"""Listening to a world, and deciding when to write down a moment."""
+
+import functools
+import math
+import warnings
+import weakref
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from os import PathLike
+from typing import Any, NamedTuple, Self
+
+from pymunk import ShapeFilter, Space
+
+from eqs import Attitude, EnvQuery, Result, Thing, Walk, World
+from eqs.base import checks
+from eqs.engine import explain
+from eqs.engine.recheck import frozen
+from eqs.parts.params import Params
+from eqs.things.claims import Claim
+from physics_bridge.recording import traces
+from physics_bridge.recording.archive import Writer
+from physics_bridge.recording.survey import Survey, describe_claim
+
+_FLUSH = 0.98  # Seconds of game time, so that a crash costs less than one.
+_KNOWN_QUERIES = 64
+_POLLS = 512
+"""After this many looks at things in one frame, a further run looks only at the things that run. Otherwise
+a frame in which each agent runs a query by itself would cost the square of their number."""
+
+
+class _Begun(NamedTuple):
+    """What is known of a run before it is made."""
+
+    moment: int
+    params: Any
+    last_pick: bool
+    draws: int
+    """How often its agent came earlier in the same batch, and drew from its random stream."""
+
+
+class Recorders:
+    """Keeps a world's open recorders alive, and knows how the world was made. A copy of the world has none."""
+
+    def __init__(self, sight: ShapeFilter, solid: ShapeFilter, one_way: Iterable[int]) -> None:
+        self.settings = {"sight": list(sight), "solid": list(solid), "one_way": sorted(one_way)}
+        self.open: set[Recorder] = set()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "open": set()}
+
+
+def _guarded(method: Callable[..., None]) -> Callable[..., None]:
+    """Whatever stops a recording, the game goes on."""
+
+    @functools.wraps(method)
+    def guarded(self: "Recorder", *arguments: Any) -> None:
+        try:
+            if not self.closed:
+                method(self, *arguments)
+        except Exception as error:
+            self._stop()
+            warnings.warn(
+                f"the recording {self.path} has ended early: {error!r}", RuntimeWarning, stacklevel=2
+            )
+
+    return guarded
+
+
+class Recorder:
+    """A recording that is being written. Made by `world.record`; use it in a `with`, or `close` it.
+
+    Attributes:
+        path: The file.
+        closed: Whether it has ended, by `close` or because the file could not be written.
+    """
+
+    def __init__(
+        self, world: World, space: Space, recorders: Recorders, path: str | PathLike[str], every: float
+    ) -> None:
+        self._every = checks.not_negative("every", every, infinite=True)
+        if not isinstance(path, str | PathLike):
+            raise TypeError(f'path must be a path, such as "fight.eqs", not {path!r}')
+        self.path, self.closed, self._world = path, False, world
+        self._writer = Writer(open(path, "wb"))  # noqa: SIM115 - it stays open until `close`
+        self._finish = weakref.finalize(self, _close_quietly, self._writer)
+        self._survey = Survey(world, space, self._writer)
+        self._writer.put("world", recorders.settings)
+        self._queries: dict[int, tuple[EnvQuery, Any]] = {}
+        self._begun: dict[tuple[Thing, int], list[_Begun]] = {}
+        self._ran: Sequence[Thing] = ()
+        self._polls = 0
+        self._taken = self._flushed = -math.inf
+        self._open = recorders.open
+        self._open.add(self)
+        self._hooks = [
+            (world.before_run, self._before_run),
+            (world.observers, self._after_run),
+            (world.after_update, self._after_update),
+            (world.steering.on_failure, self._walk_failed),
+        ]
+        for listeners, method in self._hooks:
+            listeners.add(method)
+        self._start()
+
+    def keep(self, result: Result) -> None:
+        """Add the `result` of a `preview` that was made just now. Real runs are added by themselves."""
+        checks.instance("result", result, Result, "query.preview(agent)")
+        self._before_run(result.query, [result.agent], [result.params])
+        self._add(result, None)
+
+    def close(self) -> None:
+        """Write the last moment, and end. Doing so twice does no harm."""
+        self._close()
+
+    @_guarded
+    def _start(self) -> None:
+        self._moment()
+        self._flush()
+
+    @_guarded
+    def _close(self) -> None:
+        if self._taken != self._world.time:
+            self._moment()
+        self._writer.close()
+        self._stop()
+
+    def _stop(self) -> None:
+        self.closed = True
+        self._finish()
+        self._open.discard(self)
+        for listeners, method in self._hooks:
+            listeners[:] = [held for held in listeners if held() != method]
+
+    def _moment(self, running: Sequence[Thing] = ()) -> int:
+        everyone = len(self._world.roster.by_body)
+        whole = not self._polls or self._polls + everyone <= _POLLS
+        self._survey.take(running, None if whole else [*self._ran, *running])
+        self._polls += everyone
+        self._ran, self._taken = running, self._world.time
+        return self._writer.end_moment(self._taken)
+
+    def _flush(self) -> None:
+        self._writer.flush()
+        self._flushed = self._world.time
+        self._begun = {key: runs for key, runs in self._begun.items() if key[0].slot >= 0}
+        while len(self._begun) > 2 * len(self._world.roster.by_body) + _KNOWN_QUERIES:
+            del self._begun[next(iter(self._begun))]  # Of runs that raised an error.
+
+    @_guarded
+    def _after_update(self) -> None:
+        world, self._polls = self._world, 0
+        events = world.events and [
+            each
+            for each in world.events
+            if each.thing is None
+            or world.roster.attitude(each.agent.team, each.thing.team) is not Attitude.FRIENDLY
+        ]
+        unwritten = abs(world.time - self._flushed)  # Loading a saved game turns the clock back.
+        if events or unwritten >= _FLUSH or abs(world.time - self._taken) >= self._every * (1 - 1e-6):
+            moment = self._moment()
+            for event in events:
+                what = "a noise" if event.thing is None else explain.name(event.thing)
+                words = f"{event.kind}: {what}, by {event.sense.__name__}"
+                self._writer.add_event([moment, "sense", event.agent.order, words])
+            if unwritten >= _FLUSH - min(self._every, 0.25) or self._writer.full:
+                self._flush()
+
+    @_guarded
+    def _walk_failed(self, walk: Walk) -> None:
+        """It is marked at the next moment, since the world is in the middle of a step."""
+        words = f"the walk to {explain.place(walk.position)} failed: {walk.reason}"
+        self._writer.add_event([self._writer.moments, "walk", walk.agent.order, words])
+        self._taken = -math.inf
+
+    @_guarded
+    def _before_run(self, query: EnvQuery, agents: Sequence[Thing], params: Sequence[Params]) -> None:
+        moment, plan = self._moment(agents), query.plan
+        for agent in agents:
+            self._begun.pop((agent, id(query)), None)
+        for agent, given in zip(agents, params, strict=True):
+            last = self._world.last_picks.get(agent, {}).get(plan.key)
+            inherits = last is not None and last.answers(plan, last.option, frozen(given))
+            runs = self._begun.setdefault((agent, id(query)), [])
+            encoded = {name: self._survey.encode(value) for name, value in given.items()}
+            runs.append(_Begun(moment, encoded, inherits, len(runs) * plan.is_random))
+
+    def _after_run(self, result: Result) -> None:
+        self._add(result, result.record.memo.claim)
+
+    @_guarded
+    def _add(self, result: Result, claim: Claim | None) -> None:
+        query, agent, encode = result.query, result.agent, self._survey.encode
+        if not (runs := self._begun.get((agent, id(query)))):
+            return  # It began before the recording did.
+        begun = runs.pop(0)
+        if not runs:
+            del self._begun[agent, id(query)]
+        run = {
+            "query": self._encoded(query),
+            "key": encode(query.plan.key),
+            "params": begun.params,
+            "last_pick": begun.last_pick,
+            "draws": begun.draws,
+            "claim": describe_claim(claim, encode) if claim else None,
+            "tried": traces.describe(result, encode),
+        }
+        name = None if agent.name is None else str(agent.name)
+        entry = [begun.moment, agent.order, name, query.name, query.label, result.position]
+        self._writer.add_run(entry, run, sum(len(each["numbers"].data) + 1000 for each in run["tried"]))
+        if self._writer.full:
+            self._flush()
+
+    def _encoded(self, query: EnvQuery) -> Any:
+        if known := self._queries.get(id(query)):
+            return known[1]
+        encode = self._survey.encode
+        encode.changeable = False
+        encoded = encode(query)
+        if not encode.changeable:
+            self._queries[id(query)] = query, encoded
+        if len(self._queries) > _KNOWN_QUERIES:
+            del self._queries[next(iter(self._queries))]
+        return encoded
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _close_quietly(writer: Writer) -> None:
+    with suppress(Exception):
+        writer.close()

@@ -1,0 +1,222 @@
+"""A live world that takes on any recorded state. It changes only what differs from the last one."""
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+from pymunk import Body, Shape, ShapeFilter, Space
+
+from behavior.brain import OutlineRow
+from eqs import Thing
+from eqs.base import checks
+from eqs.base.checks import Point
+from eqs.engine.plan import Plan
+from eqs.engine.recheck import LastPick
+from eqs.navigation.route import Kind, Leg, Route
+from eqs.saving.format import COLUMNS, plain
+from eqs.things.claims import Claim
+from eqs.things.gait import Avoid
+from physics_bridge.recording import shapes
+from physics_bridge.recording.archive import Packed, State
+from physics_bridge.recording.survey import LETTERS
+from physics_bridge.recording.values import Decoder, enum_member, holds_code, is_code
+from physics_bridge.world import PymunkWorld
+
+_STATUSES: dict[str, Any] = {letter: status for status, letter in LETTERS.items()}
+Sections = defaultdict[str, dict[Any, Any]]
+
+
+class RecordedBrain(NamedTuple):
+    agent: Thing
+    board: dict[Any, Any]
+    outline: list[OutlineRow]
+
+    def rows(self) -> list[OutlineRow]:
+        return self.outline
+
+
+class RecordedWalk(NamedTuple):
+    """The members of a `Walk` that tell how it stood."""
+
+    agent: Thing
+    state: str
+    waits_for: Thing | None
+    leg: int
+    position: Point
+    route: Route | None
+    avoid: Avoid
+
+
+class _Inherited(LastPick):
+    """It passes to the query as that has since been edited, which is what one wants to try on a past moment."""
+
+    def answers(self, plan: Plan, option: int, params: Any) -> bool:
+        return option == self.option and self.params in (None, params)
+
+
+class Replay:
+    def __init__(self, settings: dict[str, Any]) -> None:
+        sight, solid = (ShapeFilter(*settings[name]) for name in ("sight", "solid"))
+        self.world = PymunkWorld(Space(), sight=sight, solid=solid, one_way=settings["one_way"])
+        self.things: dict[int, Thing] = {}
+        """By their `order`."""
+        self._bodies: dict[int, Body] = {}
+        self._shapes: dict[int, Shape] = {}
+        self._shown: Sections = defaultdict(dict)
+        self.decode = Decoder(self.things, self._bodies)
+
+    def show(self, state: State) -> None:
+        world, space, sections = self.world, self.world.space, _sections(state)
+        *gravity, slop, damping = (checks.number("a setting of the space", each) for each in state["space"])
+        space.gravity, space.collision_slop, space.damping = (gravity[0], gravity[1]), slop, damping
+        old, new = self._shown, sections
+        stale = {number for number, told in old["body"].items() if new["body"].get(number) != told}
+        if new["thing"] != old["thing"] or any(told["body"] in stale for told in old["thing"].values()):
+            while self.things:
+                world.remove(self.things.popitem()[1])
+        self._show_space(state, new, stale)
+        self._shown = new
+        if not self.things:
+            self._add_things()
+        for order, thing in self.things.items():
+            thing.gait = self.decode(new["thing"][order]["gait"])
+            thing.eye = None
+            if (eye := new["eye"].get(order)) and tuple(eye) != thing.eye:
+                thing.eye = eye
+            vars(thing.data).clear()
+            vars(thing.data).update(
+                self.decode.attributes(
+                    {name: told for name, told in new["data"].get(order, {}).items() if not is_code(told)}
+                )
+            )
+        if new["links"] != old["links"]:
+            for link in list(world.paths.links.all):
+                link.remove()
+            for ax, ay, bx, by, tag, length, both_ways in state["links"]:
+                world.link((ax, ay), (bx, by), self.decode(tag), length=length, both_ways=both_ways)
+        world.load(self._saved(state))
+        for told in new["claim"].values():
+            self.claim(told[0], told[1], told)
+        for order, lasts in new["picks"].items():
+            world.last_picks[self.things[order]] = dict(map(self._last_pick, lasts))
+
+    def claim(self, holder: int, key: Any, told: list[Any] | None) -> None:
+        """Replace a thing's claim under a key, or with None free it."""
+        agent, key = self.things[holder], self.decode(key)
+        if told is None:
+            return self.world.claims.put(agent, key, None)
+        x, y, radius = (checks.number("a claim's place", each) for each in told[2:5])
+        return self.world.claims.put(
+            agent, key, Claim(agent, key, (x, y), radius, self.things.get(told[5]), bool(told[6]))
+        )
+
+    def brains(self) -> list[RecordedBrain]:
+        brains, shown = [], self._shown
+        for order, nodes in shown["tree"].items():
+            rows = [
+                OutlineRow(depth, label, _STATUSES[told[:1]], told[1:])
+                for (depth, label), told in zip(nodes, shown["statuses"][order], strict=True)
+            ]
+            brains.append(
+                RecordedBrain(self.things[order], self.decode.attributes(shown["board"].get(order, {})), rows)
+            )
+        return brains
+
+    def walks(self) -> list[RecordedWalk]:
+        walks = []
+        for order, (state, waits_for, leg, x, y) in self._shown["walk"].items():
+            told = self._shown["route"][order]
+            points, legs = told["points"].array(), [Leg(Kind[kind.upper()]) for kind in told["legs"]]
+            route = Route(points, float("nan"), legs=legs) if len(points) else None
+            avoid = {
+                measure: weight
+                for measure, weight in (self.decode(told["avoid"]) or {}).items()
+                if not holds_code(measure)
+            }
+            walks.append(
+                RecordedWalk(self.things[order], state, self.things.get(waits_for), leg, (x, y), route, avoid)
+            )
+        return walks
+
+    def _show_space(self, state: State, new: Sections, stale: set[int]) -> None:
+        space = self.world.space
+        for number, told in self._shown["shape"].items():
+            if new["shape"].get(number) != told or told["body"] in stale:
+                if (shape := self._shapes.pop(number)).space is not None:
+                    space.remove(shape)
+                shape.body = None
+        for number in stale:
+            if (body := self._bodies.pop(number)).space is not None:
+                space.remove(body)
+        for number, told in new["body"].items():
+            if number not in self._bodies:
+                self._bodies[number] = shapes.make_body(told)
+        for number, *pose in state["poses"].array().tolist():
+            if number in self._bodies and shapes.pose_of(self._bodies[number]) != pose:
+                shapes.set_pose(self._bodies[number], pose)
+        space.add(
+            *(
+                body
+                for number, body in self._bodies.items()
+                if new["body"][number]["inside"] and body.space is None
+            )
+        )
+        for number, told in new["shape"].items():
+            if number not in self._shapes:
+                self._shapes[number] = shape = shapes.make_shape(told, body := self._bodies[told["body"]])
+                if body.space is not None:
+                    space.add(shape)
+
+    def _add_things(self) -> None:
+        for order, told in sorted(self._shown["thing"].items()):
+            self.world.roster.ever_added = order  # A thing's random stream and its memories go by its order.
+            traits = {name: self.decode(told[name]) for name in ("name", "team", "tags", "senses", "blocks")}
+            self.things[order] = self.world.add(self._bodies[told["body"]], **traits)
+
+    def _last_pick(self, told: list[Any]) -> tuple[Hashable, LastPick]:
+        key, option, params, x, y, thing, origin = self.decode(told)
+        params, at = None if holds_code(params) else params, checks.point("a last pick", (x, y))
+        return key, _Inherited(
+            None, option, params, at, thing if isinstance(thing, Thing) else None, origin, ""
+        )
+
+    def _saved(self, state: State) -> dict[str, Any]:
+        saved = {
+            key: value.array() if isinstance(value, Packed) else _without_unknown_enums(value)
+            for key, value in self._shown["saved"].items()
+        }
+        looks = np.vstack(
+            [np.empty((0, len(COLUMNS["looks"]))), *(each.array() for each in self._shown["looks"].values())]
+        )
+        oldest = {(agent, sense): time for agent, sense, time in state["oldest_looks"].array().tolist()}
+        kept = [time >= oldest.get((agent, sense), math.inf) for agent, sense, time in looks[:, :3].tolist()]
+        return saved | {"looks": looks[kept], "names": [plain(thing.name) for thing in self.things.values()]}
+
+
+def _without_unknown_enums(value: Any) -> Any:
+    """A saved game needs the game's enums, but a recording must open without them."""
+    if isinstance(value, list):
+        return list(map(_without_unknown_enums, value))
+    if isinstance(value, dict) and "enum" in value:
+        return plain(enum_member(value))
+    return (
+        {key: _without_unknown_enums(each) for key, each in value.items()}
+        if isinstance(value, dict)
+        else value
+    )
+
+
+def _sections(state: State) -> Sections:
+    """The key "body/7" becomes `sections["body"][7]`, and "data/7/ammo" `sections["data"][7]["ammo"]`."""
+    sections: Sections = defaultdict(dict)
+    for key, value in state.items():
+        match key.split("/", 2):
+            case section, order, name:
+                sections[section].setdefault(int(order), {})[name] = value
+            case section, name:
+                sections[section][int(name) if name.isdigit() else name] = value
+            case _:
+                sections[key][""] = value
+    return sections

@@ -1,0 +1,304 @@
+import copy
+import enum
+import gc
+import math
+import pickle
+from functools import partial
+from random import Random
+
+import numpy as np
+import pymunk
+import pytest
+
+from demos.guard.game import Game as Guard
+from demos.squad.game import Game as Squad
+from demos.squad.queries import AIMLESS, COOKBOOK
+from demos.stealth.game import Game as Stealth
+from eqs import (
+    Agent,
+    AnyOf,
+    Clearance,
+    Clue,
+    Distance,
+    EnvQuery,
+    Field,
+    Filter,
+    Gait,
+    Grid,
+    Hostiles,
+    Measure,
+    Nearby,
+    Param,
+    PathDistance,
+    Percepts,
+    Pick,
+    Places,
+    Score,
+    Sense,
+    Sight,
+    SinceSeen,
+)  # fmt: skip
+from physics_bridge import Inside, Recording
+from physics_bridge.testing import scene
+from tests.recording.skirmish import Skirmish, cover, roam
+
+NEAR = EnvQuery(Grid(Agent, extent=2, spacing=1), name="near").score(Distance(to=Agent), Score.lower())
+
+
+def picks(result):
+    return [(pick.position, pick.thing and pick.thing.order, pick.score) for pick in result]
+
+
+class Log:
+    def __init__(self, world):
+        self.runs = []
+        world.observe(self.note)
+
+    def note(self, result):
+        self.runs.append((result.query, picks(result), result.explain()))
+
+
+def assert_replays(path, log):
+    runs = Recording(path).runs()
+    assert len(runs) == len(log.runs) > 0
+    for run, (query, picked, told) in zip(runs, log.runs, strict=True):
+        assert picks(run.replay(query)) == picked, run
+        assert run.explain() == told
+
+
+def only_run(path, room, query=NEAR, **params):
+    with room.world.record(path):
+        query.run(room.agent, **params)
+    (run,) = Recording(path).runs()
+    return run
+
+
+@pytest.mark.parametrize(
+    ("make", "seconds"), [(Guard, 10), (Stealth, 12), (partial(Squad, 0, COOKBOOK, AIMLESS), 3)]
+)
+def test_every_run_of_a_demo_comes_out_as_it_was_recorded(path, make, seconds):
+    game = make()
+    log = Log(game.world)
+    with game.world.record(path):
+        for _ in range(seconds * 60):
+            game.step(1 / 60)
+    assert_replays(path, log)
+
+
+def test_restoring_gives_claims_sticky_picks_and_random_ones_and_recording_changes_none(path):
+    plain, recorded = Skirmish(), Skirmish()
+    plain.play(6)
+    with recorded.world.record(path):
+        recorded.play(6)
+    assert [picks(result) for _, result in plain.results] == [picks(result) for _, result in recorded.results]
+    traces = [result.trace for _, result in plain.results]
+    assert any(any(trace.held_by) for trace in traces) and any(trace.last_pick for trace in traces)
+    for run, (time, result) in zip(Recording(path).runs(), recorded.results, strict=True):
+        assert (run.time, run.agent, run.position) == (time, result.agent.name, result.position)
+        assert picks(result.query.run(run.restore())) == picks(result)
+
+
+def test_each_agent_of_a_batch_meets_the_claims_that_it_met_then(path):
+    room = scene("A@@@")
+    team, log = [room.agent, *room.allies], Log(room.world)
+    spots = EnvQuery(Places([(0, 5), (1, 5)]), name="post").otherwise(
+        EnvQuery(Places([(x, 9) for x in range(3)]))
+    )
+    with room.world.record(path):
+        for order in (team, team[::-1], team + team[:1]):
+            spots.claiming(0.1).run_many(order)
+            NEAR.pick(Pick.random_of_best(1)).run_many(order)
+            room.world.release(team[0])
+    assert_replays(path, log)
+
+
+def test_changes_lists_the_runs_that_another_query_of_that_name_would_answer_otherwise(path):
+    fight = Skirmish()
+    with fight.world.record(path):
+        fight.play(6)
+    recording, bolder = Recording(path), cover.weighing(0, 1, 3)
+    assert recording.changes(cover) == recording.changes(roam) == recording.changes(NEAR) == []
+    moved = [run for run in recording.runs("cover") if bolder.run(run.restore()).position != run.position]
+    assert recording.changes(bolder) == moved != []
+
+
+def test_an_edited_query_inherits_the_last_pick_but_not_one_that_the_run_did_not(path):
+    room = scene("A....")
+    stay = (
+        EnvQuery(Grid(Agent, 3, 1), name="stay").score(Distance(Agent), Score.lower(scale=(0, 9))).sticky(0.5)
+    )
+    other = stay.filter(Clearance(), Filter.is_(True))
+    with room.world.record(path):
+        for x, query in enumerate([stay, stay, other]):
+            room.agent.body.position = x, 0
+            query.run(room.agent)
+    assert [run.position for run in Recording(path).runs()] == [(0, 0), (0, 0), (2, 0)]
+    assert Recording(path).changes(other) == Recording(path).changes(stay) == []
+
+
+def test_any_history_of_shapes_and_things_is_restored_in_any_order(path):
+    random, room = Random(0), scene("A..E\n.#..", senses=[Sight(9)])
+    space, world, log = room.space, room.world, Log(room.world)
+    free = EnvQuery(Grid(Agent, 4, 1), name="free").filter(Clearance(), Filter.is_(True))
+    query = free.generate(Nearby("loot", Agent, 9)).score(SinceSeen(), Score.higher()).pick(Pick.all())
+    extras = []
+
+    def add():
+        body = pymunk.Body(
+            1, 1, random.choice([pymunk.Body.STATIC, pymunk.Body.KINEMATIC, pymunk.Body.DYNAMIC])
+        )
+        body.position, body.angle = (random.uniform(-3, 3), random.uniform(-3, 3)), random.random()
+        shape = random.choice([pymunk.Circle, pymunk.Poly.create_box])
+        extras.append(shape(body, 0.7 if shape is pymunk.Circle else (1, 2)))
+        space.add(body, extras[-1])
+        if random.random() < 0.5:
+            world.add(body, tags=["loot"], team=random.choice([None, "rats"]))
+
+    def remove(shape):
+        extras.remove(shape)
+        space.remove(shape.body, shape)
+
+    edits = [
+        remove,
+        lambda shape: setattr(shape, "sensor", not shape.sensor),
+        lambda shape: setattr(shape, "filter", pymunk.ShapeFilter(mask=random.choice([0, 0xFFFFFFFF]))),
+        lambda shape: setattr(shape.body, "position", shape.body.position + pymunk.Vec2d(0.5, 0)),
+        lambda shape: [setattr(each, "blocks", False) for each in world.things if each.body is shape.body],
+        lambda shape: [world.remove(each) for each in world.things if each.body is shape.body],
+    ]
+    with world.record(path):
+        for _ in range(60):
+            add() if len(extras) < 4 else random.choice(edits)(random.choice(extras))
+            space.step(0.05)
+            world.update(0.05)
+            query.run(room.agent)
+    assert_replays(path, log)
+    recording, replay = Recording(path), None
+    for run, (_, picked, _) in random.sample(list(zip(recording.runs(), log.runs, strict=True)), 60):
+        replay = run.world(replay)
+        assert picks(query.preview(replay.things[run.order])) == picked
+
+
+class Side(enum.Enum):
+    RED = 1
+
+
+def test_plain_data_teams_and_tags_come_back_and_the_rest_does_not(path):
+    room = scene("A.E")
+    agent, loop = room.agent, []
+    loop.append(loop)
+    plain = {
+        "ammo": 3,
+        "far": math.inf,
+        "post": pymunk.Vec2d(1, 2),
+        "bag": {("a", 1): [None, {2}]},
+        "side": Side.RED,
+    }
+    vars(agent.data).update(plain, foe=room.enemies[0], heat=np.eye(2), gun=object(), loop=loop)
+    agent.team, agent.tags, agent.facing, agent.eye = Side.RED, {("squad", 2)}, 1.5, (0, -0.3)
+    twin = only_run(path, room).restore()
+    assert {name: vars(twin.data)[name] for name in plain} == plain
+    assert twin.data.foe is twin.world.things[1] and twin.data.heat.tolist() == [[1, 0], [0, 1]]
+    assert not hasattr(twin.data, "gun")
+    assert (twin.team, twin.tags, twin.facing, twin.eye) == (Side.RED, {("squad", 2)}, 1.5, (0, -0.3))
+
+
+def test_a_gait_keeps_its_numbers_tags_and_built_in_measures_and_ones_own_can_be_passed(path):
+    room = scene("A....a")
+    mud = pymunk.Circle(room.space.static_body, 1, (3, 0.5))
+    mud.sensor = True
+    room.space.add(mud)
+    room.world.link((0.5, 0.5), (0.5, 20), "lift", length=1)
+    own = Measure.batch(lambda items: np.ones(len(items)))
+    gait = room.agent.gait = Gait(
+        3, jump=2, avoid={Inside(mud): 5, own: 1}, uses={"lift": print}, drive=print
+    )
+    run, places = only_run(path, room), [room["a"], (0.5, 20)]
+    twin = run.restore()
+    assert (twin.gait.speed, twin.gait.jump, list(twin.gait.uses), twin.gait.drive) == (3, 2, ["lift"], None)
+    assert (
+        PathDistance().values(run.restore(gait), places).tolist()
+        == PathDistance().values(room.agent, places).tolist()
+    )
+    room.agent.gait = Gait(3, avoid={Inside(mud): 5}, uses={"lift": print})
+    assert PathDistance().values(twin, places).tolist() == PathDistance().values(room.agent, places).tolist()
+
+
+def test_the_games_own_sense_is_found_by_its_query_and_has_a_namesake_once_it_is_gone(path):
+    def record():
+        class Whiff(Sense):
+            def detect(self, agent):
+                return [Clue((3, 4))]
+
+        query = EnvQuery(Percepts(Whiff), name="sniff")
+        assert query.run(only_run(path, scene("A", senses=[Whiff()]), query).restore()).position == (3, 4)
+
+    record()
+    gc.collect()
+    twin = Recording(path).runs()[0].restore()
+    twin.world.update(0.1)
+    assert [(each.position, each.sense.__name__) for each in twin.percepts()] == [((3, 4), "Whiff")]
+
+
+def test_params_are_recorded_and_can_be_replaced(path):
+    room = scene("A...E")
+    target = EnvQuery(Percepts()).run(room.agent)
+    query = EnvQuery(Grid(Agent, Param("far"), 1), name="toward").score(Distance(Param("to")), Score.lower())
+    for to in (room.enemies[0], target, room.agent.percepts()[0], Hostiles.active(), np.array([4.5, 0.5])):
+        run = only_run(path, room, query, far=2, to=to)
+        assert run.replay(query).position == run.position == (2.5, 0.5)
+    assert run.replay(query, far=1).position == (1.5, 0.5)
+
+
+def test_a_run_is_explained_without_its_code_and_runs_again_if_it_had_none(path):
+    room = scene("A#.E")
+    heat = np.arange(9.0).reshape(3, 3)
+    either = AnyOf((Clearance(), Filter.is_(False)), (Distance(Agent), Filter.at_least(1)))
+    plain = NEAR.filter(either, Filter.is_(True)).score(Field(heat, (0, 0), 1), Score.higher(2))
+    own = plain.score(Measure.each(lambda item: item.position[0]), Score.lower(curve=lambda x: x**3))
+    with room.world.record(path):
+        results = [plain.run(room.agent), own.run(room.agent)]
+        heat[:] = heat[::-1]
+        results.append(plain.run(room.agent))
+    runs = Recording(path).runs("near")
+    for run, result in zip(runs, results, strict=True):
+        assert (run.explain(), run.explain((1.5, 0.5))) == (result.explain(), result.explain((1.5, 0.5)))
+    for run in runs[::2]:
+        assert run.replay(run.query(run.world())).position == run.position
+    with pytest.raises(ValueError, match=r"holds no code, so it cannot run Measure\.each\(<lambda>\)"):
+        runs[1].replay(runs[1].query(runs[1].world()))
+
+
+def test_a_restored_world_is_live_and_its_own(path):
+    fight = Skirmish()
+    with fight.world.record(path):
+        fight.play(3)
+    run = Recording(path).runs("cover")[-1]
+    agent, other = run.restore(), run.restore()
+    assert cover.run(copy.deepcopy(agent)).position == cover.run(pickle.loads(pickle.dumps(agent))).position
+    walk = agent.world.walk(agent, run.position)
+    for _ in range(300):
+        agent.world.space.step(1 / 60)
+        agent.world.update(1 / 60)
+    assert walk.arrived
+    assert other.world.time == run.time
+
+
+def test_a_moment_has_the_walks_trees_and_boards_of_its_time(path):
+    fight = Skirmish()
+    with fight.world.record(path, every=0):
+        fight.play(0.25)
+        walk = fight.world.steering.walks[fight.room.agent.slot]
+        fight.room.space.step(1 / 60)
+        fight.world.update(1 / 60)
+        then = fight.world.time, fight.brains[0].rows(), walk.state, walk.route.points.tolist()
+        spot = fight.brains[0].board["spot"].position
+        fight.play(2)
+    recording = Recording(path)
+    replay = recording.world_at(recording.times.index(then[0]))
+    brain, walk = replay.brains()[0], replay.walks()[0]
+    assert (replay.world.time, brain.rows(), walk.state, walk.route.points.tolist()) == then
+    assert brain.board["spot"][0].position == spot
+    told = [(kind, words) for _, kind, _, words in recording.events]
+    assert ("sense", "noticed: a noise, by Hearing") in told
+    assert any(kind == "walk" and "(15.5, 7.5) failed" in words for kind, words in told)
