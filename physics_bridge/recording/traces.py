@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -149,6 +149,14 @@ class _RecordedResult(Result):
     @property
     def items(self) -> int:
         return len(self.trace.scores)
+
+    def still_valid(self) -> NoReturn:
+        raise TypeError("a recorded result is only to be read: run its query on run.restore()")
+
+    release = still_valid
+
+    def __bool__(self) -> bool:
+        return bool(self.trace.picks)
 
     def __len__(self) -> int:
         return len(self.trace.picks)
