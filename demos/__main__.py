@@ -57,6 +57,7 @@ def shared_parser() -> argparse.ArgumentParser:
     parser.add_argument("--seconds", type=seconds, help="stop after this much game time")
     parser.add_argument("--seed", type=seed, default=0, help="the seed of all random numbers (default: 0)")
     parser.add_argument("--picture", type=picture, help="where to save the last frame (headless: DEMO.png)")
+    parser.add_argument("--record", type=Path, metavar="FILE.eqs", help="record the AI, for eqs-inspect")
     return parser
 
 
@@ -79,6 +80,7 @@ def main(argv: list[str] | None = None) -> None:
         sys.exit(f'{error}. Install what the demos need with: pip install ".[view]"')
     try:
         demo = package.make(args)
+        recorder = demo.game.world.record(args.record) if args.record else None
     except (OSError, ValueError) as error:
         sys.exit(f"{parser.prog} {name}: {error}")
 
@@ -86,6 +88,8 @@ def main(argv: list[str] | None = None) -> None:
         frame, path = shell.play_headless(demo, args.seconds), args.picture or Path(f"{name}.png")
     else:
         frame, path = shell.play_in_window(demo, name, args.seconds), args.picture
+    if recorder:
+        recorder.close()
     if path:
         try:
             shell.save(frame, path)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from os import PathLike
 from typing import Any
 
 from eqs.base import checks
@@ -341,6 +342,15 @@ class World:
         if isinstance(place, Thing):
             check_member(name, place, self)
         return checks.point(name, getattr(place, "position", place))
+
+    def record(self, path: str | PathLike[str], *, every: float = 0.2) -> Any:
+        """Write what the AI sees and decides to a file, until the recorder that this returns is closed.
+
+        Args:
+            path: The file, which `physics_bridge.Recording` and `eqs-inspect` open.
+            every: Seconds between moments. There is also one before each run, and at each event.
+        """
+        raise TypeError(f"{type(self).__name__} cannot record")
 
     def observe(self, method: Callable[[Result], object]) -> None:
         """Pass every later result to a bound `method`, for as long as the method's object lives."""

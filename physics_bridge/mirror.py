@@ -102,6 +102,18 @@ class Mirror:
             del self.journal.departing[body]
         return departed
 
+    def sensors(self) -> list[Core]:
+        cores = (
+            (core_of(shape), shape.body)
+            for shape in self.space.shapes
+            if shape not in self._rows and shape.sensor
+        )
+        return [
+            Core(tuple(map(body.local_to_world, core.corners)), core.radius)
+            for core, body in cores
+            if core and body
+        ]
+
     def read_shapes(self) -> None:
         if self.journal.changed or self.journal.leaving or self._unread:
             self._read_changes()

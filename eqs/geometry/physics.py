@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import Any, Protocol
 
 from eqs.base.checks import Point
+from eqs.geometry.cores import Core
 from eqs.geometry.shapes import ShapeSet
 
 
@@ -34,6 +35,9 @@ class Physics(Protocol):
 
     def take_departed(self) -> list[Any]:
         """The bodies that have left the engine's space since the last call."""
+
+    def sensors(self) -> list[Core]:
+        """The shapes that block nothing, as they lie in the world, for drawing."""
 
     def read_shapes(self) -> None:
         """Bring the shapes' outlines and the bodies' sizes up to date."""

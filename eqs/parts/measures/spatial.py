@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from eqs.base import checks
 from eqs.base.checks import Point
-from eqs.base.compiled import Floats, Ints
+from eqs.base.compiled import Floats, Ints, Matrix
 from eqs.base.tolerance import ALIKE
 from eqs.base.value import Value, source
 from eqs.geometry.pairing import (
@@ -156,9 +156,13 @@ class Field(Measure, Value):
         self.cell = or_param(checks.positive, "cell", cell)
 
     def measure(self, items: Items) -> Floats:
-        x, y = np.floor((items.positions - self.origin) / self.cell + ALIKE).T
+        return self.at(items.positions)
+
+    def at(self, points: Matrix) -> Floats:
+        """Its number at each of the (n, 2) `points`."""
+        x, y = np.floor((points - self.origin) / self.cell + ALIKE).T
         inside = (x >= 0) & (x < self.array.shape[1]) & (y >= 0) & (y < self.array.shape[0])
-        values = np.full(len(items), math.nan)
+        values = np.full(len(points), math.nan)
         values[inside] = self.array[y[inside].astype(int), x[inside].astype(int)]
         return values
 
