@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-EXAMPLE = re.compile(r"^```python\n(.*?)^```\n(?:\s*^```text\n(.*?)^```$)?", re.DOTALL | re.MULTILINE)
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
+EXAMPLE = re.compile(r"^```py(?:thon)?\n(.*?)^```\n(?:\s*^```text\n(.*?)^```$)?", re.DOTALL | re.MULTILINE)
 
 
 def trimmed(text):
@@ -25,6 +25,8 @@ def test_a_pages_examples_run_and_print_what_it_shows(page, tmp_path, monkeypatc
     module = types.ModuleType("example")
     monkeypatch.setitem(sys.modules, "example", module)
     for code, shown in EXAMPLE.findall(page.read_text("utf-8")):
+        if "import arcade" in code:  # It pins an older pymunk, so only some environments have it.
+            pytest.importorskip("arcade")
         exec(compile(code, page.name, "exec"), vars(module))
         printed = capsys.readouterr().out
         if shown:

@@ -100,8 +100,8 @@ def with_progress(kernels: Sequence[Kernel], purpose: str) -> Iterator[Kernel]:
         try:
             for done, kernel in enumerate(kernels, 1):
                 yield kernel
-                if done * 10 // len(kernels) > (done - 1) * 10 // len(kernels):
-                    _say(f" {done / len(kernels):.0%}")
+                if (tenths := done * 10 // len(kernels)) > (done - 1) * 10 // len(kernels):
+                    _say(f" {tenths}0%")
         finally:
             _say("\n")
 

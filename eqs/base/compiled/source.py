@@ -12,6 +12,7 @@ import numpy as np
 
 STEPS: set[FunctionType] = set()
 """The functions that kernels may call."""
+_IDLE = dis.opmap["NOP"], dis.opmap["CACHE"]
 
 
 class Array(NamedTuple):
@@ -73,13 +74,14 @@ _described = functools.cache(repr)  # numpy is slow to spell out a table's colum
 @functools.cache
 def _code_digest(function: FunctionType) -> str:
     code = function.__code__
-    # Constants by value: their places depend on the docstring, which packagers may strip.
-    operands = [
-        code.co_consts[operand] if operation in dis.hasconst else operand
+    # Packagers may strip the docstring, which leaves a NOP and changes the constants' places.
+    instructions = [
+        (operation, code.co_consts[operand] if operation in dis.hasconst else operand)
         for operation, operand in zip(code.co_code[::2], code.co_code[1::2], strict=True)
+        if operation not in _IDLE
     ]
     named = [each for each in map(_frozen_into_code, _named(function)) if each is not None]
-    return digest(code.co_code[::2], operands, code.co_names, function.__defaults__, named)
+    return digest(instructions, code.co_names, function.__defaults__, named)
 
 
 def _frozen_into_code(value: object) -> object:

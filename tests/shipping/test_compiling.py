@@ -1,58 +1,17 @@
-"""Kernels load wherever the package lies, and a cached one is used only while it matches the source."""
+"""Kernels are compiled when a game builds what needs them, and cached while they match the source."""
 
-import os
 import re
 import shutil
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pytest
 
+from eqs.base.compiled.kernels import KERNELS
 from eqs.base.tables import SPOT, _find_starts
-
-ROOT = Path(__file__).parent.parent
-KERNEL = """
-from eqs.base.compiled import Floats, inner, kernel
-from sizes import STEP
-
-@inner
-def stepped(x: float) -> float:
-    return x + STEP
-
-@kernel
-def first(values: Floats) -> float:
-    return stepped(values[0]) / values[1]
-"""
-PROGRAM = (
-    "import numpy, game; print(game.first(numpy.array([1.0, 1.0])), game.first(numpy.array([1.0, 0.0])))"
-)
-
-
-def files(step):
-    """A kernel and the package's base, without the layers that would take long to compile."""
-    base = {
-        path.relative_to(ROOT).as_posix(): path.read_text("utf-8")
-        for path in (ROOT / "eqs/base").rglob("*.py")
-    }
-    return {**base, "eqs/__init__.py": "", "game.py": KERNEL, "sizes.py": f"STEP = {step}"}
-
-
-def write(folder, contents):
-    for name, text in contents.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text, "utf-8")
-
-
-def run(folder, path, program=PROGRAM, **variables):
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
-    environment |= {"PYTHONPATH": str(path), "PYTHONDONTWRITEBYTECODE": "1", **variables}
-    done = subprocess.run(
-        [sys.executable, "-c", program], cwd=folder, env=environment, capture_output=True, text=True
-    )
-    return done.stdout.split() or done.stderr
+from tests.shipping.programs import ROOT, files, run, write
 
 
 def test_editing_a_constant_in_another_module_recompiles_and_leaves_no_stale_files(tmp_path):
@@ -138,3 +97,22 @@ def test_the_readmes_example_needs_no_kernel_of_paths_or_walks():
     compiled = first_start(example + "print(ready())")
     assert "rays.any_sees" in compiled
     assert not re.search("navigation|steering|cover_candidates|floors", compiled)
+
+
+def test_a_call_that_nothing_announced_waits_once_for_its_whole_kind():
+    program = """
+from physics_bridge.testing import scene
+room = scene("A.#.a")
+before = ready()
+room.world.path(room.agent, room["a"])
+print(any("above" in name for name in before), sum("above" in name for name in ready()))
+"""
+    above = sum("navigation.above" in kernel.function.__module__ for kernel in KERNELS)
+    assert first_start(program) == f"False {above}"
+
+
+def test_compiling_shows_its_progress_and_loading_is_silent(tmp_path):
+    write(tmp_path, files(1))
+    program = "import game; from eqs.base.compiled import compile_kernels; compile_kernels()"
+    assert re.fullmatch(r"pymunk-eqs: compiling .* 100%\n", run(tmp_path, tmp_path, program))
+    assert run(tmp_path, tmp_path, program) == ""
