@@ -15,7 +15,7 @@ from numba.extending import intrinsic
 
 from eqs.base.compiled.kernels import Kernel
 from eqs.base.compiled.source import symbol
-from eqs.base.compiled.translation import argument_types, declare_steps, translated
+from eqs.base.compiled.translation import PortableKernel, argument_types, declare_steps, translated
 
 
 class NoToolchain(Exception):
@@ -35,7 +35,7 @@ def build(kernels: Iterable[Kernel], path: Path) -> None:
     module.use_nrt = False
     for kernel in kernels:
         declare_steps(kernel.function)
-        code = translated(kernel.function, argument_types(kernel.function))
+        code = translated(kernel.function, argument_types(kernel.function), PortableKernel)
         module.export(symbol(kernel.function), code.signature)(_export(code, kernel.threaded))
     with TemporaryDirectory(dir=path.parent) as folder:  # A running game may have the old module open.
         module.output_dir, module.output_file = folder, path.name

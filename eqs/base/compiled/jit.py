@@ -11,7 +11,7 @@ import numba
 from numba.core.caching import FunctionCache
 
 from eqs.base.compiled.source import digest, symbol
-from eqs.base.compiled.translation import OPTIONS, argument_types, declare_steps
+from eqs.base.compiled.translation import OPTIONS, KernelCompiler, argument_types, declare_steps
 
 _NOWHERE_TO_CACHE = RuntimeError, OSError
 _PYTHON = "py{}{}".format(*sys.version_info)
@@ -50,7 +50,7 @@ def _dispatcher(function: FunctionType, threaded: bool) -> Any:
     # NUMBA_DISABLE_JIT is for debugging a game's own code. Kernels rely on machine arithmetic.
     disabled, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, False
     try:
-        return numba.njit(nogil=threaded, **OPTIONS)(function)
+        return numba.njit(nogil=threaded, pipeline_class=KernelCompiler, **OPTIONS)(function)
     finally:
         numba.config.DISABLE_JIT = disabled
 

@@ -11,6 +11,7 @@ from types import FunctionType
 from typing import Any
 
 import numba
+from llvmlite.binding import Linkage
 from numba.core import codegen, compiler, types
 from numba.core.registry import cpu_target
 from numba.core.typing import signature
@@ -66,20 +67,7 @@ def _widened(kind: Any) -> Any:
     return types.int64 if isinstance(kind, types.Integer) and kind.bitwidth < 64 else kind
 
 
-@functools.cache
-def translated(step: FunctionType, given: tuple[Any, ...]) -> Any:
-    """The step in LLVM's language, for arguments of these types."""
-    flags = compiler.Flags()
-    cpu_target.options.parse_as_flags(flags, {"nopython": True, "no_cpython_wrapper": True, **OPTIONS})
-    flags.no_compile = True
-    left_out = list(inspect.signature(step).parameters.values())[len(given) :]
-    arguments = *given, *(types.Omitted(parameter.default) for parameter in left_out)
-    typing, target = cpu_target.typing_context, cpu_target.target_context
-    library = _LinkedOnly(target.codegen(), step.__name__)
-    return compiler.compile_extra(typing, target, step, arguments, None, flags, {}, library)
-
-
-class _LinkedOnly(codegen.CPUCodeLibrary):  # type: ignore[misc]
+class _Step(codegen.CPUCodeLibrary):  # type: ignore[misc]
     """Code that is neither optimised nor assembled, until it is part of a kernel."""
 
     def _optimize_final_module(self) -> None:
@@ -87,6 +75,46 @@ class _LinkedOnly(codegen.CPUCodeLibrary):  # type: ignore[misc]
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
+
+
+class PortableKernel(_Step):
+    """A kernel with its own steps, still to be optimised for some processor."""
+
+    def _optimize_final_module(self) -> None:
+        _own_steps(self._final_module)
+
+
+class _NativeKernel(codegen.JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_final_module(self) -> None:
+        _own_steps(self._final_module)
+        super()._optimize_final_module()
+
+
+class KernelCompiler(compiler.Compiler):  # type: ignore[misc]
+    def __init__(self, typing: Any, target: Any, _: None, *others: Any) -> None:
+        library = _NativeKernel(target.codegen(), "kernel")
+        library.enable_object_caching()
+        super().__init__(typing, target, library, *others)
+
+
+def _own_steps(module: Any) -> None:
+    """Once nothing else can call a step, LLVM may inline it, and drop the tables that it does not read."""
+    for function in module.functions:
+        if function.linkage == Linkage.linkonce_odr:
+            function.linkage = Linkage.internal
+
+
+@functools.cache
+def translated(function: FunctionType, given: tuple[Any, ...], kind: type = _Step) -> Any:
+    """The function in LLVM's language, for arguments of these types."""
+    flags = compiler.Flags()
+    cpu_target.options.parse_as_flags(flags, {"nopython": True, "no_cpython_wrapper": True, **OPTIONS})
+    flags.no_compile = True
+    left_out = list(inspect.signature(function).parameters.values())[len(given) :]
+    arguments = *given, *(types.Omitted(parameter.default) for parameter in left_out)
+    typing, target = cpu_target.typing_context, cpu_target.target_context
+    library = kind(target.codegen(), function.__name__)
+    return compiler.compile_extra(typing, target, function, arguments, None, flags, {}, library)
 
 
 def _count_trailing_zeros(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
