@@ -6,6 +6,10 @@ import math
 import os
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # So that a packager finds them.
+    from demos import crowd, guard, map, squad, stealth  # noqa: F401
 
 DEMOS = {
     "guard": "a guard picks a target, runs dry and takes cover, seen from the side",
