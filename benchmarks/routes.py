@@ -1,0 +1,147 @@
+"""Routes where searches are hardest: `python -m benchmarks.routes [CASE...]`.
+
+The cases are maze, plain, walled, budget and prices. The last needs the tests' oracle, so run it from the
+project's root.
+"""
+
+import argparse
+import math
+import sys
+from collections.abc import Callable
+from time import perf_counter, process_time
+from typing import TypeVar
+
+import numpy as np
+import pymunk
+
+import eqs
+from physics_bridge import PymunkWorld, tiles
+from tests.paths.levels import box, disc, length, maze, room
+from tests.paths.priced_levels import best_cost, cost_of, priced_level
+
+T = TypeVar("T")
+BODY = 0.4
+
+
+def timed(call: Callable[[], T]) -> tuple[T, float]:
+    began = process_time()
+    return call(), process_time() - began
+
+
+def maze_world(rows: list[str]) -> PymunkWorld:
+    space = pymunk.Space()
+    space.collision_slop = 0.01
+    tiles(space, rows)
+    return PymunkWorld(space)
+
+
+def through_mazes(_: int) -> bool:
+    """To the place that is the longest walk away, of a hundred."""
+    passed = True
+    for side in (401, 513):
+        rows, start = maze(side), (1.5, 1.5)
+        scout = maze_world(rows)
+        places = 2 * np.random.default_rng(0).integers(side // 2, size=(100, 2)) + 1.5
+        lengths = eqs.PathDistance().values(scout.add(disc(scout.space, start, BODY), team=0), places)
+        goal = tuple(places[lengths.argmax()])
+        world, building = timed(lambda rows=rows: maze_world(rows))
+        (path, first), (_, again) = (timed(lambda w=world, g=goal: w.path(start, g, BODY)) for _ in range(2))  # noqa: B023
+        print(
+            f"maze of {side}, {len(world.space.shapes):,} boxes: built in {building:.2f} s; a path of "
+            f"{length(path):,.0f} takes {first:.2f} s, and {again * 1e3:.0f} ms again"
+        )
+        passed &= first < min(building, 1)
+    return passed
+
+
+def across_plains(_: int) -> bool:
+    for spacing in (3, 10, 50):
+        rng, space, side = np.random.default_rng(0), pymunk.Space(), spacing * math.sqrt(3000)
+        space.add(*(pymunk.Circle(space.static_body, 0.2, tuple(at)) for at in rng.uniform(0, side, (3000, 2))))
+        world = PymunkWorld(space)
+        trips = [((-1, a), (side + 1, b)) for a, b in rng.uniform(0, side, (20, 2))]
+        seconds = [timed(lambda w=world, t=trip: w.path(*t, BODY))[1] for trip in trips]
+        print(f"3,000 posts about {spacing} apart: a new path takes {np.mean(seconds) * 1e3:.2f} ms")
+    return True
+
+
+def to_walled_goals(_: int) -> bool:
+    rng, space = np.random.default_rng(0), pymunk.Space()
+    for x, y in rng.uniform(0, 270, (2000, 2)):
+        box(space, x, x + 2, y, y + 2)
+    for side in (4, 30):
+        walls, world = room(space, 100, 100 + side, 100, 100 + side), PymunkWorld(space)
+        goals = (goal for goal in rng.uniform(101, 99 + side, (99, 2)) if world.path(goal, goal, BODY) is not None)
+        goal = next(goals)
+        seconds = [timed(lambda w=world, y=y, g=goal: w.path((-1, y), g, BODY))[1] for y in range(0, 270, 30)]
+        print(f"a goal in a pen {side} wide, among 2,000 boxes: {np.mean(seconds) * 1e3:.2f} ms")
+        space.remove(*walls)
+    return True
+
+
+def within_a_budget(_: int) -> bool:
+    """Until all 200 have their routes, and for ten seconds more."""
+    rng, world = np.random.default_rng(0), maze_world(maze(401))
+    places = (2 * rng.permutation(np.array(list(np.ndindex(200, 200))))[:400] + 1.5).tolist()
+    agents = [world.add(disc(world.space, at, BODY), team=0, gait=eqs.Gait(3)) for at in places[:200]]
+    walks = [world.walk(agent, tuple(goal)) for agent, goal in zip(agents, places[200:], strict=True)]
+    cpu, clock, planned = [], [], math.inf
+    while len(cpu) < min(planned + 600, 60_000):
+        world.space.step(1 / 60)
+        began = perf_counter()
+        cpu.append(timed(lambda: world.update(1 / 60))[1])
+        clock.append(perf_counter() - began)
+        if planned == math.inf and all(walk.route or walk.done for walk in walks):
+            planned = len(cpu)
+    for name, seconds in (("CPU", cpu), ("clock", clock)):
+        median, most, worst = np.percentile(seconds, [50, 99, 100]) * 1e3
+        print(f"200 cross a maze, by the {name}: median {median:.2f} ms, 99% {most:.2f} ms, worst {worst:.1f} ms")
+    print(f"All had their routes after {planned} updates.")
+    return bool(np.percentile(cpu, 99) < 2e-3)
+
+
+def over_priced_ground(levels: int) -> bool:
+    over_best, over_shortest, seconds, missed = [], [], [], 0
+    for seed in range(levels):
+        level = priced_level(seed)
+        agent, goal, world = level.agent, level.goal, level.agent.world
+        if (shortest := world.path(agent, goal)) is None:
+            continue
+        path, took = timed(lambda w=world, a=agent, g=goal, avoid=level.avoid: w.path(a, g, avoid=avoid))
+        best = best_cost(level, spacing=level.side / 120)
+        missed += path is None and best < math.inf
+        if path is not None:
+            cost = cost_of(level, path)
+            over_best.append(cost / best)
+            over_shortest.append(cost / cost_of(level, shortest))
+            seconds.append(took)
+            if over_best[-1] > 1.05 or over_shortest[-1] > 1.001:
+                print(f"  level {seed}: {over_best[-1]:.3f} of the best, {over_shortest[-1]:.3f} of the shortest")
+    print(
+        f"{len(seconds)} priced routes, and {missed} missed: {np.median(over_best):.3f} of the best at the median and "
+        f"{max(over_best):.3f} at worst; at most {max(over_shortest):.3f} of the shortest walk's cost; "
+        f"{np.median(seconds) * 1e3:.1f} ms at the median and {max(seconds) * 1e3:.0f} at worst"
+    )
+    return not missed and max(over_best) <= 1.1 and max(over_shortest) <= 1.001
+
+
+CASES = {
+    "maze": through_mazes,
+    "plain": across_plains,
+    "walled": to_walled_goals,
+    "budget": within_a_budget,
+    "prices": over_priced_ground,
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", choices=[*CASES, []])
+    parser.add_argument("--levels", type=int, default=1000, help="for prices")
+    options = parser.parse_args()
+    maze_world(maze(5)).path((1.5, 1.5), (3.5, 3.5), BODY)  # Loads the kernels.
+    return 0 if all([CASES[name](options.levels) for name in options.cases or CASES]) else 1  # noqa: C419
+
+
+if __name__ == "__main__":
+    sys.exit(main())
