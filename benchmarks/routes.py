@@ -57,7 +57,9 @@ def through_mazes(_: int) -> bool:
 def across_plains(_: int) -> bool:
     for spacing in (3, 10, 50):
         rng, space, side = np.random.default_rng(0), pymunk.Space(), spacing * math.sqrt(3000)
-        space.add(*(pymunk.Circle(space.static_body, 0.2, tuple(at)) for at in rng.uniform(0, side, (3000, 2))))
+        space.add(
+            *(pymunk.Circle(space.static_body, 0.2, tuple(at)) for at in rng.uniform(0, side, (3000, 2)))
+        )
         world = PymunkWorld(space)
         trips = [((-1, a), (side + 1, b)) for a, b in rng.uniform(0, side, (20, 2))]
         seconds = [timed(lambda w=world, t=trip: w.path(*t, BODY))[1] for trip in trips]
@@ -71,7 +73,9 @@ def to_walled_goals(_: int) -> bool:
         box(space, x, x + 2, y, y + 2)
     for side in (4, 30):
         walls, world = room(space, 100, 100 + side, 100, 100 + side), PymunkWorld(space)
-        goals = (goal for goal in rng.uniform(101, 99 + side, (99, 2)) if world.path(goal, goal, BODY) is not None)
+        goals = (
+            goal for goal in rng.uniform(101, 99 + side, (99, 2)) if world.path(goal, goal, BODY) is not None
+        )
         goal = next(goals)
         seconds = [timed(lambda w=world, y=y, g=goal: w.path((-1, y), g, BODY))[1] for y in range(0, 270, 30)]
         print(f"a goal in a pen {side} wide, among 2,000 boxes: {np.mean(seconds) * 1e3:.2f} ms")
@@ -95,7 +99,9 @@ def within_a_budget(_: int) -> bool:
             planned = len(cpu)
     for name, seconds in (("CPU", cpu), ("clock", clock)):
         median, most, worst = np.percentile(seconds, [50, 99, 100]) * 1e3
-        print(f"200 cross a maze, by the {name}: median {median:.2f} ms, 99% {most:.2f} ms, worst {worst:.1f} ms")
+        print(
+            f"200 cross a maze, by the {name}: median {median:.2f} ms, 99% {most:.2f} ms, worst {worst:.1f} ms"
+        )
     print(f"All had their routes after {planned} updates.")
     return bool(np.percentile(cpu, 99) < 2e-3)
 
@@ -116,7 +122,9 @@ def over_priced_ground(levels: int) -> bool:
             over_shortest.append(cost / cost_of(level, shortest))
             seconds.append(took)
             if over_best[-1] > 1.05 or over_shortest[-1] > 1.001:
-                print(f"  level {seed}: {over_best[-1]:.3f} of the best, {over_shortest[-1]:.3f} of the shortest")
+                print(
+                    f"  level {seed}: {over_best[-1]:.3f} of the best, {over_shortest[-1]:.3f} of the shortest"
+                )
     print(
         f"{len(seconds)} priced routes, and {missed} missed: {np.median(over_best):.3f} of the best at the median and "
         f"{max(over_best):.3f} at worst; at most {max(over_shortest):.3f} of the shortest walk's cost; "

@@ -40,6 +40,9 @@ class ChangeLog:
         self._tallies = np.zeros(len(TALLIES), np.int64)
         self._revision = -1
 
+    def hashed_without(self, rows: list[int]) -> int:
+        return (self.hashed - sum(self._known["hashed"][rows].tolist())) % 2**63
+
     def follow(self, shapes: ShapeSet) -> None:
         if shapes.revision != self._revision:
             level, everything = shapes.level, shapes.still_revision > self._revision

@@ -6,7 +6,7 @@ from eqs.base.compiled import Row, inner
 from eqs.base.tolerance import FAR
 from eqs.navigation.above.atlas import keep, look_up
 from eqs.navigation.above.heap import open_place
-from eqs.navigation.above.obstacles import way_of
+from eqs.navigation.above.obstacles import way_of, wrapped
 from eqs.navigation.above.sweeps import Wedge, find_arc, room_on
 from eqs.navigation.above.tables import NONE, Circle, Ground, Pages, Work
 from eqs.navigation.changes import mix
@@ -146,7 +146,7 @@ def _place_on_arc(ground: Ground, pages: Pages, label: Row) -> None:
         keep(pages, pages.sights[:0])
     label.far, room = view.far, room_on(view.low, view.high, angle, label.side)
     if view.high - view.low == math.tau:
-        label.low, label.high, label.phase = -math.inf, math.inf, label.phase % math.tau
+        label.low, label.high, label.phase = -math.inf, math.inf, wrapped(label.phase)
     elif room < 0:
         label.low, label.high = math.inf, -math.inf
     else:
@@ -169,7 +169,7 @@ def is_outdone(
     while row != NONE:
         other = work.labels[row]
         if other.cost < cost or (other.cost == cost and (own == NONE or row < own)):
-            turn = (phase - other.phase + math.pi) % math.tau - math.pi
+            turn = wrapped(phase - other.phase + math.pi) - math.pi
             if other.cost + abs(other.side) * (abs(turn) - 1e-14) <= cost:
                 if math.isnan(other.low):
                     _place_on_arc(ground, pages, other)

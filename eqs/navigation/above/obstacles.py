@@ -17,7 +17,7 @@ _LEAST_BULGE = 1 / math.cos(math.pi / 256) - 1
 """As a share of a circle's radius. It bounds the points round one that is far larger than the walker."""
 
 ALL = 1 << 40
-_FEW = 12
+_FEW = 4
 _NOBODY = -2
 
 
@@ -181,6 +181,12 @@ def way_of(side: float) -> float:
 
 
 @inner
+def wrapped(angle: float) -> float:
+    """From 0 to a whole turn. `%` would take ten times as long."""
+    return angle - math.tau * math.floor(angle / math.tau)
+
+
+@inner
 def heading(side: float, phase: float) -> tuple[float, float]:
     return math.cos(phase), way_of(side) * math.sin(phase)
 
@@ -210,14 +216,15 @@ def outward(obstacle: Row, corners: Corners, x: float, y: float) -> tuple[float,
 
 
 @kernel
-def fingerprint(ground: Ground, x: float, y: float, reach: float) -> int:
-    """A hash of the shapes in the walker's way near a point, whatever their order."""
+def fingerprint(ground: Ground, x: float, y: float, reach: float, most: int) -> tuple[int, bool]:
+    """A hash of the obstacles near a point, in any order, and whether there are at `most` so many."""
     level, rows, total = ground.level, ground.near.rows, 0
     swept = widened((x, y, 0.0, 0.0, reach, reach), ground.reach)
-    for row in rows[: gather(level, ground.blocking, ground.clutter, _NOBODY, swept, rows, len(rows))]:
+    found = gather(level, ground.blocking, ground.clutter, _NOBODY, swept, rows, most)
+    for row in rows[: found if found <= most else 0]:
         if is_among(ground.exceptions, level.shapes[row].body) == (level.shapes[row].actor != 0):
             total += hash_of(level.shapes[row], level.corners)
-    return total
+    return total, found <= most
 
 
 @kernel

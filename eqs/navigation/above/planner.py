@@ -19,6 +19,9 @@ from eqs.navigation.changes import ChangeLogs
 from eqs.navigation.route import WALK, Kind, Leg, Route, Status
 from eqs.navigation.trip import UNLIMITED, Search, Trip, Walker
 
+_MOST_IN_A_LAYOUT = 2048
+"""With more shapes in a region, the hash of the whole level stands for it, as that costs nothing."""
+
 _LONGEST_STEP = 3.0  # From an end that overlaps scenery to free ground, in radii.
 
 
@@ -56,7 +59,13 @@ class AbovePlanner:
         return True
 
     def layout(self, centre: Point, reach: float, walker: Walker) -> int:
-        return fingerprint(self.terrains.of(walker).ground, *centre, min(reach, FAR))
+        terrain = self.terrains.of(walker)
+        hashed, few = fingerprint(terrain.ground, *centre, min(reach, FAR), _MOST_IN_A_LAYOUT)
+        if few:
+            return hashed
+        bodies = self.terrains.geometry.physics.shapes.bodies
+        ignored = [row for slot in terrain.ground.exceptions.tolist() for row in bodies[slot].rows]
+        return terrain.atlas.log.hashed_without(ignored)
 
     def _through_doors(self, route: Route, walker: Walker) -> Route:
         """With a leg that uses each door, from where the walker first touches it."""

@@ -18,7 +18,7 @@ from eqs.navigation.above.frontier import (
     to_box,
 )
 from eqs.navigation.above.heap import pop
-from eqs.navigation.above.obstacles import blocked, heading, is_clear, tangent, way_of
+from eqs.navigation.above.obstacles import blocked, heading, is_clear, tangent, way_of, wrapped
 from eqs.navigation.above.sweeps import Wedge, sweep_sector, turn_from, within
 from eqs.navigation.above.tables import (
     FIRST_ZONE,
@@ -97,7 +97,7 @@ def _offer(work: Work, row: int, low: float, wedge: Wedge, far: float) -> int:
             )
             if not (length <= far and label.cost + length < end.cost and within(wedge, label.side, dx, dy)):
                 continue
-            turn = (low + turn_from(wedge, label.side, dx, dy) - label.phase) % math.tau
+            turn = wrapped(low + turn_from(wedge, label.side, dx, dy) - label.phase)
         end.offer, end.offer_turn = label.cost + abs(label.side) * turn + length, turn
         if end.offer < end.cost and (label.side == 0 or turn <= label.high - label.phase):
             end.from_x, end.from_y = label.x + label.side * dy, label.y - label.side * dx
@@ -134,7 +134,7 @@ def _try_ends(
 def _sector_bound(work: Work, label: Row, ring: Wedge) -> float:
     """No walk that leaves a label's circle within a ring's phases, and goes straight to its near side, costs less."""
     low, high, near, _ = ring
-    side, turn = label.side, max((high - label.phase) % math.tau - (high - low), 0.0)
+    side, turn = label.side, max(wrapped(high - label.phase) - (high - low), 0.0)
     ax, ay, bx, by = heading(side, low) + heading(side, high)
     a, b = (side * ay + near * ax, near * ay - side * ax), (side * by + near * bx, near * by - side * bx)
     return bound(work, label.cost + abs(side) * turn + near, label.x, label.y, a + b if side >= 0 else b + a)
@@ -172,7 +172,7 @@ def _follow(ground: Ground, pages: Pages, work: Work, row: int, sights: Sights, 
         turn = sight.low - label.phase if label.side else 0.0
         if turn < 0 and label.high < math.inf:
             continue
-        turn = turn % math.tau if turn < 0 else turn
+        turn = wrapped(turn) if turn < 0 else turn
         cost = label.cost + abs(label.side) * turn + sight.near
         toll = _toll(cost, sight.x - start.foot_x, sight.y - start.foot_y)
         dx, dy = heading(sight.side, sight.high)

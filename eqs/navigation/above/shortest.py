@@ -26,8 +26,8 @@ _STATUSES = list(Status)
 class ShortestWalks:
     """A `Search`. `partners` gives each goal's row in the starts, or -1; `limits` has one for each goal, or for all.
 
-    A search for a goal that is walled in would take up the whole level. So once a trip has grown long, a quarter
-    as much effort goes into a probe from the goal's side, which soon runs out if its room is small.
+    A search for a goal that is walled in would take up the whole level. So once a trip has grown long, a share
+    of its effort goes into a probe from the goal's side, which soon runs out if its room is small.
     """
 
     def __init__(
@@ -112,7 +112,7 @@ class ShortestWalks:
             atlas.make_room(terrain.ground.level)
             self._work = _grown(work)
         elif outcome == search.LONG:
-            self._owed = 0 if self._is_probe else int(state["suspect"]) // (8 * _STEPS)
+            self._owed = 0 if self._is_probe else _probe_effort(work)
             state["suspect"] *= 2
         return self._spent - before, outcome == search.PAUSED
 
@@ -176,6 +176,16 @@ class ShortestWalks:
         in_step_with_the_level = len(work.labels) + len(work.ends) <= 8192 + 4 * corners
         if in_step_with_the_level and (spare is None or len(spare.labels) < len(work.labels)):
             self._terrains.spare_work = work
+
+
+def _probe_effort(work: Work) -> int:
+    """Little while the search still hopes for a nearly straight walk, and less and less as it grows very long."""
+    state, (x, y) = work.state[0], work.ends[["x", "y"]].item(0)
+    straight = math.hypot(max(state["x0"] - x, x - state["x1"], 0), max(state["y0"] - y, y - state["y1"], 0))
+    steps = int(state["suspect"])
+    if steps > search.FIRST_SUSPECT and work.heap["key"][0] < 1.015 * straight:
+        return steps // 32 // _STEPS
+    return max(min(steps // (8 if steps == search.FIRST_SUSPECT else 4), 1024), steps // 32) // _STEPS
 
 
 def _hops(links: tuple[Link, ...]) -> tuple[tuple[Link, ...], Matrix]:

@@ -20,6 +20,7 @@ from eqs.navigation.above.obstacles import (
     tangent,
     way_of,
     widened,
+    wrapped,
 )
 from eqs.navigation.above.tables import SECTOR, SWEPT, TANGENT, Circle, Ground, Near, Sights
 
@@ -29,7 +30,7 @@ PLAY = 1e-7
 _CROWDED = 40
 """With more shapes than this, a ring is made smaller."""
 
-_WIDEST_RING = 0.8
+_WIDEST_RING = 0.2
 _NARROWEST_RING = 0.02
 _RINGS_AT_ONCE = 6
 
@@ -79,7 +80,7 @@ def _cut(cuts: Floats, count: int, circle: Circle, bulge: float, corner: Row, gr
 @inner
 def room_on(low: float, high: float, angle: float, side: float) -> float:
     """How far a walk at an angle may go round an arc; -1 if it is not on it."""
-    past = (angle - low) % math.tau
+    past = wrapped(angle - low)
     if side < 0 and past + math.tau <= high - low:  # The ends of a circle that is cut only once overlap.
         past += math.tau
     return -1.0 if past > high - low else high - low - past if side > 0 else past
@@ -189,6 +190,19 @@ def _add(sights: Sights, count: int, kind: int, numbers: Wedge, circle: Circle) 
 
 
 @inner
+def _is_aside(obstacle: Row, corners: Corners, circle: Circle, wedge: Wedge) -> bool:
+    """Whether an obstacle lies wholly beyond one of a sector's sides."""
+    (x, y, side), (ax, ay, bx, by), way = circle, wedge, way_of(circle[2])
+    past_first = before_last = -math.inf
+    for k in range(obstacle.first, obstacle.first + obstacle.count):
+        dx, dy = corners[k].x - x, corners[k].y - y
+        past_first = max(past_first, way * (ax * dy - ay * dx))
+        before_last = max(before_last, way * (dx * by - dy * bx))
+    aside: bool = min(past_first + abs(side), before_last + abs(side)) < -1.01 * obstacle.radius
+    return aside
+
+
+@inner
 def _look_at(
     near: Near, found: int, i: int, circle: Circle, wedge: Wedge, ring: Wedge, sights: Sights, count: int
 ) -> tuple[int, float, float]:
@@ -249,10 +263,10 @@ def _add_open(sights: Sights, count: int, ring: Wedge, firsts: Floats, lasts: Fl
         while k + 1 < len(firsts) and firsts[k + 1] <= last:
             k, last = k + 1, lasts[k + 1]
         if first <= low or last >= high or last - first > (high - low) / 12:
-            count = _add_sectors(sights, count, (opens, first, begin, far), _WIDEST_RING)
+            count = _add_sectors(sights, count, (opens, first, begin, far), math.tau)
             opens = last
         k += 1
-    return _add_sectors(sights, count, (opens, high, begin, far), _WIDEST_RING)
+    return _add_sectors(sights, count, (opens, high, begin, far), math.tau)
 
 
 @inner
@@ -274,6 +288,8 @@ def _sweep_ring(ground: Ground, view: Row, circle: Circle, ring: Wedge, sights: 
     # The union of the shadows is the same however their beginnings and ends are paired, so each is sorted alone.
     firsts, lasts, shadows = ground.near.numbers[:found], ground.near.numbers[found:], 0
     for i in range(found):
+        if _is_aside(ground.near.shapes[i], ground.near.corners, circle, wedge):
+            continue
         count, first, last = _look_at(
             ground.near, found, i, circle, wedge, (low, high, begin, far), sights, count
         )
@@ -306,6 +322,11 @@ def sweep_sector(ground: Ground, view: Row, circle: Circle, ring: Wedge, sights:
                     still_open += sight.high - sight.low if sight.kind == SECTOR else 0.0
                 rings = _RINGS_AT_ONCE if still_open < (ring[1] - ring[0]) / 3 else 0
         row += 1
+    # On open ground a search wants only the few headings that point its way.
+    for sight in sights[: min(count, len(sights) - 1)]:
+        if sight.kind == SECTOR and sight.near > 0 and sight.high - sight.low > 1.01 * _WIDEST_RING:
+            sight.kind = SWEPT
+            count = _add_sectors(sights, count, (sight.low, sight.high, sight.near, sight.far), _WIDEST_RING)
     if count >= len(sights):
         return count
     kept = 0
