@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from pymunk import Body, batch
 
+from eqs.base.checks import Point
 from eqs.base.compiled import Ints
 from eqs.base.tables import grown
 from eqs.steering.surroundings import pair
 from eqs.steering.table import Walkers
 from physics_bridge import push
-from physics_bridge.ground import GroundMotor
 from physics_bridge.mirror import Mirror, read_bodies
 
 _FRAME = 1 / 60
@@ -107,13 +107,13 @@ class PymunkMotors:
                 batch.set_space_bodies(space, field, buffer)
         return writes[kinds > push.VELOCITY] if len(counts) > 2 else writes[:0]
 
-    def stop(self, walkers: Walkers, slot: int, body: Body) -> None:
+    def stop(self, walkers: Walkers, slot: int, body: Body, left: Point | None = None) -> None:
         row, stepped = self._pushes[slot], bool(self._mirror.journal.steps[1])
         if not stepped and (row["force_x"] or row["force_y"]) and any(body.force):
             body.force -= float(row["force_x"]), float(row["force_y"])
         if body.body_type != Body.STATIC:
-            body.velocity = push.left_over(walkers, self._pushes, slot, *body.velocity, stepped)
-            if walkers[slot]["turn_rate"]:
+            body.velocity = left or push.left_over(walkers, self._pushes, slot, *body.velocity, stepped)
+            if walkers[slot]["turn_rate"] or (left and walkers[slot]["mass"]):  # A wheel would roll on.
                 body.angular_velocity = 0.0
 
     def passes(self, walkers: Walkers) -> Ints:
@@ -148,5 +148,6 @@ class PymunkMotors:
         space = self._mirror.space
         return space.collision_slop / 10 if getattr(space, "_handlers", True) else 0.0
 
-    def ground(self, thing: Any) -> GroundMotor:
-        return GroundMotor(self._mirror.space, thing)
+    @property
+    def damping(self) -> float:
+        return self._mirror.space.damping

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from eqs.base.compiled import Floats, Ints, Matrix, Row, inner, kernel
 from eqs.geometry.tables import VX, VY, X, Y
 from eqs.steering.following import length
-from eqs.steering.table import ARRIVED, HALTED, IDLE, LINKED, STUCK, Walkers
+from eqs.steering.table import ARRIVED, GRIP, HALTED, IDLE, KNOCK, LINKED, STUCK, Walkers
 
 PUSH = np.dtype(
     [
@@ -33,11 +33,6 @@ FORCE, VELOCITY, SPIN, WEIGH = range(4)
 """What is to be done to a body. The last is to read its mass again."""
 WRITE = np.dtype([("slot", "i8"), ("kind", "i8"), ("x", "f8"), ("y", "f8")])
 Writes = Annotated[NDArray[Any], WRITE]
-
-_KNOCK = 0.3
-"""A change of velocity by this share of the speed, which no push or drag explains, is a knock."""
-_GRIP = 6.0
-"""After a knock, a walker regains this many times its speed in a second at most."""
 
 
 @inner
@@ -92,9 +87,9 @@ def plan_writes(
         if passed:
             push.force_x = push.force_y = 0.0
         push.quiet += passed
-        if walker.turn_rate and (walker.spin or push.spin or walker.mass):
+        if (walker.turn_rate or walker.spun) and (walker.spin or push.spin or walker.mass):
             push.spin, count = walker.spin, _write(writes, count, slot, SPIN, walker.spin, 0.0)
-        if walker.mass == 0 or walker.jump:
+        if walker.mass == 0 or walker.at_once:
             if vx != walker.vx or vy != walker.vy:
                 count = _write(writes, count, slot, VELOCITY, walker.vx, walker.vy)
             push.seen_x, push.seen_y, push.begun = walker.vx, walker.vy, 0
@@ -103,7 +98,7 @@ def plan_writes(
         vx, vy = _along_axis(walker, vx, vy)
         if passed and push.begun:
             own_x, own_y = _own_share(vx, vy, push.aim_x, push.aim_y)
-            if length(vx - own_x, vy - own_y) > _KNOCK * walker.speed + push.boost and not walker.knocked:
+            if length(vx - own_x, vy - own_y) > KNOCK * walker.speed + push.boost and not walker.knocked:
                 walker.knocked, count = True, _write(writes, count, slot, WEIGH, 0.0, 0.0)
             if not hedged:
                 _learn_drag(walker, push, x, y, vx, vy, passed)
@@ -146,7 +141,7 @@ def _change(walker: Row, push: Row, vx: float, vy: float, span: float) -> tuple[
     wanted_x, wanted_y = _along_axis(walker, walker.vx, walker.vy)
     dx, dy = wanted_x - vx, wanted_y - vy
     change, last = length(dx, dy), length(push.aim_x, push.aim_y)
-    most = span * (min(walker.accel, _GRIP * walker.speed) if walker.knocked else walker.accel)
+    most = span * (min(walker.accel, GRIP * walker.speed) if walker.knocked else walker.accel)
     if walker.turn_rate and not walker.knocked:  # Its tracks do not slip as it turns.
         most += abs(walker.spin) * span * walker.speed
     if change > most:

@@ -147,11 +147,15 @@ def rest(
         above_floor = stand if stand == stand else _foot(probe, low, high, up_x, up_y)
         own = first_row(agents, item.owner)
         agent = agents[own] if own < len(agents) and agents[own].owner == item.owner else item
-        height = _floor(level, found, count, plumb, most, agent, above_floor) + above_floor
+        floor = _floor(level, found, count, plumb, most, agent, above_floor)
+        height = floor + above_floor
         if height == height:
             for row in range(low, high):
                 start = height
                 for k in range(count):
+                    shape = level.shapes[found[k]]
+                    if shape.one_way and abs(_slice(shape, level.corners, plumb)[1] - floor) > 4 * shape.skin:
+                        continue  # A body passes through any but the one that it stands on.
                     height = max(
                         height,
                         _lifted(level, found[k], probe.shapes[row], probe.corners, plumb, start, reach),

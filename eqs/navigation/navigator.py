@@ -16,6 +16,7 @@ from eqs.navigation.allowance import finish
 from eqs.navigation.changes import ChangeLogs
 from eqs.navigation.links import Link, Links
 from eqs.navigation.route import Route
+from eqs.navigation.side.planner import SidePlanner
 from eqs.navigation.trip import Planner, Search, Trip, Walker
 
 
@@ -27,14 +28,14 @@ class Navigator:
         self.links = Links()
         self.changes = ChangeLogs(geometry.physics)
         self.above = AbovePlanner(geometry, self.changes)
-        self.side: Planner | None = None
+        self.side = SidePlanner(geometry)
 
     def is_from_the_side(self, flies: bool) -> bool:
         """Whether a walker keeps to floors."""
         return not flies and self._geometry.physics.gravity != (0, 0)
 
     def planner(self, walker: Walker) -> Planner:
-        return self.side if self.side and self.is_from_the_side(walker.flies) else self.above
+        return self.side if self.is_from_the_side(walker.flies) else self.above
 
     def search(self, trip: Trip) -> Search:
         return self.planner(trip.walker).search(trip)
@@ -69,7 +70,7 @@ class Navigator:
 
     def layout(self, centre: Point, reach: float, walker: Walker) -> int:
         """A number that changes when the walker's obstacles within `reach` of `centre` do."""
-        return self.above.layout(centre, reach, walker)
+        return self.planner(walker).layout(centre, reach, walker)
 
     def revision(self, size: float) -> int:
         """A number that changes with the links, and with any scenery that is no clutter to that size."""

@@ -39,6 +39,8 @@ class Walker(NamedTuple):
     step: float | None = None
     jump: float = 0.0
     drop: float = math.inf
+    driven: bool = False
+    """Whether the game's own controller moves it, which lands less exactly."""
     pushes: bool = False
     """Whether it may push a loose crate that it cannot get over. A walk may, and a measure may not."""
 
@@ -100,3 +102,6 @@ class Planner(Protocol):
 
     def is_open(self, route: Route, leg: int, walker: Walker) -> bool:
         """Whether the scenery still lets the walker follow a route, from the start of that leg on."""
+
+    def layout(self, centre: Point, reach: float, walker: Walker) -> int:
+        """A number that changes when the walker's obstacles within `reach` of `centre` do."""

@@ -32,6 +32,7 @@ class RouteOrder:
         within: As for a `Trip`.
         around: Actors to count as obstacles.
         shut: Things and links that may not be used.
+        recalled: The thing that was last known at the goal. Under gravity, it may have been in mid-air.
 
     Attributes:
         trip: What was planned, from when its turn came.
@@ -39,7 +40,7 @@ class RouteOrder:
     """
 
     __slots__ = (
-        *("agent", "goal", "start", "avoid", "speed", "partial", "within", "around", "shut"),
+        *("agent", "goal", "start", "avoid", "speed", "partial", "within", "around", "shut", "recalled"),
         *("trip", "route", "error", "spent", "_search", "_revision", "_tries"),
     )
 
@@ -55,7 +56,9 @@ class RouteOrder:
         within: float = 0.0,
         around: Collection[Thing] = (),
         shut: Collection[Thing | Link] = (),
+        recalled: Thing | None = None,
     ) -> None:
+        self.recalled = recalled
         self.agent, self.goal, self.start, self.avoid, self.speed = agent, goal, start, avoid, speed
         self.partial, self.within, self.around, self.shut = partial, within, around, shut
         self.trip: Trip | None = None
@@ -109,6 +112,8 @@ class RouteOrder:
         if agent.world.paths.is_from_the_side(walker.flies):
             walker = walker._replace(pushes=agent.body.mass < math.inf)
         trip = trip_to(self.goal, self.start or agent.position, walker, prices_for(agent, self.avoid))
+        if trip and self.recalled is not None and agent.world.paths.is_from_the_side(walker.flies):
+            trip.goals["slot"] = self.recalled.slot
         return trip and trip._replace(partial=self.partial, within=self.within)
 
 

@@ -139,6 +139,12 @@ class Crowd:
             self.walkers, solid = grown(self.walkers, len(shapes.poses)), world.geometry.blocking("solid")
             self._around = Surroundings(shapes.level, shapes.poses, *solid[:2], passes, shapes.found)
 
+    @property
+    def around(self) -> Surroundings:
+        """As of the last `catch_up`."""
+        assert self._around is not None
+        return self._around
+
     def is_at_goal(self, slot: int) -> bool:
         assert self._around is not None
         return step.probe_goal(self._around, self.walkers, slot, False)

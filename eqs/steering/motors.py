@@ -2,6 +2,7 @@
 
 from typing import Any, Protocol
 
+from eqs.base.checks import Point
 from eqs.base.compiled import Ints
 from eqs.steering.table import Walkers
 
@@ -24,8 +25,8 @@ class Motors(Protocol):
     def drive(self, walkers: Walkers, slots: Ints, span: float) -> None:
         """Give each body that walks, and that the game does not drive, the velocity and spin in its row."""
 
-    def stop(self, walkers: Walkers, slot: int, body: Any) -> None:
-        """Take away the speed that its walk gave a body."""
+    def stop(self, walkers: Walkers, slot: int, body: Any, left: Point | None = None) -> None:
+        """Take away the speed that its walk gave a body. Under gravity, the walk says what velocity is `left`."""
 
     def passes(self, walkers: Walkers) -> Ints:
         """The sorted `pair`s of bodies that pass through each other, because of a joint or a collision handler."""
@@ -34,5 +35,6 @@ class Motors(Protocol):
     def probe(self) -> float:
         """How deep two bodies may overlap with no push, so that a collision handler decides; 0 if there is none."""
 
-    def ground(self, thing: Any) -> Any:
-        """What drives one body along the ground."""
+    @property
+    def damping(self) -> float:
+        """The share of its velocity that a dynamic body keeps for a second."""

@@ -122,11 +122,7 @@ class Routing:
             gait, goal = walk.agent.gait, walk.position
             plain = not (row["priced"] or row["waypoints"] or plan.around or (gait and gait.uses.pairs))
             row["planned_x"], row["planned_y"] = goal
-            if (
-                not self._world.paths.side
-                if row["grounded"]
-                else plain and self._crowd.sees_goal(walk.agent.slot)
-            ):
+            if plain and not row["grounded"] and self._crowd.sees_goal(walk.agent.slot):
                 start, plan.served = walk.agent.position, None
                 self._crowd.lay(walk, Route(np.array([start, goal], float), math.dist(start, goal)), None)
                 straight.append(walk)
@@ -143,6 +139,8 @@ class Routing:
         goal = target.thing if target.thing and (target.follows or is_scenery) else target.position
         stops = target.waypoints[plan.passed :]
         ends: list[Point | Thing] = [*stops, goal]
+        # From the side, a thing on the floor above may be as near as one that it touches.
+        enough = row["within" if row["grounded"] and target.thing else "enough"]
         for start, end in zip([None, *stops], ends, strict=True):
             order = RouteOrder(
                 walk.agent,
@@ -151,9 +149,10 @@ class Routing:
                 avoid=walk.avoid,
                 speed=walk.speed,
                 partial=walk.partial and not plan.around,
-                within=0.99 * float(row["enough" if end is goal else "radius"]),
+                within=0.99 * float(enough if end is goal else row["radius"]),
                 around=plan.around,
                 shut=plan.shut,
+                recalled=target.thing if end is goal else None,
             )
             plan.orders.append(order)
             self._owners[order] = walk
@@ -250,11 +249,7 @@ class Routing:
 
     def _revision(self, plan: Plan) -> int:
         assert plan.served is not None and plan.served.trip is not None
-        paths = self._world.paths
-        return (
-            paths.layout((0.0, 0.0), math.inf, plan.served.trip.walker._replace(around=()))
-            + paths.links.revision
-        )
+        return self._world.paths.revision(plan.served.trip.walker.size)
 
     def _layout(self, plan: Plan) -> int:
         assert plan.served is not None and plan.served.trip is not None

@@ -1,71 +1,137 @@
-"""Following a route under gravity: along the ground, toward the goal."""
+"""The walkers that keep to floors: the tables of those under way, and taking hold and letting go of one."""
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from eqs.steering.following import ABOUT_TOUCHING, SNAG, note_progress
-from eqs.steering.jams import PATIENCE
-from eqs.steering.table import ARRIVED, STUCK, WALKING, Points, Walkers
+from eqs.base.checks import Point
+from eqs.base.compiled import Ints
+from eqs.base.tables import grown
+from eqs.navigation.route import Status
+from eqs.navigation.side.build import BUILD, Builds, build_of, clamp, to_frame, to_world
+from eqs.navigation.side.terrain import Terrain, most_vertices, terrain_for
+from eqs.steering import side_step
+from eqs.steering.crowd import Crowd
+from eqs.steering.side_air import needs_landing
+from eqs.steering.side_table import AFOOT, STRIDE, UNKNOWN, Beat, Strides
 from eqs.steering.walk import Walk
+from eqs.things.walkers import walker_of
 
 if TYPE_CHECKING:
     from eqs.world import World
 
 
 class SideView:
-    def __init__(self, world: World) -> None:
-        self._world = world
-        self._motors: dict[Walk, Any] = {}
+    """Its tables have a row at each body's slot, as the crowd's do."""
+
+    def __init__(self, world: World, crowd: Crowd) -> None:
+        self.held: dict[int, None] = {}
+        """The slots of those that walk, or are finishing a flight."""
+        self._world, self._crowd = world, crowd
+        self._strides: Strides = np.zeros(0, STRIDE)
+        self._builds: Builds = np.zeros(0, BUILD)
+        self._gravity: Point = (0.0, 0.0)
+        self._slots: Ints | None = None
+        self._room: Terrain | None = None
+        self._era = self._edits = 1
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_room": None}
+
+    def hold(self, walk: Walk) -> None:
+        """Take up a walk's body and gait as they are now. A flight under way goes on."""
+        world, agent, slot = self._world, walk.agent, walk.agent.slot
+        self._strides, self._builds = grown(self._strides, slot + 1), grown(self._builds, slot + 1)
+        walker = walker_of(agent, speed=walk.speed)
+        build, old = build_of(walker, self._world.geometry)[0], self._builds[slot]
+        if slot not in self.held or (build["up_x"], build["up_y"]) != (old["up_x"], old["up_y"]):
+            self.held[slot], self._slots = None, None
+            self._strides[slot] = np.zeros((), STRIDE)
+            self._strides[slot]["way"] = 1.0
+        if build["count"] > old["count"] or build["width"] < old["width"]:
+            self._edits = -1
+        self._builds[slot] = build
+        self._builds[slot]["skip"] = slot
+        self._crowd.walkers[slot]["spun"] = turns = world.physics.can_turn(agent.body)
+        self._strides[slot]["rolls"] = turns and not walker.outline
+        if len(self.held) == 1:
+            self._gravity = self._world.physics.gravity
+
+    def let_go(self, slot: int) -> None:
+        if slot in self.held:
+            del self.held[slot]
+            self._slots = None
+            row = self._crowd.walkers[slot]
+            row["at_once"] = row["jump"] = row["spun"] = False
+            row["axis_x"] = row["axis_y"] = 0.0
 
     def start(self, walk: Walk) -> None:
-        """A walk has a new route."""
-        if walk not in self._motors:
-            self._motors[walk] = self._world.steering.motors.ground(walk.agent)
-        self._world.steering.walkers[walk.agent.slot]["driven"] = True
+        """For a walk that has a new route."""
+        assert walk.route is not None
+        row, stride = self._crowd.walkers[walk.agent.slot], self._rows(walk.agent.slot)[0]
+        row["short"] = walk.route.status is not Status.FOUND
+        stride.lost, stride.planned_at, stride.foresees = 1, self._world.time, 0
+        if walk.target.follows:
+            build = self._rows(walk.agent.slot)[1]
+            rising = to_frame(build, *walk.target.given.body.velocity)[1] - stride.floor_vh
+            stride.foresees = abs(rising) > build.still
 
-    def stop(self, walk: Walk) -> None:
-        if walk in self._motors:
-            self._motors.pop(walk).stop()
-
-    def step(
-        self, walkers: Walkers, points: Points, slots: list[int], walks: dict[int, Walk], dt: float
-    ) -> None:
-        for slot in slots:
-            if walkers[slot]["state"] == WALKING:
-                self._follow(walkers.view(np.recarray)[slot], walks[slot], dt)
-
-    def _follow(self, row: Any, walk: Walk, dt: float) -> None:
-        motor, size, thing = self._motors[walk], walk.agent.size, walk.target.thing
-        x, y, ahead_x, ahead_y = motor.locate()
-        (across_x, across_y), dx, dy = motor.across, row.goal_x - x, row.goal_y - y
-        distance = math.hypot(dx, dy)
+    def step(self, dt: float, span: float, step: float) -> None:
+        """Write each one's velocity and event in its row, for `span` seconds in steps of that length."""
+        world, crowd, shapes = self._world, self._crowd, self._world.physics.shapes
+        if self._gravity != world.physics.gravity:
+            self._gravity = world.physics.gravity
+            world.roster.regaited.update(dict.fromkeys(world.roster.by_slot[slot] for slot in self.held))
+        if self._slots is None:
+            self._slots = np.array(sorted(self.held), np.int64)
+        room = self._room
         if (
-            not row.follows
-        ):  # A point at about the body's height, such as the floor's, is as far as it is across.
-            distance = max(abs(dx * across_x + dy * across_y), abs(dx * across_y - dy * across_x) - 2 * size)
-        contact = 0.0 if thing is None else size + thing.size
-        meets = (
-            thing
-            and distance <= ABOUT_TOUCHING * contact
-            and motor.gap(thing) <= max(row.speed * dt, contact / 10)
-        )
-        note_progress(row, x, y, self._world.time, dt)
-        if distance <= row.within or meets or (row.stalled >= SNAG + 2 * dt and distance <= row.enough):
-            row.event = ARRIVED
-        elif row.stalled >= PATIENCE:
-            row.event = STUCK
-        level = (row.goal_x - ahead_x) * across_x + (row.goal_y - ahead_y) * across_y
-        if (
-            -row.within < level * (row.way_x * across_x + row.way_y * across_y) < 0
-            or abs(level) < 5e-4 * size
+            room is None
+            or room.level is not shapes.level
+            or room.poses is not shapes.poses
+            or self._edits != shapes.edits
         ):
-            level = 0.0  # To turn round for so slight an overshoot would leave it facing backwards.
-        else:
-            row.way_x, row.way_y = across_x * math.copysign(1, level), across_y * math.copysign(1, level)
-        if not row.event:
-            motor.drive(float(row.way_x), float(row.way_y), float(row.speed), abs(float(level)), dt)
-            row.blocker = motor.blocker.slot if motor.held_up and motor.blocker else -1
+            room = self._room = self._make_room()
+        motors = world.steering.motors
+        beat = Beat(world.time, dt, span, step, 1 - motors.damping**dt, motors.probe)
+        tables = crowd.walkers, self._strides, self._builds, self._slots, crowd.points
+        side_step.steer(crowd.around, *tables, room, beat, self._era)
+        self._era += len(self._slots)
+
+    def _make_room(self) -> Terrain:
+        """For one walker's obstacles at a time."""
+        shapes, builds, room = self._world.physics.shapes, self._builds[self._slots], self._room
+        self._edits = shapes.edits
+        fits = room is not None and len(room.obstacles) == len(shapes.level.shapes)
+        if room is not None and fits and len(room.vertices) >= most_vertices(shapes.level, builds):
+            return room._replace(level=shapes.level, poses=shapes.poses)
+        return terrain_for(shapes.level, shapes.poses, builds, np.empty(0, np.int64))
+
+    def is_flying(self, slot: int) -> bool:
+        """Whether it is in a flight that has to be steered to its end."""
+        return slot in self.held and needs_landing(self._rows(slot)[0], self._crowd.walkers[slot]["mass"])
+
+    def left_over(self, slot: int, velocity: Point) -> Point:
+        """A body's velocity without its walk's share. It keeps its floor's, a knock and a fall."""
+        stride, build = self._rows(slot)
+        if stride.motion == UNKNOWN or stride.thrown:
+            return velocity
+        vu, vh = to_frame(build, *velocity)
+        vu = stride.floor_vu + _beyond(vu - stride.floor_vu, stride.vu - stride.floor_vu, build.speed)
+        if stride.motion == AFOOT:
+            vh = stride.floor_vh + max(
+                _beyond(vh - stride.floor_vh, stride.vh - stride.floor_vh, build.speed), 0.0
+            )
+        return to_world(build, float(vu), float(vh))
+
+    def _rows(self, slot: int) -> tuple[Any, Any]:
+        """Its stride and its build, with their columns as attributes."""
+        return self._strides.view(np.recarray)[slot], self._builds.view(np.recarray)[slot]
+
+
+def _beyond(speed: float, given: float, top_speed: float) -> float:
+    """The part of a speed that is not the one given, or what drag has left of that. A little is none."""
+    excess = speed - clamp(speed, min(given, 0.0), max(given, 0.0))
+    return excess if abs(excess) > top_speed / 5 else 0.0

@@ -49,10 +49,9 @@ class Steering:
         self.crowd = Crowd(world, motors)
         self._world = world
         self._routing = Routing(world, self.crowd)
-        self._side = SideView(world)
+        self._side = SideView(world, self.crowd)
         self._braking: dict[int, Thing] = {}
         # The few walks that need Python in every update.
-        self._grounded: dict[int, None] = {}
         self._driven: dict[Walk, None] = {}
         self._linked: dict[Walk, Point] = {}
         self._moving_goals: dict[Walk, None] = {}
@@ -175,8 +174,8 @@ class Steering:
         span, lag = self.motors.timing(dt, self._stepped_at < self._world.time - 1.5 * dt)
         self._stepped_at = self._world.time
         crowd.steer(dt, span, lag)
-        if self._grounded:
-            self._side.step(crowd.walkers, crowd.points, list(self._grounded), self.walks, dt)
+        if self._side.held:
+            self._side.step(dt, span, lag)
         self.motors.drive(crowd.walkers, crowd.slots, span)
         for slot in crowd.finish():
             row = crowd.walkers[slot]
@@ -249,7 +248,9 @@ class Steering:
             self._driven[walk] = None
             walk.drive = gait.drive
         if self.walkers[slot]["grounded"]:
-            self._grounded[slot] = None
+            self._side.hold(walk)
+        else:
+            self._side.let_go(slot)
 
     def _unwatch(self, walk: Walk) -> None:
         for thing in (walk.target.thing, walk.face):
@@ -259,14 +260,11 @@ class Steering:
                     del self._watchers[thing]
         self._moving_goals.pop(walk, None)
         self._driven.pop(walk, None)
-        self._grounded.pop(walk.agent.slot, None)
         walk.drive = None
 
     def _close(self, walk: Walk, reason: str) -> None:
         """Strike a walk off, and leave its body as it is."""
         walk.done, walk.arrived, walk.reason = True, not reason, reason
-        if walk.agent.slot in self._grounded:
-            self._side.stop(walk)
         del self.walks[walk.agent.slot]
         self._unwatch(walk)
         self._linked.pop(walk, None)
@@ -282,7 +280,8 @@ class Steering:
             row["post_x"], row["post_y"] = math.nan if reason else row["goal_x"], row["goal_y"]
         row["leader"] = row["door"] = -1
         row["event"], row["follows"], row["met"], row["face_slot"] = table.NOTHING, False, -1, -1
-        if row["state"] != LINKED and row["accel"] < math.inf and not (row["driven"] or row["grounded"]):
+        coasts = row["accel"] < math.inf or self._side.is_flying(agent.slot)
+        if coasts and row["state"] != LINKED and not row["driven"]:
             row["state"], self._braking[agent.slot] = BRAKING, agent
             return
         self._halt(agent)
@@ -292,7 +291,14 @@ class Steering:
     def _halt(self, agent: Thing, state: int = IDLE) -> None:
         row = self.walkers[agent.slot]
         if row["state"] != LINKED and not row["driven"]:
-            self.motors.stop(self.walkers, agent.slot, agent.body)
+            left = (
+                self._side.left_over(agent.slot, agent.body.velocity)
+                if agent.slot in self._side.held
+                else None
+            )
+            self.motors.stop(self.walkers, agent.slot, agent.body, left)
+        if state == IDLE:
+            self._side.let_go(agent.slot)
         row["state"], row["vx"], row["vy"], row["spin"] = state, 0.0, 0.0, 0.0
 
     def _drive(self, walk: Walk) -> None:
@@ -315,7 +321,7 @@ class Steering:
 
     def _set_out(self, walk: Walk) -> None:
         assert walk.route is not None
-        if walk.agent.slot in self._grounded:
+        if walk.agent.slot in self._side.held:
             self._side.start(walk)
         elif walk.route.legs and walk.route.legs[0].kind is not Kind.WALK:
             self._serve(walk, self._use)

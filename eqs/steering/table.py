@@ -21,6 +21,11 @@ ASKED = 8  # While idle, to make way for `pusher`.
 HALTED = 9  # It has finished braking.
 HUDDLED = 10  # It is as near as `blocker`, who was sent to the same place, allows.
 
+KNOCK = 0.3
+"""A change of velocity by this share of the speed, which no push or drag explains, is a knock."""
+GRIP = 6.0
+"""After a knock, a walker regains this many times its speed in a second at most."""
+
 FACE_NOTHING, FACE_AHEAD, FACE_POINT = range(3)
 
 
@@ -88,7 +93,11 @@ WALKER = np.dtype(
         *_columns(
             "f8", "axis_x axis_y"
         ),  # If not zero, a dynamic body is pushed only along this unit vector.
-        *_columns("?", "jump"),  # The velocity is to be set at once.
+        *_columns("?", "at_once"),  # The move has been tried, so even a dynamic body needs no force.
+        *_columns("?", "jump"),  # It takes off.
+        *_columns(
+            "?", "spun"
+        ),  # It has `spin` though it is no tank: a box must not topple, and a wheel rolls.
         *_columns("?", "knocked"),  # Something has thrown the body, and it has yet to recover.
     ],
     align=True,

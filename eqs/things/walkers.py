@@ -66,7 +66,8 @@ def walker_of(
         walker = walker._replace(around=tuple(sorted(each.slot for each in around if each.slot >= 0)))
     if grounded:
         speed = gait.speed if speed is None else speed
-        return walker._replace(speed=speed, accel=gait.accel, step=gait.step, jump=gait.jump, drop=gait.drop)
+        walker = walker._replace(speed=speed, accel=gait.accel, driven=gait.drive is not None)
+        return walker._replace(step=gait.step, jump=gait.jump, drop=gait.drop)
     return walker._replace(flies=True) if gait.flies else walker
 
 

@@ -9,6 +9,7 @@ import pytest
 import shapely
 
 from behavior import Status
+from eqs import Gait
 
 RUNNING, SUCCESS, FAILURE = Status
 DYNAMIC, KINEMATIC = pymunk.Body.DYNAMIC, pymunk.Body.KINEMATIC
@@ -69,13 +70,15 @@ def test_it_neither_passes_nor_climbs_a_wall(level, kind):
     level.wall((100, 0), (106, 30))
     guard = level.actor((0, 12), 12, kind=kind, friction=0.8)
     assert level.play(level.send(guard, (200, 12), speed=140)) is FAILURE
+    level.world.walk(guard, (200, 12), speed=140, partial=True)
+    level.idle(2)
     assert tuple(guard.position) == pytest.approx((88, 12), abs=2)
 
 
 def test_it_does_not_fly_to_a_point_overhead(level):
     guard = level.actor((0, 12), 12)
     assert level.play(level.send(guard, (100, 200), speed=140)) is FAILURE
-    assert tuple(guard.position) == pytest.approx((100, 12), abs=1)
+    assert tuple(guard.position) == pytest.approx((0, 12), abs=1)
 
 
 def test_a_fall_goes_on_during_a_walk_and_after_it(level):
@@ -140,11 +143,12 @@ def test_a_kinematic_body_drops_from_a_ledge_and_is_never_left_in_the_air(level,
     assert level.top_speed < 1.1 * math.sqrt(2 * 900 * 150)
 
 
-def test_a_kinematic_body_that_begins_in_the_air_flies_level(level):
+def test_a_kinematic_body_that_flies_keeps_level(level):
     level.wall((50, 0), (100, 50))
-    bat = level.actor((0, 60), 10, kind=KINEMATIC)
-    assert level.play(level.send(bat, (200, 60), speed=100)) is SUCCESS
-    assert {y for _, y in level.trail} == {60}
+    bat = level.actor((0, 61), 10, kind=KINEMATIC)
+    bat.gait = Gait(100, flies=True)
+    assert level.play(level.send(bat, (200, 61), speed=100)) is SUCCESS
+    assert {y for _, y in level.trail} == {61}
 
 
 def test_a_jump_that_the_game_gives_a_kinematic_body_goes_on(level):

@@ -4,12 +4,13 @@ import numpy as np
 
 from eqs.base import checks
 from eqs.base.checks import Point
-from eqs.base.compiled import Bools, Floats
-from eqs.base.tables import SpotTable, moved, starts_of
+from eqs.base.compiled import Bools, Floats, Need, need
+from eqs.base.tables import SpotTable, joined, moved, starts_of
 from eqs.base.tolerance import ALIKE
 from eqs.geometry import neighbours
 from eqs.geometry.cover_candidates import CROWDED, CoverSizes
 from eqs.geometry.pairing import over_places
+from eqs.navigation.side.chart import Chart
 from eqs.parts.anchors import AnchorLike, Param, checked_anchor
 from eqs.parts.batch import Batch, Items, check_has_shapes
 from eqs.parts.generators.generator import Generator, SizedGenerator, generated, still_holds
@@ -17,6 +18,7 @@ from eqs.parts.params import (
     optional_or_param,
     or_param,
 )
+from eqs.things.walkers import walker_of
 
 _ON_OUTLINE = 1 - 1e-5
 _ON_FLOOR = 0.05  # Of the agent's size: a floor may settle by this much under a spot.
@@ -24,6 +26,8 @@ _ON_FLOOR = 0.05  # Of the agent's size: a floor may settle by this much under a
 
 class CoverSpots(SizedGenerator):
     """Points along the scenery's outline that are hidden from at least one threat, by rising y and then x.
+
+    Under gravity, and unless the agent flies, they are places for it to stand: at walls, and along floors.
 
     Args:
         threats: The anchor to hide from.
@@ -56,18 +60,19 @@ class CoverSpots(SizedGenerator):
         self.offset = or_param(checks.positive, "offset", offset)
         self.spacing = or_param(checks.positive, "spacing", spacing)
         self.layers = checks.layers(layers)
+        need(Need.COVER_SPOTS)
 
     def _make(self, batch: Batch) -> SpotTable:
-        geometry, centres = batch.geometry, batch.table(self.around)
-        sight, sizes = (
-            geometry.blocking("sight", self.layers),
-            CoverSizes(self.radius, self.offset, self.spacing),
-        )
-        spots = geometry.cover_candidates(centres, batch.eyes(self.threats), batch.slots, sizes, sight)
-        # A point off a seam, or off a side that another shape covers, is too near that other shape.
-        for blocking in dict.fromkeys([sight, geometry.blocking("solid")]):
-            room = geometry.nearest(spots, batch.slots, self.offset, blocking)
-            spots = spots.compress(room >= self.offset * _ON_OUTLINE)
+        centres, threats = batch.table(self.around), batch.eyes(self.threats)
+        sizes, tables = CoverSizes(self.radius, self.offset, self.spacing), []
+        for chart, theirs in self._charts(batch, centres):
+            some = centres if theirs is None else centres.compress(theirs)
+            tables.append(
+                self._off_outline(batch, some, sizes)
+                if chart is None
+                else chart.spots_round(some, threats, sizes)
+            )
+        spots = tables[0] if len(tables) == 1 else joined(tables)
         seen = self._seen(batch, spots)
         spots, seen = spots.compress(seen < 1), seen[seen < 1]
         if not len(spots):
@@ -82,9 +87,39 @@ class CoverSpots(SizedGenerator):
         kept = by_merit[neighbours.spaced(spots.take(by_merit), self.spacing * CROWDED, len(spots))]
         return spots.take(kept[np.lexsort((across[kept], up[kept], spots["owner"][kept]))])
 
+    def _off_outline(self, batch: Batch, centres: SpotTable, sizes: CoverSizes) -> SpotTable:
+        geometry, sight = batch.geometry, batch.geometry.blocking("sight", self.layers)
+        spots = geometry.cover_candidates(centres, batch.eyes(self.threats), batch.slots, sizes, sight)
+        # A point off a seam, or off a side that another shape covers, is too near that other shape.
+        for blocking in dict.fromkeys([sight, geometry.blocking("solid")]):
+            room = geometry.nearest(spots, batch.slots, self.offset, blocking)
+            spots = spots.compress(room >= self.offset * _ON_OUTLINE)
+        return spots
+
+    def _charts(self, batch: Batch, table: SpotTable) -> list[tuple[Chart | None, Bools | None]]:
+        """The charts of the agents that keep to floors, or None for the rest; each with its rows, or None for all."""
+        paths = batch.world.paths
+        if not paths.is_from_the_side(flies=False):
+            return [(None, None)]
+        charts: dict[Chart | None, int] = {}
+        kinds = np.empty(len(batch.agents), np.int64)
+        for owner, agent in enumerate(batch.agents):
+            chart = None
+            if not (agent.gait and agent.gait.flies) and not agent.removed:
+                chart = paths.side.chart(walker_of(agent, None if agent.size else self.offset))
+            kinds[owner] = charts.setdefault(chart, len(charts))
+        return [
+            (chart, kinds[table["owner"]] == kind if len(charts) > 1 else None)
+            for chart, kind in charts.items()
+        ]
+
     def holds(self, items: Items) -> Bools:
-        buried = items.batch.geometry.buried(items.table, items.batch.slots)
-        held: Bools = (self._seen(items.batch, items.table) < 1) & (buried == 0)
+        batch, table = items.batch, items.table
+        held: Bools = (self._seen(batch, table) < 1) & (batch.geometry.buried(table, batch.slots) == 0)
+        for chart, theirs in self._charts(batch, table):
+            if chart is not None:
+                rows = slice(None) if theirs is None else theirs
+                held[rows] &= chart.stands(table[rows])
         return held
 
     def _seen(self, batch: Batch, spots: SpotTable) -> Floats:
@@ -128,6 +163,7 @@ class Grounded(SizedGenerator):
         self.height = optional_or_param(checks.not_negative, "height", height)
         self.down = checks.optional(checks.direction, "down", down)
         self.layers = checks.layers(layers)
+        need(Need.FROM_THE_SIDE)
 
     def _make(self, batch: Batch) -> SpotTable:
         (x, y), items = self.down or way_down(batch, self), generated(self.generator, batch)
@@ -146,7 +182,10 @@ class Grounded(SizedGenerator):
     def _fall(self, batch: Batch, items: SpotTable, drop: float) -> Floats:
         if self.height is None:
             check_has_shapes(batch, "Grounded needs height=")
-        solid, down = batch.geometry.blocking("solid", self.layers), self.down or way_down(batch, self)
+        solid, down = (
+            batch.geometry.blocking("solid", self.layers, platforms=True),
+            self.down or way_down(batch, self),
+        )
         fall = batch.geometry.rest(items, batch.here, batch.slots, solid, down, drop, self.height)
         fall[items["slot"] >= 0] = 0
         return fall

@@ -1,0 +1,105 @@
+"""In random platform levels, do agents reach the picks that pass `PathDistance`?
+
+python -m benchmarks.side_arrivals [--levels 1000]
+"""
+
+import argparse
+import math
+from collections import Counter
+from random import Random
+from typing import Any, NamedTuple
+
+from pymunk import Body
+
+from benchmarks.platforms import Stage, furnish
+from eqs import PathDistance, Thing, Wish
+
+RATES = (30, 60, 120)
+PICKS = 3
+"""In each level, one after another."""
+BOTTOM = -200
+"""Whoever is lower has fallen out."""
+
+
+class Outcome(NamedTuple):
+    mover: str
+    rate: int
+    result: str
+    """"reached", "fell", or the walk's reason for failing."""
+
+
+def controller(stage: Stage) -> Any:
+    """A game's own: it takes the wish's speed across, and its speed upward only to jump."""
+    up = stage.up.normalized()
+
+    def drive(thing: Thing, wish: Wish) -> None:
+        rising = up.dot(wish.velocity)
+        thing.body.velocity = (
+            up * ((rising if wish.jump else up.dot(thing.body.velocity)) - rising) + wish.velocity
+        )
+
+    return drive
+
+
+def trial(seed: int, rate: int) -> list[Outcome]:
+    draw = Random(seed)
+    stage = Stage(draw.choice(["pixels", "metres"]), rate)
+    tops = furnish(stage, draw)
+    mover, form = (
+        draw.choice(["dynamic", "dynamic", "kinematic", "driven"]),
+        draw.choice(["box", "box", "capsule", "disc", "wheel"]),
+    )
+    options = {"drive": controller(stage)} if mover == "driven" else {}
+    gait = stage.gait(
+        draw.uniform(90, 220),
+        jump=draw.uniform(45, 120),
+        accel=draw.choice([math.inf, math.inf, 900]),
+        **options,
+    )
+    kind = Body.KINEMATIC if mover == "kinematic" else Body.DYNAMIC
+    agent = stage.actor(30, 0, gait, form=form, kind=kind, size=(24, 40), friction=draw.choice([0.3, 0.7, 1]))
+    spots = [stage.at(draw.uniform(left, right), top + 5) for left, right, top in tops for _ in range(2)]
+    outcomes = []
+    for _ in range(PICKS):
+        stage.frame()
+        costs = PathDistance().values(agent, spots).tolist()
+        if not (
+            reachable := [(spot, cost) for spot, cost in zip(spots, costs, strict=True) if cost < math.inf]
+        ):
+            break
+        spot, cost = draw.choice(reachable)
+        walk, frames = stage.world.walk(agent, spot), rate * (10 + 4 * cost / gait.speed)
+        while not walk.done and (frames := frames - 1) > 0:
+            stage.frame()
+        (x, y), (goal_x, goal_y) = stage.pixels(agent.position), stage.pixels(spot)
+        there = walk.arrived and abs(x - goal_x) < 12 and -5 < y - goal_y < 45
+        for _ in range(rate // 3):
+            stage.frame()
+        fell = stage.pixels(agent.position)[1] < BOTTOM
+        outcomes.append(
+            Outcome(mover, rate, "fell" if fell else "reached" if there else walk.reason or "ended elsewhere")
+        )
+        if fell:
+            break
+    return outcomes
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--levels", type=int, default=1000)
+    tally: Counter[tuple[object, str]] = Counter()
+    for seed in range(parser.parse_args().levels):
+        for outcome in (each for rate in RATES for each in trial(seed, rate)):
+            if outcome.result != "reached":
+                print(f"level {seed}: {outcome}")
+            for group in (outcome.mover, f"{outcome.rate} steps a second", "all"):
+                tally.update([(group, "picks"), (group, outcome.result)])
+    for group in sorted({str(group) for group, _ in tally}):
+        picks, reached = tally[group, "picks"], tally[group, "reached"]
+        print(
+            f"{group:>20}: {reached} of {picks} reached ({reached / picks:.2%}), {tally[group, 'fell']} fell out"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,151 @@
+"""All that is known of a level for one kind of walker. It is a cache: no answer depends on what it holds."""
+
+import numpy as np
+
+from eqs.base.checks import Point
+from eqs.base.compiled import Bools, Ints, Matrix
+from eqs.base.tables import SPOT, SpotTable, refuse_excess
+from eqs.geometry.cores import Core, hull
+from eqs.geometry.cover_candidates import CoverSizes
+from eqs.geometry.geometry import Geometry
+from eqs.navigation.side import search, standing, tracing
+from eqs.navigation.side.build import MOST_CORNERS, build_of, fenced, framed, normals, unframed
+from eqs.navigation.side.tables import ENTRY, EXIT, FLOOR, LABEL, PLACE, STATE, Places, Tables
+from eqs.navigation.side.terrain import ABSENT, FENCE, YIELDING, Terrain, most_vertices, terrain_for
+from eqs.navigation.trip import Walker
+
+
+class Chart:
+    """Call `follow` on a refreshed world before anything else.
+
+    Args:
+        geometry: The level's.
+        walker: Its `ignore` holds only scenery.
+        zones: Shapes that its position must keep out of.
+
+    Attributes:
+        searcher: Whoever's labels are in the tables.
+    """
+
+    terrain: Terrain
+    tables: Tables
+    _epoch: int
+    _revision: int
+
+    def __init__(self, geometry: Geometry, walker: Walker, zones: tuple[Core, ...] = ()) -> None:
+        self._shapes, self._zones = geometry.physics.shapes, zones
+        self._builds = build_of(walker, geometry)
+        self.build = self._builds[0]
+        self.build["actors"], self.build["pushes"] = bool(walker.around), walker.pushes
+        self.build["fences"] = len(zones)
+        self.up: Point = self.build["up_x"], self.build["up_y"]
+        kinds = ((walker.doors, YIELDING), (walker.around, FENCE), (walker.ignore, ABSENT))
+        self._roles = np.array([(slot, kind) for slots, kind in kinds for slot in slots], np.int64).reshape(
+            -1
+        )
+        self._room = 64 + 2 * len(self._shapes.level.shapes)
+        self._corners = np.empty(256, tracing.CORNER)
+        self.searcher: object = None
+        self._clear()
+
+    def follow(self) -> None:
+        """Catch up with the scenery."""
+        shapes, terrain = self._shapes, self.terrain
+        if self._revision == shapes.revision:
+            return
+        if terrain.level is not shapes.level or terrain.poses is not shapes.poses:
+            free = len(terrain.vertices) - self.build["used"]
+            if len(terrain.level.shapes) != len(shapes.level.shapes) or free < most_vertices(
+                shapes.level, self._builds
+            ):
+                return self._clear()
+            self.terrain = terrain._replace(level=shapes.level, poses=shapes.poses)
+        self._catch_up()
+
+    def _catch_up(self) -> None:
+        self._revision = self._shapes.revision
+        if self._epoch != (epoch := search.catch_up(self.terrain, self.tables, self._shapes.still_revision)):
+            self._epoch, self.searcher = epoch, None
+
+    def _clear(self) -> None:
+        shapes, room = self._shapes, self._room
+        self.build["used"] = self._epoch = 0
+        self.terrain = terrain_for(shapes.level, shapes.poses, self._builds, self._roles, len(self._zones))
+        self.tables = Tables(
+            np.zeros(1, STATE),
+            np.empty(2 * room, FLOOR),
+            np.empty(12 * room, EXIT),
+            np.empty(2 * room, LABEL),
+            np.empty(4 * room, ENTRY),
+            np.empty(len(self.terrain.obstacles) + 2, ENTRY),
+            np.empty(0),
+        )
+        self.state = self.tables.states[0]
+        for row, zone in enumerate(self._zones, len(shapes.level.shapes)):
+            self._fence(row, zone)
+        self._catch_up()
+
+    def _fence(self, row: int, zone: Core) -> None:
+        """A fence is a little higher than its zone, since a route's legs run under its arcs."""
+        higher = np.array(self.up) * self.build["jump"] / 32
+        raised = Core(hull([*zone.corners, *map(tuple, (zone.corners + higher).tolist())]), zone.radius)
+        sharp = not zone.radius and 2 < len(raised.corners) <= MOST_CORNERS
+        hair = 10 * self.build["touch"]
+        corners = framed(
+            np.array(raised.corners) if sharp else fenced((raised._replace(radius=zone.radius + hair),)),
+            self.up,
+        )
+        outward = normals(corners)
+        before = np.roll(outward, 1, axis=0)
+        corners += hair * (outward + before) / np.maximum(1 + (outward * before).sum(axis=1), 1e-3)[:, None]
+        first, obstacle = self.build["used"], self.terrain.obstacles[row]
+        self.build["used"] += len(corners)
+        vertices = self.terrain.vertices[first : first + len(corners)]
+        (vertices["u"], vertices["h"]), (vertices["nu"], vertices["nh"]) = corners.T, outward.T
+        (obstacle["x0"], obstacle["y0"]), (obstacle["x1"], obstacle["y1"]) = (
+            corners.min(axis=0),
+            corners.max(axis=0),
+        )
+        obstacle["first"], obstacle["count"], obstacle["kind"] = first, len(corners), FENCE
+
+    def make_room(self) -> bool:
+        """If a table has run out, start afresh, and say so: what was being worked out is void."""
+        state = self.state
+        if not state["full"]:
+            return False
+        if 2 * state["waste"] < state["floors"] + state["exits"]:
+            self._room *= 2
+        self._clear()
+        return True
+
+    def corners(self, places: Places, chain: Ints, to_u: float) -> tracing.Corners:
+        """As `tracing.trace` writes them. They hold until the next call."""
+        while (count := tracing.trace(self.terrain, self.tables, places, chain, to_u, self._corners)) == len(
+            self._corners
+        ):
+            self._corners = np.empty(4 * count, tracing.CORNER)
+        return self._corners[:count]
+
+    def spots_round(self, centres: SpotTable, threats: SpotTable, sizes: CoverSizes) -> SpotTable:
+        """As `standing.spots_round` gives them."""
+        out = np.empty(64 * len(centres), SPOT)
+        while True:
+            count = standing.spots_round(self.terrain, self.tables, centres, threats, *sizes, out)
+            refuse_excess(f"CoverSpots with spacing={sizes.spacing!r}", count / max(len(centres), 1), count)
+            if count > len(out):
+                out = np.empty(count, SPOT)
+            elif not self.make_room():
+                return out[:count]
+
+    def stands(self, spots: SpotTable) -> Bools:
+        """Whether each is a place to stand."""
+        out = np.empty(len(spots), np.bool_)
+        while True:
+            standing.stands(self.terrain, self.tables, spots, np.zeros(1, PLACE), out)
+            if not self.make_room():
+                return out
+
+    def in_world(self, u: Matrix, h: Matrix) -> Matrix:
+        both = np.empty((*u.shape, 2))
+        both[..., 0], both[..., 1] = u, h
+        return unframed(both, self.up)

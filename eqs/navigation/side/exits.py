@@ -1,0 +1,294 @@
+"""Listing the ways off a floor. Steps and falls are known at once, and drops and jumps tried when needed."""
+
+import math
+
+from eqs.base.compiled import Row, inner
+from eqs.navigation.side.arcs import apex_of, flight_time, jump_lifts, lift_for
+from eqs.navigation.side.build import STEEPEST, clamp, distance
+from eqs.navigation.side.floors import SLIVER, ends_of, floors_of, hash_of
+from eqs.navigation.side.motion import fall, is_clear, trail_length
+from eqs.navigation.side.tables import DROP, FALL, JUMP, OPEN, STEP, UNTRIED, Tables, height_on
+from eqs.navigation.side.terrain import ONE_WAY, Terrain, bottom, near, obstacle_of
+
+_RAYS = 16
+"""The flights off a ledge, from the slowest drop to the longest jump, that look for the floors far below."""
+
+_MOST_HOPS = 64
+"""The most places at which to jump up through one platform."""
+
+
+@inner
+def exits_of(terrain: Terrain, tables: Tables, floor: Row) -> tuple[int, int]:
+    """The first and the end row of a floor's exits."""
+    state = tables.states[0]
+    if floor.epoch != state.epoch:
+        if not (floor.epoch and _still_holds(terrain, tables, floor)):
+            state.waste += floor.exits
+            floor.first_exit = state.exits
+            _list_exits(terrain, tables, floor)
+            floor.exits = state.exits - floor.first_exit
+            floor.depends = _hash_of_ground(terrain, floor)
+        floor.epoch = state.epoch
+    return floor.first_exit, floor.first_exit + floor.exits
+
+
+@inner
+def _heights(floor: Row) -> tuple[float, float]:
+    end = height_on(floor, floor.u1)
+    return min(floor.h0, end), max(floor.h0, end)
+
+
+@inner
+def _reach(build: Row, depth: float) -> float:
+    """How far across the longest flight goes until it is that far below its start."""
+    reach: float = (
+        build.speed * flight_time(build, lift_for(build.jump, -max(depth, 0.0))) + build.step + build.margin
+    )
+    return reach
+
+
+@inner
+def _hash_of_ground(terrain: Terrain, floor: Row) -> int:
+    build, (low, high) = terrain.builds[0], _heights(floor)
+    lowest = max(floor.low, min(bottom(terrain), low))
+    reach = _reach(build, high - lowest)
+    left, right = min(floor.left, floor.u0 - reach), max(floor.right, floor.u1 + reach)
+    return hash_of(terrain, 0, near(terrain, 0, left, lowest, right, high + _headroom(build)))
+
+
+@inner
+def _headroom(build: Row) -> float:
+    room: float = max(build.jump, build.step) + build.sink + build.margin
+    return room
+
+
+@inner
+def _still_holds(terrain: Terrain, tables: Tables, floor: Row) -> bool:
+    if floor.depends != _hash_of_ground(terrain, floor):
+        return False
+    for way_off in tables.exits[floor.first_exit : floor.first_exit + floor.exits]:
+        target = tables.floors[way_off.floor]
+        if target.alive:  # It may have been cut anew by something far from here.
+            obstacle_of(terrain, target.row)
+            floors_of(terrain, tables, target.row, 0)
+        if not target.alive:
+            return False
+    return True
+
+
+@inner
+def _list_exits(terrain: Terrain, tables: Tables, floor: Row) -> None:
+    build, (low, high) = terrain.builds[0], _heights(floor)
+    floor.low = low - min(build.jump + 2 * build.height, build.drop + build.touch) - build.step - build.sink
+    reach = _reach(build, high - floor.low)
+    floor.left, floor.right = floor.u0 - reach, floor.u1 + reach
+    near_low = floor.low
+    end = near(terrain, 0, floor.left, floor.low, floor.right, high + _headroom(build))
+    for row in terrain.found[:end]:
+        floors_of(terrain, tables, row, end)
+    for way in (-1, 1):
+        joined, firmly = _add_steps(terrain, tables, floor, way, end)
+        walled = floor.walled1 if way > 0 else floor.walled0
+        runs_off = not walled and not firmly and (floor.firm != 0 or not joined)
+        if not walled and not joined:
+            _add_fall(terrain, tables, floor, way, end)
+        if floor.firm or runs_off:
+            for row in terrain.found[:end]:
+                _add_flights(terrain, tables, floor, way, row, runs_off)
+        if runs_off:
+            _look_down(terrain, tables, floor, way, near_low, end)
+
+
+@inner
+def _add(tables: Tables, kind: int, way: int, target: int) -> Row:
+    state = tables.states[0]
+    if state.exits < len(tables.exits) - 1:
+        state.exits += 1
+    else:
+        state.full = 1
+    added = tables.exits[state.exits - 1]
+    added.kind, added.way, added.floor, added.priced = kind, way, target, 0
+    added.state = OPEN if kind < DROP else UNTRIED
+    return added
+
+
+@inner
+def _add_steps(terrain: Terrain, tables: Tables, floor: Row, way: int, end: int) -> tuple[bool, bool]:
+    """Returns whether the floor's end leads on to another, and whether to a firm one."""
+    build, (begins, ends) = terrain.builds[0], ends_of(floor, way)
+    joined = firmly = False
+    slack, most = SLIVER * build.touch, build.step + build.sink
+    for row in terrain.found[:end]:
+        obstacle = terrain.obstacles[row]
+        for target in range(obstacle.first_floor, obstacle.first_floor + obstacle.floors):
+            other = tables.floors[target]
+            other_begins, other_ends = ends_of(other, way)
+            if other_ends > ends + slack / 2 and other_begins <= ends + most + build.radius:
+                at = max(ends, other_begins)
+                if _add_step(terrain, tables, floor, way, ends, target, at, end):
+                    joined, firmly = True, firmly or other.firm != 0
+            # A one-way platform cuts no floor short, so it may begin in the middle of one.
+            if obstacle.kind == ONE_WAY and begins < other_begins < ends - slack:
+                _add_step(terrain, tables, floor, way, other_begins, target, other_begins, end)
+    return joined, firmly
+
+
+@inner
+def _add_step(
+    terrain: Terrain, tables: Tables, floor: Row, way: int, leave: float, target: int, arrive: float, end: int
+) -> bool:
+    build, other = terrain.builds[0], tables.floors[target]
+    u, to_u = way * leave, way * arrive
+    h, to_h = height_on(floor, u), height_on(other, to_u)
+    gap, rise, slack = arrive - leave, abs(to_h - h), 2 * SLIVER * build.touch
+    if gap > slack or rise > 2 * slack:
+        # The lip is measured where the body touches it, which for a round one is not at its lowest point.
+        lip = abs(
+            (to_h if other.firm else other.h0) - other.foot - (h if floor.firm else floor.h0) + floor.foot
+        )
+        if lip > max(build.step, build.sink) + slack or gap > rise / STEEPEST + slack:
+            return False
+        low_u, low, high = (u, h, to_h) if h < to_h else (to_u, to_h, h)
+        if not is_clear(terrain, 0, end, slack, low_u, low, 0.0, rise):
+            return False
+        if not is_clear(terrain, 0, end, slack, u, high, to_u - u, 0.0):
+            return False
+    step = _add(tables, STEP, way, target)
+    step.from_u, step.to_u, step.length = u, to_u, distance(gap, rise)
+    return True
+
+
+@inner
+def _add_fall(terrain: Terrain, tables: Tables, floor: Row, way: int, first: int) -> None:
+    build, trail = terrain.builds[0], terrain.trail
+    edge = way * ends_of(floor, way)[1]
+    u, h = edge + way * build.margin, height_on(floor, edge)
+    if not is_clear(terrain, 0, first, build.touch, edge, h, u - edge, 0.0):
+        return
+    row, points = fall(terrain, first, u, h, 0.0, 0.0)
+    to_u, to_h = trail[points - 1, 0], trail[points - 1, 1]
+    floor.low = min(floor.low, to_h - build.margin) if row >= 0 else -math.inf
+    floor.left, floor.right = min(floor.left, to_u - build.margin), max(floor.right, to_u + build.margin)
+    if row < 0 or h - to_h > build.drop + build.touch:
+        return
+    length, slack = build.margin + trail_length(terrain, points), SLIVER * build.touch
+    end = near(terrain, first, to_u - slack, to_h - slack, to_u + slack, to_h + slack)
+    for k in range(first, end):
+        low, high = floors_of(terrain, tables, terrain.found[k], end)
+        for target in range(low, high):
+            other = tables.floors[target]
+            if other.u0 - slack <= to_u <= other.u1 + slack and abs(height_on(other, to_u) - to_h) <= slack:
+                added = _add(tables, FALL, way, target)
+                added.from_u, added.to_u, added.length = edge, clamp(to_u, other.u0, other.u1), length
+                added.u, added.h = u, h
+
+
+@inner
+def _add_flights(terrain: Terrain, tables: Tables, floor: Row, way: int, row: int, runs_off: bool) -> None:
+    """Add the drops and jumps to an obstacle's floors that are not plainly out of reach."""
+    build, obstacle, (begins, ends) = terrain.builds[0], terrain.obstacles[row], ends_of(floor, way)
+    for target in range(obstacle.first_floor, obstacle.first_floor + obstacle.floors):
+        other = tables.floors[target]
+        other_begins, other_ends = ends_of(other, way)
+        if (
+            not other.firm
+            or other_ends <= begins + build.margin
+            or (other.row == floor.row and other.u0 == floor.u0)
+        ):
+            continue
+        start, stop = max(begins, other_begins), min(ends, other_ends)
+        middle = way * (start + stop) / 2
+        if start < stop and height_on(other, middle) > height_on(floor, middle):
+            if obstacle.kind == ONE_WAY:
+                hops = min(math.ceil((stop - start) / (4 * build.width)), _MOST_HOPS)
+                for hop in range(hops):
+                    at = start + (stop - start) * hop / hops
+                    at = max(at, min(begins + 2 * build.margin, stop))
+                    _add_flight(terrain, tables, floor, way, target, JUMP, at, at)
+            elif other_begins > begins:
+                _add_flight(terrain, tables, floor, way, target, JUMP, other_begins, other_begins)
+        elif other_ends > ends:
+            _add_flight(terrain, tables, floor, way, target, JUMP, ends, max(ends, other_begins))
+            if runs_off:
+                _add_flight(terrain, tables, floor, way, target, DROP, ends, max(ends, other_begins))
+
+
+@inner
+def _add_flight(
+    terrain: Terrain,
+    tables: Tables,
+    floor: Row,
+    way: int,
+    target: int,
+    kind: int,
+    leave: float,
+    arrive: float,
+) -> None:
+    build, other = terrain.builds[0], tables.floors[target]
+    h, run = height_on(floor, way * leave), arrive - leave
+    rise = height_on(other, way * arrive) - h
+    if kind == DROP:
+        depth = h - _heights(other)[0]
+        if depth <= build.step or run > build.speed * flight_time(build, depth):
+            return
+        length = distance(run, rise)
+    else:
+        # On a slope, the nearest points may not be the best.
+        best_rise = max(_heights(other)[0] - _heights(floor)[1], -build.drop)
+        least, most = jump_lifts(build, run, best_rise, build.speed)
+        if not floor.firm or least > most:
+            return
+        length = distance(run, max(2 * apex_of(best_rise, least) - best_rise, abs(rise)))
+    added = _add(tables, kind, way, target)
+    added.near_u, added.far_u, added.least = way * leave, way * arrive, length
+
+
+@inner
+def _look_down(terrain: Terrain, tables: Tables, floor: Row, way: int, top: float, first: int) -> None:
+    """Add flights to what lies below `top`. Most of that is under other floors, so take only what a ray lands on."""
+    build, edge = terrain.builds[0], ends_of(floor, way)[1]
+    h = height_on(floor, way * edge)
+    lowest = max(bottom(terrain), h - build.drop - build.touch)
+    flying = (1 << (_RAYS if build.jump else _RAYS // 2)) - 1
+    while flying and top > lowest:
+        low = max(h - 2 * (h - top), lowest)
+        far = way * (edge + _reach(build, h - low))
+        end = near(terrain, first, min(way * edge, far), low, max(way * edge, far), top)
+        _highest_first(terrain, first, end)
+        for k in range(first, end):
+            obstacle = terrain.obstacles[terrain.found[k]]
+            if low <= obstacle.y1 < top:
+                a, b = way * obstacle.x0 - edge, way * obstacle.x1 - edge
+                landed = flying & _rays_over(build, h - obstacle.y1, min(a, b), max(a, b))
+                if landed:
+                    flying &= ~landed
+                    floors_of(terrain, tables, terrain.found[k], end)
+                    _add_flights(terrain, tables, floor, way, terrain.found[k], landed != 0)
+        floor.low, top = min(floor.low, low), low
+    if flying:
+        floor.low = min(floor.low, h - build.drop - build.touch)
+
+
+@inner
+def _highest_first(terrain: Terrain, first: int, end: int) -> None:
+    found, obstacles = terrain.found, terrain.obstacles
+    for k in range(first + 1, end):
+        row, at = found[k], k
+        key = (obstacles[row].y1, obstacles[row].x0)
+        while at > first and (obstacles[found[at - 1]].y1, obstacles[found[at - 1]].x0) < key:
+            found[at] = found[at - 1]
+            at -= 1
+        found[at] = row
+
+
+@inner
+def _rays_over(build: Row, depth: float, near_run: float, far_run: float) -> int:
+    """The set of the rays that are between two distances from the ledge at a depth."""
+    rays, half = 0, _RAYS // 2
+    dropping = build.speed * flight_time(build, depth)
+    jumping = build.speed * flight_time(build, lift_for(build.jump, -depth))
+    for ray in range(half):
+        share = (ray + 1) / half
+        rays |= (near_run <= share * dropping <= far_run) << ray
+        rays |= (near_run <= dropping + share * (jumping - dropping) <= far_run) << (half + ray)
+    return rays

@@ -1,0 +1,178 @@
+"""One search of one chart, and the routes that it finds."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from eqs.base.compiled import Floats, Ints
+from eqs.navigation.links import Link
+from eqs.navigation.route import WALK, Kind, Leg, Route, Status
+from eqs.navigation.side import search, tracing
+from eqs.navigation.side.chart import Chart
+from eqs.navigation.side.tables import LINK_END, PLACE, POINT, START, THING
+from eqs.navigation.side.tolls import Tolls
+from eqs.navigation.trip import UNLIMITED, Trip
+
+_TO_BEGIN, _PER_LABEL = 20, 3  # Efforts.
+_PLAIN_LEGS = {kind: WALK if kind is Kind.WALK else Leg(kind) for kind in Kind}
+
+
+class Exploration:
+    """Its labels live in the chart. If another search has taken that over, or the scenery has changed, it does again
+    at no charge what it had done, so neither a pause nor a copy changes its effort.
+
+    Args:
+        trip: What to plan.
+        chart_for: Gives the chart for that trip, up to date.
+    """
+
+    def __init__(self, trip: Trip, chart_for: Callable[[Trip], Chart]) -> None:
+        self.done = False
+        self._trip, self._chart_for = trip, chart_for
+        self._labels = 0
+        self._tolls: Tolls | None = None
+        goals, links = trip.goals, trip.walker.links
+        self._goals = slice(1, 1 + len(goals))
+        self.places = places = np.zeros(1 + len(goals) + 2 * len(links), PLACE)
+        own = trip.walker.ignore[0] if trip.walker.ignore else -1
+        places["other"] = -1
+        start, ends = places[0], places[self._goals]
+        start["x"], start["y"], start["kind"], start["slot"] = *trip.start, START, own
+        ends["x"], ends["y"], ends["slot"] = goals["x"], goals["y"], goals["slot"]
+        ends["kind"] = np.where(goals["slot"] < 0, POINT, THING)
+        self._keen = trip.partial or trip.within > 0
+        if self._keen:
+            ends["keen"] = 1
+        if links:
+            ends, rows = places[self._goals.stop :], np.arange(self._goals.stop, len(places), 2)
+            ends["x"], ends["y"] = np.array([end for link in links for end in (link.a, link.b)]).T
+            ends["kind"], ends["slot"] = LINK_END, -1
+            ends["length"] = np.repeat([link.length for link in links], 2)
+            ends["other"][::2] = rows + 1
+            ends["other"][1::2] = np.where([link.both_ways for link in links], rows, -1)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_tolls": None}
+
+    def advance(self, effort: int) -> int:
+        """As a `Search` does."""
+        if self._trip.prices is not None:
+            self.done = True
+            return self._explore_priced()
+        before, whole = self._labels, effort >= UNLIMITED
+        self._labels = UNLIMITED if whole else before + max(effort // _PER_LABEL, 1)
+        # What other searches have found out shortens this one, so it serves only where the effort is no matter.
+        links = hash(self._trip.walker.links) | 1 if whole and not self._keen else 0
+        chart = self._explore(self._trip.limit, links)
+        return _TO_BEGIN * (not before) + _PER_LABEL * max(
+            int(chart.state["useful" if whole else "labels"]) - before, 1
+        )
+
+    def _explore(self, limit: float, links: int = 0) -> Chart:
+        chart = self._chart_for(self._trip)
+        while True:
+            begin, chart.searcher = chart.searcher is not self, self
+            chart.state["limit"], chart.state["priced"] = limit, 0
+            self.done = search.explore(chart.terrain, chart.tables, self.places, begin, self._labels, links)
+            if not chart.make_room():
+                self._cut = bool(chart.state["cut"])
+                return chart
+
+    def _explore_priced(self) -> int:
+        """Search, price all that the search came by, and search again, until the routes hold nothing unpriced."""
+        trip, places = self._trip, self.places
+        assert trip.prices is not None
+        chart, spent = self._chart_for(trip), 0
+        chart.searcher, tolls = None, Tolls(chart, trip.prices)
+        limit = math.inf if tolls.forbids(trip.start) else trip.limit
+        while True:
+            chart.state["limit"], chart.state["priced"] = limit, tolls.mark
+            search.explore(chart.terrain, chart.tables, places, True, UNLIMITED, 0)
+            if chart.make_room():
+                tolls, spent = Tolls(chart, trip.prices), 0
+                continue
+            spent += _TO_BEGIN + _PER_LABEL * int(chart.state["labels"])
+            on_floor, by_exit = tolls.unpriced()
+            unpriced = {*on_floor.tolist(), *by_exit.tolist()}
+            ends = set(places["label"][self._goals].tolist())
+            if self._keen and -1 in ends:
+                ends = unpriced
+            if all(unpriced.isdisjoint(self._chain(chart, end).tolist()) for end in ends):
+                break
+            visit = chart.state["visit"]
+            spent += tolls.add(places, on_floor, by_exit)
+            if chart.state["visit"] != visit:
+                raise ValueError("a measure in avoid must not itself plan a route for the same walker")
+        chart.searcher, self._tolls, self._cut = self, tolls, bool(chart.state["cut"])
+        for place in places[self._goals]:
+            if tolls.most < place["cost"] < math.inf:
+                place["cost"] = self._route_to(chart, place, Status.FOUND).cost
+            if place["cost"] > trip.limit or place["cost"] == math.inf:
+                self._cut |= place["cost"] < math.inf
+                place["cost"], place["label"] = math.inf, -1
+        return spent
+
+    def costs(self) -> Floats:
+        """Of the route to each goal; NaN where there is none."""
+        costs = self.places["cost"][self._goals]
+        found: Floats = np.where(costs < math.inf, costs, math.nan)
+        if self._trip.within:
+            for goal in np.flatnonzero(np.isnan(found)).tolist():
+                route = self.route(goal)
+                found[goal] = route.cost if route.status is Status.FOUND else math.nan
+        return found
+
+    def route(self, goal: int) -> Route:
+        """To the goal in that row of the trip's."""
+        trip, chart = self._trip, self._chart_for(self._trip)
+        if chart.searcher is not self:
+            self.advance(UNLIMITED)
+        place = self.places[1 + goal]
+        if place["label"] >= 0:
+            return self._route_to(chart, place, Status.FOUND)
+        if self.places[0]["floor"] < 0:
+            return Route.none(Status.STUCK if self.places[0]["buried"] else Status.NO_WAY)
+        status = (
+            Status.NO_ROOM
+            if place["buried"]
+            else Status.TOO_FAR
+            if self._cut and place["floor"] >= 0
+            else Status.NO_WAY
+        )
+        if self._keen:
+            moved = self.places[1 + goal : 2 + goal].copy()
+            most = math.inf if self._tolls is None else self._tolls.most
+            close = tracing.come_near(chart.terrain, chart.tables, moved, trip.within, min(most, trip.limit))
+            if close or (trip.partial and moved[0]["label"] >= 0):
+                return self._route_to(chart, moved[0], Status.FOUND if close else status)
+        return Route.none(status)
+
+    def _route_to(self, chart: Chart, place: Any, status: Status) -> Route:
+        corners = chart.corners(self.places, self._chain(chart, int(place["label"])), float(place["u"]))
+        if len(corners) == 1:
+            corners = corners[[0, 0]]
+        points = chart.in_world(corners["u"], corners["h"])
+        legs = [self._leg(*corner[2:]) for corner in corners[1:].tolist()]
+        route = Route(points, float(place["cost"]), status, legs)
+        if self._tolls is not None and route.cost > self._tolls.most:
+            route.cost = self._tolls.cost_of(route)
+        return route
+
+    def _leg(self, launch_x: float, launch_y: float, kind: int, by: int) -> Leg:
+        if kind == Kind.LINK:
+            link: Link = self._trip.walker.links[(by - self._goals.stop) // 2]
+            return Leg(Kind.LINK, link=link)
+        if by < 0 and not launch_x and not launch_y:
+            return _PLAIN_LEGS[kind]  # type: ignore[index]
+        return Leg(Kind(kind), by, launch=(launch_x, launch_y))
+
+    @staticmethod
+    def _chain(chart: Chart, label: int) -> Ints:
+        """The labels from the start to this one."""
+        parents, chain = chart.tables.labels["parent"], []
+        while label >= 0:
+            chain.append(label)
+            label = parents.item(label)
+        return np.array(chain[::-1], np.int64)

@@ -1,0 +1,123 @@
+"""Trying a drop or a jump: choosing where to take off and where to land.
+
+Points well inside both floors come first, since those forgive the most. Distances are along the way: `way * u`.
+"""
+
+import math
+
+from eqs.base.compiled import Row, inner
+from eqs.navigation.side.arcs import Span, arc_length, flight_time, jump_lifts, lowest_lift
+from eqs.navigation.side.build import clamp
+from eqs.navigation.side.floors import ends_of
+from eqs.navigation.side.tables import DROP, OPEN, SHUT, height_on
+from eqs.navigation.side.terrain import Terrain, near
+
+_TRIES = 8
+_GRIP = 0.9  # The share of its acceleration that a plan counts on.
+
+
+@inner
+def try_flight(terrain: Terrain, floor: Row, flight: Row, other: Row) -> None:
+    """Make an untried exit open or shut."""
+    build = terrain.builds[0]
+    h, to_h = height_on(floor, flight.near_u), height_on(other, flight.far_u)
+    longest = flight_time(build, 4 * build.jump) + flight_time(build, max(h - to_h, 0.0))
+    spare = max(build.speed * longest - abs(flight.far_u - flight.near_u), build.width)
+    u0 = clamp(flight.near_u - flight.way * (spare + build.width), floor.u0, floor.u1)
+    u1 = clamp(flight.far_u + flight.way * (spare + build.width), other.u0, other.u1)
+    low = min(min(h, height_on(floor, u0)), min(to_h, height_on(other, u1)))
+    high = max(h, height_on(floor, u0)) + build.jump + build.margin
+    end = near(terrain, 0, min(u0, u1), low, max(u0, u1), high)
+    if flight.kind == DROP:
+        flown = _try_drop(terrain, end, floor, flight, other, spare)
+    else:
+        flown = _try_jump(terrain, end, floor, flight, other, spare)
+    flight.state = OPEN if flown else SHUT
+
+
+@inner
+def _inset(build: Row, attempt: int, ease: float, least: float, spare: float) -> float:
+    """How far from the nearest point to try: with ease, then barely, then ever farther until `spare` is used up."""
+    if attempt < 2:
+        return least if attempt else ease
+    return ease + spare * ((attempt - 1) / (_TRIES - 2)) ** 2
+
+
+@inner
+def _try_jump(terrain: Terrain, end: int, floor: Row, flight: Row, other: Row, spare: float) -> bool:
+    build, way = terrain.builds[0], flight.way
+    (begins, ends), (other_begins, other_ends) = ends_of(floor, way), ends_of(other, way)
+    earliest = min(begins + build.margin, (begins + ends) / 2)
+    latest = max(other_ends - 2 * build.margin, (other_begins + other_ends) / 2)
+    backs = fronts = _TRIES
+    for total in range(2 * _TRIES - 1):
+        for back in range(max(0, total - fronts + 1), min(total + 1, backs)):
+            front = total - back
+            leave = way * flight.near_u - _inset(build, back, build.width / 4, build.margin, spare)
+            arrive = way * flight.far_u + _inset(build, front, build.width / 2, build.margin, spare)
+            # Once a floor has run out, farther tries would be the same again.
+            backs = min(backs, max(back + 1, 2)) if leave <= earliest else backs
+            fronts = min(fronts, max(front + 1, 2)) if arrive >= latest else fronts
+            leave, arrive = max(leave, earliest), min(arrive, latest)
+            if arrive > leave:
+                h = height_on(floor, way * leave)
+                span = Span(way * leave, h, way * (arrive - leave), height_on(other, way * arrive) - h)
+                speed = _top_speed(build, min(leave - begins, other_ends - arrive))
+                least, most = jump_lifts(build, span.run, span.rise, speed)
+                if least <= most and _fly(terrain, end, floor, flight, other, span, least, most):
+                    return True
+    return False
+
+
+@inner
+def _try_drop(terrain: Terrain, end: int, floor: Row, flight: Row, other: Row, spare: float) -> bool:
+    """The fastest first, so that it keeps its stride. A fall serves for what lies at the ledge's foot."""
+    build, way = terrain.builds[0], flight.way
+    (begins, ends), (other_begins, other_ends) = ends_of(floor, way), ends_of(other, way)
+    leave, h = ends + build.margin, height_on(floor, way * ends)
+    fastest = _top_speed(build, leave - begins)
+    ease = min(build.width / 2, (other_ends - other_begins) / 2)
+    farthest = fastest * flight_time(build, max(h - height_on(other, flight.far_u), build.step))
+    tried = math.nan
+    for attempt in range(_TRIES + 1):
+        arrive = clamp(leave + farthest * (1 - attempt / _TRIES), other_begins + ease, other_ends - ease)
+        arrive = other_begins + min(build.margin, ease) if attempt == _TRIES else arrive
+        depth = h - height_on(other, way * arrive)
+        if arrive != tried and arrive > leave and 0 < depth <= build.drop + build.touch:
+            tried, speed = arrive, min(fastest, _top_speed(build, other_ends - arrive))
+            span = Span(way * leave, h, way * (arrive - leave), -depth)
+            in_reach = arrive - leave <= speed * flight_time(build, depth) * (1 + 1e-9)
+            if in_reach and _fly(terrain, end, floor, flight, other, span, depth, depth):
+                return True
+    return False
+
+
+@inner
+def _top_speed(build: Row, runway: float) -> float:
+    """That it can gain, or lose, on a runway."""
+    speed: float = build.speed
+    return speed if build.accel == math.inf else min(speed, math.sqrt(2 * _GRIP * build.accel * runway))
+
+
+@inner
+def _fly(
+    terrain: Terrain, end: int, floor: Row, flight: Row, other: Row, span: Span, least: float, most: float
+) -> bool:
+    """If some lift clears everything, make that the exit's flight."""
+    build = terrain.builds[0]
+    lift = lowest_lift(terrain, 0, end, span, least, most)
+    if lift != lift:
+        return False
+    # The physics engine pushes a body out by the shortest way, which must not be off the floor's edge.
+    plunge = build.plunge * (lift - span.rise) / flight_time(build, lift)
+    begins, ends = ends_of(other, flight.way)
+    if flight.way * (span.u + span.run) - begins < min(plunge, min(build.width, 0.45 * (ends - begins))):
+        return False
+    runway = flight.way * (span.run / flight_time(build, lift)) ** 2 / (2 * _GRIP * build.accel)
+    flight.u, flight.h, flight.run, flight.rise, flight.lift = span.u, span.h, span.run, span.rise, lift
+    flight.from_u = clamp(span.u - runway, floor.u0, floor.u1)
+    flight.to_u = clamp(span.u + span.run + runway, other.u0, other.u1)
+    run_up = math.hypot(span.u - flight.from_u, span.h - height_on(floor, flight.from_u))
+    run_out = abs(flight.to_u - span.u - span.run) * math.hypot(1.0, other.slope)
+    flight.length = run_up + arc_length(span, lift) + run_out
+    return True

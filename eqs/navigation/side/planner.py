@@ -1,0 +1,136 @@
+"""The planner for walkers that keep to floors."""
+
+from typing import Any
+
+import numpy as np
+
+from eqs.base.checks import Point
+from eqs.base.compiled import Floats
+from eqs.base.tolerance import FAR
+from eqs.geometry.cores import Core
+from eqs.geometry.geometry import Geometry
+from eqs.geometry.tables import clutter_bound
+from eqs.navigation.pricing import forbidden
+from eqs.navigation.route import Route, Status
+from eqs.navigation.side import standing, tracing
+from eqs.navigation.side.chart import Chart
+from eqs.navigation.side.exploration import Exploration
+from eqs.navigation.side.survey import Survey, survey
+from eqs.navigation.trip import Trip, Walker
+
+MOST_CHARTS = 16
+"""Of each kind: those that walkers share, and those that leave out or add some body or zone."""
+
+
+class SidePlanner:
+    """An `eqs.navigation.trip.Planner`."""
+
+    def __init__(self, geometry: Geometry) -> None:
+        self._geometry = geometry
+        self._shared: dict[object, Chart] = {}
+        self._private: dict[object, Chart] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_shared": {}, "_private": {}}
+
+    def search(self, trip: Trip) -> "SideSearch":
+        return SideSearch(self, trip)
+
+    def is_open(self, route: Route, leg: int, walker: Walker) -> bool:
+        legs = route.legs[leg:]
+        if any(each.link is not None and each.link.removed for each in legs):
+            return False
+        kinds = np.array([each.kind for each in legs], np.int64)
+        return tracing.is_open(self.chart(walker).terrain, route.points[leg:], kinds)
+
+    def layout(self, centre: Point, reach: float, walker: Walker) -> int:
+        """A number that changes when the walker's obstacles within `reach` of `centre` do."""
+        chart = self.chart(walker)
+        return standing.layout(chart.terrain, *centre, min(reach + chart.build["height"], FAR))
+
+    def survey(self, start: Point, walker: Walker, low: Point, high: Point) -> Survey:
+        """The floors in the box between two corners, and how a walker gets to them from `start`."""
+        return survey(self.chart(walker), start, walker, low, high)
+
+    def chart(self, walker: Walker, zones: tuple[Core, ...] = ()) -> Chart:
+        """Up to date, as of the world's last refresh."""
+        ignore = tuple(slot for slot in walker.ignore if self.is_scenery(slot, walker))
+        walker, physics = walker._replace(ignore=ignore, links=()), self._geometry.physics
+        key = walker, zones, physics.gravity, physics.slop
+        kept = self._private if ignore or walker.around or zones else self._shared
+        chart = kept.pop(key) if key in kept else Chart(self._geometry, walker, zones)
+        kept[key] = chart  # The last used goes last.
+        if len(kept) > MOST_CHARTS:
+            del kept[next(iter(kept))]
+        chart.follow()
+        return chart
+
+    def chart_for(self, trip: Trip) -> Chart:
+        """With a fence round each forbidden shape that the start is outside, so that routes can jump it."""
+        return self.chart(trip.walker, () if trip.prices is None else forbidden(trip.prices, trip.start))
+
+    def is_scenery(self, slot: int, walker: Walker) -> bool:
+        shapes = self._geometry.physics.shapes
+        body = shapes.bodies.get(slot)
+        if body is None or body.role == (True, None) or not body.rows:
+            return False
+        return bool(shapes.level.shapes["bulk"][next(iter(body.rows))] > clutter_bound(walker.size))
+
+
+class SideSearch:
+    """An `eqs.navigation.trip.Search`. One exploration serves all the goals, but for two cases.
+
+    A goal that is scenery is in the others' way, so each has its own. And a walker that pushes crates does so only
+    for the goals to which it has no other way.
+    """
+
+    def __init__(self, planner: SidePlanner, trip: Trip) -> None:
+        self.done = False
+        self._planner, self._trip = planner, trip
+        self._waiting: list[tuple[list[int], Trip, Exploration]] = []
+        self._finished: list[tuple[list[int], Exploration]] = []
+
+    def advance(self, effort: int) -> int:
+        if not self._waiting and not self._finished:
+            self._divide()
+        spent = 0
+        while self._waiting and (not spent or spent < effort):
+            rows, trip, exploration = self._waiting[-1]
+            spent += exploration.advance(effort)
+            if exploration.done:
+                self._waiting.pop()
+                self._finished.append((rows, exploration))
+                if self._trip.walker.pushes and not trip.walker.pushes:
+                    lost = [rows[goal] for goal in np.flatnonzero(np.isnan(exploration.costs())).tolist()]
+                    self._queue(lost, trip.walker._replace(pushes=True))
+        self.done = not self._waiting
+        return spent
+
+    def _divide(self) -> None:
+        walker, slots = self._trip.walker, self._trip.goals["slot"].tolist()
+        walker, together = walker._replace(pushes=False) if walker.pushes else walker, list(range(len(slots)))
+        if max(slots, default=-1) >= 0:
+            apart = {row for row in together if self._planner.is_scenery(slots[row], walker)}
+            together = [row for row in together if row not in apart]
+            for row in sorted(apart):
+                self._queue([row], walker._replace(ignore=(*(walker.ignore or (-1,)), slots[row])))
+        self._queue(together, walker)
+
+    def _queue(self, rows: list[int], walker: Walker) -> None:
+        trip = self._trip
+        if len(rows) < len(trip.goals) or walker is not trip.walker:
+            trip = trip._replace(goals=trip.goals[rows], walker=walker)
+        if rows:
+            self._waiting.append((rows, trip, Exploration(trip, self._planner.chart_for)))
+
+    def costs(self) -> Floats:
+        if len(self._finished) == 1:
+            return self._finished[0][1].costs()
+        costs = np.empty(len(self._trip.goals))
+        for rows, exploration in self._finished:
+            costs[rows] = exploration.costs()
+        return costs
+
+    def route(self, goal: int) -> Route:
+        routes = (exploration.route(rows.index(goal)) for rows, exploration in self._finished if goal in rows)
+        return min(routes, key=lambda route: route.status is not Status.FOUND)

@@ -1,0 +1,286 @@
+"""A* over floors, from one start to many goals.
+
+A label says where, and at what cost, the search has come onto a floor. A floor may have several: one counts only if
+no other reaches its place as cheaply on foot. A flight is queued at its least length first, and is tried only if it
+still promises something when its turn comes.
+"""
+
+import math
+
+from eqs.base.compiled import Row, inner, kernel
+from eqs.base.tolerance import ALIKE
+from eqs.geometry.tables import LEAF, Blocking, blocks
+from eqs.navigation.side.build import clamp, distance
+from eqs.navigation.side.exits import exits_of
+from eqs.navigation.side.flights import try_flight
+from eqs.navigation.side.places import locate
+from eqs.navigation.side.tables import (
+    DROP,
+    LINK_END,
+    OPEN,
+    SHUT,
+    UNTRIED,
+    Places,
+    Tables,
+    height_on,
+    mixed,
+    pop,
+    push,
+)
+from eqs.navigation.side.terrain import Terrain, velocity_of
+
+_MOST_CLOSURES = 62
+
+
+@kernel
+def catch_up(terrain: Terrain, tables: Tables, still_revision: int) -> int:
+    """Begin a new epoch if the walker's scenery has changed. Returns the epoch."""
+    build, state, level = terrain.builds[0], tables.states[0], terrain.level
+    solid = Blocking(build.group, build.categories, build.mask, 1, 1)
+    scenery = mixed(-1, still_revision)
+    for node in range(level.loose.shape[1] // 2, level.loose.shape[1]):
+        row = int(level.loose[LEAF, node])
+        if row >= 0 and blocks(level.shapes[row], solid, build.clutter):
+            shape = level.shapes[row]
+            counts = not shape.actor
+            for k in range(0, len(terrain.roles), 2):
+                counts = counts or terrain.roles[k] == shape.body
+            scenery += counts * mixed(row, shape.stamp)
+    if scenery != state.scenery:
+        state.scenery, state.epoch = scenery, state.epoch + 1
+        state.age, state.closures = state.age + 1, 0
+    epoch: int = state.epoch
+    return epoch
+
+
+@kernel
+def explore(terrain: Terrain, tables: Tables, places: Places, begin: bool, most: int, links: int) -> bool:
+    """Search from the first place until there are `most` labels. Returns whether the search is over.
+
+    Unless it is 0, `links` stands for the links among the places, and lets the search use and add to what is known
+    of which floors lead nowhere near which.
+    """
+    state, queue = tables.states[0], tables.queue
+    if links and (links != state.links or state.closures == _MOST_CLOSURES):
+        state.links, state.age, state.closures = links, state.age + 1, 0
+    if begin:
+        _begin(terrain, tables, places, links != 0)
+    while state.entries and not state.full and queue[1].key < state.worst:
+        if state.labels >= most:
+            return False
+        pop(queue, state.entries)
+        state.entries, state.passed = state.entries - 1, max(state.passed, queue[0].key)
+        cost, parent, via, tried = queue[0].cost, queue[0].label, queue[0].via, queue[0].tried
+        if via < 0:
+            end = places[places[-1 - via].other if parent >= 0 else 0]
+            number, u = end.floor, end.u
+        else:
+            number, u = tables.exits[via].floor, tables.exits[via].to_u if tried else tables.exits[via].far_u
+        if _is_bettered(terrain, tables, tables.floors[number], u, cost):
+            continue
+        if tried:
+            _settle(terrain, tables, places, number, u, cost, parent, via)
+            continue
+        if tables.exits[via].state == UNTRIED:
+            floor = tables.floors[tables.labels[parent].floor]
+            try_flight(terrain, floor, tables.exits[via], tables.floors[number])
+        if tables.exits[via].state == OPEN:
+            _offer_exit(terrain, tables, parent, via, tried == 0)
+    if links and state.missing and not (state.entries or state.cut or state.full):
+        _note_closure(tables)
+    return True
+
+
+@inner
+def _begin(terrain: Terrain, tables: Tables, places: Places, recall: bool) -> None:
+    state, start = tables.states[0], places[0]
+    state.visit += 1
+    state.labels = state.entries = state.missing = state.cut = state.useful = 0
+    state.u0 = state.h0 = state.cap = state.worst = math.inf
+    state.u1 = state.h1 = state.passed = -math.inf
+    for number in range(len(places)):
+        place = places[number]
+        locate(terrain, tables, place)
+        place.cost, place.label = math.inf, -1
+        if number and place.floor >= 0 and start.floor >= 0:
+            floor = _visited(tables, place.floor)
+            place.next, floor.place = floor.place, number
+        if number and place.kind != LINK_END:
+            if place.floor >= 0 and start.floor >= 0:
+                state.missing += not (recall and _is_known_apart(tables, start, place))
+            if place.floor >= 0 or place.keen:
+                state.u0, state.u1 = min(state.u0, place.u), max(state.u1, place.u)
+                state.h0, state.h1 = min(state.h0, place.h), max(state.h1, place.h)
+                state.missing += place.floor < 0
+    # A link may be shorter than the distance between its ends.
+    cap = math.inf
+    for place in places:
+        if place.other >= 0 and places[place.other].floor >= 0:
+            cap = min(cap, place.length + _to_go(state, places[place.other].u, places[place.other].h))
+    state.cap = cap
+    if start.floor >= 0 and state.missing:
+        _offer(terrain, tables, start.floor, start.u, start.fallen, -1, -1, True)
+
+
+@inner
+def _visited(tables: Tables, number: int) -> Row:
+    floor, visit = tables.floors[number], tables.states[0].visit
+    if floor.visit != visit:
+        floor.visit, floor.label, floor.place = visit, -1, -1
+    return floor
+
+
+@inner
+def _to_go(state: Row, u: float, h: float) -> float:
+    least: float = min(
+        distance(u - clamp(u, state.u0, state.u1), h - clamp(h, state.h0, state.h1)), state.cap
+    )
+    return least
+
+
+@inner
+def walk_cost(tables: Tables, floor: Row, u: float, to_u: float) -> float:
+    if floor.priced and floor.priced == tables.states[0].priced:
+        return abs(_toll(tables, floor, to_u) - _toll(tables, floor, u))
+    return abs(to_u - u) * distance(1.0, floor.slope) if floor.slope else abs(to_u - u)
+
+
+@inner
+def _toll(tables: Tables, floor: Row, u: float) -> float:
+    """What a priced floor costs from its left end up to u."""
+    at = clamp((u - floor.u0) / (floor.u1 - floor.u0), 0.0, 1.0) * floor.samples
+    sample = min(int(at), floor.samples - 1)
+    before, beyond = tables.tolls[floor.tolls + sample], tables.tolls[floor.tolls + sample + 1]
+    toll: float = before + (beyond - before) * (at - sample)
+    return toll
+
+
+@inner
+def _is_bettered(terrain: Terrain, tables: Tables, floor: Row, u: float, cost: float) -> bool:
+    number = floor.label if floor.visit == tables.states[0].visit else -1
+    while number >= 0:
+        label = tables.labels[number]
+        if label.cost + walk_cost(tables, floor, label.u, u) <= cost * (1 + ALIKE) + terrain.builds[0].margin:
+            return True
+        number = label.next
+    return False
+
+
+@inner
+def _offer(
+    terrain: Terrain, tables: Tables, number: int, u: float, cost: float, label: int, via: int, tried: bool
+) -> None:
+    state, floor, entry = tables.states[0], tables.floors[number], tables.queue[0]
+    if _is_bettered(terrain, tables, floor, u, cost):
+        return
+    h = height_on(floor, u)
+    entry.key, entry.tie = cost + _to_go(state, u, h), u + math.pi * h + math.e * cost
+    entry.cost, entry.label, entry.via, entry.tried = cost, label, via, tried
+    if entry.key > state.limit * (1 + ALIKE):
+        state.cut = 1
+    elif state.entries + 1 < len(tables.queue):
+        push(tables.queue, state.entries)
+        state.entries += 1
+    else:
+        state.full = 1
+
+
+@inner
+def _offer_exit(terrain: Terrain, tables: Tables, number: int, via: int, tried: bool) -> None:
+    label, way_off = tables.labels[number], tables.exits[via]
+    leave, arrive, length = way_off.near_u, way_off.far_u, way_off.least
+    if tried:
+        priced = way_off.priced and way_off.priced == tables.states[0].priced
+        leave, arrive, length = way_off.from_u, way_off.to_u, way_off.toll if priced else way_off.length
+    floor = tables.floors[label.floor]
+    if tried or not floor.priced or floor.priced != tables.states[0].priced:
+        length += walk_cost(tables, floor, label.u, leave)
+    else:  # It may take off before the dear ground.
+        length += abs(leave - label.u)
+    _offer(terrain, tables, way_off.floor, arrive, label.cost + length, number, via, tried)
+
+
+@inner
+def _settle(
+    terrain: Terrain,
+    tables: Tables,
+    places: Places,
+    number: int,
+    u: float,
+    cost: float,
+    parent: int,
+    via: int,
+) -> None:
+    state, floor, made = tables.states[0], _visited(tables, number), tables.states[0].labels
+    if made == len(tables.labels):
+        state.full = 1
+        return
+    label = tables.labels[made]
+    label.floor, label.u, label.cost, label.parent, label.via, label.next = (
+        number,
+        u,
+        cost,
+        parent,
+        via,
+        floor.label,
+    )
+    floor.label, state.labels = made, made + 1
+    _reach_places(terrain, tables, places, floor, made)
+    if cost + _to_go(state, u, height_on(floor, u)) >= state.worst * (1 - ALIKE):
+        return
+    first, end = exits_of(terrain, tables, floor)
+    for row in range(first, end):
+        way_off = tables.exits[row]
+        if way_off.state != SHUT and _may_board(terrain, floor, tables.floors[way_off.floor]):
+            _offer_exit(terrain, tables, made, row, way_off.kind < DROP)
+
+
+@inner
+def _reach_places(terrain: Terrain, tables: Tables, places: Places, floor: Row, made: int) -> None:
+    state, label, at, lowered = tables.states[0], tables.labels[made], floor.place, False
+    while at >= 0:
+        place = places[at]
+        cost = label.cost + walk_cost(tables, floor, label.u, place.u)
+        if place.kind == LINK_END:
+            if place.other >= 0 and places[place.other].floor >= 0:
+                far = places[place.other]
+                _offer(terrain, tables, far.floor, far.u, cost + place.length, made, -1 - at, True)
+        elif cost > state.limit * (1 + ALIKE):
+            state.cut = 1
+        elif cost < place.cost and state.passed < place.cost:
+            state.missing -= place.label < 0
+            place.cost, place.label, state.useful, lowered = cost, made, state.labels, True
+        at = place.next
+    if lowered and not state.missing:
+        state.worst = 0.0
+        for place in places:
+            state.worst = max(state.worst, place.cost) if place.label >= 0 else state.worst
+
+
+@inner
+def _may_board(terrain: Terrain, floor: Row, other: Row) -> bool:
+    """A floor that moves will be elsewhere by then, unless the walker's own moves with it."""
+    body, other_body = terrain.obstacles[floor.row].body, terrain.obstacles[other.row].body
+    if body == other_body:
+        return True
+    (vu, vh), (other_vu, other_vh) = velocity_of(terrain, body), velocity_of(terrain, other_body)
+    return bool(
+        min(distance(other_vu, other_vh), distance(other_vu - vu, other_vh - vh)) <= terrain.builds[0].still
+    )
+
+
+@inner
+def _note_closure(tables: Tables) -> None:
+    """A search that has run dry has found floors from which there is no way to any other."""
+    state = tables.states[0]
+    for label in tables.labels[: state.labels]:
+        floor = tables.floors[label.floor]
+        floor.closures = (floor.closures if floor.age == state.age else 0) | 1 << state.closures
+        floor.age = state.age
+    state.closures += 1
+
+
+@inner
+def _is_known_apart(tables: Tables, start: Row, goal: Row) -> bool:
+    here, there, age = tables.floors[start.floor], tables.floors[goal.floor], tables.states[0].age
+    return bool(here.age == age and here.closures & ~(there.closures if there.age == age else 0))

@@ -1,0 +1,126 @@
+"""The chart of floors and their exits, which is filled in as searches need it, and a search's own tables."""
+
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eqs.base.compiled import Floats, Row, inner
+
+
+def _table(floats: str, wholes: str) -> np.dtype[Any]:
+    return np.dtype([(name, "f8") for name in floats.split()] + [(name, "i8") for name in wholes.split()])
+
+
+FLOOR = _table(
+    "u0 u1 h0 slope "  # A straight stretch of an obstacle's top that no other covers.
+    "foot "  # How far below `h0` the body touches the ground at `u0`.
+    "left right low",  # The ground on which its exits depend. `low` is -inf over a pit.
+    "row firm alive "  # Its obstacle; as its edge has it; and 0 once that has been cut anew.
+    "walled0 walled1 "  # Whether another obstacle cuts it short at either end.
+    "first_exit exits epoch depends "  # `depends` is a hash of the obstacles over that ground.
+    "visit label place "  # The last search that came by, with the heads of its lists of labels and places here.
+    "priced tolls samples "  # The search for which `tolls[tolls:]` holds the cost up to each of `samples + 1` points.
+    "age closures",  # A bit for each closure of that age that holds it.
+)
+
+STEP, FALL, DROP, JUMP = range(4)
+"""An exit's kind. A fall goes straight down from a ledge, and a drop runs off it."""
+
+UNTRIED, OPEN, SHUT = range(3)
+
+EXIT = _table(
+    "from_u to_u length "  # Where the walker leaves one floor and has the next, run-up and run-out included.
+    "u h run rise lift "  # The flight between.
+    "near_u far_u least "  # The two floors' nearest points, and a bound on the length, known before it is tried.
+    "toll",
+    "kind way floor state priced",  # `way` is 1 or -1 along u, and `floor` is where it leads.
+)
+
+START, POINT, THING, LINK_END = range(4)
+"""A place's kind."""
+
+PLACE = _table(
+    "x y length "  # As given. `length` is that of a link that starts here.
+    "u h vu vh fallen "  # On its floor, and the velocity and length of the fall that takes it there.
+    "cost",
+    "kind slot other "  # The place to which a link leads from here, or -1.
+    "keen "  # 1 for a goal that wants the nearest floor, if it has no way.
+    "floor buried next label",
+)
+
+LABEL = _table(
+    "u cost",  # Where, and at what cost, a search has come onto a floor.
+    "floor parent via next",  # `via` is an exit, or else -1 less the place at which a link began.
+)
+
+ENTRY = _table("key tie cost", "label via tried")
+
+STATE = _table(
+    "limit worst cap u0 h0 u1 h1 "  # No goal costs more than `worst`. The box holds them all.
+    "passed",  # The highest key so far: a goal that costs less is final.
+    "epoch revision scenery "  # The epoch moves on when the hash of the scenery changes.
+    "floors exits waste full "  # The rows in use, those that are void, and whether a table has run out.
+    "age closures links "  # A closure is all that could be reached from some start, with those links.
+    "visit priced labels entries missing cut useful",
+)
+
+Floors = Annotated[NDArray[Any], FLOOR]
+Exits = Annotated[NDArray[Any], EXIT]
+Places = Annotated[NDArray[Any], PLACE]
+Labels = Annotated[NDArray[Any], LABEL]
+Entries = Annotated[NDArray[Any], ENTRY]
+States = Annotated[NDArray[Any], STATE]
+
+
+class Tables(NamedTuple):
+    states: States  # Of one row.
+    floors: Floors
+    exits: Exits
+    labels: Labels
+    queue: Entries
+    covers: Entries  # Room to sort the stretches of an edge that other obstacles cover.
+    tolls: Floats
+
+
+@inner
+def height_on(floor: Row, u: float) -> float:
+    height: float = floor.h0 + (u - floor.u0) * floor.slope
+    return height
+
+
+@inner
+def mixed(row: int, stamp: int) -> int:
+    """A hash of a shape as it now is. Sums of these do not depend on their order."""
+    bits = (row * 0x1E3779B97F4A7C15 + stamp + 1) * 0x3F58476D1CE4E5B9
+    return (bits ^ (bits >> 31)) * 0x14D049BB133111EB
+
+
+@inner
+def _before(a: Row, b: Row) -> bool:
+    """Ties go by place, so that the order of the shapes has no say."""
+    return bool(a.key < b.key or (a.key == b.key and a.tie < b.tie))
+
+
+@inner
+def push(heap: Entries, count: int) -> None:
+    """Add the entry in row 0 to a binary heap of `count` entries, which starts at row 1."""
+    at = count + 1
+    while at > 1 and _before(heap[0], heap[at // 2]):
+        heap[at] = heap[at // 2]
+        at //= 2
+    heap[at] = heap[0]
+
+
+@inner
+def pop(heap: Entries, count: int) -> None:
+    """Move the least of `count` entries to row 0."""
+    heap[0] = heap[1]
+    at = 1
+    while 2 * at < count:
+        child = 2 * at + (2 * at + 1 < count and _before(heap[2 * at + 1], heap[2 * at]))
+        if not _before(heap[child], heap[count]):
+            break
+        heap[at] = heap[child]
+        at = child
+    heap[at] = heap[count]

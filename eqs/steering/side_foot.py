@@ -1,0 +1,193 @@
+"""A walker on foot: one stride along the ground as it is now, over lips and slopes, and never off an edge."""
+
+import math
+
+from eqs.base.compiled import inner
+from eqs.navigation.side.build import LEVEL_ENOUGH, STEEPEST, clamp, to_frame, to_world
+from eqs.navigation.side.motion import fall, first_hit, ground, is_clear
+from eqs.navigation.side.terrain import ONE_WAY, YIELDING, Terrain, top_at, velocity_of, way_out
+from eqs.steering.side_air import launch, speed_up
+from eqs.steering.side_route import ask, height_of_run, point_at
+from eqs.steering.side_surroundings import room_ahead
+from eqs.steering.side_table import Mover, Nearby
+from eqs.steering.surroundings import Surroundings
+from eqs.steering.table import ARRIVED, STRAYED, WALKING, Walkers
+
+FREE, EDGE = -1, -2
+"""What ends a stride, in place of an obstacle's row."""
+
+_CLIMB = 2.0
+"""How much faster than its speed it goes up and down a lip."""
+_SNAGGED = 0.15
+
+
+@inner
+def walk_on(
+    around: Surroundings,
+    walkers: Walkers,
+    terrain: Terrain,
+    mover: Mover,
+    nearby: Nearby,
+    stop: int,
+    left: float,
+    u: float,
+    h: float,
+    slope: float,
+) -> None:
+    """At its pace, for no more than is `left`. `stop` ends its run, or is -1 if it has none."""
+    walker, stride, build, span = mover.walker, mover.stride, mover.build, mover.beat.span
+    if stride.thrown:  # It slides as the physics engine has it, but for its own grip.
+        stride.vu, stride.vh, stride.meant = (
+            stride.floor_vu + stride.pace,
+            velocity_of(terrain, walker.slot)[1],
+            0.0,
+        )
+        return
+    way, across = math.copysign(1.0, stride.pace), span / math.hypot(1.0, slope)
+    if way != stride.way:  # It is turning round.
+        stop, left = -1, math.inf
+    run = way * min(abs(stride.pace) * across, left)
+    to_u, to_h, met = _stride_along(terrain, mover, nearby, stop, u, h, run)
+    body = terrain.obstacles[met].body if met >= 0 else -1
+    pushes = met >= 0 and terrain.obstacles[met].kind == YIELDING and body != walker.door
+    if run:
+        fastest, whom = room_ahead(around, mover, way, slope, body if pushes else -1)
+        if _lets_pass(walkers, mover, whom if fastest < abs(stride.pace) else -1):
+            fastest, whom = 0.0, stride.waits_for
+        if fastest < abs(stride.pace):
+            stride.pace, walker.blocker, walker.held_back = way * fastest, whom, False
+            to_u, to_h, met = _stride_along(
+                terrain, mover, nearby, stop, u, h, way * min(abs(run), fastest * across)
+            )
+    move_to(mover, to_u, to_h)
+    if met != FREE and stop >= 0 and (met == EDGE or body != walker.door):
+        ask(mover, STRAYED)  # A new route may lead over it.
+    if pushes and met >= 0 and (walker.driven or abs(to_u - u) < build.margin):
+        stride.vu, stride.meant = stride.floor_vu + stride.pace * across / span, 0.0
+        stride.vh = stride.floor_vh + stride.pace * slope * across / span
+        walker.axis_x, walker.axis_y = to_world(build, across / span, slope * across / span)
+        walker.at_once, walker.blocker = False, walker.blocker if walker.blocker >= 0 else body
+    elif met != FREE and not pushes:
+        stride.pace, walker.blocker, walker.held_back = 0.0, body, False
+    elif walker.driven and to_h - stride.h > build.sink + build.margin and walker.stalled > _SNAGGED:
+        # The game's controller has not got it over a lip, so it hops.
+        stride.aim_u, stride.aim_h = to_u + way * build.margin, to_h
+        launch(mover, stride.pace, math.sqrt(2 * build.gravity * (max(to_h - h, 0.0) + 2 * build.margin)), h)
+
+
+@inner
+def _lets_pass(walkers: Walkers, mover: Mover, blocker: int) -> bool:
+    """Of two who meet, the later stands still while the other tries to jump over it."""
+    walker, stride, build = mover.walker, mover.stride, mover.build
+    if stride.waits_for < 0 and 0 <= blocker < walker.slot:
+        other = walkers[blocker]
+        stride.waits_for = blocker if other.way_x * walker.way_x + other.way_y * walker.way_y < 0 else -1
+    if stride.waits_for >= 0:
+        other = walkers[stride.waits_for]
+        ahead = (to_frame(build, other.x, other.y)[0] - stride.u) * stride.way
+        if (
+            other.state != WALKING
+            or not 0 < ahead < 2 * (build.width + other.radius) + other.speed**2 / other.accel
+        ):
+            stride.waits_for = -1
+    return bool(stride.waits_for >= 0)
+
+
+@inner
+def _stride_along(
+    terrain: Terrain, mover: Mover, nearby: Nearby, stop: int, u: float, h: float, run: float
+) -> tuple[float, float, int]:
+    """Where a move across along the ground ends, and what ends it."""
+    build, way = mover.build, math.copysign(1.0, run)
+    parts = math.ceil(2 * abs(run) / build.width)  # In parts, so as not to skip a thin wall.
+    for _ in range(parts):
+        to_u = u + run / parts
+        reach = build.step + build.sink + build.margin + STEEPEST * abs(to_u - u)
+        on_route = stop >= 0 and (point_at(mover, stop)[0] - to_u) * way > -build.margin
+        meant = height_of_run(mover, stop, way, to_u) if on_route else h
+        level, row, edge = ground(terrain, 0, nearby.people, to_u, h - reach, h + reach)
+        while row >= 0 and _passes_by(terrain, mover, row, level, max(h, meant)):
+            level, row, edge = ground(terrain, 0, nearby.people, to_u, h - reach, level - build.touch)
+        wall = _wall_at(terrain, nearby, to_u, level if row >= 0 else h, build.touch)
+        if wall < 0 and row >= 0 and not on_route and level > h and terrain.vertices[edge].nh < LEVEL_ENOUGH:
+            wall = row
+        if wall >= 0:
+            share = first_hit(terrain, 0, nearby.people, u, h, to_u - u, 0.0)[0]
+            return u + (share if share < 1 else 0.0) * (to_u - u), h, wall
+        # A route may cross a crack, and run a little beyond a ledge to drop from it. Off it, half a foot stays on.
+        beyond = to_u + way * (build.step if on_route else build.width / 4)
+        ahead = ground(
+            terrain, 0, nearby.people, beyond, h - reach - build.width / 2, h + reach + build.width / 2
+        )[1]
+        if on_route and row < 0:
+            if ahead < 0 and abs(point_at(mover, stop)[0] - to_u) > 2 * build.margin:
+                return u, h, EDGE
+            level = h
+        elif not on_route and (
+            row < 0 or (ahead < 0 and is_clear(terrain, 0, nearby.people, 0.0, beyond, h, 0.0, 0.0))
+        ):
+            return u, h, EDGE
+        u, h = to_u, level
+    return u, h, FREE
+
+
+@inner
+def _passes_by(terrain: Terrain, mover: Mover, row: int, level: float, meant: float) -> bool:
+    """Whether a floor is a one-way platform that it is not to step up onto."""
+    return bool(
+        terrain.obstacles[row].kind == ONE_WAY and level > meant + mover.build.sink + mover.build.margin / 2
+    )
+
+
+@inner
+def _wall_at(terrain: Terrain, nearby: Nearby, u: float, h: float, touch: float) -> int:
+    """The obstacle that a point is in, and rather a fixed one than one that may yield."""
+    wall = FREE
+    for row in terrain.found[: nearby.people]:
+        obstacle = terrain.obstacles[row]
+        if obstacle.kind != ONE_WAY and way_out(obstacle, terrain.vertices, u, h)[0] > 2 * touch:
+            wall = row if wall < 0 or terrain.obstacles[wall].kind == YIELDING else wall
+    return wall
+
+
+@inner
+def move_to(mover: Mover, u: float, h: float) -> None:
+    """Give it the velocity that takes it there, or up or down a lip on the way."""
+    walker, stride, build, beat = mover.walker, mover.stride, mover.build, mover.beat
+    if walker.driven:  # How deep it lies in the floor is the game's affair.
+        run, rise = u - stride.stand_u, h - stride.stand_h
+    else:  # A dynamic body stays in touch with the floor, by which games know that it stands.
+        run, rise = u - stride.u, h - stride.h - (min(build.sink, build.margin) / 4 if walker.mass else 0.0)
+    most = _CLIMB * walker.speed * beat.span + build.sink
+    if rise > most and not walker.driven:
+        run, walker.held_back = 0.0, True
+    falling = (max(stride.floor_vh - stride.vh, 0.0) + build.gravity * beat.span) * beat.span
+    rise, stride.meant = clamp(rise, -max(most, falling), most), run
+    # Where a frame has several steps, friction and damping slow it in all but the first.
+    boost = math.copysign(stride.boost * math.sqrt(min(abs(run) / (walker.speed * beat.span), 1.0)), run)
+    stride.vu, stride.vh = stride.floor_vu + run / beat.span + boost, stride.floor_vh + rise / beat.span
+    stride.vh += boost * rise / run if abs(run) * STEEPEST > abs(rise) else 0.0
+
+
+@inner
+def step_off(terrain: Terrain, mover: Mover, nearby: Nearby, row: int) -> None:
+    """From someone's head, to the side of its goal if there is ground on that side."""
+    walker, stride, build, head = mover.walker, mover.stride, mover.build, terrain.obstacles[row]
+    way = math.copysign(1.0, to_frame(build, walker.goal_x, walker.goal_y)[0] - (head.x0 + head.x1) / 2)
+    beside = head.x1 + build.margin if way > 0 else head.x0 - build.margin
+    walled = (
+        first_hit(terrain, 0, nearby.people, stride.stand_u, stride.stand_h, beside - stride.stand_u, 0.0)[1]
+        >= 0
+    )
+    if walled or fall(terrain, nearby.end, beside, stride.stand_h, 0.0, 0.0)[0] < 0:
+        way = -way
+    walker.event = ARRIVED if head.body == walker.met and walker.state == WALKING else walker.event
+    stride.way, stride.lost = way, 1
+    speed_up(mover, way * walker.speed * (walker.state == WALKING and not walker.event))
+    run = stride.pace * mover.beat.span
+    run *= first_hit(terrain, 0, nearby.people, stride.stand_u, stride.stand_h, run, 0.0)[0]
+    move_to(
+        mover,
+        stride.stand_u + run,
+        max(stride.stand_h, top_at(head, terrain.vertices, stride.stand_u + run)[0]),
+    )

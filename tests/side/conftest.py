@@ -1,0 +1,75 @@
+import math
+
+import pytest
+from pymunk import Body
+
+from benchmarks.platforms import Stage
+from eqs import PathDistance
+
+
+class Level(Stage):
+    """A stage that notes where its first thing goes. All is in pixels with y up, whatever its own units."""
+
+    def __init__(self, *arguments, **options):
+        super().__init__(*arguments, **options)
+        self.trail = []
+
+    def ground(self, *edges):
+        """Stretches of ground at height 0, from the first edge to the second, the third to the fourth, and so on."""
+        return [self.box(left, -60, right, 0) for left, right in zip(edges[::2], edges[1::2], strict=True)]
+
+    def deck(self, left, right, velocity, top=0):
+        self.space.add(body := Body(body_type=Body.KINEMATIC))
+        self.box(left, top - 20, right, top, body=body)
+        body.velocity = self.at(*velocity)
+        return body
+
+    def crate(self, x, size=30, feet=0):
+        return self.body(x, feet, size=(size, size), friction=0.5)
+
+    def where(self, thing):
+        return self.pixels(thing.position)
+
+    def distance(self, agent, x, y, **options):
+        return PathDistance(**options).values(agent, [self.at(x, y)])[0] / self.unit
+
+    def path(self, agent, x, y, **options):
+        points = self.world.path(agent, self.at(x, y), **options)
+        return None if points is None else [self.pixels(point) for point in points]
+
+    def send(self, agent, x, y, **options):
+        return self.world.walk(agent, self.at(x, y), **options)
+
+    def idle(self, seconds, each_frame=None):
+        for _ in range(round(seconds * self.rate)):
+            if each_frame:
+                each_frame()
+            self.frame()
+            self.trail.append(self.where(self.world.things[0]))
+
+    def play(self, *walks, seconds=20, each_frame=None):
+        """Until all the walks end, which they must. Returns whether all arrived."""
+        until = self.world.time + seconds
+        while not all(walk.done for walk in walks):
+            assert self.world.time < until, walks
+            self.idle(1 / self.rate, each_frame)
+        return all(walk.arrived for walk in walks)
+
+    @property
+    def lowest(self):
+        return min((y for _, y in self.trail), default=math.inf)
+
+
+@pytest.fixture(params=["pixels", "metres"])
+def level(request):
+    return Level(request.param)
+
+
+@pytest.fixture
+def make_level():
+    return Level
+
+
+@pytest.fixture(params=[Body.DYNAMIC, Body.KINEMATIC], ids=["dynamic", "kinematic"])
+def kind(request):
+    return request.param

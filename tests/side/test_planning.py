@@ -1,0 +1,321 @@
+"""What routes under gravity promise."""
+
+import copy
+import math
+import pickle
+from itertools import pairwise
+from random import Random
+
+import numpy as np
+import pytest
+import shapely
+from pymunk import Body, Circle, Poly
+
+from benchmarks.platforms import furnish
+from eqs import (
+    Agent,
+    Budget,
+    CoverSpots,
+    EnvQuery,
+    Footing,
+    Grounded,
+    PathDistance,
+    PathExposure,
+    ReachesFirst,
+    Row,
+)
+from eqs.navigation.route import Kind
+from eqs.things.walkers import walker_of
+from physics_bridge import Inside
+
+
+def longest_jump(speed, height):
+    return 2 * speed * math.sqrt(2 * height / 900)
+
+
+def zone(level, left, right, top=40):
+    shape = level.box(left, 0, right, top)
+    shape.sensor = True
+    return Inside(shape)
+
+
+@pytest.mark.parametrize(("share", "crossed"), [(0.95, True), (1.01, False)])
+def test_a_pit_is_jumped_only_if_the_gait_goes_so_far(level, share, crossed):
+    level.ground(-200, 0, far := 24 + share * longest_jump(120, 70), 600)
+    assert math.isfinite(level.distance(level.actor(-100, 0, level.gait(jump=70)), far + 50, 24)) is crossed
+
+
+@pytest.mark.parametrize(("height", "climbed"), [(67, True), (70, False)])
+@pytest.mark.parametrize("form", ["box", "disc"])
+def test_a_ledge_is_jumped_only_with_a_margin(level, height, climbed, form):
+    level.ground(-200, 200)
+    level.box(100, 0, 200, height)
+    guard = level.actor(0, 0, level.gait(jump=70), form=form)
+    assert math.isfinite(level.distance(guard, 150, height + 20)) is climbed
+
+
+@pytest.mark.parametrize(("ceiling", "crossed"), [(75, True), (55, False)])
+def test_under_a_ceiling_a_jump_is_lower_or_none(level, ceiling, crossed):
+    level.ground(-200, 0, 70, 300)
+    level.box(-200, ceiling, 300, 400)
+    path = level.path(level.actor(-100, 0, level.gait(jump=100)), 200, 24)
+    assert (path is not None) is crossed
+    assert not crossed or max(y for _, y in path) + 24 < ceiling
+
+
+@pytest.mark.parametrize("form", ["box", "disc"])
+@pytest.mark.parametrize(("step", "height", "passed"), [(10, 10, True), (10, 11, False), (20, 19, True)])
+def test_step_is_the_highest_lip(level, form, step, height, passed):
+    level.ground(-100, 300)
+    level.box(100, 0, 300, height)
+    assert (
+        math.isfinite(level.distance(level.actor(0, 0, level.gait(step=step), form=form), 200, 35)) is passed
+    )
+
+
+@pytest.mark.parametrize(("drop", "dared"), [(201, True), (199, False)])
+def test_drop_is_the_farthest_fall(level, drop, dared):
+    level.ground(-100, 400)
+    level.box(-100, 0, 50, 200)
+    assert (
+        math.isfinite(level.distance(level.actor(0, 200, level.gait(drop=drop, jump=40)), 300, 24)) is dared
+    )
+
+
+@pytest.mark.parametrize("form", ["box", "disc"])
+def test_it_falls_down_a_narrow_shaft_and_slides_down_a_steep_slope(level, kind, form):
+    level.ground(-100, 700)
+    level.box(-100, 300, 50, 600)
+    level.box(78, 400, 200, 700)
+    level.poly((-100, 0), (200, 0), (50, 300), (-100, 300))
+    assert level.play(level.send(level.actor(0, 600, form=form, kind=kind), 400, 20))
+
+
+def test_it_finds_a_small_ledge_far_below(level):
+    level.box(-100, 900, 0, 920)
+    level.box(120, 100, 140, 110)
+    assert level.play(level.send(level.actor(-50, 920), 130, 134))
+
+
+def test_seams_and_chains_of_segments_are_one_floor(level):
+    for tile in range(10):
+        level.box(32 * tile, -32, 32 * tile + 32, 0)
+    for a, b in pairwise((320 + 20 * number, 0) for number in range(10)):
+        level.line(a, b)
+    guard = level.actor(16, 0, level.gait(step=0, jump=50))
+    assert level.distance(guard, 480, 24) == pytest.approx(464)
+    assert len(level.path(guard, 480, 24)) == 2
+
+
+def test_a_body_of_several_shapes_stands_on_the_lowest(level):
+    level.ground(-100, 400)
+    level.box(150, 50, 200, 100)
+    body = Body(1, math.inf)
+    feet, head = (Circle(body, radius * level.unit, level.at(0, y)) for radius, y in ((10, 10), (7, 38)))
+    level.space.add(body, feet, head)
+    guard = level.world.add(body, team="guards", gait=level.gait())
+    assert level.distance(guard, 300, 0) == pytest.approx(300)
+    assert level.play(level.send(guard, 300, 0))
+    level.box(50, 44, 100, 100)
+    assert math.isnan(level.distance(guard, 0, 0))
+
+
+def test_a_moved_crate_and_a_removed_bridge_are_seen_at_once(level):
+    _, bridge, _ = level.ground(-200, 0, 0, 300, 300, 600)
+    level.box(500, 0, 600, 90)
+    guard, crate = level.actor(-100, 0, level.gait(jump=60)), level.crate(-160, 45)
+    assert math.isnan(level.distance(guard, 550, 114))
+    crate.position = level.at(470, 22.5)
+    assert level.distance(guard, 550, 114) > 650
+    level.space.remove(bridge)
+    assert math.isnan(level.distance(guard, 550, 114))
+
+
+def test_measures_promise_nothing_beyond_a_crate_that_a_walk_would_push(level):
+    level.ground(-100, 600)
+    guard, crate = level.actor(0, mass=10), level.crate(100)
+    assert math.isnan(level.distance(guard, 300, 24))
+    assert level.play(level.send(guard, 300, 24))
+    assert level.where(crate)[0] > 320
+
+
+def test_a_route_goes_over_a_crate_if_it_can(level, kind):
+    level.ground(-100, 600)
+    guard, crate = level.actor(0, 0, level.gait(jump=50), kind=kind), level.crate(100)
+    assert level.play(level.send(guard, 300, 24))
+    assert level.where(crate)[0] == pytest.approx(100, abs=2)
+
+
+def test_no_route_boards_a_platform_that_moves(level):
+    level.ground(-200, 0, 300, 500)
+    deck, guard = level.deck(30, 270, (0, 30)), level.actor(-100, 0, level.gait(jump=60))
+    assert math.isnan(level.distance(guard, 400, 24))
+    deck.velocity = 0, 0
+    assert level.distance(guard, 400, 24) > 500
+
+
+def test_one_way_platforms_are_floors_from_above_only(level):
+    level.ground(-300, 300)
+    level.box(-300, 52, 300, 60, one_way=True)
+    below, above = (level.actor(0, feet, level.gait(jump=70)) for feet in (0, 60))
+    assert level.distance(below, 0, 84) < 200
+    assert math.isnan(level.distance(above, 0, 24))
+    assert Footing(30 * level.unit).values(above, [level.at(0, 84)]).tolist() == [1]
+    row = Grounded(Row(Agent, 100 * level.unit, 50 * level.unit), drop=30 * level.unit)
+    for agent, height in (below, 24), (above, 84):
+        assert [level.pixels(spot)[1] for spot in row.positions(agent)] == pytest.approx([height] * 5)
+
+
+def test_nobody_is_sent_to_stand_on_the_brink(level):
+    level.ground(-100, 100)
+    guard = level.actor(0)
+    assert level.distance(guard, 99, 24) == pytest.approx(99)
+    assert math.isnan(level.distance(guard, 108, 24))
+
+
+def test_a_limit_bounds_the_cost(level):
+    level.ground(-100, 400)
+    guard = level.actor(0)
+    assert level.distance(guard, 200, 24, limit=201 * level.unit) == pytest.approx(200)
+    assert math.isnan(level.distance(guard, 200, 24, limit=199 * level.unit))
+
+
+def test_each_runs_its_own_race(level):
+    level.ground(-400, 0, 90, 400)
+    guard, thief = level.actor(-300, 0, level.gait(jump=70)), level.actor(-20, team="thieves")
+    spots = [level.at(200, 24), level.at(-60, 24)]
+    wins, loses = ReachesFirst(thief).values(guard, spots)
+    assert wins > loses
+
+
+def test_exposure_counts_the_arc_of_a_jump(level):
+    level.ground(-200, 0, 100, 300)
+    level.box(400, -60, 420, 50)
+    guard = level.actor(-100, 0, level.gait(jump=70))
+    exposed = PathExposure([level.at(5000, 50)]).values(guard, [level.at(200, 24), level.at(-30, 24)])
+    assert 40 < exposed[0] / level.unit < 120
+    assert exposed[1] == 0
+
+
+def test_mud_costs_more_and_a_gallery_goes_over_it(level):
+    level.ground(-100, 700)
+    guard, mud = level.actor(0), {zone(level, 150, 450): 3}
+    assert level.distance(guard, 600, 24, avoid=mud) == pytest.approx(600 + 900, rel=0.01)
+    level.box(130, 55, 470, 60)
+    guard.gait = level.gait(jump=75)
+    assert level.distance(guard, 600, 24) == pytest.approx(600)
+    assert 600 < level.distance(guard, 600, 24, avoid=mud) < 760
+    assert level.play(level.send(guard, 600, 24, avoid=mud))
+    assert all(y > 40 for x, y in level.trail if 150 < x < 450)
+
+
+def test_what_is_forbidden_is_jumped_or_bars_the_way_but_may_be_left(level, kind):
+    level.ground(-100, 500)
+    spikes = {zone(level, 150, 190, top=30): math.inf}
+    guard, inside = level.actor(0, kind=kind), level.actor(170)
+    assert math.isnan(level.distance(guard, 300, 24, avoid=spikes))
+    assert level.distance(inside, 300, 24, avoid=spikes) == pytest.approx(130)
+    level.space.remove(inside.body, *inside.body.shapes)
+    guard.gait = level.gait(jump=50, avoid=spikes)
+    assert level.play(level.send(guard, 300, 24))
+    assert all(y > 30 for x, y in level.trail if 150 < x < 190)
+
+
+def test_a_flyer_goes_as_if_seen_from_above(level, kind):
+    level.ground(-100, 500)
+    level.box(100, 0, 120, 200)
+    level.box(200, 100, 400, 110, one_way=True)
+    bat = level.actor(0, 50, level.gait(flies=True), form="disc", kind=kind)
+    assert level.distance(bat, 0, 362) == pytest.approx(300)
+    assert level.play(level.send(bat, 300, 300))
+    assert level.where(bat) == pytest.approx((300, 300), abs=3)
+
+
+def test_a_spot_whose_floor_has_gone_is_no_longer_valid(level):
+    _, far = level.ground(-100, 100, 100, 400)
+    level.box(80, 0, 100, 70)
+    guard, enemy = level.actor(200), level.actor(0, team="thieves")
+    result = EnvQuery(CoverSpots(enemy, Agent, *(size * level.unit for size in (60, 15, 20)))).run(guard)
+    assert result.still_valid()
+    level.space.remove(far)
+    assert not result.still_valid()
+
+
+def scenery(level):
+    """As shapely has it, without the one-way platforms."""
+    solids = []
+    for shape in level.space.shapes:
+        if shape.body is level.space.static_body and not shape.collision_type:
+            corners = shape.get_vertices() if isinstance(shape, Poly) else (shape.a, shape.b)
+            core = shapely.MultiPoint([level.pixels(corner) for corner in corners]).convex_hull
+            solids.append(core.buffer(shape.radius / level.unit) if shape.radius else core)
+    return shapely.union_all(solids)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_whole_body_clears_each_arc_and_the_gait_can_fly_it(make_level, seed):
+    level = make_level(["pixels", "metres", "askew"][seed % 3])
+    tops, solid = furnish(level, Random(seed + 4)), scenery(level)
+    guard, flights = level.actor(30, 0, level.gait(150, jump=100)), 0
+    for left, right, top in tops:
+        walk = level.send(guard, (left + right) / 2, top)
+        level.world.update(0)
+        route = walk.route
+        for leg, point in zip(route.legs, route.points, strict=False) if route else ():
+            (x, y), (across, up) = level.pixels(point), level.pixels(leg.launch)
+            if across:
+                flights += 1
+                assert abs(across) <= 150.001 and up**2 / 1800 <= 100.001
+                to_x = level.pixels(route.points[route.legs.index(leg) + 8])[0]
+                t = np.linspace(0, (to_x - x) / across, 60)
+                xs, ys = x + across * t, y + up * t - 450 * t * t
+                assert not solid.intersects(shapely.box(xs - 11.99, ys - 23.99, xs + 11.99, ys + 23.99)).any()
+        if route:
+            assert route.cost == pytest.approx(np.hypot(*np.diff(route.points, axis=0).T).sum(), rel=1e-3)
+    assert flights > 0
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_answers_do_not_depend_on_history(make_level, seed):
+    level, draw = make_level(), Random(seed)
+    tops = furnish(level, draw)
+    guard, crate = level.actor(30, 0, level.gait(150, jump=80)), level.crate(60, 40)
+    spots = [level.at(draw.uniform(left, right), top) for left, right, top in tops]
+    for _ in range(12):
+        left, right, top = draw.choice(tops)
+        crate.position = level.at(draw.uniform(left, right), top + 20)
+        if draw.random() < 0.5:
+            shape = draw.choice(list(level.space.static_body.shapes)[5:])
+            shape.sensor = not shape.sensor
+        twin = pickle.loads(pickle.dumps(guard)) if seed else copy.deepcopy(guard)
+        fresh = PathDistance().values(twin, spots)
+        for _ in range(2):
+            assert PathDistance().values(guard, spots) == pytest.approx(fresh, nan_ok=True)
+
+
+def test_a_search_pauses_and_goes_on_in_a_copy(make_level):
+    level = make_level()
+    for number in range(300):
+        level.box(100 * number, -20, 100 * number + 50, 0)
+    level.world.budget = Budget(items=200)
+    walk = level.send(level.actor(20, 0, level.gait(jump=60)), 29920, 24)
+    level.idle(2 / 60)
+    twin = copy.deepcopy(walk)
+    assert walk.route is None
+    for _ in range(200):
+        for each in (walk, twin):
+            each.agent.world.update(0)
+        assert (walk.route is None) == (twin.route is None)
+    assert np.array_equal(walk.route.points, twin.route.points)
+
+
+def test_a_survey_says_why_a_ledge_is_out_of_reach(level):
+    level.ground(-200, 100, 170, 300, 500, 600)
+    level.box(-150, 100, -50, 110)
+    guard = level.actor(0, 0, level.gait(jump=60))
+    level.world.refresh()
+    corners = np.array([level.at(-300, -100), level.at(700, 300)])
+    found = level.world.paths.side.survey(guard.position, walker_of(guard), corners.min(0), corners.max(0))
+    assert (found.reached.sum(), len(found.floors)) == (2, 4)
+    assert [kind for kind, _ in found.arcs] == [Kind.JUMP]
+    assert sorted(why.partition(":")[0] for _, why in found.misses) == ["too far", "too high"]
