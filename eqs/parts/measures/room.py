@@ -170,7 +170,11 @@ class Footing(Measure, Value):
         geometry = items.batch.geometry
         below["slot"] = -1  # No viewer: the agent judges what is clutter.
         hits = geometry.cast(
-            items.table, below, partners, items.batch.slots, geometry.blocking("solid", self.layers)
+            items.table,
+            below,
+            partners,
+            items.batch.slots,
+            geometry.blocking("solid", self.layers, platforms=True),
         )
         return np.isfinite(hits).astype(np.float64)
 
