@@ -55,7 +55,7 @@ class Writer:
     def __init__(self, file: BinaryIO) -> None:
         self.state: State = {}
         self.moments = 0
-        self._file = file
+        self._file, self._writing = file, False
         self._set: State = {}
         self._patch: State = {}
         self._drop: list[str] = []
@@ -108,6 +108,7 @@ class Writer:
     def flush(self) -> None:
         if not (self._index["times"] or self._index["runs"]):
             return
+        self._writing = True
         if not self._chunks:
             self._write("format.json", json.dumps({"format": FORMAT, "version": VERSION}).encode())
         body = _dumps(self._body)
@@ -120,15 +121,17 @@ class Writer:
             self._since_key += len(body)
         if max(self._index_bytes, self._key_bytes + self._since_key) > LIMIT:
             raise OSError(f"it would unpack to over {LIMIT >> 20} MiB at once")
-        self._write(f"{self._chunks:06}.gz", zlib.compress(index, 1, _GZIP) + packed)
+        self._write(f"{self._chunks:06}.gz", zlib.compress(index, 0, _GZIP) + packed)
         self._file.flush()
-        self._chunks += 1
+        self._chunks, self._writing = self._chunks + 1, False
         self._begin_chunk(self._since_key > min(max(4 * self._key_bytes, _LEAST_BETWEEN_KEYS), LIMIT // 4))
 
     def close(self) -> None:
+        """After a failed write, nothing more is added, so that the file reads as one that was cut short."""
         with self._file:
-            self.flush()
-            self._file.write(bytes(2 * _BLOCK))
+            if not self._writing:
+                self.flush()
+                self._file.write(bytes(2 * _BLOCK))
 
     def _begin_chunk(self, key: bool) -> None:
         self._index: dict[str, Any] = {"key": key, "times": [], "runs": [], "events": []}
@@ -318,7 +321,7 @@ def _members(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
         if not 0 <= size <= LIMIT:
             raise ValueError(f"a chunk has {size:,} bytes")
         offset, data = file.tell(), file.read(size)
-        if len(data) < size:
+        if len(data) < size or data.endswith(bytes(8)):  # A loss of power may leave zeros at the end.
             return
         file.seek(-size % _BLOCK, 1)
         yield offset, data

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple, Self
 
 from pymunk import ShapeFilter, Space
 
-from eqs import Attitude, EnvQuery, Result, Thing, Walk, World
+from eqs import Attitude, EnvQuery, Result, Sight, Thing, Walk, World
 from eqs.base import checks
+from eqs.base.callbacks import Listeners
 from eqs.engine import explain
 from eqs.engine.recheck import frozen
 from eqs.parts.params import Params
@@ -89,10 +90,10 @@ class Recorder:
         self._begun: dict[tuple[Thing, int], list[_Begun]] = {}
         self._ran: Sequence[Thing] = ()
         self._polls = 0
-        self._taken = self._flushed = -math.inf
+        self._taken = self._due = self._flushed = -math.inf
         self._open = recorders.open
         self._open.add(self)
-        self._hooks = [
+        self._hooks: list[tuple[Listeners, Callable[..., None]]] = [
             (world.before_run, self._before_run),
             (world.observers, self._after_run),
             (world.after_update, self._after_update),
@@ -119,7 +120,7 @@ class Recorder:
 
     @_guarded
     def _close(self) -> None:
-        if self._taken != self._world.time:
+        if self._taken != self._world.time or self._due < self._taken:
             self._moment()
         self._writer.close()
         self._stop()
@@ -134,35 +135,47 @@ class Recorder:
     def _moment(self, running: Sequence[Thing] = ()) -> int:
         everyone = len(self._world.roster.by_body)
         whole = not self._polls or self._polls + everyone <= _POLLS
-        self._survey.take(running, None if whole else [*self._ran, *running])
+        thorough = bool(running) or self._must_flush()
+        self._survey.take(running, None if whole else [*self._ran, *running], thorough)
         self._polls += everyone
         self._ran, self._taken = running, self._world.time
+        self._plan()
         return self._writer.end_moment(self._taken)
+
+    def _plan(self) -> None:
+        """A flush takes a moment, so another just before it would be wasted."""
+        flush, regular = self._flushed + _FLUSH, self._taken + self._every * (1 - 1e-6)
+        self._due = regular if regular + self._every / 2 < flush else flush
+
+    def _must_flush(self) -> bool:
+        return not self._flushed <= self._world.time < self._flushed + _FLUSH
 
     def _flush(self) -> None:
         self._writer.flush()
         self._flushed = self._world.time
-        self._begun = {key: runs for key, runs in self._begun.items() if key[0].slot >= 0}
+        self._plan()
         while len(self._begun) > 2 * len(self._world.roster.by_body) + _KNOWN_QUERIES:
             del self._begun[next(iter(self._begun))]  # Of runs that raised an error.
 
-    @_guarded
     def _after_update(self) -> None:
         world, self._polls = self._world, 0
-        events = world.events and [
-            each
-            for each in world.events
-            if each.thing is None
-            or world.roster.attitude(each.agent.team, each.thing.team) is not Attitude.FRIENDLY
-        ]
-        unwritten = abs(world.time - self._flushed)  # Loading a saved game turns the clock back.
-        if events or unwritten >= _FLUSH or abs(world.time - self._taken) >= self._every * (1 - 1e-6):
-            moment = self._moment()
-            for event in events:
-                what = "a noise" if event.thing is None else explain.name(event.thing)
-                words = f"{event.kind}: {what}, by {event.sense.__name__}"
-                self._writer.add_event([moment, "sense", event.agent.order, words])
-            if unwritten >= _FLUSH - min(self._every, 0.25) or self._writer.full:
+        if world.events or not self._taken <= world.time < self._due:  # Loading a game turns the clock back.
+            self._catch_up()
+
+    @_guarded
+    def _catch_up(self) -> None:
+        world, urgent = self._world, False
+        for event in world.events:
+            if event.thing and world.roster.attitude(event.agent.team, event.thing.team) is Attitude.FRIENDLY:
+                continue
+            what = "a noise" if event.thing is None else explain.name(event.thing)
+            words = f"{event.kind}: {what}, by {event.sense.__name__}"
+            self._writer.add_event([self._writer.moments, "sense", event.agent.order, words])
+            fades = event.kind == "forgotten" or (event.kind == "lost" and not issubclass(event.sense, Sight))
+            urgent |= not fades  # Those that only time brings about can wait for the next moment.
+        if urgent or not self._taken <= world.time < self._due:
+            self._moment()
+            if self._must_flush() or self._writer.full:
                 self._flush()
 
     @_guarded
@@ -170,7 +183,7 @@ class Recorder:
         """It is marked at the next moment, since the world is in the middle of a step."""
         words = f"the walk to {explain.place(walk.position)} failed: {walk.reason}"
         self._writer.add_event([self._writer.moments, "walk", walk.agent.order, words])
-        self._taken = -math.inf
+        self._due = -math.inf
 
     @_guarded
     def _before_run(self, query: EnvQuery, agents: Sequence[Thing], params: Sequence[Params]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
-from pymunk import Body, Shape, ShapeFilter, Space
+from pymunk import Body, PivotJoint, Shape, ShapeFilter, Space
 
 from behavior.brain import OutlineRow
 from eqs import Thing
@@ -20,7 +20,7 @@ from eqs.things.claims import Claim
 from eqs.things.gait import Avoid
 from physics_bridge.recording import shapes
 from physics_bridge.recording.archive import Packed, State
-from physics_bridge.recording.survey import LETTERS
+from physics_bridge.recording.survey import LETTERS, NEXT_ROW
 from physics_bridge.recording.values import Decoder, enum_member, holds_code, is_code
 from physics_bridge.world import PymunkWorld
 
@@ -117,7 +117,7 @@ class Replay:
         for order, nodes in shown["tree"].items():
             rows = [
                 OutlineRow(depth, label, _STATUSES[told[:1]], told[1:])
-                for (depth, label), told in zip(nodes, shown["statuses"][order], strict=True)
+                for (depth, label), told in zip(nodes, shown["statuses"][order].split(NEXT_ROW), strict=True)
             ]
             brains.append(
                 RecordedBrain(self.things[order], self.decode.attributes(shown["board"].get(order, {})), rows)
@@ -142,6 +142,7 @@ class Replay:
 
     def _show_space(self, state: State, new: Sections, stale: set[int]) -> None:
         space = self.world.space
+        space.remove(*space.constraints)
         for number, told in self._shown["shape"].items():
             if new["shape"].get(number) != told or told["body"] in stale:
                 if (shape := self._shapes.pop(number)).space is not None:
@@ -168,6 +169,11 @@ class Replay:
                 self._shapes[number] = shape = shapes.make_shape(told, body := self._bodies[told["body"]])
                 if body.space is not None:
                     space.add(shape)
+        for pair in state["joints"]:
+            if all(number in self._bodies and self._bodies[number].space for number in pair):
+                joint = PivotJoint(self._bodies[pair[0]], self._bodies[pair[1]], (0, 0), (0, 0))
+                joint.collide_bodies, joint.max_force = False, 0
+                space.add(joint)
 
     def _add_things(self) -> None:
         for order, told in sorted(self._shown["thing"].items()):
@@ -190,7 +196,14 @@ class Replay:
         looks = np.vstack(
             [np.empty((0, len(COLUMNS["looks"]))), *(each.array() for each in self._shown["looks"].values())]
         )
-        oldest = {(agent, sense): time for agent, sense, time in state["oldest_looks"].array().tolist()}
+        asked, table = state["oldest_looks"]
+        oldest = {
+            (agent, sense): math.nextafter(asked, math.inf)
+            for agent, sense in saved["senses"][:, :2].tolist()
+        }
+        oldest |= {
+            (agent, sense): time for agent, sense, time in table.array().tolist() if (agent, sense) in oldest
+        }
         kept = [time >= oldest.get((agent, sense), math.inf) for agent, sense, time in looks[:, :3].tolist()]
         return saved | {"looks": looks[kept], "names": [plain(thing.name) for thing in self.things.values()]}
 

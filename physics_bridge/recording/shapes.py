@@ -115,6 +115,12 @@ class SpaceSurvey:
         space = self._space
         self._writer.put("space", [*space.gravity, space.collision_slop, space.damping])
 
+    def take_joints(self) -> None:
+        """Only those that keep two bodies from colliding, as routes pass what the walker carries."""
+        joined = ((joint.a, joint.b) for joint in self._space.constraints if not joint.collide_bodies)
+        pairs = ([self.numbers.get(body) for body in pair] for pair in joined)
+        self._writer.put("joints", [pair for pair in pairs if all(pair)])
+
     def note(self, body: Body) -> None:
         """Look at a body now. No journal hears of a new mass, or of its becoming a thing's."""
         inside, was_outside = body.space is self._space, self._outside.pop(body, False) is None

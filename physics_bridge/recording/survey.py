@@ -21,15 +21,16 @@ from eqs.saving.format import COLUMNS
 from eqs.things.claims import Claim
 from physics_bridge.recording.archive import Packed, Writer
 from physics_bridge.recording.shapes import SpaceSurvey
-from physics_bridge.recording.values import Encoder, is_code
+from physics_bridge.recording.values import MOST_MEMBERS, Encoder, is_code
 
 _TRAITS = ("name", "team", "tags", "blocks", "gait")
 _traits_of = attrgetter(*_TRAITS)
 _task_state = attrgetter("status", "reason", "waits_for")
-_WALK_STATE = ["state", "leader", "door", "blocker", "stalled", "corner", "goal_x", "goal_y"]
-"""The columns of the steering's table that a walk's state, leg and goal follow from."""
+_WALK_STATE = ["state", "leader", "door", "blocker", "corner", "goal_x", "goal_y"]
+"""The columns of the steering's table that a walk's state, leg and goal follow from, with "stalled"."""
 LETTERS = {"idle": "", "running": "R", "success": "S", "failure": "F", "stopped": "X"}
 """How a row of a tree begins. Its reason follows."""
+NEXT_ROW = "|"
 _TIME = COLUMNS["looks"].index("time")
 
 
@@ -47,8 +48,11 @@ class Survey:
         self._sensors: object = None
         self._looks: deque[tuple[str, float]] = deque()  # Each key, with the time at which it was written.
 
-    def take(self, running: Collection[Thing], only: Collection[Thing] | None) -> None:
-        """`running` are about to run a query. Given `only` some things, the others are taken to be as they were."""
+    def take(self, running: Collection[Thing], only: Collection[Thing] | None, thorough: bool) -> None:
+        """`running` are about to run a query. Given `only` some things, the others are taken to be as they were.
+
+        Unless it is `thorough`, it does not ask for joints, nor which past looks have been forgotten.
+        """
         world, writer = self._world, self._writer
         if self._perception is not world.perception:  # A game was loaded, which may renumber the things.
             self._perception, self._sensors = world.perception, None
@@ -57,6 +61,8 @@ class Survey:
             self._call_roll(things)
             only = None
         self._space.take()
+        if thorough:
+            self._space.take_joints()
         if senses_changed := self._sensors != world.perception.memory.sensors:
             self._sensors, only = world.perception.memory.sensors.copy(), None
             self._drop_looks(math.inf)  # They go by the numbers of the senses.
@@ -73,8 +79,9 @@ class Survey:
                 [*each.a, *each.b, self.encode(each.tag), each.length, each.both_ways] for each in links.all
             )
             writer.put("links", list(ends))
-        saved = capture(world)
-        self._new_looks(saved.pop("looks"))
+        since = self._looks[-1][1] if self._looks else -math.inf
+        saved = capture(world, -math.inf if thorough else since)
+        self._new_looks(saved.pop("looks"), since, thorough or not self._looks)
         for key, value in saved.items():
             (writer.put_table if type(value) is np.ndarray else writer.put)("saved/" + key, value)
 
@@ -93,10 +100,10 @@ class Survey:
     def _walks_and_trees(self) -> None:
         steering = self._world.steering
         brains = {brain.agent: brain for brain in brains_in(self._world)}
-        rows = steering.walkers[_WALK_STATE].tolist() if steering.walks else []
+        rows, stalled = steering.walkers[_WALK_STATE].tolist(), steering.walkers["stalled"].tolist()
         for thing, watch in self._watches.items():
-            walk, brain = steering.walks.get(thing.slot), brains.get(thing)
-            if (walking := walk and (walk, walk.route, rows[thing.slot])) != watch.walking:
+            walk, brain = steering.walks.get(slot := thing.slot), brains.get(thing)
+            if (walking := walk and (walk, walk.route, rows[slot], stalled[slot] // 0.1)) != watch.walking:
                 watch.take_walk(walk, walking)
             if brain is not None or watch.brain is not None:
                 watch.take_tree(brain)
@@ -111,17 +118,18 @@ class Survey:
             self._claims[claim] = number = next(self._serials)
             self._writer.put(f"claim/{number}", describe_claim(claim, self.encode))
 
-    def _new_looks(self, looks: Matrix) -> None:
+    def _new_looks(self, looks: Matrix, since: float, whole: bool) -> None:
         """Each look is written once. A second table says how far back each sight still remembers."""
-        firsts = np.ones(len(looks), np.bool_)
-        firsts[1:] = (looks[1:, 0] != looks[:-1, 0]) | (looks[1:, 1] != looks[:-1, 1])
-        oldest = looks[firsts, : _TIME + 1]
-        self._writer.put_table("oldest_looks", oldest)
-        new = looks[looks[:, _TIME] >= self._looks[-1][1]] if self._looks else looks
-        self._drop_looks(oldest[:, _TIME].min(initial=math.inf))
-        if len(new):
+        if whole:
+            firsts = np.ones(len(looks), np.bool_)
+            firsts[1:] = (looks[1:, 0] != looks[:-1, 0]) | (looks[1:, 1] != looks[:-1, 1])
+            oldest = looks[firsts, : _TIME + 1]
+            self._writer.put("oldest_looks", [self._world.time, Packed.of(oldest)])
+            self._drop_looks(oldest[:, _TIME].min(initial=math.inf))
+            looks = looks[looks[:, _TIME] >= since]
+        if len(looks):
             self._looks.append((key := f"looks/{next(self._serials)}", self._world.time))
-            self._writer.put(key, Packed.of(new))
+            self._writer.put(key, Packed.of(looks))
 
     def _drop_looks(self, before: float) -> None:
         while self._looks and self._looks[0][1] < before:
@@ -212,8 +220,8 @@ class _Watch:
         if states != before:
             for number in itertools.compress(itertools.count(), map(ne, states, before)):
                 row = _row_of(0, tasks[number])
-                self._rows[number] = f"{LETTERS[row.status]}{row.reason}"
-            self._put("statuses", list(self._rows))
+                self._rows[number] = f"{LETTERS[row.status]}{row.reason}".replace(NEXT_ROW, " ")
+            self._put("statuses", NEXT_ROW.join(self._rows))
         return None
 
     def end(self) -> None:
@@ -247,25 +255,25 @@ class _Entries:
         for name, value in entries.items():
             if name in again or name not in self._copy or not _is_as_copied([value], [self._copy[name]]):
                 self._encode.changeable = False
-                self._writer.put(f"{self._prefix}{name}", told := self._encode(value))
+                self._writer.put(f"{self._prefix}{name}", told := self._encode(value, MOST_MEMBERS))
                 self._copy[name] = value if is_code(told) else _copied(value)
                 (self._changeable.add if self._encode.changeable else self._changeable.discard)(name)
 
 
-def _copied(value: Any, depth: int = 6) -> Any:
+def _copied(value: Any) -> Any:
     """Its containers are new, and all else is shared, so that comparing the two is quick."""
     kind = type(value)
-    if not depth or kind not in (list, tuple, dict, set):
+    if kind not in (list, tuple, dict, set):
         return value
     if kind is dict:
-        return {key: _copied(member, depth - 1) for key, member in value.items()}
-    return set(value) if kind is set else kind(_copied(member, depth - 1) for member in value)
+        return {key: _copied(member) for key, member in value.items()}
+    return set(value) if kind is set else kind(_copied(member) for member in value)
 
 
 def _is_as_copied(value: object, copy: object) -> bool:
     try:
         return value == copy
-    except Exception:  # Another array has taken the place of one, or a container holds itself.
+    except Exception:  # Another array has taken the place of one.
         return False
 
 

@@ -5,6 +5,7 @@ which prints as the original did.
 """
 
 import inspect
+import math
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from enum import Enum
 from functools import reduce
@@ -45,7 +46,9 @@ _PARTS: dict[str, Any] = {
 }
 _CURVES = {curve.__name__: curve for curve in BUILT_IN_CURVES}
 _PLAIN = frozenset({type(None), bool, int, float, str})
-_DEEPEST = 24
+MOST_MEMBERS = 10_000
+"""Of one of the game's own values. A log that grows for ever would be written again and again."""
+_DEEPEST = 40
 
 
 class StandIn(Value):
@@ -79,9 +82,17 @@ class Encoder:
         self.changeable = False
         """Set on meeting an array or a shape, which the game may change while the part that holds it lives."""
         self._bodies = bodies
+        self._room = math.inf
 
-    def __call__(self, value: Any, within: tuple[int, ...] = ()) -> Any:
-        """`within` has the ids of the containers round it, since one may hold itself."""
+    def __call__(self, value: Any, room: float = math.inf) -> Any:
+        """One that holds itself, or more than `room` members, is told as if it were code."""
+        self._room = room
+        try:
+            return self._encode(value, 0)
+        except OverflowError:
+            return _code(value)
+
+    def _encode(self, value: Any, depth: int) -> Any:
         kind = type(value)
         if kind in _PLAIN:
             return value
@@ -89,13 +100,13 @@ class Encoder:
             return {"point": [float(value[0]), float(value[1])]}
         if kind is Thing:
             return {"thing": value.order}
-        if id(value) in within or len(within) > _DEEPEST:
-            return _code(value)
-        within = (*within, id(value))
+        self._room -= len(value) if kind in (list, tuple, dict, set, frozenset) else 1
+        if depth > _DEEPEST or self._room < 0:
+            raise OverflowError
         if kind is list or isinstance(value, tuple | Result):
-            members = [each if type(each) in _PLAIN else self(each, within) for each in value]
+            members = [self._encode(each, depth + 1) for each in value]
             return {"tuple": members} if isinstance(value, tuple) else members
-        return self._other(value, lambda member: self(member, within))
+        return self._other(value, lambda member: self._encode(member, depth + 1))
 
     def _other(self, value: Any, encode: Callable[[Any], Any]) -> Any:
         match value:
@@ -121,8 +132,16 @@ class Encoder:
             case type() if issubclass(value, Sense):
                 return {"kind": _lineage(value)}
             case Sense():
-                timing = {"interval": value.interval, "memory": value.memory}
-                return {"sense": _lineage(type(value)), "attributes": timing | self.attributes(value)}
+                own = {"interval": value.interval, "memory": value.memory, **vars(value)}
+                told = {
+                    name: Encoder(self._bodies)(each, MOST_MEMBERS)
+                    for name, each in own.items()
+                    if name[0] != "_"
+                }
+                return {
+                    "sense": _lineage(type(value)),
+                    "attributes": {name: each for name, each in told.items() if not is_code(each)},
+                }
             case Signature():
                 return {"signature": [value.digest, value.variant]}
             case Named():
@@ -137,11 +156,6 @@ class Encoder:
                 given = {name: encode(each) for name, each in arguments(value).items()}
                 return {"part": type(value).__name__, "arguments": given}
         return {"curve": value.__name__} if any(value is curve for curve in BUILT_IN_CURVES) else _code(value)
-
-    def attributes(self, holder: object) -> dict[str, Any]:
-        """Its public attributes, less those that are no plain values."""
-        encoded = ((name, self(value)) for name, value in vars(holder).items() if not name.startswith("_"))
-        return {name: value for name, value in encoded if not is_code(value)}
 
 
 def is_code(told: object) -> bool:

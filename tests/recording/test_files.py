@@ -182,6 +182,16 @@ def test_a_full_disk_ends_the_recording_with_one_warning_and_the_game_goes_on(pa
     assert Recording(path).runs()
 
 
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_disk_that_is_full_from_the_start_gives_one_warning_too():
+    room = scene("A")
+    with warnings.catch_warnings(record=True) as heard:
+        warnings.simplefilter("always")
+        with room.world.record("/dev/full"):
+            room.world.update(2)
+    assert len(heard) == 1 and roam.run(room.agent)
+
+
 def test_a_bad_path_is_an_error_at_once(tmp_path):
     world = scene("A").world
     with pytest.raises(FileNotFoundError):

@@ -17,6 +17,7 @@ from demos.stealth.game import Game as Stealth
 from eqs import (
     Agent,
     AnyOf,
+    Attitude,
     Clearance,
     Clue,
     Distance,
@@ -25,6 +26,7 @@ from eqs import (
     Filter,
     Gait,
     Grid,
+    Hearing,
     Hostiles,
     Measure,
     Nearby,
@@ -302,3 +304,70 @@ def test_a_moment_has_the_walks_trees_and_boards_of_its_time(path):
     told = [(kind, words) for _, kind, _, words in recording.events]
     assert ("sense", "noticed: a noise, by Hearing") in told
     assert any(kind == "walk" and "(15.5, 7.5) failed" in words for kind, words in told)
+
+
+def test_a_shield_on_a_joint_is_no_obstacle_in_the_restored_world_either(path):
+    room = scene("#####\n#A.a#\n#####")
+    shield = pymunk.Body(1, 1)
+    shield.position = 2.5, 1.5
+    joint = pymunk.PinJoint(room.agent.body, shield)
+    joint.collide_bodies = False
+    room.space.add(shield, pymunk.Poly.create_box(shield, (0.2, 0.9)), joint)
+    walks = [
+        PathDistance().values(each, [room["a"]]).tolist()
+        for each in (room.agent, only_run(path, room).restore())
+    ]
+    assert walks == [[2], [2]]
+
+
+def test_data_is_followed_when_it_changes_in_place_and_a_huge_or_endless_value_is_left_out(path):
+    room, graph = scene("A"), [[] for _ in range(30)]
+    for node in graph:
+        node += graph
+    vars(room.agent.data).update(bag={"keys": []}, heat=np.zeros(2), graph=graph, log=[0] * 20_000)
+    with room.world.record(path):
+        NEAR.run(room.agent)
+        room.agent.data.bag["keys"].append("red")
+        room.agent.data.heat[0] = 1
+        NEAR.run(room.agent)
+    first, second = (vars(run.restore().data) for run in Recording(path).runs())
+    assert (first["bag"], second["bag"]) == ({"keys": []}, {"keys": ["red"]})
+    assert (first["heat"][0], second["heat"][0], second.keys()) == (0, 1, {"bag", "heat"})
+
+
+def test_a_recording_opens_without_the_games_enums(path):
+    def record():
+        team, kind = enum.Enum("Faction", "RED BLUE"), enum.Enum("Sound", "SHOT")
+        room = scene("A.E", senses=[Hearing(9)])
+        room.agent.team, room.enemies[0].team = team
+        room.world.set_attitude(*team, Attitude.NEUTRAL)
+        room.world.noise((1, 1), kind=kind.SHOT)
+        room.world.update(0.1)
+        only_run(path, room)
+
+    record()
+    gc.collect()
+    twin = Recording(path).runs()[0].restore()
+    assert (repr(twin.team), twin.perceives(hostile=True)) == ("Faction.RED", False)
+    assert twin.percepts(Hearing)[0].kind == "Sound.SHOT"
+
+
+def test_what_an_agent_was_made_to_forget_stays_forgotten(path):
+    room = scene("A....", senses=[Sight(9, fov=1)])
+    unseen = (
+        EnvQuery(Grid(Agent, 3, 1), name="unseen")
+        .score(SinceSeen(), Score.higher(scale=(0, 10)))
+        .pick(Pick.all())
+    )
+    log = Log(room.world)
+    with room.world.record(path):
+        for turn in range(150):
+            room.agent.facing = turn / 10
+            room.world.update(0.1)
+            if turn == 120:
+                room.agent.forget()
+            if turn == 60:
+                room.agent.senses = room.agent.senses[::-1]
+            if turn % 7 == 0:
+                unseen.run(room.agent)
+    assert_replays(path, log)

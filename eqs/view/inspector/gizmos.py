@@ -76,7 +76,7 @@ def draw_surroundings(overlay: Overlay, index: int) -> None:
     for count in parts_in(result, Count):
         if count.within < math.inf:
             ring = circle(tuple(result.trace.positions[index].tolist()), count.within, camera)
-            overlay.canvas.line(ring, colours.SOFT, dashed=True)
+            overlay.canvas.line(ring, colours.SOFT, 2, dashed=True)
     for fire in parts_in(result, InLineOfFire):
         for shooter, _ in places_near(result, fire.shooters, index):
             for target, _ in places_near(result, fire.targets, index):
@@ -85,7 +85,9 @@ def draw_surroundings(overlay: Overlay, index: int) -> None:
                 corners = [
                     pygame.Vector2(shooter) + step for step in (side, along + side, along - side, -side, side)
                 ]
-                overlay.canvas.line(camera.pixels(list(map(tuple, corners))).tolist(), colours.ALERT)
+                overlay.canvas.line(
+                    camera.pixels(list(map(tuple, corners))).tolist(), colours.ALERT, 2, dashed=True
+                )
 
 
 def parts_in(result: Result, kind: Any) -> list[Any]:
@@ -117,8 +119,6 @@ def draw_cones(canvas: Canvas, camera: Camera, agent: Thing, filled: bool) -> No
     if not np.isfinite([*agent.position, agent.facing]).all():
         return
     farthest = max(math.dist(agent.position, corner) for corner in camera.region(canvas.area)) * 2
-    for hearing in (sense for sense in agent.senses if isinstance(sense, Hearing) and sense.range < farthest):
-        canvas.line(circle(agent.position, hearing.range, camera), _EDGE, dashed=True)
     for sight in (sense for sense in agent.senses if isinstance(sense, Sight)):
         reach = min(sight.range, farthest)
         angles = agent.facing + np.linspace(-sight.fov / 2, sight.fov / 2, _RAYS)
@@ -137,6 +137,8 @@ def draw_cones(canvas: Canvas, camera: Camera, agent: Thing, filled: bool) -> No
             canvas.polygon(edge, _TINT, _EDGE)
         else:
             canvas.line(edge, _EDGE)
+    for hearing in (sense for sense in agent.senses if isinstance(sense, Hearing) and sense.range < farthest):
+        canvas.line(circle(agent.position, hearing.range, camera), _EDGE, dashed=True)
 
 
 def draw_memories(canvas: Canvas, camera: Camera, agent: Thing, labels: Labels) -> None:
@@ -160,7 +162,12 @@ def draw_memories(canvas: Canvas, camera: Camera, agent: Thing, labels: Labels) 
             else percept.kind
         )
         how = "hit from here" if issubclass(percept.sense, Hits) else "sensed"
-        labels.add(f"{what}, {how} {percept.age:.1f} s ago", at, 15, colours.SOFT)
+        labels.add(
+            f"{what}" + f", {how} {percept.age:.1f} s ago" * bool(percept.age or percept.thing),
+            at,
+            15,
+            colours.SOFT,
+        )
 
 
 def draw_awareness(canvas: Canvas, camera: Camera, agent: Thing, labels: Labels) -> None:

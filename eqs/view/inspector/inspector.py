@@ -224,12 +224,18 @@ class Inspector:
         state, clock = self._state, pygame.time.Clock()
         files = filter(None, (state.timeline.recording if state.timeline else None, state.file))
         pygame.display.set_caption(" - ".join(["eqs inspector", *(file.path.name for file in files)]))
-        self._frame = None
+        self._frame, held = None, set[int]()
         try:
             while True:
                 for event in (events := pygame.event.get()):
                     if event.type == pygame.QUIT:
                         return
+                    if event.type == pygame.KEYUP:
+                        held.discard(event.key)
+                    elif event.type == pygame.KEYDOWN and event.key not in keys.REPEATING:
+                        if event.key in held:
+                            continue
+                        held.add(event.key)
                     self.handle(event)
                 state.step(1 / _RATE)
                 busy = state.playing or (state.timeline and state.timeline.busy)

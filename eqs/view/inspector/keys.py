@@ -104,6 +104,7 @@ KEYS = (
     HIDE,
     HELP,
 )
+REPEATING = (pygame.K_LEFT, pygame.K_RIGHT, pygame.K_COMMA, pygame.K_PERIOD)
 _MOUSE = (("Drag", "move"), ("Right-drag", "turn"), ("Click", "pin"))
 _MOUSE_ALONE = (("Shift-drag", "sneak"), ("Wheel", "zoom"))
 _LINE = 21

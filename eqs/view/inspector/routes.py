@@ -34,7 +34,7 @@ _OTHERS = (70, 115, 155)
 _LEG_NAMES = {Kind.USE: "door", Kind.LINK: "link", Kind.JUMP: "jump", Kind.DROP: "drop"}
 _MOST_WALKS = 150
 _MOST_MISSES = 4
-_PRICE_SAMPLES = 6000
+_PRICE_SAMPLES = 10_000
 
 
 def draw_walks(
@@ -130,7 +130,7 @@ def _draw_prices(
         return 1 - 1 / paid
 
     region = (x0 - margin, y0 - margin), (x1 + margin, y1 + margin)
-    ground.tint(canvas, camera, region, shares, colours.PRICE, _PRICE_SAMPLES)
+    ground.tint(canvas, camera, region, shares, colours.PRICE, _PRICE_SAMPLES, smooth=True)
 
 
 def draw_routes_to(overlay: Overlay, index: int) -> None:

@@ -58,12 +58,12 @@ class State:
         agent = self.selection.agent
         if self.timeline is None:
             return self.selection.setup.brain_of(agent)
-        return next((brain for brain in self.timeline.replay.brains() if brain.agent is agent), None)
+        return next((brain for brain in self.timeline.brains if brain.agent is agent), None)
 
     def walks(self) -> list[Any]:
         if self.timeline is None:
             return list(self.selection.setup.world.steering.walks.values())
-        return list(self.timeline.replay.walks())
+        return self.timeline.walks
 
     def play(self) -> None:
         playable = self.timeline is not None or self.selection.setup.step is not None

@@ -59,6 +59,8 @@ class Timeline:
         self.error: Exception | None = None
         """Why the checking stopped."""
         self.replay: Any = None
+        self.brains: list[Any] = []
+        self.walks: list[Any] = []
         self._runs = {stop.run: stop for stop in runs}
         self._firsts = {run.label: run for run in reversed(self._runs)}
         self._shown: object = None
@@ -164,6 +166,7 @@ class Timeline:
     def _show(self) -> None:
         replay, run, self._shown = self.replay, self.stop and self.stop.run, (self.moment, self.stop)
         self.replay = run.world(replay) if run else self.recording.world_at(self.moment, replay)
+        self.brains, self.walks = self.replay.brains(), self.replay.walks()
 
     def _follow(self, selection: Selection) -> None:
         stops = self.stops.get(selection.agent.order, []) if selection.agent else []

@@ -57,6 +57,7 @@ def tint(
     shares: Callable[[Matrix], Floats],
     colour: Colour,
     samples: int,
+    smooth: bool = False,
 ) -> None:
     """Shade a region by a function from points to shares, which is asked about at most so many."""
     (x0, y0), (x1, y1), area = *region, canvas.area
@@ -70,4 +71,5 @@ def tint(
     image = np.empty((rows * columns, 4), np.uint8)
     image[:, :3], image[:, 3] = colour, np.nan_to_num(shares(camera.points(pixels))).clip(0, 1) * _DEEPEST
     small = pygame.image.frombuffer(image.data, (columns, rows), "RGBA")
-    canvas.surface.blit(pygame.transform.scale(small, (columns * pitch, rows * pitch)), low.tolist())
+    scale = pygame.transform.smoothscale if smooth else pygame.transform.scale
+    canvas.surface.blit(scale(small, (columns * pitch, rows * pitch)), low.tolist())
