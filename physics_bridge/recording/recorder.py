@@ -43,7 +43,8 @@ class Recorders:
     """Keeps a world's open recorders alive, and knows how the world was made. A copy of the world has none."""
 
     def __init__(self, sight: ShapeFilter, solid: ShapeFilter, one_way: Iterable[int]) -> None:
-        self.settings = {"sight": list(sight), "solid": list(solid), "one_way": sorted(one_way)}
+        given = {"sight": sight, "solid": solid, "one_way": sorted(one_way)}
+        self.settings = {name: list(map(int, numbers)) for name, numbers in given.items()}
         self.open: set[Recorder] = set()
 
     def __getstate__(self) -> dict[str, Any]:

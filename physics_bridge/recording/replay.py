@@ -64,6 +64,7 @@ class Replay:
         """By their `order`."""
         self._bodies: dict[int, Body] = {}
         self._shapes: dict[int, Shape] = {}
+        self._gaits: dict[int, Any] = {}
         self._shown: Sections = defaultdict(dict)
         self.decode = Decoder(self.things, self._bodies)
 
@@ -78,10 +79,12 @@ class Replay:
                 world.remove(self.things.popitem()[1])
         self._show_space(state, new, stale)
         self._shown = new
-        if not self.things:
+        if anew := not self.things:
             self._add_things()
+        if anew or stale:  # A gait may hold things, and shapes of bodies.
+            self._gaits = {order: self.decode(told["gait"]) for order, told in new["thing"].items()}
         for order, thing in self.things.items():
-            thing.gait = self.decode(new["thing"][order]["gait"])
+            thing.gait = self._gaits[order]
             thing.eye = None
             if (eye := new["eye"].get(order)) and tuple(eye) != thing.eye:
                 thing.eye = eye

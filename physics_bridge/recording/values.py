@@ -58,7 +58,7 @@ class StandIn(Value):
         self.text, self.identity = str(text), identity
 
     def refuse(self, *_: Any, **__: Any) -> NoReturn:
-        raise ValueError(f"a recording holds no code, so it cannot run {self.text}: use the query itself")
+        raise ValueError(f"a recording holds no code, so it cannot run {self.text}: pass the game's own")
 
     __call__ = refuse
 
@@ -112,6 +112,8 @@ class Encoder:
         match value:
             case Enum():
                 return plain(value)
+            case str() | int() | float():  # Of a subclass.
+                return next(kind(value) for kind in (str, int, float) if isinstance(value, kind))
             case np.number() | np.bool_() if value.dtype.kind in "biuf":
                 return float(value) if value.dtype.kind == "f" else value.item()
             case Mapping() if type(value) in (dict, Pairs):

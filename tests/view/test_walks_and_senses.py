@@ -150,3 +150,27 @@ def test_a_hovered_item_shows_its_circle_the_lanes_and_the_pair_that_passed_it(u
     user.hover((5.5, 2.5))
     assert has(user, (6.5, 1), colours.ALERT) and has(user, (6.2, 2.5), colours.SOFT)
     assert "by Distance(Agent), Filter.at_least(1)" in user.text
+
+
+LEDGES = """
+    ....................
+    ...............###..
+    ....................
+    ....................
+    ........___.........
+    ....................
+    .A...##.............
+    ###########...######
+"""
+
+
+def test_under_gravity_it_shows_which_floors_are_reached_and_why_a_ledge_is_not(use):
+    room = scene(LEDGES, gravity=20, gait=Gait(4, jump=2.3))
+    play(room, 0.3)
+    user = use(Inspector(room.world))
+    assert has(user, (9.5, 3.6), colours.REACHED) and not has(user, (16.5, 0.6), colours.REACHED)
+    assert has(user, (16.5, 0.6), colours.PRICE, reach=10) and "high" in user.text
+    room.world.walk(room.agent, (9.5, 3.6))
+    play(room, 0.1)
+    user.look()
+    assert "jump" in [text for text, _ in user.inspector.text]

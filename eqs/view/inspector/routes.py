@@ -95,6 +95,9 @@ def draw_ground(canvas: Canvas, camera: Camera, selection: Selection, walk: Any,
         labels.add(str(link.tag), ends[1], 5, colours.SENSOR)
     measures = [] if result is None else parts_in(result, PathMeasure)
     _draw_prices(canvas, camera, agent, walk, result, measures, labels)
+    flies = agent.gait is not None and agent.gait.flies
+    if agent.world.paths.is_from_the_side(flies) and (agent.gait or measures):
+        _draw_floors(canvas, camera, agent, labels)
 
 
 def _draw_prices(
@@ -131,6 +134,19 @@ def _draw_prices(
 
     region = (x0 - margin, y0 - margin), (x1 + margin, y1 + margin)
     ground.tint(canvas, camera, region, shares, colours.PRICE, _PRICE_SAMPLES, smooth=True)
+
+
+def _draw_floors(canvas: Canvas, camera: Camera, agent: Thing, labels: Labels) -> None:
+    """Where its position can be, the jumps and drops between, and its best tries at what is out of reach."""
+    survey = agent.world.paths.side.survey(agent.position, walker_of(agent), *camera.region(canvas.area))
+    for floor, reached in zip(camera.pixels(survey.floors).tolist(), survey.reached.tolist(), strict=True):
+        canvas.line(floor, colours.REACHED if reached else colours.PRICE, 2, dashed=not reached)
+    for kind, points in survey.arcs:
+        canvas.line(camera.pixels(points).tolist(), colours.REACHED, dashed=kind is Kind.DROP)
+    for number, (points, reason) in enumerate(survey.misses):
+        canvas.line(pixels := camera.pixels(points).tolist(), colours.PRICE)
+        if number < _MOST_MISSES:
+            labels.add(reason, tuple(pixels[len(pixels) // 2]), 4, colours.PRICE)
 
 
 def draw_routes_to(overlay: Overlay, index: int) -> None:

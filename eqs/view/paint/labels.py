@@ -14,7 +14,7 @@ from eqs.view.paint.canvas import Canvas
 from eqs.view.paint.colours import Colour
 
 _WAYS = np.array([(0, -1), (0, 1), (1, 0), (-1, 0), (1, -1), (-1, -1), (1, 1), (-1, 1)])
-_WIDEST = 190
+_WIDEST = 260
 _MOST = 24
 _SAMPLE = 600
 _GAPS = (4, 22, 44)
