@@ -150,7 +150,8 @@ class World:
         self.steering.step(dt, errors)
         if self.after_update:
             self.after_update.call(errors)
-        raise_first(errors)
+        if errors:
+            raise_first(errors)
 
     def look(self, reveal: Thing | None = None) -> None:
         """Let every sense look now, with no time passing. Whoever remembers `reveal` learns where it is."""

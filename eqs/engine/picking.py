@@ -5,11 +5,15 @@ import math
 import numpy as np
 
 from eqs.base import checks, streams
+from eqs.base.compiled import Floats, Ints, Matrix, kernel
 from eqs.base.tolerance import ALIKE
 from eqs.engine.sheet import Sheet
 from eqs.engine.stretch import TOTAL
 from eqs.parts.params import given, number
+from eqs.parts.picks import best_row
 from eqs.things.thing import Thing
+
+_NONE = np.empty(0, np.int64)
 
 
 def claimed(sheet: Sheet, owner: int) -> dict[int, Thing]:
@@ -24,15 +28,31 @@ def claimed(sheet: Sheet, owner: int) -> dict[int, Thing]:
 
 def choose(sheet: Sheet, owner: int, last_pick: int, barred: dict[int, Thing]) -> list[int]:
     """The numbers of an agent's picks, best first. Its `last_pick` has that number, or is -1."""
-    option, batch = sheet.plan.option, sheet.batch
-    params, rows = batch.params[owner], slice(sheet.tally.item(owner), sheet.tally.item(owner + 1))
-    scores = sheet.cells[rows, TOTAL].copy()
-    if barred:
-        scores[list(barred)] = math.nan
-    favourite, draw = None, 0.0
-    if last_pick >= 0 and option.sticky_margin is not None:
-        margin = number(checks.reach, option.sticky_margin, params)
-        favourite = last_pick if np.fmax.reduce(scores) - scores.item(last_pick) <= margin + ALIKE else None
+    plan, batch = sheet.plan, sheet.batch
+    option, params = plan.option, batch.params[owner]
+    margin = number(checks.reach, option.sticky_margin or 0.0, params) if last_pick >= 0 else 0.0
+    scores, out = batch.geometry.room(sheet.largest), np.fromiter(barred, np.int64) if barred else _NONE
+    first, end, best, keeps = _standings(sheet.cells, sheet.tally, owner, out, last_pick, margin, scores)
+    if plan.plain:
+        return [last_pick] if keeps else [best] * (best >= 0)
+    draw = 0.0
     if option.pick.is_random:
         draw = streams.uniform(batch.seeds[owner : owner + 1], np.zeros(1, np.int64)).item()
-    return given(option.pick, params).choose(scores, sheet.items[rows], draw, favourite)
+    favourite = last_pick if keeps else None
+    return given(option.pick, params).choose(scores[: end - first], sheet.items[first:end], draw, favourite)
+
+
+@kernel
+def _standings(
+    cells: Matrix, starts: Ints, owner: int, barred: Ints, last_pick: int, margin: float, room: Floats
+) -> tuple[int, int, int, bool]:
+    """Put an agent's totals in `room`. Returns its rows' range, its best item, and whether its last pick stays."""
+    first, end, top = starts[owner], starts[owner + 1], -math.inf
+    scores = room[: end - first]
+    for i in range(len(scores)):
+        scores[i] = cells[first + i, TOTAL]
+    for i in barred:
+        scores[i] = math.nan
+    for score in scores:
+        top = score if score > top else top
+    return first, end, best_row(scores), last_pick >= 0 and top - scores[last_pick] <= margin + ALIKE

@@ -20,7 +20,7 @@ from eqs.things.thing import Thing
 
 Standpoint = tuple[float, float, float]
 _HEAD = struct.Struct("4d").unpack_from
-_new: Any = tuple.__new__  # As `NamedTuple._make` does, less a call for each.
+new: Any = tuple.__new__  # As `NamedTuple._make` does, less a call for each.
 
 
 class Heading(NamedTuple):
@@ -98,10 +98,10 @@ def records(
 ) -> Iterable[Record]:
     """Of a batch, each has copies of its own rows, so that none keeps the others' alive."""
     batch, agents = sheet.batch, len(picks)
-    heading = _new(Heading, (sheet.plan, batch.anchors, sheet.seconds, counts))
+    heading = new(Heading, (sheet.plan, batch.anchors, sheet.seconds, counts))
     if agents == 1:
         own = batch.agents[0], batch.params[0], sheet.cells, origins, batch.notes[0], batch.here, batch.tables
-        return [_new(Record, (heading, *own, picks[0], memos[0] if memos else NO_MEMO))]
+        return [new(Record, (heading, *own, picks[0], memos[0] if memos else NO_MEMO))]
     here = list(_cut_table(batch.here, agents))
     tables = [here if table is batch.here else _cut_table(table, agents) for table in batch.tables]
     columns = (
@@ -116,7 +116,7 @@ def records(
         picks,
         memos or repeat(NO_MEMO),
     )
-    return map(_new, repeat(Record), zip(*columns, strict=False))
+    return map(new, repeat(Record), zip(*columns, strict=False))
 
 
 def _cut_table(table: SpotTable, agents: int) -> Iterable[bytes]:

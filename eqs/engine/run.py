@@ -16,13 +16,13 @@ from eqs.engine.best_first import FIRST_ROUND, BestFirst
 from eqs.engine.picking import choose, claimed
 from eqs.engine.plan import Plan
 from eqs.engine.recheck import LastPick, confirm, frozen, with_last_picks
-from eqs.engine.record import Memo, Record, records
+from eqs.engine.record import Memo, Record, new, records
 from eqs.engine.result import Result
 from eqs.engine.sheet import Sheet
 from eqs.engine.stretch import FATE, NOTE, SKIPPED, TOTAL, X, Y
 from eqs.geometry.geometry import MANY
 from eqs.navigation.allowance import Allowance, Unfinished
-from eqs.parts.batch import BELIEVED, Batch, fresh_batch, thing_of
+from eqs.parts.batch import BELIEVED, fresh_batch, thing_of
 from eqs.parts.params import Params, number, param_value
 from eqs.things.claims import Claim
 from eqs.things.thing import Thing
@@ -113,7 +113,7 @@ class Run:
         items, origins = plan.generate(batch)
         last_picks = None
         if plan.option.sticky_margin is not None:
-            lasts = [self._last_pick(batch, owner, plan.number) for owner in range(len(batch.agents))]
+            lasts = list(map(self._last_pick, batch.agents, batch.params, repeat(plan.number)))
             items, origins, last_picks = with_last_picks(plan, batch, items, origins, lasts)
         self._origins: Ints | None = origins
         self._last_picks = last_picks
@@ -126,9 +126,10 @@ class Run:
             sheet.queue(plan.stepwise, items)
         return sheet
 
-    def _last_pick(self, batch: Batch, owner: int, option: int) -> LastPick | None:
-        last = batch.world.last_picks.get(batch.agents[owner], {}).get(self.plan.key)
-        return last if last and last.answers(self.plan, option, frozen(batch.params[owner])) else None
+    def _last_pick(self, agent: Thing, params: Params, option: int) -> LastPick | None:
+        lasts = agent.world.last_picks.get(agent)
+        last = lasts and lasts.get(self.plan.key)
+        return last if last and last.answers(self.plan, option, params and frozen(params)) else None
 
     def _execute(self, sheet: Sheet, most: int | None) -> bool:
         if most:  # Slices cannot afford a sort, nor trust a leader found frames ago.
@@ -167,26 +168,21 @@ class Run:
         """A claim is made at once, so that later agents respect it."""
         batch, radius, key = sheet.batch, sheet.plan.option.claim_radius, self.plan.key
         agent, last_pick = batch.agents[owner], self._last_picks[owner] if self._last_picks else -1
-        barred, first, claim = claimed(sheet, owner), sheet.tally.item(owner), None
+        barred, claim, claims = {} if radius is None else claimed(sheet, owner), None, batch.world.claims
         if self._best_first and owner and radius is not None:  # The earlier agents' claims have changed.
             self._best_first.bar(owner, barred)
             self._best_first.settle(owner, owner + 1)
         picks = choose(sheet, owner, last_pick, barred)
         if self.plan.remembers and not self._preview:
             if picks and radius is not None:
-                row = sheet.cells[first + picks[0]].tolist()
+                row = sheet.cells[sheet.tally.item(owner) + picks[0]].tolist()
                 radius = number(checks.not_negative, radius, batch.params[owner])
                 thing = thing_of(batch.notes[owner], int(row[NOTE]))
                 claim = Claim(agent, key, (row[X], row[Y]), radius, thing, row[NOTE] >= BELIEVED)
-            self._replaced.append((agent, batch.world.claims.get(agent, key)))
-            batch.world.claims.put(agent, key, claim)
-        holders = {
-            row: holder
-            for row, holder in barred.items()
-            if not math.isnan(sheet.cells.item(first + row, TOTAL))
-            or sheet.cells.item(first + row, FATE) == SKIPPED
-        }
-        return Memo(picks, holders, last_pick, claim)
+            if (old := claims.get(agent, key)) or claim:
+                self._replaced.append((agent, old))
+                claims.put(agent, key, claim)
+        return Memo(picks, barred and _holders(sheet, owner, barred), last_pick, claim)
 
     def _commit(self, errors: Errors) -> None:
         world = self._batch.world
@@ -206,14 +202,26 @@ class Run:
                 world.observers.call(errors, result)
 
     def _remember(self, record: Record) -> None:
-        if record.agent.slot < 0:
+        agent, plan, whole = record.agent, record.heading.plan, self.plan
+        if agent.slot < 0:
             return
-        plan, lasts = record.heading.plan, self._batch.world.last_picks.setdefault(record.agent, {})
-        lasts.pop(self.plan.key, None)
+        lasts = agent.world.last_picks.setdefault(agent, {})
+        lasts.pop(whole.key, None)
         if record.pick >= 0 and plan.option.sticky_margin is not None:
-            pick, origin = record.picked(record.pick), record.origin(record.pick)
-            asked = self.plan.signature, plan.number, frozen(record.params)
-            lasts[self.plan.key] = LastPick(*asked, pick.position, pick.thing, origin, self.plan.wording)
+            x, y, note, _ = record.head(record.pick)
+            asked = whole.signature, plan.number, frozen(record.params) if record.params else {}
+            answer = (x, y), thing_of(record.notes, int(note)), record.origin(record.pick), whole.wording
+            lasts[whole.key] = new(LastPick, asked + answer)
+
+
+def _holders(sheet: Sheet, owner: int, barred: dict[int, Thing]) -> dict[int, Thing]:
+    """Leaves out the items that a filter dropped."""
+    cell, first = sheet.cells.item, sheet.tally.item(owner)
+    return {
+        row: holder
+        for row, holder in barred.items()
+        if not math.isnan(cell(first + row, TOTAL)) or cell(first + row, FATE) == SKIPPED
+    }
 
 
 def _first_pick(memo: Memo) -> int:

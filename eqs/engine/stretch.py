@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from eqs.base.compiled import Floats, Ints, Matrix, Row, inner, kernel
 from eqs.base.tables import SpotTable, first_row
 from eqs.engine.step import Step
-from eqs.geometry.overlaps import find_fits, find_nearest
+from eqs.geometry.overlaps import find_fits, find_nearest, shields
 from eqs.geometry.pairing import COMBINES, relate
 from eqs.geometry.rays import find_seen
 from eqs.geometry.tables import Blocking, Level, Probe, with_mask
@@ -194,6 +194,7 @@ def run_stretch(
     for owner in range(agents):
         end = first + first_row(alive[first:], owner + 1)
         items, cells, out = alive[first:end], sheet[tally[owner] : tally[owner + 1]], kept[count:]
+        free = False  # Whether a filter on room has left no buried item.
         if total == total:
             _begin(cells, items, total)
         for k in range(len(ops)):
@@ -208,27 +209,18 @@ def run_stretch(
                 for i in range(len(items)):
                     values[i] = cells[items[i].index, FIRST_STEP + op.source]
             elif op.code == FITS:
-                blocking = with_mask(solid, op.mask, 1)
-                find_fits(
-                    level,
-                    items,
-                    agent_slots,
-                    blocking,
-                    masks[: len(masks) * (op.mask < 0)],
-                    probe,
-                    sink,
-                    scratch,
-                    values,
-                )
+                blocking, own_masks = with_mask(solid, op.mask, 1), masks[: len(masks) * (op.mask < 0)]
+                find_fits(level, items, agent_slots, blocking, own_masks, probe, sink, scratch, values)
+                usual = op.mask < 0 and agent_slots[owner] >= 0 and masks[agent_slots[owner]] < 0
+                free = usual and rule.kind < HIGHER and not passes(rule, 0.0) and shields(probe, owner)
             elif op.code == NEAREST_SHAPE:
                 blocking = with_mask(sight, op.mask, 0)
                 margin = find_nearest(level, items, agent_slots, blocking, op.amount, margin, scratch, values)
             elif op.code == SEES:
                 _aim(things, poses, items, cells, True)
                 blocking = with_mask(sight, op.mask, op.actors)
-                find_seen(
-                    level, items, agent_slots, blocking, solid, places[op.source], op.amount, scratch, values
-                )
+                eyes = places[op.source]
+                find_seen(level, items, agent_slots, blocking, solid, free, eyes, op.amount, scratch, values)
                 _aim(things, poses, items, cells, False)
             else:
                 relate(op.code, op.combine, items, places[op.source], values)

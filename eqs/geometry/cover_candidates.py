@@ -3,11 +3,14 @@
 import math
 from typing import NamedTuple
 
-from eqs.base.compiled import Ints, Row, inner, kernel
+import numpy as np
+
+from eqs.base.compiled import Floats, Ints, Matrix, Row, inner, kernel
 from eqs.base.tables import SpotTable, first_row
 from eqs.base.tolerance import ALIKE, rounding
 from eqs.geometry.convex import gap, ray_entry
 from eqs.geometry.index import gather, sweep
+from eqs.geometry.neighbours import spaced
 from eqs.geometry.tables import Blocking, Level, clutter_bound
 
 CROWDED = 0.7  # Two spots a spacing apart round a right-angled corner are 0.71 of it apart in a line.
@@ -186,3 +189,31 @@ def cover_candidates(
             count = gather(level, blocking, clutter, agent, swept, neighbours, len(neighbours))
             _round_shape(search, level, shape, neighbours[:count])
     return 0.0
+
+
+def thinned(spots: SpotTable, seen: Floats, centres: SpotTable, spacing: float) -> SpotTable:
+    """The candidates that some threat does not see and no better one crowds, by rising y and then x."""
+    keys = np.empty((8, len(spots)))
+    hidden = _rank(spots, seen, centres, spacing, keys)
+    by_merit = np.lexsort(keys)[:hidden]
+    kept = by_merit.take(spaced(spots.take(by_merit), spacing * CROWDED, hidden))
+    return spots.take(kept.take(np.lexsort(keys.take(kept, 1).take(_BY_PLACE, 0))))
+
+
+_BY_PLACE = np.array([3, 4, 7])
+
+
+@kernel
+def _rank(spots: SpotTable, seen: Floats, centres: SpotTable, spacing: float, keys: Matrix) -> int:
+    """Write what to sort by, the weightiest last. Returns how many are hidden; the others sort after them."""
+    hidden = 0
+    for i in range(len(spots)):
+        spot, centre = spots[i], centres[first_row(centres, spots[i].owner)]
+        keys[0, i], keys[1, i], keys[2, i] = spot.facing, spot.x, spot.y
+        # Ordering by place, in steps far above rounding, keeps the shapes' own order out of the answer.
+        keys[3, i] = np.rint((spot.x - centre.x) / spacing * 1009)
+        keys[4, i] = np.rint((spot.y - centre.y) / spacing * 1009)
+        # Of two that crowd each other, the one that fewer threats see stays.
+        keys[5, i], keys[6, i], keys[7, i] = spot.index, seen[i], spot.owner if seen[i] < 1 else math.inf
+        hidden += seen[i] < 1
+    return hidden

@@ -105,7 +105,8 @@ class Geometry:
         shapes = self.physics.shapes
         kinds: dict[tuple[Core, ...], int] = {}
         by_agent = []
-        for slot, angle in zip(agent_slots.tolist(), shapes.poses[agent_slots, ANGLE].tolist(), strict=True):
+        for slot in agent_slots.tolist():
+            angle = shapes.poses.item(slot, ANGLE)
             outline = self.colliding(slot) if math.isfinite(angle) and slot in shapes.bodies else ()
             if angle:
                 outline = tuple(turned(core, angle) for core in outline)
@@ -197,7 +198,7 @@ class Geometry:
         `index` ranks them: where two crowd each other, the lower is the better.
         """
         level, found = self.physics.shapes.level, self.physics.shapes.found
-        room = 256 * len(centres)
+        room = 128 * len(centres)
         while True:
             out, tallies = np.empty(room, SPOT), np.array([0, MOST_PER_AGENT])
             steps = cover_candidates(

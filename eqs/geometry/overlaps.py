@@ -141,6 +141,18 @@ def find_fits(
         first, span = end, next_span(first, end)
 
 
+@inner
+def shields(probe: Probe, owner: int) -> bool:
+    """Whether an agent's probe holds its own origin so deep that, where it fits, that point is not buried."""
+    low, high, _ = probe_of(probe, owner)
+    deep = False
+    for own in probe.shapes[low:high]:
+        deep |= -point_distance(own, probe.corners, 0.0, 0.0) > 0.75 * max(
+            _inner_radius(own, probe.corners), 1e-6
+        )
+    return deep
+
+
 @threaded_kernel
 def fits(
     level: Level,

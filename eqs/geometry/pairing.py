@@ -51,13 +51,18 @@ def over_places(
         partners, _ = pair(items, places, rank)
         if combine == "max":
             partners[values >= top] = -1
-        more = measure(partners)
-        if combine == "mean":
-            answers += np.isfinite(more)
-            values = np.where(np.isnan(values), more, values + np.nan_to_num(more))
-        else:
-            values = np.fmax(values, more) if combine == "max" else np.fmin(values, more)
+        _fold(COMBINES.index(combine), measure(partners), values, answers)
     return values / np.maximum(answers, 1) if combine == "mean" else values
+
+
+@kernel
+def _fold(combine: int, more: Floats, values: Floats, answers: Floats) -> None:
+    """Take `more` numbers into the `values`: for a mean, into their sum. NaN counts for nothing."""
+    for i in range(len(values)):
+        old, new = values[i], more[i]
+        both = min(old, new) if combine == _BY_MIN else max(old, new) if combine == _BY_MAX else old + new
+        values[i] = new if old != old else old if new != new else both
+        answers[i] += abs(new) < math.inf
 
 
 def distances(items: SpotTable, places: SpotTable, partners: Ints) -> Floats:
@@ -183,11 +188,10 @@ def _aim(places: SpotTable, targets: SpotTable, turned: SpotTable) -> int:
 
 @kernel
 def step_aside(items: SpotTable, places: SpotTable, partners: Ints, step: float, ends: SpotTable) -> None:
-    """Each item moved by `step` across the line from its place, as a point."""
-    for i in range(len(items)):
-        ends[i] = items[i]
-        away = distance(items[i], places[partners[i]]) if partners[i] >= 0 else 0.0
+    """Each item moved by `step` across the line from its place: two rows, one for each way."""
+    for row in range(len(ends)):
+        item, partner, aside = items[row // 2], partners[row // 2], -step if row % 2 else step
+        ends[row], away = item, distance(item, places[partner]) if partner >= 0 else 0.0
         if away:
-            place = places[partners[i]]
-            ends[i].x -= (items[i].y - place.y) / away * step
-            ends[i].y += (items[i].x - place.x) / away * step
+            ends[row].x -= (item.y - places[partner].y) / away * aside
+            ends[row].y += (item.x - places[partner].x) / away * aside

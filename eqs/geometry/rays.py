@@ -120,18 +120,21 @@ def find_seen(
     agent_slots: Ints,
     blocking: Blocking,
     solid: Blocking,
+    free: bool,
     eyes: SpotTable,
     width: float,
     scratch: Scratch,
     out: Floats,
 ) -> None:
+    """`free` says that the items are one agent's, and that none is buried."""
     (found, layout, _), first, span = scratch, 0, BITS
     while first < len(items):
         owner, agent = items[first].owner, agent_slots[items[first].owner]
         low, high = first_row(eyes, owner), first_row(eyes, owner + 1)
-        end, hidden = unburied(
-            level, solid, items, agent, first, min(first + span, len(items)), found, layout
-        )
+        end = min(first + span, len(items))
+        hidden = (2 << (end - first - 1)) - 1
+        if not free:
+            end, hidden = unburied(level, solid, items, agent, first, end, found, layout)
         for i in range(first, end):
             out[i] = 1.0 if (hidden >> (i - first)) & 1 and high > low else math.nan
         for eye in eyes[low:high]:
@@ -158,7 +161,7 @@ def any_sees(
     scratch: Scratch,
     out: Floats,
 ) -> None:
-    find_seen(level, items, agent_slots, blocking, solid, eyes, width, scratch, out)
+    find_seen(level, items, agent_slots, blocking, solid, False, eyes, width, scratch, out)
 
 
 @inner

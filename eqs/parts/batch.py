@@ -7,9 +7,9 @@ from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise, repeat
+from itertools import compress, pairwise, repeat
 from numbers import Real
-from operator import attrgetter
+from operator import attrgetter, not_
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -437,8 +437,9 @@ def thing_of(notes: Notes, note: int) -> Thing | None:
 
 
 def check_has_shapes(batch: Batch, remedy: str) -> None:
-    for owner in np.flatnonzero(batch.world.physics.shapes.sizes[batch.slots] == 0).tolist():
-        if not (agent := batch.agents[owner]).removed and not agent.size:
+    sizes = batch.world.physics.shapes.sizes.take(batch.slots).tolist()
+    for agent in compress(batch.agents, map(not_, sizes)):
+        if not agent.removed and not agent.size:
             raise ValueError(f"{remedy}, as the agent {agent!r} has no solid shape of its own")
 
 

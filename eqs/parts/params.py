@@ -79,11 +79,9 @@ def given(part: T, params: Params) -> T:
 
 def number(check: Callable[[str, Any], T], value: T, params: Params) -> T:
     """A number that `or_param` let pass, now that the params are known."""
-    return (
-        check(f"the param {value.name!r}", param_value(params, value.name))
-        if isinstance(value, Named)
-        else value
-    )
+    if type(value) is Unknown:
+        return check(f"the param {value.name!r}", param_value(params, value.name))
+    return value
 
 
 def binding(part: object, params: Params) -> Hashable:

@@ -79,15 +79,12 @@ class Pick(Value):
         return self.kind.startswith("random")
 
     def choose(self, scores: Floats, items: SpotTable, draw: float, favourite: int | None) -> list[int]:
-        """The rows picked from one agent's `items`, where a NaN among the `scores` cannot be picked.
+        """For all but `best`: the rows picked from an agent's `items`. One with NaN for its `scores` is out.
 
         `draw` is a random number in [0, 1). A `favourite` row comes first, whatever its score.
         """
         if favourite is not None and self.kind not in ("all", "top"):
             return [favourite]
-        if self.kind == "best":
-            row = _best_row(scores)
-            return [row] if row >= 0 else []
         order = _ranked(scores)
         if favourite is not None:
             order = np.concatenate([[favourite], order[order != favourite]])
@@ -136,8 +133,3 @@ def best_row(scores: Floats) -> int:
         if scores[row] >= best - ALIKE:
             return row
     return -1
-
-
-@kernel
-def _best_row(scores: Floats) -> int:
-    return best_row(scores)

@@ -48,7 +48,8 @@ class ClaimBook:
         return sorted(self._claims, key=lambda claim: (claim.holder.order, claim.position))
 
     def get(self, agent: Thing, key: Hashable) -> Claim | None:
-        return self._held.get(agent, {}).get(key)
+        held = self._held.get(agent)
+        return held.get(key) if held else None
 
     def put(self, agent: Thing, key: Hashable, claim: Claim | None) -> None:
         """Replace the agent's claim under that key; None frees it. What is removed holds and bears none."""

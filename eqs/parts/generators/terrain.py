@@ -5,10 +5,9 @@ import numpy as np
 from eqs.base import checks
 from eqs.base.checks import Point
 from eqs.base.compiled import Bools, Floats, Need, need
-from eqs.base.tables import SpotTable, joined, moved, starts_of
+from eqs.base.tables import SpotTable, joined, moved
 from eqs.base.tolerance import ALIKE
-from eqs.geometry import neighbours
-from eqs.geometry.cover_candidates import CROWDED, CoverSizes
+from eqs.geometry.cover_candidates import CoverSizes, thinned
 from eqs.geometry.pairing import over_places
 from eqs.navigation.side.chart import Chart
 from eqs.parts.anchors import AnchorLike, Param, checked_anchor
@@ -73,19 +72,7 @@ class CoverSpots(SizedGenerator):
                 else chart.spots_round(some, threats, sizes)
             )
         spots = tables[0] if len(tables) == 1 else joined(tables)
-        seen = self._seen(batch, spots)
-        spots, seen = spots.compress(seen < 1), seen[seen < 1]
-        if not len(spots):
-            return spots
-        # Ordering by place, in steps far above rounding, keeps the shapes' own order out of the answer.
-        first = centres.take(starts_of(centres, len(batch.agents))[spots["owner"]])
-        across, up = (np.rint((spots[axis] - first[axis]) / self.spacing * 1009) for axis in "xy")
-        # Of two that crowd each other, the one that fewer threats see stays.
-        by_merit = np.lexsort(
-            (*(spots[key] for key in ("facing", "x", "y")), across, up, spots["index"], seen, spots["owner"])
-        )
-        kept = by_merit[neighbours.spaced(spots.take(by_merit), self.spacing * CROWDED, len(spots))]
-        return spots.take(kept[np.lexsort((across[kept], up[kept], spots["owner"][kept]))])
+        return thinned(spots, self._seen(batch, spots), centres, self.spacing)
 
     def _off_outline(self, batch: Batch, centres: SpotTable, sizes: CoverSizes) -> SpotTable:
         geometry, sight = batch.geometry, batch.geometry.blocking("sight", self.layers)

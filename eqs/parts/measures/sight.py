@@ -196,18 +196,15 @@ class Peek(SightMeasure):
     def _from_one(self, items: Items, eyes: SpotTable, partners: Ints) -> Floats:
         geometry, agent_slots = items.batch.geometry, items.batch.slots
         sight, solid = geometry.blocking("sight", self.layers), geometry.blocking("solid")
-        own = geometry.own_shapes(agent_slots)
-        peeks, partners, rows = np.where(partners >= 0, 0.0, math.nan), partners.copy(), np.arange(len(items))
-        for step in (self.step, -self.step):
-            ends = np.empty(len(items), SPOT)
-            step_aside(items.table, eyes, partners, step, ends)
-            sees = geometry.sees(ends, eyes, partners, agent_slots, sight) == 1
-            if sees.any():
-                fits = geometry.fits(ends, agent_slots, own, solid, items.world.roster.masks) == 1
-                ends["slot"] = -1  # No viewer: the agent judges what is clutter.
-                free = (
-                    geometry.cast(items.table, ends, np.where(sees & fits, rows, -1), agent_slots, solid)
-                    == math.inf
-                )
-                peeks[free], partners[free] = 1.0, -1
+        ends, peeks = np.empty(2 * len(items), SPOT), np.where(partners >= 0, 0.0, math.nan)
+        step_aside(items.table, eyes, partners, self.step, ends)
+        rows = (geometry.sees(ends, eyes, partners.repeat(2), agent_slots, sight) == 1).nonzero()[0]
+        if len(rows):
+            ends, own, masks = ends.take(rows), geometry.own_shapes(agent_slots), items.world.roster.masks
+            fits = geometry.fits(ends, agent_slots, own, solid, masks) == 1
+            ends["slot"] = -1  # No viewer: the agent judges what is clutter.
+            starts, partners = items.table.take(rows // 2), np.arange(len(rows))
+            peeks[
+                rows[fits & (geometry.cast(starts, ends, partners, agent_slots, solid) == math.inf)] // 2
+            ] = 1
         return peeks
