@@ -41,10 +41,13 @@ class Level:
     def is_free(self, point: Vec2d) -> bool:
         return not self.space.point_query(point, 1, ShapeFilter())
 
+    def free_point(self) -> Vec2d:
+        return next(filter(self.is_free, iter(self.anywhere, None)))
+
     def add_agent(self) -> Body:
         """In a filter group of its own, so that pymunk's queries can leave it out."""
         body = Body(1, math.inf)
-        body.position = next(filter(self.is_free, iter(self.anywhere, None)))
+        body.position = self.free_point()
         shape = Circle(body, RADIUS)
         shape.filter = ShapeFilter(group=len(self.space.bodies) + 1, categories=ACTORS)
         self.space.add(body, shape)
