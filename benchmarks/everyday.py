@@ -119,14 +119,16 @@ def among_crates(seed: int, moving: bool) -> Race:
             level.space.reindex_shapes_for_body(crate)
         race.between()
 
-    return race._replace(name=f"48 hidden points among 500 {'moving' if moving else 'resting'} crates", between=drift)
+    return race._replace(
+        name=f"48 hidden points among 500 {'moving' if moving else 'resting'} crates", between=drift
+    )
 
 
 def by_a_door(seed: int, change: str) -> Race:
     race, level = retreats(seed, 48, True, 1, shapes=2_000)
     (guard,) = level.space.bodies
     hinge = Body(body_type=Body.KINEMATIC if change == "turns" else Body.STATIC)
-    (leaf,) = _box(level.space, hinge, guard.position + (0, 3), (4, 0.2)).shapes
+    (leaf,) = _box(level.space, hinge, guard.position + Vec2d(0, 3), (4, 0.2)).shapes
 
     def work() -> None:
         if change == "turns":
@@ -157,7 +159,9 @@ def bullets(seed: int) -> Race:
         return fire
 
     fire = gun(watched)
-    return Race("a step with a bullet added and one removed", int, gun(plain), lambda: fire() or world.update(DT))
+    return Race(
+        "a step with a bullet added and one removed", int, gun(plain), lambda: fire() or world.update(DT)
+    )
 
 
 def loading(seed: int) -> Race:
@@ -199,7 +203,7 @@ def _shaker(level: Level, agents: list[Thing]) -> Callable[[], None]:
 
     def shake() -> None:
         for agent, home in zip(agents, homes, strict=True):
-            agent.body.position = home + (level.random.gauss(0, 0.02), level.random.gauss(0, 0.02))
+            agent.body.position = home + Vec2d(level.random.gauss(0, 0.02), level.random.gauss(0, 0.02))
             level.space.reindex_shapes_for_body(agent.body)
 
     return shake

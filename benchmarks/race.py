@@ -35,5 +35,8 @@ def run(race: Race) -> bool:
         loop_times.append(loop_time)
         our_times.append(our_time)
     loop, ours = (min(times) / race.calls / race.per * 1e6 for times in (loop_times, our_times))
-    print(f"{race.name:56}{loop:10.1f}{ours:10.1f}{loop / ours:8.2f}x{'' if agreed else '  DISAGREED'}", flush=True)
+    print(
+        f"{race.name:56}{loop:10.1f}{ours:10.1f}{loop / ours:8.2f}x{'' if agreed else '  DISAGREED'}",
+        flush=True,
+    )
     return agreed

@@ -48,7 +48,9 @@ class Crowd:
         self.level = level = Level(20 * guards, seed=1)
         self.world = world = PymunkWorld(level.space)
         senses = [q.Sight(range=10, fov=math.tau, interval=1e6, memory=1e6), q.Hearing(10)]
-        self.guards = [world.add(level.add_agent(), team=0, tags=["actor"], senses=senses) for _ in range(guards)]
+        self.guards = [
+            world.add(level.add_agent(), team=0, tags=["actor"], senses=senses) for _ in range(guards)
+        ]
         self.foes = [world.add(level.add_agent(), team=1, tags=["actor"]) for _ in range(guards)]
         for guard, foe in zip(self.guards, self.foes, strict=True):
             foe.body.position = level.threat_to(guard.body)
@@ -112,7 +114,10 @@ def main() -> None:
     def report(name: str, jobs: list[Callable[[], object]], rounds: int = 3) -> None:
         if any(word in name for word in args.words or [""]):
             times = [crowd.time(job, rounds) for crowd, job in zip(crowds, jobs, strict=True)]
-            print(f"{name:28}" + "".join(f"{each:10.1f}" for each in times) + f"{times[-1] / times[-2]:9.1f}x", flush=True)
+            print(
+                f"{name:28}" + "".join(f"{each:10.1f}" for each in times) + f"{times[-1] / times[-2]:9.1f}x",
+                flush=True,
+            )
 
     for name, query in QUERIES.items():
         ways = [crowd.ways_to_ask(query) for crowd in crowds]

@@ -10,7 +10,7 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-from pymunk import Arbiter, Body, Circle, Poly, Segment, Shape, Space
+from pymunk import Arbiter, Body, Circle, Poly, Segment, Shape, Space, batch
 
 from physics_bridge.versions import watch_passes
 
@@ -21,6 +21,18 @@ _MOST_PASSES = 10_000
 
 moves = 0
 """How often a step or a setter has moved a body, in any space."""
+
+stirs = 0
+"""The same, but with every change of an angle or a velocity too."""
+
+unwatched: dict[int, None] = {}
+"""The steps in progress, and the game's batch buffers. While there are any, poses may change with no note."""
+
+
+class OwnBuffer(batch.Buffer):
+    """One that is written only through the wrapped `set_space_bodies`."""
+
+    float_buf = batch.Buffer.float_buf
 
 
 class Journal:
@@ -108,21 +120,54 @@ def _noting_change(change: Method) -> Method:
 
 
 def _noting_move(move: Method) -> Method:
+    def wrapper(body: Body, position: Any) -> None:
+        global moves, stirs
+        moves, stirs = moves + 1, stirs + 1
+        move(body, position)
+
+    return wrapper
+
+
+def _noting_stir(stir: Method) -> Method:
     def wrapper(*args: Any, **kwargs: Any) -> None:
-        global moves
-        moves += 1
-        move(*args, **kwargs)
+        global stirs
+        stirs += 1
+        stir(*args, **kwargs)
 
     return wrapper
 
 
 def _noting_step(step: Method) -> Method:
     def wrapper(space: Space, dt: float) -> None:
-        step(space, dt)
+        global moves
+        moves, unwatched[id(space)] = moves + 1, None
+        try:
+            step(space, dt)
+        finally:
+            moves += 1
+            _watch_again(id(space))
         for journal in _journals_of(space):
             journal.steps = journal.steps[0] or dt, journal.steps[1] + dt
 
-    return _noting_move(wrapper)
+    return wrapper
+
+
+def _noting_buffer(expose: Callable[..., Any]) -> Callable[..., Any]:
+    """A game may have imported `set_space_bodies` before it was wrapped, but it cannot write without a buffer."""
+
+    def wrapper(buffer: batch.Buffer, *args: Any, **kwargs: Any) -> Any:
+        if id(buffer) not in unwatched:
+            unwatched[id(buffer)] = None
+            weakref.finalize(buffer, _watch_again, id(buffer))
+        return expose(buffer, *args, **kwargs)
+
+    return wrapper
+
+
+def _watch_again(key: int) -> None:
+    global stirs
+    stirs += 1
+    unwatched.pop(key, None)
 
 
 def _note_pass(arbiter: Arbiter) -> None:
@@ -135,10 +180,12 @@ def _note_pass(arbiter: Arbiter) -> None:
             journal.let_through[a, b] = None
 
 
-def _wrap(kind: type, name: str, noting: Callable[[Method], Method]) -> None:
+def _wrap(kind: object, name: str, noting: Callable[[Method], Method]) -> None:
     member = getattr(kind, name)
     method: Any = member.fset if isinstance(member, property) else member
-    wrapper = functools.wraps(method)(noting(method))
+    wrapper: Any = functools.wraps(method)(noting(method))
+    if isinstance(vars(kind).get(name), staticmethod):
+        wrapper = staticmethod(wrapper)
     setattr(kind, name, member.setter(wrapper) if isinstance(member, property) else wrapper)
 
 
@@ -148,6 +195,13 @@ _wrap(Space, "remove", _noting_remove)
 _wrap(Space, "step", _noting_step)
 _wrap(Body, "position", _noting_move)
 _wrap(Body, "body_type", _noting_change)
+for _name in ("angle", "velocity", "update_position", "update_velocity"):
+    _wrap(Body, _name, _noting_stir)
+for _name in ("apply_impulse_at_world_point", "apply_impulse_at_local_point"):
+    _wrap(Body, _name, _noting_stir)
+_wrap(batch, "set_space_bodies", _noting_stir)
+_wrap(batch.Buffer, "float_buf", _noting_buffer)
+_wrap(batch.Buffer, "set_float_buf", _noting_buffer)
 for _name in ("sensor", "filter", "body", "collision_type"):
     _wrap(Shape, _name, _noting_change)
 for _kind in (Circle, Segment, Poly):

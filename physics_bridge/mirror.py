@@ -4,7 +4,7 @@ import functools
 import itertools
 import math
 import threading
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -46,7 +46,8 @@ class Mirror:
         self._outside: dict[Body, TrackedBody] = {}  # Things whose bodies have yet to enter the space.
         self._unread = True
         self._ids = self._floats = b""
-        self._moves = -1
+        self._moves = self._stirs = -1  # The journal's counts at the last poll.
+        self._glanced_at, self._glances = -1, 0  # How many poses were read singly since which stir.
         self._slots: Ints | None = None
         self._unlisted: list[Body] = []
 
@@ -122,10 +123,17 @@ class Mirror:
                 tracked.outside = outline
                 self.shapes.classify(tracked, _MOTIONS[body.body_type])
 
-    def read_poses(self, slots: Iterable[int], velocities: bool = False) -> None:
-        if self._unread:  # A copy has no tables yet.
-            self.refresh()
+    def read_poses(self, slots: Collection[int], velocities: bool = False) -> bool:
         shapes = self.shapes
+        if self._glanced_at != journal.stirs:
+            self._glanced_at, self._glances = journal.stirs, 0
+        self._glances += len(slots) * (1 + velocities)
+        polled = self._stirs == journal.stirs and not journal.unwatched
+        # Reading one body alone takes about as long as polling thirty.
+        if polled or self._unread or self._glances * 30 > len(shapes.bodies) + 60:
+            self._glances = 0
+            self.refresh()
+            return True
         poses, self._floats, self._moves = shapes.poses, b"", -1
         for slot in slots:
             body = shapes.bodies[slot].source
@@ -133,13 +141,15 @@ class Mirror:
             poses[slot, ANGLE] = body.angle
             if velocities:
                 poses[slot, VX], poses[slot, VY] = body.velocity
+        return False
 
     def refresh(self, poll: bool = True) -> None:
         if self.journal.changed or self.journal.leaving or self._unread or self._outside:
             self.read_shapes()
-        if not (poll or self.shapes.unplaced or self._moves != journal.moves):
+        stirred = poll and (self._stirs != journal.stirs or journal.unwatched)
+        if not (stirred or self.shapes.unplaced or self._moves != journal.moves):
             return
-        self._moves = journal.moves
+        self._moves, self._stirs = journal.moves, journal.stirs
         ids, floats = batch_poses(self.space)
         if ids != self._ids or self._slots is None:
             self._slots, self._unlisted = self._match(ids)
@@ -277,7 +287,7 @@ class _Buffers(threading.local):
     """pymunk never frees a Buffer, so all worlds share one for each thread."""
 
     def __init__(self) -> None:
-        self.buffer = batch.Buffer()
+        self.buffer = journal.OwnBuffer()
 
 
 _buffers = _Buffers()

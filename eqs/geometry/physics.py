@@ -1,6 +1,6 @@
 """All that a physics engine has to give. Its bodies must also have a `position` and an `angle`."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import Any, Protocol
 
 from eqs.base.checks import Point
@@ -42,8 +42,11 @@ class Physics(Protocol):
     def read_shapes(self) -> None:
         """Bring the shapes' outlines and the bodies' sizes up to date."""
 
-    def read_poses(self, slots: Iterable[int], velocities: bool = False) -> None:
-        """Bring a few bodies' places and angles up to date, or their `velocities` too, but not their shapes."""
+    def read_poses(self, slots: Collection[int], velocities: bool = False) -> bool:
+        """Bring a few bodies' places and angles up to date, or their `velocities` too, but not their shapes.
+
+        Returns True if it did a whole `refresh`, as that was cheaper.
+        """
 
     def refresh(self, poll: bool = True) -> None:
-        """Bring it all up to date. Without `poll`, the poses are read only if a step or a setter has moved a body."""
+        """Bring it all up to date. Without `poll`, only a step or a new position makes it read the poses."""

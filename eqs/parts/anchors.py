@@ -293,8 +293,8 @@ class _TeamAnchor(_BuiltIn):
 
         return by_group(batch, (agent.team for agent in batch.agents), places)
 
-    def nearest_to(self, items: Items) -> SpotTable:
-        """For a large batch, only the places that are the nearest to one of the `items`."""
+    def nearest_to(self, items: Items, reach: float | None = None) -> SpotTable:
+        """For a large batch, only the places that are the nearest to one of the `items`, or else in their `reach`."""
         batch = items.batch
         if len(batch.agents) <= self._FEW or self._reach != math.inf:
             return batch.table(self)
@@ -303,8 +303,11 @@ class _TeamAnchor(_BuiltIn):
         tables = []
         for team, number in teams.items():
             pool = self._pool(batch, team)
-            if len(pool):
-                pool = neighbours.nearest_to_items(items.table.compress(of_item == number), pool, batch.slots)
+            theirs = items.table.compress(of_item == number)
+            if reach is not None:
+                pool = neighbours.within(theirs, reach, pool, batch.slots, self)
+            elif len(pool):
+                pool = neighbours.nearest_to_items(theirs, pool, batch.slots)
             tables.append(noted(batch, pool))
         table = joined(tables)
         batch.keep(self, table)

@@ -255,7 +255,7 @@ class Batch:
         memory = self.world.perception.memory
         rows, table = memory.recall_places(self.slots, sense, active, hostile)
         if not self.fresh:
-            self.world.physics.read_poses(set(table["slot"].tolist()) - {-1}, velocities=True)
+            self.fresh = self.world.physics.read_poses(set(table["slot"].tolist()) - {-1}, velocities=True)
             rows, table = memory.recall_places(self.slots, sense, active, hostile)
         self.beliefs.append((self.slots, table, rows, memory.now))
         return noted(self, table, BELIEVED)
@@ -376,6 +376,10 @@ class Items(Spots):
             return anchor.nearest_to(self)  # type: ignore[no-any-return]
         return self.batch.table(anchor)
 
+    def places_within(self, anchor: Any, reach: float) -> SpotTable:
+        """The table of an `anchor`, which may lack the places that are not within `reach` of an item."""
+        return anchor.nearest_to(self, reach) if hasattr(anchor, "nearest_to") else self.batch.table(anchor)
+
     def param(self, name: str) -> Any:
         """What the caller passed under that `name`. Requests that passed different values are measured apart."""
         return param_value(self.params, name)
@@ -424,12 +428,12 @@ def fresh_batch(agents: Sequence[Thing], params: Sequence[Params], poses: int = 
     for agent in agents:
         if type(agent) is not Thing or agent.world is not world or agent.slot < 0:
             check_member("agent", agent, world, present=True)
-    # Reading one body alone takes about as long as polling a dozen.
-    if poses == EVERYTHING or len(agents) * (200 if poses else 12) > len(physics.shapes.bodies) + 24:
+    if poses == EVERYTHING or (
+        poses == PERCEIVED and len(physics.shapes.bodies) < 200
+    ):  # Or it recalls twice.
         physics.refresh()
         return Batch(agents, params)
-    physics.read_poses(map(_SLOT, agents))
-    return Batch(agents, params, False)
+    return Batch(agents, params, physics.read_poses(list(map(_SLOT, agents))))
 
 
 def thing_of(notes: Notes, note: int) -> Thing | None:

@@ -2,11 +2,27 @@
 
 import gc
 import math
+import subprocess
+import sys
 
+import numpy as np
 import pymunk
+import pymunk.batch
 import pytest
 
-from eqs import Agent, Clearance, Donut, EnvQuery, OccluderDistance
+from eqs import (
+    Agent,
+    Ahead,
+    Clearance,
+    Distance,
+    Donut,
+    EnvQuery,
+    Hostiles,
+    OccluderDistance,
+    Places,
+    Score,
+    Sight,
+)
 from physics_bridge import PymunkWorld
 from physics_bridge.versions import on_collision
 from tests.build import actor, disc, lone_agent, seen, wall
@@ -189,3 +205,67 @@ def test_a_thing_may_be_added_before_its_body_enters_the_space(agent):
     assert (early.removed, seen(agent, (0, 5), (0, 15))) == (False, 0)
     world.space.remove(body, shape)
     assert early.removed
+
+
+def by_batch(body):
+    buffer = pymunk.batch.Buffer()
+    buffer.set_float_buf(np.full(2 * len(body.space.bodies), 7.0))
+    pymunk.batch.set_space_bodies(body.space, pymunk.batch.BodyFields.POSITION, buffer)
+
+
+STIRS = {
+    "position": lambda body: setattr(body, "position", (3, 1)),
+    "angle": lambda body: setattr(body, "angle", 1),
+    "velocity": lambda body: setattr(body, "velocity", (0, 2)),
+    "body_type": lambda body: setattr(body, "body_type", pymunk.Body.STATIC),
+    "impulse": lambda body: body.apply_impulse_at_world_point((0, 2), body.position),
+    "local impulse": lambda body: body.apply_impulse_at_local_point((0, 2)),
+    "update_position": lambda body: pymunk.Body.update_position(body, 1),
+    "update_velocity": lambda body: body.update_velocity(body, (0, 2), 1, 1),
+    "step": lambda body: body.space.step(0.5),
+    "batch": by_batch,
+}
+
+
+@pytest.mark.parametrize("stir", STIRS.values(), ids=STIRS)
+def test_every_way_to_move_turn_or_push_a_body_is_noticed(agent, stir):
+    body, ahead = agent.body, Places(Ahead(Agent, 1))
+    facing = Donut(Agent, 1, points=1, arc=1)
+    body.velocity = 1, 0
+    ahead.positions(agent)
+    stir(body)
+    assert ahead.positions(agent)[0] == pytest.approx(tuple(body.position + body.velocity))
+    assert facing.positions(agent)[0] == pytest.approx(tuple(body.local_to_world((1, 0))))
+
+
+def test_a_batch_setter_that_was_imported_first_is_noticed_too():
+    game = """
+from pymunk import Body, Space
+from pymunk.batch import BodyFields, Buffer, set_space_bodies
+import numpy as np, eqs, physics_bridge
+space, body, buffer, at = Space(), Body(1, 1), Buffer(), np.zeros(2)
+space.add(body)
+agent = physics_bridge.PymunkWorld(space).add(body)
+buffer.set_float_buf(at)
+for at[0] in (1, 2):
+    set_space_bodies(space, BodyFields.POSITION, buffer)
+    print(eqs.Places(eqs.Agent).positions(agent)[0, 0])
+"""
+    assert subprocess.check_output([sys.executable, "-c", game], text=True).split() == ["1.0", "2.0"]
+
+
+def test_among_many_bodies_a_run_that_reads_few_poses_is_right_and_spoils_no_later_one(agent):
+    world = agent.world
+    for k in range(2000):
+        disc(world, (k, 50), 0.1)
+    guard, foe = (
+        actor(world, (0, 9), team="a", senses=[Sight(range=9, fov=math.tau)]),
+        actor(world, (3, 9), team="b"),
+    )
+    door = disc(world, (5, 5), 1, pymunk.Body.KINEMATIC)
+    world.look()
+    query = EnvQuery(Places(Agent)).score(Distance(to=Hostiles.active()), Score.lower(scale=(0, 10)))
+    for step in range(1, 5):
+        guard.body.position, foe.body.position, door.position = (-step, 9), (step, 9), (5, 5 * (step % 2))
+        assert query.run(guard).score == pytest.approx(1 - step / 5)
+        assert sees_past(agent) == step % 2

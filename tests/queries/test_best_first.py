@@ -62,3 +62,16 @@ def test_the_pick_is_that_of_measuring_everything(seed):
         thorough = [query.preview(agent) for agent in agents]
         assert not any(result.trace.skipped.any() for result in thorough)
         assert [list(result) for result in query.run_many(agents)] == [list(result) for result in thorough]
+
+
+@pytest.mark.parametrize("limit", [1, 2])
+def test_a_claiming_query_stops_early_too_and_gives_each_the_pick_of_measuring_everything(limit):
+    log, picks = [], []
+    query = NEAR.filter(counted(log), Filter.at_least(5)).claiming(2.5, limit)
+    for each in (query.pick(Pick.top(1)), query):
+        world = lone_agent().world
+        log.clear()
+        picks.append([result.position for result in each.run_many([actor(world) for _ in range(12)])])
+    assert picks[0] == picks[1]
+    assert len(set(picks[0])) == 12 // limit
+    assert sum(log) < 12 * 41 * 41 / 4

@@ -163,3 +163,11 @@ def test_each_prints_as_it_was_written(part):
 def test_bad_arguments_are_refused_where_the_part_is_built(build):
     with pytest.raises((TypeError, ValueError), match=r"must|needs"):
         build()
+
+
+def test_a_crowd_counts_its_allies_as_each_would_alone():
+    world, rng = empty_world(), np.random.default_rng(0)
+    agents = [actor(world, tuple(rng.integers(0, 30, 2).tolist()), team=k % 3 or None) for k in range(150)]
+    query = q.EnvQuery(q.Grid(q.Agent, 1, 1)).score(q.Count(q.Allies(), within=4), q.Score.higher())
+    for agent, batched in zip(agents, query.run_many(agents), strict=True):
+        np.testing.assert_array_equal(batched.trace.steps[0].raw, query.run(agent).trace.steps[0].raw)

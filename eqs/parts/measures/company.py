@@ -37,7 +37,7 @@ class Count(Measure, Value):
 
     def measure(self, items: Items) -> Floats:
         counts = np.empty(len(items))
-        _count(items.table, items.batch.table(self.anchor), self.within, counts)
+        _count(items.table, items.places_within(self.anchor, self.within), self.within, counts)
         return counts
 
 
