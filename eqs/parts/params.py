@@ -79,9 +79,10 @@ def given(part: T, params: Params) -> T:
 
 def number(check: Callable[[str, Any], T], value: T, params: Params) -> T:
     """A number that `or_param` let pass, now that the params are known."""
-    if type(value) is Unknown:
-        return check(f"the param {value.name!r}", param_value(params, value.name))
-    return value
+    if type(value) is not Unknown:
+        return value
+    name = cast(Unknown, value).name
+    return check(f"the param {name!r}", param_value(params, name))
 
 
 def binding(part: object, params: Params) -> Hashable:

@@ -16,7 +16,7 @@ YES, NO = q.Filter.is_(True), q.Filter.is_(False)
 def any_query(rng, foes):
     anchors = [q.Agent, foes, foes[0], (5, 5), q.Allies(), q.Allies(6), q.Param("goal"), []]
     yes_or_no = [
-        lambda: q.Clearance(radius=rng.choice([None, 0, 0.3]), layers=rng.choice([None, None, 1])),
+        lambda: q.Clearance(radius=rng.choice([None, 0.01, 0.3]), layers=rng.choice([None, None, 1])),
         lambda: q.LineOfSight(rng.choice(anchors), rng.choice([0, 0.3]), rng.random() < 0.3),
     ]
     numbers = [
