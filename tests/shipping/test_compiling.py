@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 
 from eqs.base.compiled.kernels import KERNELS
+from eqs.base.compiled.needs import _WAITS_FOR
+from eqs.base.compiled.workers import _spare_cores
 from eqs.base.tables import SPOT, _find_starts
 from tests.shipping.programs import ROOT, files, run, write
 
@@ -80,7 +82,7 @@ from eqs.base.compiled import kernels
 prepare = kernels._prepare
 kernels._prepare = lambda wanted, also_load=(): prepare(wanted)
 def ready():
-    return {kernel.function.__module__ + "." + kernel.function.__name__ for kernel in kernels.KERNELS if kernel.ready}
+    return {kernel.name for kernel in kernels.KERNELS if kernel.ready}
 """
 
 
@@ -116,3 +118,45 @@ def test_compiling_shows_its_progress_and_loading_is_silent(tmp_path):
     program = "import game; from eqs.base.compiled import compile_kernels; compile_kernels()"
     assert re.fullmatch(r"pymunk-eqs: compiling .* 100%\n", run(tmp_path, tmp_path, program))
     assert run(tmp_path, tmp_path, program) == ""
+
+
+def test_all_that_is_said_to_wait_exists():
+    assert [start for start in _WAITS_FOR if not any(each.name.startswith(start) for each in KERNELS)] == []
+
+
+def test_each_part_readies_the_kernels_that_wait_for_it():
+    program = """
+from eqs import *
+from physics_bridge.testing import scene
+room = scene("A.#E")
+for build in (
+    lambda: Exposure(Hostiles.active(), 1), lambda: Count(Agent, 1), lambda: InLineOfFire(Agent, (3, 3), 1),
+    Perceives, Age, Harm, SinceSeen, lambda: PathExposure(Hostiles.active()), PathDistance,
+):
+    kernels._built = kernels.Need.TOP_DOWN
+    for kernel in kernels.KERNELS:
+        if kernel.needs not in kernels._built:
+            kernel.ready, kernel.__call__ = False, None
+    build().values(room.agent, [(1.5, 0.5), room.enemies[0]])
+print("ready")
+"""
+    assert first_start(program) == "ready"
+
+
+@pytest.mark.skipif(_spare_cores() < 1, reason="there is one core")
+def test_workers_compile_into_the_cache(tmp_path):
+    kernels = "".join(f"@kernel\ndef add{i}(x: int) -> int:\n    return x + {i}\n" for i in range(3))
+    write(tmp_path, {**files(1), "eqs/sums.py": "from eqs.base.compiled import kernel\n" + kernels})
+    program = """
+import pathlib, time
+from eqs.base.compiled.workers import helping_with
+with helping_with([f"eqs.sums.add{i}" for i in range(3)]):
+    for _ in range(3000):
+        if not list(pathlib.Path().rglob("sums.add0*.nbc")):
+            time.sleep(0.1)
+from eqs.sums import add0, add1, add2
+for kernel in (add0, add1, add2):
+    kernel.load()
+    print(kernel.ready and kernel(10))
+"""
+    assert run(tmp_path, tmp_path, program) == ["10", "11", "12"]

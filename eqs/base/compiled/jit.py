@@ -1,8 +1,10 @@
 """Compiling a kernel for this machine, and keeping it on disk."""
 
+import contextlib
+import gc
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -20,6 +22,18 @@ _CACHE_FILE = re.compile(
 )
 
 
+@contextlib.contextmanager
+def _without_collecting() -> Iterator[None]:
+    """The compiler makes so many objects that looking for garbage among them would take a tenth of its time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
 def load(function: FunctionType, threaded: bool) -> Callable[..., Any] | None:
     """The kernel from the cache, or None."""
     dispatcher = _dispatcher(function, threaded)
@@ -33,6 +47,7 @@ def load(function: FunctionType, threaded: bool) -> Callable[..., Any] | None:
     return _entry(dispatcher, function)
 
 
+@_without_collecting()
 def build(function: FunctionType, threaded: bool) -> Callable[..., Any]:
     declare_steps(function)
     dispatcher = _dispatcher(function, threaded)

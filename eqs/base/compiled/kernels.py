@@ -12,6 +12,7 @@ from typing import Any
 
 from eqs.base.compiled.needs import Need, needs_of, with_implied
 from eqs.base.compiled.source import symbol
+from eqs.base.compiled.workers import helping_with
 
 try:
     import eqs_kernels as prebuilt  # What `eqs-compile` writes.
@@ -27,11 +28,12 @@ _lock = threading.RLock()
 
 class Kernel:
     # With `__call__` in a slot, a call goes straight to the compiled code.
-    __slots__ = ("__call__", "function", "needs", "ready", "threaded")
+    __slots__ = ("__call__", "function", "name", "needs", "ready", "threaded")
 
     def __init__(self, function: FunctionType, threaded: bool) -> None:
         self.function, self.threaded = function, threaded
-        self.needs = needs_of(function.__module__)
+        self.name = f"{function.__module__}.{function.__name__}"
+        self.needs = needs_of(self.name)
         self.ready = False
         self.__call__: Callable[..., Any] = self._first_call
         KERNELS.append(self)
@@ -44,6 +46,7 @@ class Kernel:
             self.__call__, self.ready = entry, True
 
     def compile(self) -> None:
+        """Unless the cache has it by now."""
         self.__call__, self.ready = _jit().build(self.function, self.threaded), True
 
     def _first_call(self, *arguments: Any) -> Any:
@@ -77,8 +80,9 @@ def _prepare(kernels: Sequence[Kernel], also_load: Sequence[Kernel] = ()) -> Non
             if not kernel.ready:
                 kernel.load()
         missing = [kernel for kernel in kernels if not kernel.ready]
-        for kernel in with_progress(missing, "which later starts load from disk"):
-            kernel.compile()
+        with helping_with([kernel.name for kernel in missing]):
+            for kernel in with_progress(missing, "which later starts load from disk"):
+                kernel.compile()
 
 
 def _jit() -> ModuleType:

@@ -12,6 +12,9 @@ class Need(Flag):
     PATHS = auto()
     STEERING = auto()
     COVER_SPOTS = auto()
+    EXPOSURE = auto()
+    COMPANY = auto()
+    KNOWLEDGE = auto()
 
     WALKS = PATHS | STEERING
     TOP_DOWN = WORLD | FROM_ABOVE
@@ -21,14 +24,20 @@ class Need(Flag):
 _WAITS_FOR = {
     "eqs.geometry.cover_candidates": Need.COVER_SPOTS,
     "eqs.geometry.floors": Need.FROM_THE_SIDE,
+    "eqs.geometry.rays.exposures": Need.EXPOSURE,
     "eqs.navigation": Need.PATHS,
     "eqs.navigation.above": Need.FROM_ABOVE,
     "eqs.navigation.side": Need.FROM_THE_SIDE,
+    "eqs.parts.measures.company": Need.COMPANY,
+    "eqs.parts.measures.legs": Need.PATHS,
+    "eqs.senses.looking.since_seen": Need.KNOWLEDGE,
+    "eqs.senses.recalling.ages": Need.KNOWLEDGE,
+    "eqs.senses.recalling.harms": Need.KNOWLEDGE,
     "eqs.steering": Need.STEERING,
     "eqs.steering.side": Need.FROM_THE_SIDE,
     "physics_bridge.push": Need.STEERING,
 }
-"""By how their modules' names begin. All other kernels are compiled with the first world."""
+"""By how their full names begin. All other kernels are compiled with the first world."""
 
 
 def with_implied(built: Need) -> Need:
@@ -36,10 +45,10 @@ def with_implied(built: Need) -> Need:
     return built | Need.PATHS if Need.COVER_SPOTS | Need.FROM_THE_SIDE in built else built
 
 
-def needs_of(module: str) -> Need:
-    """All that must be built before a module's kernels are compiled."""
+def needs_of(kernel: str) -> Need:
+    """All that must be built before the kernel of that full name is compiled."""
     needs = Need.WORLD
     for start, more in _WAITS_FOR.items():
-        if module.startswith(start):
+        if kernel.startswith(start):
             needs |= more
     return needs
