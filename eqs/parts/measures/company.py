@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from eqs.base import checks
-from eqs.base.compiled import Floats, Row, inner, kernel
+from eqs.base.compiled import Floats, Need, Row, inner, kernel, need
 from eqs.base.tables import SpotTable, first_row
 from eqs.base.tolerance import ALIKE, rounding
 from eqs.base.value import Value
@@ -34,6 +34,7 @@ class Count(Measure, Value):
     def __init__(self, anchor: AnchorLike, within: float | Param) -> None:
         self.anchor = checked_anchor("anchor", anchor)
         self.within = or_param(checks.reach, "within", within)
+        need(Need.COMPANY)
 
     def measure(self, items: Items) -> Floats:
         counts = np.empty(len(items))
@@ -64,6 +65,7 @@ class InLineOfFire(Measure, Value):
         self.shooters = checked_anchor("shooters", shooters)
         self.targets = checked_anchor("targets", targets)
         self.width = or_param(checks.positive, "width", width)
+        need(Need.COMPANY)
 
     def measure(self, items: Items) -> Floats:
         batch, inside = items.batch, np.empty(len(items))

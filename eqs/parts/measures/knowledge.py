@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from eqs.base import checks
-from eqs.base.compiled import Floats
+from eqs.base.compiled import Floats, Need, need
 from eqs.base.value import Value
 from eqs.parts.anchors import Agent, AnchorLike, checked_anchor
 from eqs.parts.batch import AGENTS, BELIEVED, Items, reads
@@ -33,6 +33,7 @@ class Perceives(Measure, Value):
     def __init__(self, sense: SenseKind = None, active: bool | None = None) -> None:
         self.sense = checked_kind(sense)
         self.active = checks.optional(checks.flag, "active", active)
+        need(Need.KNOWLEDGE)
 
     def measure(self, items: Items) -> Floats:
         ages = items.world.perception.memory.ages(items.table, items.batch.slots, self.sense, self.active)
@@ -59,6 +60,7 @@ class Age(Measure, Value):
 
     def __init__(self, sense: SenseKind = None) -> None:
         self.sense = checked_kind(sense)
+        need(Need.KNOWLEDGE)
 
     def measure(self, items: Items) -> Floats:
         return items.world.perception.memory.ages(items.table, items.batch.slots, self.sense, None)
@@ -80,7 +82,7 @@ class Harm(Measure, Value):
     cost = Cost.LOW
 
     def __init__(self) -> None:
-        pass
+        need(Need.KNOWLEDGE)
 
     def measure(self, items: Items) -> Floats:
         return items.world.perception.memory.harms(items.table, items.batch.slots)
@@ -105,6 +107,7 @@ class SinceSeen(Measure, Value):
 
     def __init__(self, by: AnchorLike = Agent) -> None:
         self.by = checked_anchor("by", by)
+        need(Need.KNOWLEDGE)
 
     def measure(self, items: Items) -> Floats:
         batch = items.batch

@@ -7,7 +7,7 @@ import numpy as np
 
 from eqs.base import checks
 from eqs.base.checks import Point
-from eqs.base.compiled import Floats, Ints
+from eqs.base.compiled import Floats, Ints, Need, need
 from eqs.base.tables import SPOT, SpotTable, moved
 from eqs.base.value import Value
 from eqs.geometry.pairing import Combine, checked_combine, over_places, step_aside
@@ -91,6 +91,7 @@ class LineOfSight(SightMeasure):
         self.offset = point_or_params("offset", offset)
         self.combine = checked_combine(combine or "max")
         self.layers = checks.layers(layers)
+        need(Need.EXPOSURE)
 
     @property
     def viewers(self) -> AnchorLike:
@@ -154,6 +155,7 @@ class Exposure(SightMeasure):
             raise ValueError(f"rays must be at most {self._MOST_RAYS:,}, not {rays!r}")
         self.combine = checked_combine(combine or "max")
         self.layers = checks.layers(layers)
+        need(Need.EXPOSURE)
 
     @property
     def viewers(self) -> AnchorLike:
