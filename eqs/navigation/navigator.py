@@ -37,6 +37,10 @@ class Navigator:
     def planner(self, walker: Walker) -> Planner:
         return self.side if self.is_from_the_side(walker.flies) else self.above
 
+    def minds(self, slot: int, walker: Walker) -> bool:
+        """Whether it can matter to a walker's routes that it ignores a body."""
+        return self.above.terrains.is_scenery(slot, walker.size) or self.is_from_the_side(walker.flies)
+
     def search(self, trip: Trip) -> Search:
         return self.planner(trip.walker).search(trip)
 

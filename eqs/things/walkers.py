@@ -49,8 +49,8 @@ def walker_of(
     outline: tuple[Core, ...] = ()
     if radius is None:
         cores = world.geometry.colliding(thing.slot, layers)
-        radius = reach(cores)
         is_disc = len(cores) == 1 and cores[0].corners == ((0.0, 0.0),)
+        radius = cores[0].radius if is_disc else reach(cores)
         if not is_disc and (grounded or not can_turn(thing)):
             angle = thing.body.angle if somewhere(thing.body.angle, 0.0) else 0.0
             if grounded and can_turn(thing):  # A box that jitters keeps what was found for it.

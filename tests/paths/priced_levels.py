@@ -8,7 +8,8 @@ import numpy as np
 import pymunk
 import shapely
 
-from eqs import At, Field, LineOfSight, Thing
+from eqs import At, Batch, Field, Items, LineOfSight, Thing
+from eqs.base.tables import SPOT
 from physics_bridge import Inside
 from tests.paths.levels import core, disc, free_points, make_world, random_shape, room
 
@@ -45,25 +46,29 @@ def priced_level(seed):
         avoid[Field(array if rng.random() < 0.6 else array > 0.6, (0, 0), side / cells)] = rng.choice([1, 5])
     if kinds & 4:
         avoid[LineOfSight(At(*eyes[: rng.integers(1, 3)]))] = rng.choice([1, 4, 10])
-    return Priced(world.add(disc(space, start, RADIUS), team="a"), goal, avoid, shapes, side)
+    agent = world.add(disc(space, start, RADIUS), team="a")
+    world.refresh()
+    return Priced(agent, goal, avoid, shapes, side)
 
 
 def price(level, points):
-    total = np.ones(len(points))
+    batch, total = Batch([level.agent], [{}]), np.ones(len(points))
+    items = np.zeros(len(points), SPOT)
+    items["x"], items["y"], items["slot"], items["note"] = *points.T, -1, -1
     for measure, weight in level.avoid.items():
-        values = np.fmax(measure.values(level.agent, points), 0)
+        values = np.fmax(measure.measure(Items(batch, items)), 0)
         total[values > 0] += weight * values[values > 0]
     return total
 
 
 def cost_of(level, path, step=0.01):
-    total = 0.0
-    for a, b in pairwise(path):
-        steps = max(math.ceil(math.dist(a, b) / step), 1)
-        total += price(level, a + (b - a) * (np.arange(steps)[:, None] + 0.5) / steps).mean() * math.dist(
-            a, b
-        )
-    return total
+    lengths = np.hypot(*np.diff(path, axis=0).T)
+    steps = np.maximum(np.ceil(lengths / step), 1).astype(int)
+    points = [
+        a + (b - a) * (np.arange(n)[:, None] + 0.5) / n
+        for (a, b), n in zip(pairwise(path), steps, strict=True)
+    ]
+    return (price(level, np.vstack(points)) * (lengths / steps).repeat(steps)).sum()
 
 
 def best_cost(level, spacing=0.1):
@@ -74,6 +79,7 @@ def best_cost(level, spacing=0.1):
     xs, ys = (start[axis] + fine * (low[axis] + np.arange(count)) for axis in (0, 1))
     points = np.dstack(np.meshgrid(xs, ys, indexing="ij")).reshape(-1, 2)
     walls = shapely.union_all([core(shape).buffer(shape.radius + 1.03 * RADIUS) for shape in level.shapes])
+    shapely.prepare(walls)
     free = ~shapely.contains_xy(walls, points)
     prices = np.full(len(points), math.inf)
     prices[free] = price(level, points[free])

@@ -33,14 +33,14 @@ def next_key(work: Work) -> float:
 
 
 @inner
-def tally(work: Work, key: float, settled_by: int) -> None:
-    """Stop waiting for the ends that no task from `key` on can improve, and for those reached from one label."""
+def tally(work: Work, key: float) -> None:
+    """Stop waiting for the ends that no task from `key` on can improve."""
     state, count = work.state[0], 0
     state.x0, state.y0, state.x1, state.y1 = math.inf, math.inf, -math.inf, -math.inf
     state.soonest, state.worst = math.inf, -math.inf
     for row in work.waiting[: state.waiting]:
         end = work.ends[row]
-        if end.cost + end.extra > key and end.parent != settled_by:
+        if end.cost + end.extra > key and (end.parent == NONE or end.cost > end.least):
             work.waiting[count], count = row, count + 1
             state.x0, state.y0 = min(state.x0, end.foot_x), min(state.y0, end.foot_y)
             state.x1, state.y1 = max(state.x1, end.foot_x), max(state.y1, end.foot_y)
@@ -128,6 +128,7 @@ def add_label(work: Work, circle: Circle, phase: float, cost: float, parent: int
         math.nan,
         0,
     )
+    label.start = work.labels[max(parent, 0)].start
     work.state[0].labelled += 1
     index_labels(work)
     return row

@@ -3,6 +3,7 @@
 import math
 
 from eqs.base.compiled import Row, inner, kernel
+from eqs.base.tables import SpotTable, first_row
 from eqs.base.tolerance import ALIKE, FAR, rounding
 from eqs.geometry.index import extent
 from eqs.navigation.above.atlas import keep, look_up, open_pages
@@ -48,7 +49,7 @@ DONE, PAUSED, FULL, LONG = range(4)
 
 FIRST_SUSPECT = 256
 _WIDEST = 1.9  # Of a sector, in radians.
-_NO_LABEL = -2
+_HANDICAP = 1e-7  # Of the distances in a race: more than tolls, which may differ between walks of one length.
 _ALL_ROUND = (0.0, 0.0, 0.0, 0.0)
 
 
@@ -59,11 +60,19 @@ def _goals_in_hand(work: Work) -> int:
 
 
 @inner
-def _set_out(work: Work, row: int, cost: float, parent: int, turn: float, key: float) -> None:
+def _other_starts(work: Work, trips: Trips) -> int:
+    """The row in the ends at which they begin."""
+    return 1 + _goals_in_hand(work) + 2 * len(trips.hops)
+
+
+@inner
+def _set_out(work: Work, trips: Trips, row: int, cost: float, parent: int, turn: float, key: float) -> None:
     """Queue the point at which a walk starts, or comes out of a link."""
     end = work.ends[row]
     label = add_label(work, (end.foot_x, end.foot_y, 0.0), 0.0, cost, parent, turn)
-    work.labels[label].end, work.labels[label].spare = row, 0.0
+    work.labels[label].end, work.labels[label].spare = row, -cost
+    if parent == NONE:
+        work.labels[label].start = row - _other_starts(work, trips) + 1 if row else 0
     push(work, key, label, _ALL_ROUND)
 
 
@@ -74,7 +83,7 @@ def _reach(work: Work, trips: Trips, row: int, label: int, key: float) -> None:
     end.cost, end.turn, end.parent, end.found = end.offer, end.offer_turn, label, work.state[0].steps
     if hop >= 0:
         cost = end.cost + end.step + trips.hops[hop, LENGTH] + work.ends[row + 1].step
-        _set_out(work, row + 1, cost, label, end.turn, max(key, end.cost + end.extra))
+        _set_out(work, trips, row + 1, cost, label, end.turn, max(key, end.cost + end.extra))
 
 
 @inner
@@ -125,8 +134,7 @@ def _try_ends(
             reached |= clear
         first += served
     if reached or key >= work.state[0].soonest:
-        # Nothing beats a straight line from the start, but for a link.
-        tally(work, key, 0 if row == 0 and not len(trips.hops) else _NO_LABEL)
+        tally(work, key)
     return reached
 
 
@@ -174,7 +182,7 @@ def _follow(ground: Ground, pages: Pages, work: Work, row: int, sights: Sights, 
             continue
         turn = wrapped(turn) if turn < 0 else turn
         cost = label.cost + abs(label.side) * turn + sight.near
-        toll = _toll(cost, sight.x - start.foot_x, sight.y - start.foot_y)
+        toll = _toll(cost, sight.x - start.x, sight.y - start.y)
         dx, dy = heading(sight.side, sight.high)
         least = bound(work, cost + toll, sight.x + sight.side * dy, sight.y - sight.side * dx, _ALL_ROUND)
         circle = sight.x, sight.y, sight.side
@@ -232,7 +240,7 @@ def _step(ground: Ground, pages: Pages, work: Work, trips: Trips) -> bool:
         wedge = heading(label.side, task.low) + heading(label.side, task.high) if label.side else _ALL_ROUND
         changed |= _try_ends(ground, work, trips, row, task.low, wedge, view.far if known else math.inf, key)
     elif key >= state.soonest:
-        tally(work, key, _NO_LABEL)
+        tally(work, key)
     if task.far == 0:
         pop(work.heap, state)
         span = to_box(work, label.x, label.y, True) + 2 * ground.reach
@@ -265,18 +273,27 @@ def _step(ground: Ground, pages: Pages, work: Work, trips: Trips) -> bool:
 
 
 @inner
-def _lay_ends(ground: Ground, work: Work, trips: Trips) -> None:
+def _lay_ends(ground: Ground, work: Work, trips: Trips, starts: SpotTable) -> None:
     state, goals = work.state[0], _goals_in_hand(work)
-    ends, start = work.ends[: state.ends], trips.starts[trips.partners[state.first]]
+    ends = work.ends[: state.ends]
     for end in ends:
-        end.give, end.cost, end.extra, end.parent, end.found = math.inf, math.inf, 0.0, NONE, NONE
-    ends[0].x, ends[0].y = start.x, start.y
+        end.give, end.cost, end.extra, end.least, end.parent, end.found = (
+            math.inf,
+            math.inf,
+            0.0,
+            0.0,
+            NONE,
+            NONE,
+        )
+    ends[0].x, ends[0].y = starts[0].x, starts[0].y
+    for k in range(1, len(starts)):
+        ends[k - len(starts)].x, ends[k - len(starts)].y = starts[k].x, starts[k].y
     for k in range(goals):
         end, goal = ends[k + 1], trips.goals[state.first + k]
         end.x, end.y, end.give = goal.x, goal.y, ground.give if goal.slot < 0 else math.inf
         # A walk's cost may be a little over its length.
         end.cost = (
-            trips.limits[min(state.first + k, len(trips.limits) - 1)] * (1 + 1e-5) + ground.reach + 1 / FAR
+            trips.limits[min(state.first + k, len(trips.limits) - 1)] * (1 + 1e-5) + ground.reach + 2 / FAR
         )
     for hop in range(len(trips.hops)):
         mouth, exit = ends[goals + 1 + 2 * hop], ends[goals + 2 + 2 * hop]
@@ -313,28 +330,43 @@ def _begin(ground: Ground, work: Work, trips: Trips) -> bool:
     partner, last = trips.partners[state.first], state.first + 1
     while last < len(trips.goals) and trips.partners[last] == partner:
         last += 1
-    state.ends = 1 + last - state.first + 2 * len(trips.hops) if partner >= 0 else 0
-    if state.ends > len(work.ends):
+    beyond = (
+        first_row(trips.starts, trips.starts[partner].owner + 1)
+        if trips.race and partner >= 0
+        else partner + 1
+    )
+    state.ends = beyond - partner + last - state.first + 2 * len(trips.hops) if partner >= 0 else 0
+    if state.ends > len(work.ends) or not _has_room(work, beyond - partner):
         return False
     state.last, state.queued, state.labelled, state.indexed, state.waiting = last, 0, 0, 0, 0
     if partner < 0:
         return True
     state.steps += 8 + state.ends // 2
     state.began, state.suspect = state.steps, FIRST_SUSPECT
-    _lay_ends(ground, work, trips)
-    start = work.ends[0]
-    if math.isnan(start.foot_x):
-        return True
+    _lay_ends(ground, work, trips, trips.starts[partner:beyond])
+    others = _other_starts(work, trips)
     for row in range(1, _goals_in_hand(work) + 1):
-        end = work.ends[row]
-        away = math.sqrt((end.foot_x - start.foot_x) ** 2 + (end.foot_y - start.foot_y) ** 2)
+        end, away = work.ends[row], math.inf
+        for k in range(others - 1, state.ends):
+            start = work.ends[k if k >= others else 0]
+            straight = math.sqrt((end.foot_x - start.foot_x) ** 2 + (end.foot_y - start.foot_y) ** 2)
+            away = straight if straight < away else away
+        end.least = 0.0 if len(trips.hops) else away  # Nothing beats a straight line, but for a link.
         work.waiting[state.waiting] = row
-        state.waiting += (0.0 * away if len(trips.hops) else away) <= end.cost
-    tally(work, -1.0, _NO_LABEL)
+        state.waiting += away < math.inf and end.least <= end.cost
+    tally(work, -1.0)
     if len(trips.hops) and state.waiting:
         _await_links(work, trips)
-        tally(work, -1.0, _NO_LABEL)
-    _set_out(work, 0, 0.0, NONE, 0.0, 0.0)
+        tally(work, -1.0)
+    for k in range(others - 1, state.ends if state.waiting else 0):
+        row = k if k >= others else 0
+        start = work.ends[row]
+        if math.isnan(start.foot_x):
+            continue
+        behind = start.step if others < state.ends and start.step > ground.sink else 0.0
+        if row == 0 and others < state.ends:
+            behind += _HANDICAP * to_box(work, start.foot_x, start.foot_y, True) + 1 / FAR
+        _set_out(work, trips, row, behind, NONE, 0.0, 0.0)
     return True
 
 
@@ -345,15 +377,19 @@ def _finish(ground: Ground, work: Work, trips: Trips) -> bool:
     traced = state.traced
     for row in range(state.first, state.last):
         outcome, limit = trips.outcomes[row], trips.limits[min(row, len(trips.limits) - 1)]
-        outcome.cost, outcome.first, outcome.last = math.nan, traced, traced
+        outcome.cost, outcome.start, outcome.first, outcome.last = math.nan, NONE, traced, traced
         outcome.status = TOO_FAR if limit < math.inf else NO_WAY
         if trips.partners[row] < 0:
             continue
         end = work.ends[row - state.first + 1]
-        if math.isnan(start.foot_x) or math.isnan(end.foot_x):
-            outcome.status = STUCK if math.isnan(start.foot_x) else NO_ROOM
-        elif end.parent != NONE:
-            if trips.traced or len(trips.hops) or start.step or end.step:
+        if end.parent == NONE:
+            outcome.status = (
+                STUCK if math.isnan(start.foot_x) else NO_ROOM if math.isnan(end.foot_x) else outcome.status
+            )
+        else:
+            number = work.labels[end.parent].start
+            eased = end.step or work.ends[_other_starts(work, trips) + number - 1 if number else 0].step
+            if trips.traced or len(trips.hops) or eased:
                 state.points, length = trace(work, trips, end, ground.sink, traced)
                 if state.points > len(work.points):
                     return False
@@ -361,7 +397,7 @@ def _finish(ground: Ground, work: Work, trips: Trips) -> bool:
                 length = plain_length(work, end)
             if length <= limit * (1 + ALIKE):
                 traced = state.points if trips.traced else traced
-                outcome.cost, outcome.status, outcome.last = length, FOUND, traced
+                outcome.cost, outcome.status, outcome.start, outcome.last = length, FOUND, number, traced
     state.first, state.traced = state.last, traced
     return True
 

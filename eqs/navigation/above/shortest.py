@@ -39,6 +39,7 @@ class ShortestWalks:
         partners: Ints,
         limits: Floats,
         *,
+        race: bool = False,
         traced: bool = True,
         zones: Zones = (),
         keeps_ends: bool = False,
@@ -50,7 +51,7 @@ class ShortestWalks:
         self._is_probe = backward is not None
         hops = hops if backward is None else backward
         self.trips = Trips(
-            starts, goals, partners, limits, hops, traced, np.empty(len(goals), tables.OUTCOME)
+            starts, goals, partners, limits, hops, race, traced, np.empty(len(goals), tables.OUTCOME)
         )
         self.ends: Ends | None = np.empty(0, tables.END) if keeps_ends else None
         """With `keeps_ends`: those of the last trip, with their feet."""
@@ -77,7 +78,7 @@ class ShortestWalks:
         return self.trips.outcomes["cost"].copy()
 
     def route(self, goal: int) -> Route:
-        cost, status, first, last = self.trips.outcomes.item(goal)
+        cost, status, _, first, last = self.trips.outcomes.item(goal)
         if status != tables.FOUND:
             return Route.none(_STATUSES[status])
         return self.route_along(self._points[first:last], cost)
@@ -125,14 +126,23 @@ class ShortestWalks:
             if not rows:
                 self._probe, self._owed = None, 0
                 return 0, False
+            others = range(1 + state["last"] - trip + 2 * len(self.trips.hops), state["ends"])
+            starts = [row for row in (0, *others) if not math.isnan(ends["foot_x"][row])]
             feet = from_rows(
-                [(x, y, 0.0, 0, 0, -1, 0) for x, y in ends[[*rows, 0]][["foot_x", "foot_y"]].tolist()]
+                [(x, y, 0.0, 0, 0, -1, 0) for x, y in ends[[*rows, *starts]][["foot_x", "foot_y"]].tolist()]
             )
             backward = self.trips.hops[
                 :, [tables.TO_X, tables.TO_Y, tables.FROM_X, tables.FROM_Y, tables.LENGTH]
             ]
             self._probe = ShortestWalks(
-                *(self._terrains, self._walker, feet[:1], feet[1:], np.zeros(len(rows), np.int64), _NO_LIMIT),
+                *(
+                    self._terrains,
+                    self._walker,
+                    feet[:1],
+                    feet[1:],
+                    np.zeros(len(feet) - 1, np.int64),
+                    _NO_LIMIT,
+                ),
                 traced=False,
                 zones=self._zones,
                 backward=np.ascontiguousarray(backward),
@@ -142,10 +152,10 @@ class ShortestWalks:
         if not self._probe.done:
             return spent, self._owed > 0
         reached, self._probe = ~np.isnan(self._probe.costs()), None
-        if reached[-1]:
+        if reached[len(rows) - 1 :].any():
             self._open.add((trip, rows[0]))
         else:  # Whatever leads to a goal that has no way has none itself.
-            ends["cost"][[rows[0], *np.compress(reached[:-1], rows[1:])]] = -math.inf
+            ends["cost"][[rows[0], *np.compress(reached[: len(rows) - 1], rows[1:])]] = -math.inf
             state["soonest"] = -math.inf
         return spent, False
 
@@ -163,7 +173,7 @@ class ShortestWalks:
         work, self._terrains.spare_work = self._terrains.spare_work, None
         if work is None:
             return _new_work()
-        work.state.view(np.uint8).fill(0)
+        work.state.fill(0)
         return work
 
     def _finish(self, work: Work, corners: int) -> None:

@@ -117,6 +117,7 @@ END = np.dtype(
         ("foot_y", "f8"),
         ("step", "f8"),  # How far off the foot is.
         ("extra", "f8"),  # At the mouth of a link: the least that the rest of a walk costs from there.
+        ("least", "f8"),  # No walk to here costs less.
         # The best walk to here so far: its cost, its last label, the turn there, and when it was found.
         ("cost", "f8"),
         ("parent", "i8"),
@@ -151,6 +152,7 @@ LABEL = np.dtype(
         ("next", "i4"),  # The label before it on the same circle, or NONE.
         ("slot", "i4"),  # Its circle's place in the hash table.
         ("end", "i4"),  # For a point, its row in the ends.
+        ("start", "i8"),  # Which of its trip's starts the walk is from.
     ]
 )
 NONE = -1
@@ -194,7 +196,7 @@ class Work(NamedTuple):
     """A search in progress. It names no shape and no row of an atlas, so that it outlives any change to either."""
 
     state: Annotated[NDArray[Any], STATE]  # One row.
-    ends: Ends  # The start, the goals, and then each hop's mouth and exit.
+    ends: Ends  # The first start, the goals, each hop's mouth and exit, and then any other starts.
     waiting: Ints  # Rows of the ends, with as much room again.
     labels: Annotated[NDArray[Any], LABEL]
     slots: Ints  # A hash table of each circle's last label.
@@ -206,7 +208,7 @@ class Work(NamedTuple):
 FOUND, NO_WAY, NO_ROOM, STUCK, TOO_FAR = range(5)
 """In the order of `Status`."""
 
-OUTCOME = np.dtype([("cost", "f8"), ("status", "i8"), ("first", "i8"), ("last", "i8")])
+OUTCOME = np.dtype([("cost", "f8"), ("status", "i8"), ("start", "i8"), ("first", "i8"), ("last", "i8")])
 Outcomes = Annotated[NDArray[Any], OUTCOME]
 
 
@@ -218,5 +220,8 @@ class Trips(NamedTuple):
     partners: Ints  # Each goal's row in the starts, or -1.
     limits: Floats  # By goal; or just one, for all.
     hops: Matrix
+    race: (
+        bool  # Whether all the starts of the partner's owner set out, from the partner on, which loses ties.
+    )
     traced: bool  # Whether to keep the routes, as points[first:last].
     outcomes: Outcomes

@@ -49,15 +49,16 @@ class Terrains:
         """As of the last refresh."""
         shapes = self.geometry.physics.shapes
         exceptions = [slot for slot in walker.ignore + walker.doors if self.is_scenery(slot, walker.size)]
-        actors = [slot for slot in walker.around if slot not in walker.ignore and self._is_actor(slot)]
-        key = (
-            walker.radius, walker.size, walker.layers, walker.outline, self.geometry.physics.slop,
-            *((tuple(sorted({*exceptions, *actors})), bool(actors), zones) if exceptions or actors or zones else ()),
-        )  # fmt: skip
-        kept = self._special if exceptions or actors or zones else self._shared
+        actors = walker.around and [
+            slot for slot in walker.around if slot not in walker.ignore and self._is_actor(slot)
+        ]
+        key: Hashable = walker.radius, walker.size, walker.layers, walker.outline, self.geometry.physics.slop
+        kept = self._shared
+        if exceptions or actors or zones:
+            exceptions = sorted({*exceptions, *actors})
+            key, kept = (key, tuple(exceptions), bool(actors), zones), self._special
         terrain = kept.pop(key, None) or Terrain(
-            self._ground(walker, sorted({*exceptions, *actors}), bool(actors), zones),
-            self._logs.of(walker.size),
+            self._ground(walker, exceptions, bool(actors), zones), self._logs.of(walker.size)
         )
         keep_recent(kept, key, terrain, MOST_KEPT)
         if terrain.revision != shapes.revision:

@@ -67,7 +67,7 @@ def trace(work: Work, trips: Trips, end: Row, sink: float, first: int) -> tuple[
         origin = work.ends[label.end]
         if moves and origin.step > sink:
             row = _put(work, row, origin.foot_x, origin.foot_y, NONE)
-        row = _put(work, row, origin.x, origin.y, (label.end - mouths) // 2 if label.end else NONE)
+        row = _put(work, row, origin.x, origin.y, (label.end - mouths) // 2 if label.parent != NONE else NONE)
         end, parent, turn = work.ends[max(label.end - 1, 0)], label.parent, label.turn
     length, points = 0.0, work.points[first:row]
     for k in range(len(points) // 2):

@@ -1,18 +1,18 @@
 """Measures of walks: what they cost, who arrives first, and how much of them is in view."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from eqs.base import checks
 from eqs.base.compiled import Floats, Ints, Need, need
-from eqs.base.tables import SpotTable
-from eqs.base.tolerance import ALIKE
+from eqs.base.tables import SpotTable, joined
 from eqs.base.value import Value
 from eqs.geometry.pairing import Combine, checked_combine, over_places, pair
-from eqs.navigation.allowance import finish
-from eqs.navigation.survey import Party, Survey
+from eqs.navigation.allowance import Work, finish
+from eqs.navigation.survey import Party, Race, Survey
 from eqs.navigation.trip import Walker
 from eqs.parts.anchors import Agent, AnchorLike, checked_anchor
 from eqs.parts.batch import Batch, Items
@@ -21,9 +21,10 @@ from eqs.parts.measures.measure import Measure
 from eqs.parts.measures.prices import GroundPrices, terms_of
 from eqs.parts.params import optional_or_param, or_param
 from eqs.things.gait import NOTHING, Avoid, checked_avoid, checked_weight
+from eqs.things.thing import Thing
 from eqs.things.walkers import walker_of
 
-_NO_LIMIT = np.array([math.inf])
+_ALL = np.empty(0, np.int64)
 
 
 class _WalkMeasure(Measure, Value):
@@ -33,41 +34,66 @@ class _WalkMeasure(Measure, Value):
         need(Need.PATHS)
         self.avoid = checked_avoid(avoid, partial(or_param, checked_weight))
 
-    def _party(self, batch: Batch, owner: int, slot: int) -> Party:
-        """Who walks from a place: its thing, if that has a gait, and otherwise the agent."""
-        agent = batch.agents[owner]
-        if agent.slot < 0:  # An earlier measure has removed it.
-            return Party(Walker(self.radius or 0.0, 0.0, (batch.slots.item(owner), slot), self.layers))
-        there = agent if slot == agent.slot else batch.world.roster.by_slot.get(slot, agent)
-        thing = agent if there.gait is None else there
-        walker = walker_of(thing, self.radius, self.layers)
-        if there is not agent:
-            walker = walker._replace(ignore=(slot, agent.slot, *walker.ignore[1:]))
-        own = NOTHING if thing.gait is None else thing.gait.avoid
+    def _party(self, thing: Thing, batch: Batch, owner: int) -> Party:
+        """How a thing walks, in a measure for the agent with that number."""
+        if thing.slot < 0:  # An earlier measure has removed it.
+            return Party(Walker(self.radius or 0.0, 0.0, (batch.slots.item(owner),), self.layers))
+        walker, gait = walker_of(thing, self.radius, self.layers), thing.gait
+        own = NOTHING if gait is None else gait.avoid
         if not (own.pairs or self.avoid.pairs):
             return Party(walker)
-        whose = (batch, owner) if thing is agent else (Batch([thing], [batch.params[owner]]), 0)
+        whose = (batch, owner) if thing is batch.agents[owner] else (Batch([thing], [batch.params[owner]]), 0)
         terms = terms_of(own, *whose) + terms_of(self.avoid, batch, owner)
         return Party(walker, GroundPrices(terms) if terms else None)
 
-    def _survey(
-        self, items: Items, places: SpotTable, limits: Floats, traced: bool, partners: Ints
-    ) -> Survey:
-        """The routes to the items, each from its row of `places`."""
+    def _parties(self, items: Items, places: SpotTable) -> dict[int, Party]:
+        """Who walks from each place of the items' agents: its thing, if that has a gait, and otherwise the agent."""
+        batch, parties, last = items.batch, {}, -1
+        paths, things = batch.world.paths, batch.world.roster.by_slot
+        asking = (
+            np.bincount(items.table["owner"], minlength=len(batch.agents)) if len(batch.agents) > 1 else (1,)
+        )
+        for start, (_, _, _, owner, slot, _, _) in enumerate(places.tolist()):
+            if not asking[owner]:
+                continue
+            agent, there = batch.agents[owner], things.get(slot)
+            if owner != last:
+                last, own = owner, self._party(agent, batch, owner)
+            party = (
+                own
+                if there is None or there is agent or there.gait is None
+                else self._party(there, batch, owner)
+            )
+            walker = party.walker
+            if there is not None and there is not agent and (party is not own or paths.minds(slot, walker)):
+                party = Party(walker._replace(ignore=(slot, agent.slot, *walker.ignore[1:])), party.prices)
+            parties[start] = party
+        return parties
+
+    def _searched(self, items: Items, places: SpotTable, turn: Ints, begin: Callable[[], Work]) -> Work:
+        """At once, or within the allowance of a queued run."""
         batch = items.batch
-
-        def begin() -> Survey:
-            starts = range(1) if len(places) == 1 else np.flatnonzero(np.bincount(partners + 1)[1:]).tolist()
-            parties = {start: self._party(batch, *places.item(start)[3:5]) for start in starts}
-            return Survey(batch.world.paths, places, parties, items.table, partners, limits, traced)
-
         if batch.allowance is None:
             return finish(begin())
-        asked = items.table.tobytes(), places.tobytes(), partners.tobytes(), limits.tobytes()
+        asked = items.table.tobytes(), places.tobytes(), turn.tobytes()
         return batch.allowance.finish(self, asked, batch.world.paths.revision(batch.agents[0].size), begin)
 
-    def _costs(self, items: Items, places: SpotTable, limits: Floats, partners: Ints) -> Floats:
-        return self._survey(items, places, limits, False, partners).costs()
+    def _survey(self, items: Items, places: SpotTable, partners: Ints, limit: float, traced: bool) -> Survey:
+        """The routes to the items, each from its row of `places`."""
+
+        def begin() -> Survey:
+            parties, limits = self._parties(items, places), np.array([limit])
+            return Survey(items.world.paths, places, parties, items.table, partners, limits, traced)
+
+        return self._searched(items, places, partners, begin)
+
+    def _race(self, items: Items, places: SpotTable, limit: float) -> Race:
+        """The routes to the items, each from the best of its agent's `places`."""
+
+        def begin() -> Race:
+            return Race(items.world.paths, places, self._parties(items, places), items.table, limit)
+
+        return self._searched(items, places, _ALL, begin)
 
 
 class PathDistance(_WalkMeasure):
@@ -106,11 +132,14 @@ class PathDistance(_WalkMeasure):
         self.combine = checked_combine(combine)
 
     def measure(self, items: Items) -> Floats:
-        combine = "min" if self.combine == "nearest" else self.combine
         places = items.batch.table(self.to)
-        return over_places(
-            items.table, places, combine, partial(self._costs, items, places, np.array([self.limit]))
-        )
+        if self.combine in ("nearest", "min"):
+            return self._race(items, places, self.limit).costs
+
+        def costs(partners: Ints) -> Floats:
+            return self._survey(items, places, partners, self.limit, False).costs()
+
+        return over_places(items.table, places, self.combine, costs)
 
 
 class ReachesFirst(_WalkMeasure):
@@ -145,15 +174,11 @@ class ReachesFirst(_WalkMeasure):
 
     def measure(self, items: Items) -> Floats:
         here, rivals = items.batch.table(Agent), items.batch.table(self.before)
-        walking = np.where(pair(items.table, rivals, 0)[0] < 0, -1, pair(items.table, here, 0)[0])
-        own = self._costs(items, here, _NO_LIMIT, walking) * (1 + ALIKE)
-        reached, limits = ~np.isnan(own), np.fmax(own, 0.0)  # No dearer route of a rival's can matter.
-
-        def beats(partners: Ints) -> Floats:
-            theirs = self._costs(items, rivals, limits, np.where(reached, partners, -1))
-            return np.where(partners < 0, math.nan, reached & ~(theirs <= own))
-
-        return over_places(items.table, rivals, "min", beats)
+        wins: Floats = (self._race(items, joined([here, rivals]), math.inf).winners == 0).astype(np.float64)
+        if len(here) < len(items.batch.agents):
+            wins[pair(items.table, here, 0)[0] < 0] = 0
+        wins[pair(items.table, rivals, 0)[0] < 0] = math.nan
+        return wins
 
 
 class PathExposure(_WalkMeasure):
@@ -194,6 +219,6 @@ class PathExposure(_WalkMeasure):
         here, eyes = items.batch.table(Agent), items.batch.eyes(self.to)
         walking, _ = pair(items.table, here, 0)
         walking[pair(items.table, eyes, 0)[0] < 0] = -1
-        routes = self._survey(items, here, _NO_LIMIT, True, walking).polylines()
+        routes = self._survey(items, here, walking, math.inf, True).polylines()
         seen = partial(seen_lengths, items, routes, eyes, items.batch.geometry.blocking("sight", self.layers))
         return seen() if self.combine is None else over_places(items.table, eyes, self.combine, seen)
