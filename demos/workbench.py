@@ -112,5 +112,5 @@ def step(dt: float) -> None:
 
 
 world.budget = None
-for _ in range(2):  # Far enough for both guards to have chosen their cover.
+for _ in range(3):  # Far enough for both guards to have chosen their cover, and a way there.
     step(1 / 60)

@@ -12,7 +12,7 @@ from eqs.view.layers import ground, scenery
 from eqs.view.layers import legend as key
 from eqs.view.layers.overlay import Overlay
 from eqs.view.layers.shading import Shading
-from eqs.view.paint import colours, text
+from eqs.view.paint import colours
 from eqs.view.paint.camera import Camera, CameraLike, Region, as_camera
 from eqs.view.paint.canvas import Canvas
 from eqs.view.paint.column import PAD, Column, card, in_corner
@@ -32,7 +32,6 @@ def draw(
         camera: A `Camera`, or the game's function from a point to a pixel. None takes points as pixels.
         legend: The corner for the legend, or None.
     """
-    text.reopen_fonts()
     checks.instance("result", result, Result, "query.run(agent)")
     if legend is not None and legend not in get_args(Corner):
         raise ValueError(f"legend must be None or one of {get_args(Corner)}, not {legend!r}")

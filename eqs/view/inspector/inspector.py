@@ -21,7 +21,7 @@ from eqs.view.inspector.setup import Queries, Script, Setup, named
 from eqs.view.inspector.state import State
 from eqs.view.inspector.timeline import Timeline
 from eqs.view.inspector.viewport import Backdrop
-from eqs.view.paint import colours, text
+from eqs.view.paint import colours
 from eqs.view.paint.camera import Camera, CameraLike, as_camera
 from eqs.view.paint.canvas import Canvas, TextLine
 from eqs.view.picture import write_png
@@ -248,7 +248,6 @@ class Inspector:
             pygame.display.quit()
 
     def _begin(self, alone: bool) -> None:
-        text.reopen_fonts()
         world = self.world
         if self._frame is not None:
             self._pointer.hold(self._frame)

@@ -3,6 +3,7 @@
 import bisect
 import functools
 import re
+from itertools import accumulate
 
 import pygame
 
@@ -11,30 +12,43 @@ from eqs.view.paint.colours import Colour
 SMALL, BODY, TITLE = 17, 19, 25
 
 _FINE = 3  # At small sizes the font's letters are unevenly spaced, so it is set large and scaled down.
+_BLOCK = 32
 
 _SPACE = re.compile(r"(?<!\d,) ")  # Not the one inside a point.
 _BREAK = re.compile(r"(?<= )|(?<=\w\()(?!\))|(?<=[a-z]\.)")
 
 
-@functools.cache
-def _font(size: int) -> pygame.font.Font:
+@functools.lru_cache(maxsize=256)
+def _glyphs(block: int, size: int) -> list[pygame.Surface]:
+    """A run of characters, in white. No font is kept: one that outlives `pygame.font.quit()` crashes plain pygame."""
     pygame.font.init()
-    return pygame.font.Font(None, size * _FINE)
+    font = pygame.font.Font(None, size * _FINE)
+    chars = map(chr, range(block * _BLOCK, (block + 1) * _BLOCK))
+    return [_glyph(font, char if char.isprintable() else " ") for char in chars]
 
 
-def reopen_fonts() -> None:
-    """Begin each picture with this. Nothing tells of `pygame.font.quit()`, and an older font then crashes."""
-    _font.cache_clear()
+def _glyph(font: pygame.font.Font, char: str) -> pygame.Surface:
+    try:
+        return font.render(char, True, "white")
+    except (pygame.error, UnicodeError):  # It has no width, or is beyond what this pygame can set.
+        return font.render(" ", True, "white")
 
 
-def _printable(text: str) -> str:
-    return text if text.isprintable() else "".join(char if char.isprintable() else " " for char in text)
+def _letters(text: str, size: int) -> list[pygame.Surface]:
+    return [_glyphs(code // _BLOCK, size)[code % _BLOCK] for code in map(ord, text)]
 
 
 @functools.lru_cache(maxsize=1024)
 def rendered(text: str, colour: Colour, size: int) -> pygame.Surface:
-    fine = _font(size).render(_printable(text) or " ", True, colour)
-    return pygame.transform.smoothscale(fine, (width(text, size), height(size)))
+    letters = _letters(text or " ", size)
+    *lefts, right = accumulate((letter.get_width() for letter in letters), initial=0)
+    fine = pygame.Surface((right, letters[0].get_height()), pygame.SRCALPHA)
+    fine.fill((255, 255, 255, 0))
+    for letter, left in zip(letters, lefts, strict=True):
+        fine.blit(letter, (left, 0), special_flags=pygame.BLEND_RGBA_MAX)
+    image = pygame.transform.smoothscale(fine, (width(text, size), height(size)))
+    image.fill(colour, special_flags=pygame.BLEND_RGB_MULT)
+    return image
 
 
 def height(size: int) -> int:
@@ -43,7 +57,7 @@ def height(size: int) -> int:
 
 @functools.lru_cache(maxsize=4096)
 def width(text: str, size: int) -> int:
-    return _font(size).size(_printable(text))[0] // _FINE
+    return sum(letter.get_width() for letter in _letters(text, size)) // _FINE
 
 
 def _fitting(text: str, room: int, size: int) -> int:

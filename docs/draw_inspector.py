@@ -1,4 +1,4 @@
-"""Draws the pictures of recording.md by working the inspector: `python -m docs.draw_recording`."""
+"""Draws the pictures of debugging.md and recording.md by working the inspector: `python -m docs.draw_inspector`."""
 
 import os
 import shutil
@@ -14,7 +14,8 @@ from demos.stealth.game import Game
 from eqs.view import Inspector
 from physics_bridge import Recording
 
-FOLDER = Path(__file__).resolve().parent / "images" / "recording"
+ROOT = Path(__file__).resolve().parent.parent
+FOLDER = ROOT / "docs" / "images" / "recording"
 QUERY = "cover"
 
 
@@ -36,7 +37,15 @@ def warier_pick(run) -> tuple[float, float] | None:
     return run.replay(query.weighing(0, len(query.options[0].scores) - 1, 1.5)).position
 
 
-def main() -> None:
+def draw_workbench() -> None:
+    inspector = Inspector.open(ROOT / "demos" / "workbench.py")
+    press(inspector, pygame.K_h, pygame.K_h)
+    click(inspector, (6.5, 5.5))
+    inspector.handle(pygame.event.Event(pygame.MOUSEMOTION, pos=inspector.camera.to_screen((12.5, 17))))
+    inspector.save_png(FOLDER.parent / "inspector.png")
+
+
+def draw_story() -> None:
     game = Game()
     with game.world.record("fight.eqs"):
         for _ in range(90 * FPS):
@@ -64,4 +73,5 @@ def main() -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        main()
+        draw_workbench()
+        draw_story()
