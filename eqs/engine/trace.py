@@ -1,6 +1,7 @@
 """Every item of one agent's run, and what each step made of it."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -122,20 +123,30 @@ def trace_of(record: Record) -> Trace:
             things = [thing_of(record.notes, note) for note in table["note"].tolist()]
             anchors = [each for each in anchors if each is not known]
             anchors.append(AnchorTrace(anchor, positions(table), table["facing"].copy(), things))
+    notes, measures = cells[:, NOTE], [*(step.measure for step in plan.steps), None]
+    noted = np.flatnonzero(notes >= 0).tolist()
     return Trace(
         positions=cells[:, X : Y + 1].copy(),
-        things=[thing_of(record.notes, note) for note in cells[:, NOTE].astype(np.int64).tolist()],
+        things=_spread(len(cells), {row: thing_of(record.notes, int(notes[row])) for row in noted}),
         scores=cells[:, TOTAL].copy(),
-        dropped_by=[plan.steps[fate].measure if fate >= 0 else None for fate in fates.tolist()],
+        dropped_by=list(map(measures.__getitem__, np.maximum(fates, -1).tolist())),
         skipped=fates == SKIPPED,
         lapsed=fates == LAPSED,
-        held_by=list(map(memo.holders.get, range(len(cells)))),
+        held_by=_spread(len(cells), memo.holders),
         last_pick=memo.last_pick if memo.last_pick >= 0 else None,
         picks=list(record.picks),
         steps=[_step_trace(record, step) for step in plan.steps],
         anchors=anchors,
         option=plan.option,
     )
+
+
+def _spread(count: int, things: Mapping[int, Thing | None]) -> list[Thing | None]:
+    """An entry for every item, of which few have a thing."""
+    entries: list[Thing | None] = [None] * count
+    for row, thing in things.items():
+        entries[row] = thing
+    return entries
 
 
 def _step_trace(record: Record, step: Step) -> StepTrace:
