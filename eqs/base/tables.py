@@ -30,10 +30,6 @@ _PACK = struct.Struct("dddiiii").pack
 MOST_PER_AGENT = 1_000_000
 MOST_PER_BATCH = 20_000_000
 
-# Freeing one large block raises the size from which glibc hands memory back to the system. Without that, each
-# run of a large batch pays for its tables' pages anew, which can take longer than the run.
-np.empty(16 << 20, np.uint8)
-
 _WHOLE_ROW = np.dtype((np.void, SPOT.itemsize))  # numpy copies these far faster than named columns.
 
 

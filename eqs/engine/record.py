@@ -2,7 +2,6 @@
 
 import struct
 from collections.abc import Iterable, Sequence
-from io import BytesIO
 from itertools import repeat
 from typing import Any, NamedTuple
 
@@ -102,7 +101,7 @@ def records(
     if agents == 1:
         own = batch.agents[0], batch.params[0], sheet.cells, origins, batch.notes[0], batch.here, batch.tables
         return [new(Record, (heading, *own, picks[0], memos[0] if memos else NO_MEMO))]
-    here = list(_cut_table(batch.here, agents))
+    here = _cut_table(batch.here, agents)
     tables = [here if table is batch.here else _cut_table(table, agents) for table in batch.tables]
     columns = (
         repeat(heading),
@@ -124,4 +123,5 @@ def _cut_table(table: SpotTable, agents: int) -> Iterable[bytes]:
 
 
 def _cut(rows: Any, starts: Ints, row_bytes: int) -> Iterable[bytes]:
-    return map(BytesIO(rows.tobytes()).read, ((starts[1:] - starts[:-1]) * row_bytes).tolist())
+    sizes = ((starts[1:] - starts[:-1]) * row_bytes).tolist()
+    return struct.Struct("%ds" * len(sizes) % tuple(sizes)).unpack(rows.view(np.uint8))
