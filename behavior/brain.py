@@ -3,7 +3,6 @@
 import functools
 import math
 from collections.abc import Iterable, Iterator
-from operator import attrgetter
 from random import Random
 from typing import Any, Literal, NamedTuple
 from weakref import WeakKeyDictionary
@@ -13,7 +12,6 @@ from behavior.node import FAILURE, RUNNING, Status, Stopped, Task
 from eqs.base import checks
 from eqs.things.thing import Thing
 
-_STATE = attrgetter("status", "reason", "waits_for")
 _REMOVED = "the agent was removed"
 
 # A sum of sixty times 1/60 may fall short of 1 by rounding, and must still count as a second.
@@ -72,7 +70,10 @@ class Brain:
         self._root = self.tree.task(None)
         self.tasks = [task for _, task in self._root.descend()]
         self._in_world = isinstance(agent, Thing)
+        self._departing: object = self._in_world
+        """False, as long as the agent is sure to be in its world. That is quicker to ask than `removed`."""
         if self._in_world and not agent.removed:
+            self._departing = agent.world.physics.departing
             agent.on_remove(self._agent_removed)
             brains_in(agent.world)[self] = None
 
@@ -82,7 +83,7 @@ class Brain:
             dt = checks.not_negative("dt", dt)
         if self._busy:
             raise RuntimeError("a brain cannot be ticked from inside its own tree")
-        if self._in_world and self.agent.removed:
+        if self._departing and self.agent.removed:
             self._stop(_REMOVED)
             return FAILURE
         self.dt = dt
@@ -124,7 +125,7 @@ class Brain:
 
     def rows(self) -> list[OutlineRow]:
         """Each node's last status, and why it failed or was stopped, in written order."""
-        return [_row_of(depth, task) for depth, task in self._root.descend()]
+        return [row_of(depth, task) for depth, task in self._root.descend()]
 
     def outline(self) -> str:
         """The rows as indented text."""
@@ -140,10 +141,11 @@ class Brain:
 
     def notice_removal(self) -> None:
         """For tasks. A body that a leaf takes out of the space is missed only when someone asks."""
-        if self._in_world and self.agent.removed:
+        if self._departing and self.agent.removed:
             self._agent_removed()
 
     def _agent_removed(self) -> None:
+        self._departing = True
         self._stop(_REMOVED)
 
     def _stop(self, reason: str) -> None:
@@ -184,12 +186,7 @@ def brains_in(world: object) -> WeakKeyDictionary[Brain, None]:
     return _brains[world]
 
 
-def fingerprint(brain: Brain) -> list[object]:
-    """Equal for as long as a brain's rows are, and far quicker to make."""
-    return list(map(_STATE, brain.tasks))
-
-
-def _row_of(depth: int, task: Task) -> OutlineRow:
+def row_of(depth: int, task: Task) -> OutlineRow:
     label, reason = task.node.label, str(task.reason)
     if task.status is None:
         return OutlineRow(depth, label, "stopped" if reason else "idle", reason)

@@ -12,6 +12,7 @@ from behavior.run_query import thing_of
 from eqs import Result, Thing, Walk
 from eqs.base import checks
 from eqs.base.checks import Point
+from eqs.base.compiled import Need, need
 from eqs.steering.following import DRIFT
 from eqs.steering.goal import Goal, checked_face, read_goal
 from eqs.things.gait import NOTHING, Avoid, checked_avoid
@@ -48,6 +49,7 @@ class MoveTo(Node):
         partial: bool = False,
     ) -> None:
         checks.instance("key", key, str, '"cover", the name of an entry of the board')
+        need(Need.WALKS)
         self.key = key
         self.speed = speed if callable(speed) else checks.optional(checks.positive, "speed", speed)
         self.within = checks.optional(checks.not_negative, "within", within)
@@ -93,14 +95,17 @@ class _Moving(Action):
         ):
             speed, face, avoid = self._manner(brain, agent)
             walk = Walk(agent, read_goal(name, goal, agent), speed, node.within, face, avoid, node.partial)
-            walk.recheck = node.recheck
             self.walk = steering.start(walk)
         elif not walk.done:
             if goal is not self.goal:
                 steering.turn(walk, read_goal(name, goal, agent))
-            if self.varies and (manner := self._manner(brain, agent)) != (walk.speed, walk.face, walk.avoid):
+            if (
+                self.varies
+                and not walk.done
+                and (manner := self._manner(brain, agent)) != (walk.speed, walk.face, walk.avoid)
+            ):
                 steering.adjust(walk, *manner)
-        self.goal = goal
+        self.goal, walk.recheck = goal, node.recheck and isinstance(goal, Result)
         if not walk.done:
             return RUNNING
         self.walk = self.goal = None

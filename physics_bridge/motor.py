@@ -144,9 +144,8 @@ class PymunkMotors:
         return bool(math.dist(a.position, b.position) < 2 * (sizes[slots[0]] + sizes[slots[1]]))
 
     @property
-    def probe(self) -> float:
-        space = self._mirror.space
-        return space.collision_slop / 10 if getattr(space, "_handlers", True) else 0.0
+    def probe(self) -> bool:
+        return bool(getattr(self._mirror.space, "_handlers", True))
 
     @property
     def damping(self) -> float:

@@ -111,7 +111,7 @@ def plan_writes(
             walker.flies
         ):  # Half of a frame's fall is made up for ahead, and the rest has shown in the velocity.
             dx, dy = dx - gravity_x * (span + step) / 2, dy - gravity_y * (span + step) / 2
-        if length(dx, dy) < 1e-4 * walker.speed:
+        if length(dx, dy) < 1e-6 * walker.speed:
             dx = dy = 0.0
         force_x, force_y = dx * walker.mass / step, dy * walker.mass / step
         if force_x != push.force_x or force_y != push.force_y or push.quiet > doze:

@@ -13,21 +13,25 @@ from eqs.steering.following import braking_speed, length
 from eqs.steering.surroundings import Neighbours
 from eqs.steering.table import WALKING, Walkers
 
-BERTH = 1.15
+_BERTH = 1.07
 """Walkers aim to pass at this many times the distance at which they would touch."""
 
-_HORIZON = 1.0
+_HORIZON = 1.3
 """How many seconds ahead it looks."""
-_HEADWAY = 0.3
+_HEADWAY = 0.25
 """The seconds that it keeps between itself and whoever is in front."""
 _CREEP = 0.3
 """The share of its speed at which it edges up to someone who is not going its way."""
 _TURNS = tuple(math.radians(each) for each in (3, 7, 12, 18, 25, 33, 42, 52, 63, 75, 88, 100))
 _COSINES, _SINES = tuple(map(math.cos, _TURNS)), tuple(map(math.sin, _TURNS))
-_SIDEWAYS = 0.2
+_WIDE = 5
+"""The first of the turns that is a detour, and no mere swerve."""
+_SIDEWAYS = 0.35
 """What ground gained sideways is worth: enough to get round someone whom it touches."""
-_OTHER_SIDE = 0.95
+_OTHER_SIDE = 0.9
 """What the side is worth that it has not taken. At first that is the same for all, so two who meet pass."""
+_FLIP = 0.7
+"""The same, for a detour, once it has taken a side: or it would zigzag."""
 
 
 @inner
@@ -41,8 +45,13 @@ def horizon_of(walker: Row) -> float:
 
 
 @inner
-def run_among(near: Neighbours, dx: float, dy: float, speed: float, most: float) -> tuple[float, int]:
-    """How far it can go along (dx, dy) before it meets someone, up to `most`; and that one's slot, or -1."""
+def run_among(
+    near: Neighbours, dx: float, dy: float, speed: float, most: float, least: float
+) -> tuple[float, int]:
+    """How far it can go along (dx, dy) before it meets someone, up to `most`; and that one's slot, or -1.
+
+    Any answer under `least` is as good as another.
+    """
     soonest, met = most / speed, -1
     for other in near:
         vx, vy = dx * speed - other.vx, dy * speed - other.vy
@@ -53,13 +62,17 @@ def run_among(near: Neighbours, dx: float, dy: float, speed: float, most: float)
             seconds = max(outside, 0.0) / (closing + math.sqrt(square))  # The least t with |p - v t| = berth.
             if seconds < soonest:
                 soonest, met = seconds, other.slot
+                if soonest * speed < least:
+                    break
     return soonest * speed, met
 
 
 @inner
-def run_between(level: Level, walls: Ints, walker: Row, dx: float, dy: float, most: float) -> float:
-    """How far it can go along (dx, dy) before it meets a wall, up to `most`. It may graze one."""
-    x, y, radius, run = walker.x, walker.y, 0.9 * walker.girth, most
+def run_between(
+    level: Level, walls: Ints, x: float, y: float, girth: float, dx: float, dy: float, most: float
+) -> float:
+    """How far it can go from (x, y) along (dx, dy) before it meets a wall, up to `most`. It may graze one."""
+    radius, run = 0.9 * girth, most
     end_x, end_y = x + dx * most, y + dy * most
     for row in walls:
         shape = level.shapes[row]
@@ -78,25 +91,33 @@ def avoid(level: Level, walkers: Walkers, walker: Row, near: Neighbours, walls: 
     """Set its heading, its pace and whom it waits for. Returns whether anyone is in its way."""
     _set_berths(walker, near)
     way_x, way_y, speed, far = walker.way_x, walker.way_y, walker.speed, horizon_of(walker)
-    run, met = run_among(near, way_x, way_y, speed, far)
+    run, met = run_among(near, way_x, way_y, speed, far, 0.0)
     side = -1.0 if walker.veers and way_x * walker.heading_y < way_y * walker.heading_x else 1.0
+    was_veering = walker.veers
     walker.veers, walker.pace, walker.blocker = False, speed, met
     if met < 0:
         return False
-    best = run * (1 + _SIDEWAYS)
-    for turn in range(len(_TURNS) - 4 * (walker.leader >= 0)):  # With the right of way, it holds its course.
+    # A turn must gain more than a shuffle. With the right of way it holds its course, unless it can pass outright.
+    best = run * (1 + _SIDEWAYS) + min(0.2 * walker.radius, 0.05 * far)
+    past = min(far, run + 2 * walker.radius)
+    for turn in range(len(_TURNS) - 4 * (walker.leader >= 0)):
         cos, worth = _COSINES[turn], _COSINES[turn] + _SIDEWAYS
         if far * worth <= best:
             break
         for sin in (side * _SINES[turn], -side * _SINES[turn]):
             dx, dy = way_x * cos - way_y * sin, way_x * sin + way_y * cos
-            free, _ = run_among(near, dx, dy, speed, far)
+            free, _ = run_among(near, dx, dy, speed, far, best / worth)
             if free * worth > best and len(walls):
-                free = run_between(level, walls, walker, dx, dy, free)
+                free = run_between(level, walls, walker.x, walker.y, walker.girth, dx, dy, free)
+                aside = min(free, past)  # From there, it must be able to get abreast of whom it goes round.
+                on = past - aside * cos
+                if turn >= _WIDE and free * worth > best:
+                    x, y = walker.x + dx * aside, walker.y + dy * aside
+                    free *= run_between(level, walls, x, y, walker.girth, way_x, way_y, on) >= on
             if free * worth > best:
                 best, run = free * worth, free
                 walker.veers, walker.heading_x, walker.heading_y = True, dx, dy
-            worth *= _OTHER_SIDE
+            worth *= _FLIP if was_veering and turn >= _WIDE else _OTHER_SIDE
     if run < far:
         walker.pace = min(speed, run / min(_HEADWAY, far / speed))
         if walker.accel < math.inf:
@@ -109,7 +130,7 @@ def avoid(level: Level, walkers: Walkers, walker: Row, near: Neighbours, walls: 
 
 @inner
 def _set_berths(walker: Row, near: Neighbours) -> None:
-    share = BERTH if walker.stalled < _HEADWAY / 2 else 1.02
+    share = _BERTH if walker.stalled < _HEADWAY / 2 else 1.02
     for other in near:
         # The berth must not shut off a goal that lies close beside somebody, nor a gap already entered.
         from_goal = length(walker.x + other.x - walker.goal_x, walker.y + other.y - walker.goal_y)

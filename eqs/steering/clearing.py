@@ -5,7 +5,7 @@ answer: the velocity nearest to the wanted one, which slides along what is in th
 """
 
 import math
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from eqs.base.compiled import Row, inner
 from eqs.geometry.convex import gap, point_distance, separation
 from eqs.geometry.tables import VX, VY, Blocking, Corners, X, Y, passes_filter
-from eqs.steering.following import length
+from eqs.steering.following import braking_speed, length
 from eqs.steering.surroundings import (
     LOOSE,
     NO_OBSTACLE,
@@ -34,7 +34,7 @@ BOUND = np.dtype(
             (name, "f8") for name in ("nx", "ny", "speed")
         ),  # The velocity along (nx, ny) is at most the speed.
         ("gap", "f8"),
-        ("shape", "i8"),
+        ("shape", "i8"),  # -1 for a forbidden zone.
         ("own", "i8"),  # The walker's shape, or -1 for its disc.
         (
             "holds",
@@ -46,63 +46,87 @@ Bounds = Annotated[NDArray[Any], BOUND]
 
 _SKIN = 0.01
 """The gap that it keeps from people, in its radii."""
+_GRAZE = 1e-3
+"""How deep it may brush a wall, since routes touch them."""
+_GENTLY = 3e-5
 _QUIET = 0.1
 """Seconds for which a walker in the open goes without a check."""
 
 
+class Timing(NamedTuple):
+    time: float
+    span: float
+    """How long the velocities that are chosen now will hold."""
+    lag: float
+    """How long before they tell on a dynamic body."""
+    fastest: float
+    """The top speed of any walker."""
+
+
 @inner
 def find_bounds(
-    around: Surroundings,
-    walkers: Walkers,
-    walker: Row,
-    bounds: Bounds,
-    time: float,
-    span: float,
-    lag: float,
-    fastest: float,
-    probe: float,
+    around: Surroundings, walkers: Walkers, walker: Row, bounds: Bounds, timing: Timing, probe: bool
 ) -> int:
-    """List what bounds its velocity, and note when that is next worth doing. Returns how many there are.
-
-    It may sink `probe` deep into one that it waits for: only then does a collision handler say if it may pass.
-    """
-    level, speed, count = around.level, walker.speed, 0
-    quiet = min(_QUIET, 0.75 * walker.girth / speed)  # A door may shut in front of it meanwhile.
-    reach = level.sizes[walker.slot] + (speed + fastest) * (2 * span + quiet)
+    """List what bounds its velocity, and note when that is next worth doing. Returns how many there are."""
+    level, speed, span, count = around.level, walker.speed, timing.span, 0
+    quiet = 0.0 if walker.close else min(_QUIET, 0.75 * walker.girth / speed)  # A door may shut meanwhile.
+    near = 2 * speed * span + timing.fastest * timing.lag + _SKIN * walker.radius
+    early = walker.radius if walker.accel < math.inf else 0.0
+    reach = level.sizes[walker.slot] + early + (speed + timing.fastest) * (2 * span + quiet)
     found = around.found[: gather_round(around, walker.x, walker.y, reach)]
     own = own_filter(around, len(found), walker.slot)
     walker.leaning = False
     for row in found:
         shape = level.shapes[row]
         kind = kind_of(around, walkers, walker, own, shape)
-        if kind == NO_OBSTACLE:
-            continue
         as_itself = walker.outlined or shape.body == walker.met
-        for k in range(len(found) if as_itself else 1):
+        for k in range(0 if kind == NO_OBSTACLE else len(found) if as_itself else 1):
             mine = found[k] if as_itself else -1
             if as_itself and not _counts(walker, level.shapes[mine], shape, kind):
                 continue
-            apart = _gap(around, walker, mine, shape, 0.0, 0.0)
+            apart, nx, ny = _separation(around, walker, mine, shape)
             if kind == LOOSE:
                 walker.leaning |= apart < speed * span
                 continue
-            quiet = min(quiet, apart / (speed + fastest * (kind == PERSON)) - 2 * span)
-            if apart < 2 * speed * span + fastest * lag + _SKIN * walker.radius and count < MOST_BOUNDS:
-                bound = bounds[count]
-                bound.gap, bound.shape, bound.own = apart, row, mine
-                bound.nx, bound.ny = _toward(around, walker, mine, shape)
-                bound.holds = kind == PERSON or speed * span > walker.girth
-                theirs = around.poses[shape.body, VX] * bound.nx + around.poses[shape.body, VY] * bound.ny
+            quiet = min(quiet, (apart - early) / (speed + timing.fastest * (kind == PERSON)) - 2 * span)
+            if apart < near + early and count < MOST_BOUNDS:
+                bound, count = bounds[count], count + 1
+                bound.gap, bound.nx, bound.ny, bound.shape, bound.own = apart, nx, ny, row, mine
+                bound.holds = kind == PERSON or speed * span > walker.girth or (apart < 0 < walker.turn_rate)
+                theirs = around.poses[shape.body, VX] * nx + around.poses[shape.body, VY] * ny
                 if kind == PERSON:
-                    apart += min(theirs, 0.0) * lag
-                    apart += probe if probe and shape.body == walker.blocker else -_SKIN * walker.radius
-                    apart /= 1 + (walkers[shape.body].state != IDLE)  # That one may take the other half.
+                    apart = _room(
+                        walker, walkers[shape.body], apart + min(theirs, 0.0) * timing.lag, probe, shape
+                    )
                 receding = max(theirs, 0.0) if kind == WALL or shape.body == walker.met else 0.0
                 bound.speed = max(apart / span + receding, 0.0)
-                count += 1
-    walker.touch_at = time + quiet
+    for row in range(around.forbidden.starts[walker.zones], around.forbidden.starts[walker.zones + 1]):
+        apart, nx, ny = _from_point(
+            around.forbidden.shapes[row], around.forbidden.corners, walker.x, walker.y
+        )
+        if apart > 0:  # Whoever is inside may leave.
+            quiet = min(quiet, (apart - early) / speed - 2 * span)
+            if apart < near + early and count < MOST_BOUNDS:
+                bound, count = bounds[count], count + 1
+                bound.gap, bound.nx, bound.ny, bound.shape, bound.holds = apart, nx, ny, -1, 1
+                bound.speed = max(apart - _GENTLY * walker.radius, 0.0) / span
+    walker.touch_at, walker.close = timing.time + quiet, count > 0
     _sort(bounds[: count + 1], count)
     return count
+
+
+@inner
+def _room(walker: Row, other: Row, apart: float, probe: bool, shape: Row) -> float:
+    """How much of the gap to a person it may use. One who walks may take the other half.
+
+    With `probe` it touches whom it waits for, very gently: only then does a collision handler say if it may pass.
+    """
+    radius: float = walker.radius
+    if probe and shape.body == walker.blocker:
+        apart += _GENTLY * radius * (1 if apart < 2 * _GENTLY * radius else -1)
+    else:
+        apart -= _SKIN * radius
+    return apart / (2 if other.state != IDLE else 1)
 
 
 @inner
@@ -131,28 +155,33 @@ def _gap(around: Surroundings, walker: Row, own: int, shape: Row, dx: float, dy:
 
 
 @inner
-def _toward(around: Surroundings, walker: Row, own: int, shape: Row) -> tuple[float, float]:
-    """The direction in which that gap closes fastest."""
+def _separation(around: Surroundings, walker: Row, own: int, shape: Row) -> tuple[float, float, float]:
+    """That gap, and the direction in which it closes fastest."""
     corners = around.level.corners
     if own < 0:
-        return _toward_from_point(shape, corners, walker.x, walker.y)
+        distance, nx, ny = _from_point(shape, corners, walker.x, walker.y)
+        return distance - walker.radius, nx, ny
     x, y = walker.x - around.poses[walker.slot, X], walker.y - around.poses[walker.slot, Y]
-    _, nx, ny = separation(shape, corners, around.level.shapes[own], corners, x, y)
-    return -nx, -ny
+    distance, nx, ny = separation(shape, corners, around.level.shapes[own], corners, x, y)
+    return distance, -nx, -ny
 
 
 @inner
-def _toward_from_point(shape: Row, corners: Corners, x: float, y: float) -> tuple[float, float]:
-    """Zero for a point inside, which may leave by any way."""
+def _from_point(shape: Row, corners: Corners, x: float, y: float) -> tuple[float, float, float]:
+    """The distance and the direction to a shape. A point inside its core has none, and may leave by any way."""
     least, to_x, to_y, inside = math.inf, 0.0, 0.0, shape.count > 2
-    for corner in corners[shape.first : shape.first + shape.count]:
+    for k in range(shape.first, shape.first + shape.count):
+        corner = corners[k]
         dx, dy = x - corner.x, y - corner.y
         inside &= dx * corner.nx + dy * corner.ny < 0
         along = min(max(dy * corner.nx - dx * corner.ny, 0.0), corner.length)
         dx, dy = dx + along * corner.ny, dy - along * corner.nx
         if dx * dx + dy * dy < least:
             least, to_x, to_y = dx * dx + dy * dy, -dx, -dy
-    return (0.0, 0.0) if inside or least == 0 else (to_x / math.sqrt(least), to_y / math.sqrt(least))
+    if inside or least == 0:
+        return -shape.radius, 0.0, 0.0
+    distance = math.sqrt(least)
+    return distance - shape.radius, to_x / distance, to_y / distance
 
 
 @inner
@@ -179,11 +208,15 @@ def slide(
         for bound in bounds:
             if not bound.holds and x * bound.nx + y * bound.ny > bound.speed:
                 after = _gap(around, walker, bound.own, around.level.shapes[bound.shape], x * span, y * span)
-                if after < min(bound.gap, 0.0) - 1e-6 * walker.radius:
+                if after < min(bound.gap - 1e-9 * walker.radius, -_GRAZE * walker.radius):
                     bound.holds, done = 1, False
     most = 0.0
     for bound in bounds:
-        if bound.holds and x * bound.nx + y * bound.ny > bound.speed - 1e-6 * walker.speed:
+        if (
+            bound.holds
+            and bound.shape >= 0
+            and x * bound.nx + y * bound.ny > bound.speed - 1e-6 * walker.speed
+        ):
             shape = around.level.shapes[bound.shape]
             against = (
                 1 + (vx * bound.nx + vy * bound.ny) / walker.speed + 2 * shape.actor
@@ -212,6 +245,19 @@ def _nearest_within(bounds: Bounds, vx: float, vy: float, slack: float) -> tuple
         along = min(max(vy * bound.nx - vx * bound.ny, low), high)
         x, y = bound.nx * bound.speed - bound.ny * along, bound.ny * bound.speed + bound.nx * along
     return x, y
+
+
+@inner
+def ease(walker: Row, bounds: Bounds, vx: float, vy: float, span: float) -> tuple[float, float]:
+    """For one that cannot stop at once: close on each shape no faster than it could brake, with some to spare."""
+    for bound in bounds:
+        most = max(
+            braking_speed(walker.accel / 4, bound.gap - _SKIN * walker.radius, span), walker.accel * span / 2
+        )
+        excess = vx * bound.nx + vy * bound.ny - max(most, 0.05 * walker.speed)
+        if excess > 0:
+            vx, vy = vx - excess * bound.nx, vy - excess * bound.ny
+    return vx, vy
 
 
 @inner

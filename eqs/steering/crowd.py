@@ -10,9 +10,9 @@ import numpy as np
 
 from eqs.base.compiled import Ints
 from eqs.base.tables import grown
-from eqs.geometry.cores import Core, reach
-from eqs.geometry.tables import VX, VY, X, Y
-from eqs.navigation.route import Route
+from eqs.geometry.cores import Core, build_probe, reach
+from eqs.geometry.tables import VX, VY, Probe, X, Y
+from eqs.navigation.route import WALK, Route
 from eqs.steering import step
 from eqs.steering.clearing import BOUND, MOST_BOUNDS
 from eqs.steering.following import ABOUT_TOUCHING
@@ -39,6 +39,8 @@ class Crowd:
         self._slots: Ints | None = None
         self._told: Ints = np.zeros(0, np.int64)
         self._around: Surroundings | None = None
+        self._zones: dict[int, tuple[Core, ...]] = {}
+        self._forbidden: Probe | None = None
         self._scratch = step.Scratch(
             np.zeros(MOST_NEIGHBOURS, NEIGHBOUR),
             np.zeros(MOST_WALLS, np.int64),
@@ -61,11 +63,13 @@ class Crowd:
         row = self.walkers[slot]
         if slot not in self._enrolled:
             self._enrolled[slot], self._slots = None, None
-            row["slot"], row["post_x"] = slot, math.nan
+            row["slot"], row["post_x"], row["gave_way_to"] = slot, math.nan, -1
             row["met"] = row["face_slot"] = row["leader"] = row["refused"] = row["blocker"] = row["door"] = -1
         if row["state"] == IDLE:
             row["speed"] = gait.speed
         world.physics.read_shapes()
+        if len(world.physics.shapes.bodies[slot].rows) > 1:  # Which of them collide depends on the scenery.
+            world.physics.refresh(poll=False)
         radius, girth, is_disc = _measured(world.geometry.colliding(slot, gait.layers))
         row["radius"] = radius = radius or 0.1 * gait.speed  # Its tolerances are shares of some length.
         row["outlined"] = outlined = bool(girth) and not is_disc and not can_turn(thing)
@@ -100,6 +104,10 @@ class Crowd:
         if isinstance(face, tuple):
             row["face_x"], row["face_y"] = face
 
+    def reset(self, walk: Walk) -> None:
+        """Clear what a walker's last walk left in its row."""
+        step.begin(self.walkers, walk.agent.slot, walk.errand, self._world.time)
+
     def lay(self, walk: Walk, route: Route, waypoints: list[int] | None) -> None:
         """Put a walker on a route, with the numbers of its `waypoints`; or None if it is a straight line."""
         row, count = self.walkers[walk.agent.slot], max(len(route.points), 2)
@@ -109,7 +117,8 @@ class Crowd:
         laid = self.points[first : first + count]
         laid["x"], laid["y"], laid["kind"], laid["waypoint"] = route.points[:, 0], route.points[:, 1], 0, 0
         if waypoints is not None:
-            laid["kind"][: len(route.legs)] = [leg.kind for leg in route.legs]
+            if route.legs.count(WALK) < len(route.legs):
+                laid["kind"][: len(route.legs)] = [leg.kind for leg in route.legs]
             laid["waypoint"][waypoints] = 1
         walk.route, row["straight"] = route, waypoints is None
         short = tuple(route.points[-1].tolist()) != (row["planned_x"], row["planned_y"])
@@ -117,10 +126,27 @@ class Crowd:
             self.walkers, walk.agent.slot, self.points, first, first + count - 1, short, self._world.time
         )
 
+    def forbid(self, slot: int, zones: tuple[Core, ...]) -> None:
+        """Keep a walker's centre out of some shapes, even when it steps aside."""
+        if self._zones.get(slot, ()) != zones:
+            self._zones[slot], self._forbidden = zones, None
+            if not zones:
+                del self._zones[slot]
+
+    def _forbidden_zones(self) -> Probe:
+        if self._forbidden is None:
+            kinds: dict[tuple[Core, ...], int] = {(): 0}
+            self.walkers["zones"] = 0
+            for slot, zones in self._zones.items():
+                self.walkers["zones"][slot] = kinds.setdefault(zones, len(kinds))
+            self._forbidden = build_probe(list(kinds), [0])
+        return self._forbidden
+
     def _compact(self, more: int) -> None:
         """Drop the routes that nobody follows any more."""
         walkers = self.walkers
-        live = np.flatnonzero((walkers["state"] != IDLE) & (walkers["last"] > walkers["first"]))
+        walkers["last"][walkers["state"] == IDLE] = 0
+        live = np.flatnonzero(walkers["last"] > walkers["first"])
         counts = walkers["last"][live] - walkers["first"][live] + 1
         shifts, used = counts.cumsum() - counts - walkers["first"][live], int(counts.sum())
         points = np.zeros(2 * (used + more) + len(walkers) + 64, POINT)
@@ -135,9 +161,11 @@ class Crowd:
         world.physics.refresh(poll=False)
         shapes, passes = world.physics.shapes, self._motors.passes(self.walkers)
         around = self._around
-        if around is None or around.level is not shapes.level or around.passes is not passes:
+        if not (around and around.level is shapes.level and around.passes is passes and self._forbidden):
             self.walkers, solid = grown(self.walkers, len(shapes.poses)), world.geometry.blocking("solid")
-            self._around = Surroundings(shapes.level, shapes.poses, *solid[:2], passes, shapes.found)
+            self._around = Surroundings(
+                shapes.level, shapes.poses, *solid[:2], passes, shapes.found, self._forbidden_zones()
+            )
 
     @property
     def around(self) -> Surroundings:
@@ -145,19 +173,22 @@ class Crowd:
         assert self._around is not None
         return self._around
 
-    def is_at_goal(self, slot: int) -> bool:
-        assert self._around is not None
-        return step.probe_goal(self._around, self.walkers, slot, False)
+    def is_at_goal(self, walk: Walk) -> bool:
+        """For a walk that has just begun."""
+        row = self.walkers[walk.agent.slot]
+        if row["grounded"] or not math.dist(walk.agent.position, walk.position) <= row["enough"]:
+            return False
+        self.catch_up()
+        return step.probe_goal(self.around, self.walkers, walk.agent.slot, False)
 
     def sees_goal(self, slot: int) -> bool:
         """Whether it can walk there in a straight line."""
-        assert self._around is not None
-        return step.probe_goal(self._around, self.walkers, slot, True)
+        return step.probe_goal(self.around, self.walkers, slot, True)
 
     def is_in_the_way(self, slot: int, other: int) -> bool:
         """Whether another body lies between a walker and its corner."""
-        assert self._around is not None
-        return step.is_in_the_way(self._around, self.walkers, slot, self.points, other)
+        self.catch_up()
+        return step.is_in_the_way(self.around, self.walkers, slot, self.points, other)
 
     def standing_near(self, slot: int) -> list[Thing]:
         """The idle actors who form one barrier with the body in that slot."""
@@ -173,18 +204,16 @@ class Crowd:
         ]
 
     def steer(self, dt: float, span: float, lag: float) -> None:
-        assert self._around is not None
         time, probe = self._world.time, self._motors.probe
         step.steer(
-            self._around, self.walkers, self.slots, self.points, self._scratch, time, dt, span, lag, probe
+            self.around, self.walkers, self.slots, self.points, self._scratch, time, dt, span, lag, probe
         )
 
     def finish(self) -> list[int]:
         """Turn the walkers' faces. Returns the slots of those that have an event."""
-        assert self._around is not None
         roster, slots = self._world.roster, self.slots
         count = step.finish(
-            self._around.poses, self.walkers, slots, roster.facings, roster.faced_at, self._told
+            self.around.poses, self.walkers, slots, roster.facings, roster.faced_at, self._told
         )
         return self._told[:count].tolist() if count else []
 

@@ -6,7 +6,7 @@ from eqs.base.compiled import Row, inner
 from eqs.geometry.tables import VX, VY, X, Y
 from eqs.navigation.route import Kind
 from eqs.steering.surroundings import Surroundings, as_int, gap_to, is_clear
-from eqs.steering.table import ARRIVED, AT_END, AT_LEG, NEEDS_ROUTE, STRAYED, Points
+from eqs.steering.table import ARRIVED, AT_END, AT_LEG, NEEDS_ROUTE, STRAYED, STUCK, Points
 
 SNAG = 0.3
 """Seconds without progress after which a walker settles for near enough, or plans again."""
@@ -17,6 +17,8 @@ ABOUT_TOUCHING = 1.1
 _WALK = int(Kind.WALK)
 _CRAWL = 0.05
 """Progress is the ground that a walker covers in this many seconds."""
+_SWAP = 2.5
+"""Seconds for which it waits at a passing place, so that the other goes back first."""
 _CHECK = 0.4
 """Seconds between checks that it can walk to its corner."""
 
@@ -25,6 +27,11 @@ _CHECK = 0.4
 def length(x: float, y: float) -> float:
     """Quicker than `math.hypot`, which guards against an overflow that lengths here cannot cause."""
     return math.sqrt(x * x + y * y)
+
+
+@inner
+def gives_way(walker: Row) -> bool:
+    return bool(walker.leader >= 0 and walker.leader != walker.slot)
 
 
 @inner
@@ -43,9 +50,16 @@ def note_progress(walker: Row, x: float, y: float, time: float, dt: float) -> No
     if dx * dx + dy * dy > (2 * walker.speed * dt) ** 2:  # Thrown, or put somewhere else.
         walker.look_at = walker.check_at = walker.touch_at = time
         walker.record = math.inf
+        if walker.errand and length(dx, dy) > 4 * walker.radius + 2 * walker.speed * dt:
+            walker.event = STUCK  # The game has another place for it.
     # A knock-back need not be made good in time.
     walker.gained = max(walker.gained + dx * walker.way_x + dy * walker.way_y, -walker.radius)
-    if walker.gained >= _CRAWL * walker.speed or walker.held_back or walker.knocked:
+    if (
+        walker.gained >= _CRAWL * walker.speed
+        or walker.held_back
+        or walker.knocked
+        or time < walker.rests_until
+    ):
         walker.gained = walker.stalled = 0.0
         if walker.follows:
             walker.hope = time
@@ -79,6 +93,8 @@ def follow(around: Surroundings, walker: Row, points: Points, time: float, span:
         walker.corner += 1
         walker.waypoints -= point.waypoint
         walker.door = -1
+        if point.waypoint and walker.swapping:
+            walker.swapping, walker.leader, walker.rests_until = False, -1, time + _SWAP
         if point.kind != _WALK:
             walker.event = AT_LEG
             break
@@ -87,6 +103,8 @@ def follow(around: Surroundings, walker: Row, points: Points, time: float, span:
         walker.record, walker.hope = min(walker.to_go, walker.record), time
     distance = length(walker.goal_x - walker.x, walker.goal_y - walker.y)
     if walker.event:
+        return
+    if walker.errand and gives_way(walker):
         return
     near = distance <= walker.within + 2 * stride or walker.met >= 0
     if near and not walker.knocked and is_there(around, walker, walker.within, stride):
@@ -109,6 +127,22 @@ def aim(walker: Row, points: Points) -> None:
     walker.to_go = distance + points[walker.corner].to_go
     if distance > 5e-4 * walker.radius:  # The direction of a shorter leg is noise.
         walker.way_x, walker.way_y = dx / distance, dy / distance
+
+
+@inner
+def back_to_line(walker: Row, points: Points, stride: float) -> tuple[float, float]:
+    """Its way, turned to regain its leg. A disc slides round a corner that it catches, but a flat side does not."""
+    before, (x, y) = points[walker.corner - 1], corner_of(walker, points, walker.corner)
+    leg = length(x - before.x, y - before.y)
+    if not leg > stride > 0 or walker.to_corner < stride:
+        return walker.way_x, walker.way_y
+    dx, dy = (x - before.x) / leg, (y - before.y) / leg
+    left = (walker.y - before.y) * dx - (walker.x - before.x) * dy
+    if abs(left) > walker.radius:
+        return walker.way_x, walker.way_y
+    sin = min(max(left / stride, -0.7), 0.7)
+    cos = math.sqrt(1 - sin * sin)
+    return dx * cos + dy * sin, dy * cos - dx * sin
 
 
 @inner

@@ -10,8 +10,8 @@ import math
 
 from eqs.base.compiled import Ints, Row, inner
 from eqs.geometry.tables import VX, VY, Level, X, Y
-from eqs.steering.avoiding import BERTH, run_among, run_between
-from eqs.steering.following import SNAG, corner_of, is_there, length
+from eqs.steering.avoiding import run_among, run_between
+from eqs.steering.following import SNAG, corner_of, gives_way, is_there, length
 from eqs.steering.surroundings import Neighbours, Surroundings
 from eqs.steering.table import (
     ARRIVED,
@@ -20,6 +20,7 @@ from eqs.steering.table import (
     BLOCKED,
     HUDDLED,
     IDLE,
+    REVERSED,
     STRAYED,
     STUCK,
     WALKING,
@@ -43,16 +44,15 @@ _LEAD = 1.0
 _IN_VAIN = 1.5
 """Seconds without progress after which a leader gives its right up, for twice as long."""
 _HOLD = 0.5
-"""Seconds for which one that was pressed keeps out of the way. It moves during the first half."""
+"""Seconds for which one that was pressed keeps out of the way."""
+_NUDGE = 0.25
+"""The same, for one who is going the leader's way."""
+_PRESSED = 0.12
+"""Seconds for which it moves."""
 _LONGEST_CHAIN = 16
 _WAYS_OUT = 16
 _LANE = 4
 """How far ahead a leader clears its route, in its radii."""
-
-
-@inner
-def gives_way(walker: Row) -> bool:
-    return bool(walker.leader >= 0 and walker.leader != walker.slot)
 
 
 @inner
@@ -70,12 +70,14 @@ def contend(
     around: Surroundings, walkers: Walkers, walker: Row, points: Points, near: Neighbours, time: float
 ) -> None:
     """Take the right of way if it is due, and use it."""
-    if walker.leader < 0 and time >= walker.barred_until:
+    if walker.leader < 0 and time >= max(walker.barred_until, walker.rests_until):
         if walker.stalled > _JAM and _should_lead(around, walkers, walker):
             # Older rights come first. The low bits are room for those who share this one.
             _lead(walker, int(time * 1000) << 30 | walker.slot << 8 | 128, False, time)
+            if walker.blocker == walker.gave_way_to and not (walker.event or walker.swapping):
+                walker.event, walker.gave_way_to = REVERSED, -1
         else:
-            _join_convoy(walkers, walker, near, time)
+            _join_convoy(walkers, walker, points, near, time)
     if walker.leader < 0:
         return
     if min(walker.stalled, time - walker.led_since) > _IN_VAIN:
@@ -85,13 +87,13 @@ def contend(
         off, along, _, _ = _place_on_route(walker, points, walker.x + other.x, walker.y + other.y)
         in_lane = abs(off) < other.touch and 0 < along < other.touch + _LANE * walker.radius
         if in_lane or other.slot == walker.blocker:
-            _clear_away(around, walkers, walker, walkers[other.slot], time)
+            _clear_away(around, walkers, walker, walkers[other.slot], points, time)
 
 
 @inner
 def _lead(walker: Row, rank: int, oncoming: bool, time: float) -> None:
     walker.leader, walker.rank, walker.oncoming = walker.slot, rank, oncoming
-    walker.led_since, walker.rank_until = time, time + _LEAD
+    walker.led_since, walker.rank_until = time, time + (_LEAD if oncoming else _NUDGE)
 
 
 @inner
@@ -120,47 +122,66 @@ def _claim(walker: Row) -> tuple[float, bool, float, int]:
 
 
 @inner
-def _join_convoy(walkers: Walkers, walker: Row, near: Neighbours, time: float) -> None:
+def _join_convoy(walkers: Walkers, walker: Row, points: Points, near: Neighbours, time: float) -> None:
     """Those close behind a leader share its right, so that a whole file goes through before the other side."""
     for each in near:
         other = walkers[each.slot]
         if other.leader == other.slot and other.oncoming and other.state == WALKING and not walker.errand:
             ahead = each.x * walker.way_x + each.y * walker.way_y > 0 and each.distance < 3 * each.touch
-            if ahead and _alike(walker, other) > 0.5 and other.rank & 255 < 224:
+            if ahead and _alike(walker, other, points) > 0.5 and other.rank & 255 < 224:
                 _lead(walker, other.rank + 4, True, time)
                 walker.rank_until = other.rank_until + _HOLD
                 return
 
 
 @inner
-def _alike(walker: Row, other: Row) -> float:
-    """The cosine between their ways."""
+def _alike(walker: Row, other: Row, points: Points) -> float:
+    """The cosine between their ways: now or a little later, as two who meet before a door are not opposed."""
+    (x, y), (other_x, other_y) = _way_ahead(walker, points), _way_ahead(other, points)
     cosine: float = walker.way_x * other.way_x + walker.way_y * other.way_y
-    return cosine
+    return max(cosine, x * other_x + y * other_y)
 
 
 @inner
-def _clear_away(around: Surroundings, walkers: Walkers, leader: Row, other: Row, time: float) -> None:
-    going_on = other.state == WALKING and not other.errand and _alike(leader, other) > 0.3
-    if going_on and other.leader != leader.slot and not (other.blocker == leader.slot and other.stalled > 0):
-        if other.leader < 0 and other.slot == leader.blocker and other.stalled > _JAM and leader.rank & 255:
-            _lead(other, leader.rank - 1, leader.oncoming, time)
-    elif _press(around, leader, other, time):
-        leader.rank_until = time + _LEAD
-        leader.oncoming |= other.state == WALKING and not other.errand and _alike(leader, other) < -0.3
+def _way_ahead(walker: Row, points: Points) -> tuple[float, float]:
+    corner = walker.corner
+    while corner < walker.last and walker.to_go - points[corner].to_go < 2 * _LANE * walker.radius:
+        corner += 1
+    x, y = corner_of(walker, points, corner)
+    dx, dy = x - points[corner - 1].x, y - points[corner - 1].y
+    return dx / max(length(dx, dy), 1e-9 * walker.radius), dy / max(length(dx, dy), 1e-9 * walker.radius)
 
 
 @inner
-def _press(around: Surroundings, pusher: Row, other: Row, time: float) -> bool:
+def _clear_away(
+    around: Surroundings, walkers: Walkers, leader: Row, other: Row, points: Points, time: float
+) -> None:
+    walks = other.state == WALKING and not other.errand
+    alike = _alike(leader, other, points) if walks else 0.0
+    if alike <= 0.3:
+        if _press(around, leader, other, time, _HOLD):
+            leader.rank_until = time + _LEAD
+            leader.oncoming |= alike < -0.3
+    elif other.slot == leader.blocker and leader.stalled > 0:
+        # One who is going the same way need only unlock the two of them. If it is ahead, it goes first.
+        if other.blocker == leader.slot or other.leader == leader.slot:
+            if _press(around, leader, other, time, _NUDGE):
+                leader.rank_until = max(leader.rank_until, time + _NUDGE)
+        elif leader.oncoming and other.leader < 0 and other.stalled > _JAM and leader.rank & 255:
+            _lead(other, leader.rank - 1, True, time)
+
+
+@inner
+def _press(around: Surroundings, pusher: Row, other: Row, time: float, hold: float) -> bool:
     """Make another give way to the pusher's leader, if it will."""
     if not _outranks(around, pusher, other):
         return False
     if other.state == IDLE:
         other.event = ASKED
     if other.leader != pusher.leader:
-        other.look_at = time
+        other.look_at, other.gave_way_to = time, pusher.leader
     other.leader, other.pusher, other.rank = pusher.leader, pusher.slot, pusher.rank + 1
-    other.rank_until = time + _HOLD
+    other.rank_until, other.pressed_at = time + hold, time
     return True
 
 
@@ -225,18 +246,19 @@ def give_way(
     leader = walkers[walker.leader]
     walker.blocker, walker.queued_at, walker.hope = leader.slot, time, max(walker.hope, leader.hope)
     walker.gained = walker.stalled = walker.pace = 0.0
-    if walker.rank_until - time < _HOLD / 2:
+    if time - walker.pressed_at > _PRESSED:
         walker.veers = True
         return
     for other in near:  # Only those whom it cannot press are obstacles.
         other.berth = 0.0 if _outranks(around, walker, walkers[other.slot]) else other.touch
         other.vx = other.vy = 0.0
     _find_way_out(around.level, walker, leader, walkers[walker.pusher], points, near, walls)
+    ahead = walker.radius * (1.0 if leader.oncoming else 0.1)  # A file backs out together.
     for other in near:
         along = other.x * walker.heading_x + other.y * walker.heading_y
         off = abs(other.x * walker.heading_y - other.y * walker.heading_x)
-        if walker.pace and along > 0 and off < other.touch and other.distance < other.touch + walker.radius:
-            _press(around, walker, walkers[other.slot], time)
+        if walker.pace and along > 0 and off < other.touch and other.distance < other.touch + ahead:
+            _press(around, walker, walkers[other.slot], time, walker.rank_until - walker.pressed_at)
 
 
 @inner
@@ -244,7 +266,7 @@ def _find_way_out(
     level: Level, walker: Row, leader: Row, pusher: Row, points: Points, near: Neighbours, walls: Ints
 ) -> None:
     off, along, ahead_x, ahead_y = _place_on_route(leader, points, walker.x, walker.y)
-    clear, stride = BERTH * (walker.radius + leader.radius), 1.5 * walker.radius
+    clear, stride = 1.15 * (walker.radius + leader.radius), 1.5 * walker.radius
     away_x, away_y = walker.x - pusher.x, walker.y - pusher.y
     apart = max(length(away_x, away_y), 1e-3 * walker.radius)
     backing = 0.5 if abs(off) < clear and along > 0 else 0.0
@@ -253,13 +275,13 @@ def _find_way_out(
     for turn in range(_WAYS_OUT):
         cos, sin = math.cos(turn * math.tau / _WAYS_OUT), math.sin(turn * math.tau / _WAYS_OUT)
         dx, dy = ahead_x * cos - ahead_y * sin, ahead_x * sin + ahead_y * cos
-        run, _ = run_among(near, dx, dy, walker.speed, stride)
-        run = run_between(level, walls, walker, dx, dy, run) if run > 0 else 0.0
+        run, _ = run_among(near, dx, dy, walker.speed, stride, 0.0)
+        run = run_between(level, walls, walker.x, walker.y, walker.girth, dx, dy, run) if run > 0 else 0.0
         gain = min(abs(off + sin * run), clear) - min(abs(off), clear)
         gain += run * (backing * cos + shunning * (dx * away_x + dy * away_y) / apart)
         gain += 0.1 * run * (dx * last_x + dy * last_y)
         for other in near:  # It would rather not disturb anyone.
-            gain -= 0.3 * max(
+            gain -= 0.6 * max(
                 min(other.touch, other.distance) - length(other.x - dx * run, other.y - dy * run), 0.0
             )
         if gain > best:
@@ -284,7 +306,9 @@ def judge(around: Surroundings, walkers: Walkers, walker: Row, time: float, span
         return
     elif walker.door >= 0:
         walker.event = BLOCKED if min(walker.stalled, time - walker.queued_at) > DOOR else 0
-    elif (not queued or walker.stalled > DETOUR) and is_there(around, walker, walker.enough, 0.0):
+    elif (time - walker.queued_at > SNAG or walker.stalled > DETOUR) and is_there(
+        around, walker, walker.enough, 0.0
+    ):
         walker.event = ARRIVED
     elif not queued and walker.short and walker.to_go < walker.radius:
         walker.event = AT_END

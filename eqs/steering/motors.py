@@ -32,8 +32,8 @@ class Motors(Protocol):
         """The sorted `pair`s of bodies that pass through each other, because of a joint or a collision handler."""
 
     @property
-    def probe(self) -> float:
-        """How deep two bodies may overlap with no push, so that a collision handler decides; 0 if there is none."""
+    def probe(self) -> bool:
+        """Whether a collision handler might let two bodies pass, once they touch."""
 
     @property
     def damping(self) -> float:

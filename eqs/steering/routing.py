@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -13,12 +15,14 @@ from eqs.base.checks import Point
 from eqs.navigation import pricing
 from eqs.navigation.links import Link
 from eqs.navigation.route import WALK, Route, Status
+from eqs.navigation.trip import Prices, Trip
 from eqs.parts.measures.prices import prices_for
 from eqs.scheduling.orders import RouteOrder
 from eqs.steering.crowd import Crowd
 from eqs.steering.following import DRIFT
 from eqs.steering.table import LINKED, WALKING
 from eqs.steering.walk import Walk
+from eqs.things.gait import Gait
 from eqs.things.thing import Thing
 
 if TYPE_CHECKING:
@@ -26,6 +30,8 @@ if TYPE_CHECKING:
 
 _MOST_STRAIGHT = 256
 """Walks that one update tries a straight line for. That costs a fraction of a search, and is outside the budget."""
+_MOST_DETOURS = 12
+"""Round actors. Any more earn a walk no more patience, so that it ends."""
 _REPRICE = 1.2
 """Seconds between searches for a cheaper route over priced ground."""
 _BETTER = 0.85
@@ -36,16 +42,20 @@ _BETTER = 0.85
 class Plan:
     """What is known of one walk's way."""
 
+    gait: Gait | None
     orders: list[RouteOrder] = field(default_factory=list)
     """One for each stretch between waypoints, while they are being served."""
     optional: bool = False
     """The walk may keep its route, if what is ordered is no better."""
-    passed: int = 0
-    """How many of its goal's waypoints lie before the route."""
+    waypoints: int = 0
+    """How many it had yet to pass, when those were placed."""
     around: tuple[Thing, ...] = ()
     shut: tuple[Thing | Link, ...] = ()
-    served: RouteOrder | None = None
-    """The order behind its route; None for a straight one."""
+    barred: bool = False
+    """What is ordered goes round something new."""
+    detours: int = 0
+    trip: Trip | None = None
+    """What its route was planned for; None for a straight one."""
     region: tuple[Point, float] = ((0.0, 0.0), 0.0)
     revision: int = 0
     layout: int = 0
@@ -57,47 +67,66 @@ class Plan:
 class Routing:
     def __init__(self, world: World, crowd: Crowd) -> None:
         self._world, self._crowd = world, crowd
-        self.plans: dict[Walk, Plan] = {}
-        self._wanting: dict[Walk, None] = {}
+        self._plans: dict[Walk, Plan] = {}
+        self.wanting: dict[Walk, None] = {}
         self._owners: dict[RouteOrder, Walk] = {}
 
     def begin(self, walk: Walk) -> None:
-        """For a new walk, or one with a new goal."""
-        plan = self.plans.setdefault(walk, Plan())
-        row = self._crowd.walkers[walk.agent.slot]
-        if walk.route is not None and not walk.target.waypoints and not row["waypoints"]:
+        self._plans[walk] = Plan(walk.agent.gait)
+        self._crowd.walkers[walk.agent.slot]["waypoints"] = len(walk.target.waypoints)
+        self.want(walk)
+
+    def turn(self, walk: Walk) -> None:
+        """For a walk that has a new goal."""
+        plan, row = self._plans[walk], self._crowd.walkers[walk.agent.slot]
+        if not (walk.target.waypoints or row["waypoints"]) and (walk.route or plan.orders):
             # A goal that creeps must not restart its search in every frame, or it would never be served.
             moved = math.dist(walk.position, (row["planned_x"], row["planned_y"]))
             if moved <= max(row["radius"], DRIFT * math.dist(walk.position, walk.agent.position)):
                 return
-            plan.around = plan.shut = ()
-        elif plan.orders and not walk.target.waypoints and len(plan.orders) == 1:
-            return
-        plan.passed, row["waypoints"] = 0, len(walk.target.waypoints)
-        row["record"], row["hope"] = math.inf, self._world.time
+        if walk.route:
+            self._crowd.points["waypoint"][row["first"] : row["last"]] = 0
+        plan.around = plan.shut = ()
+        row["waypoints"], row["swapping"], row["hope"] = len(walk.target.waypoints), False, self._world.time
+        self.follow_goal(walk)
+
+    def follow_goal(self, walk: Walk) -> None:
+        """For one whose goal has moved away from its route."""
+        self._crowd.walkers[walk.agent.slot]["record"] = math.inf
         self.want(walk)
+
+    def regait(self, walk: Walk) -> None:
+        """For one whose gait has been assigned. From above, its pace has no say in its route."""
+        plan, gait = self._plans[walk], walk.agent.gait
+        old, plan.gait = plan.gait, gait
+        names = ("layers", "avoid", "uses", "flies", "turn_rate")
+        alike = old and gait and all(getattr(old, name) == getattr(gait, name) for name in names)
+        if not alike or self._crowd.walkers[walk.agent.slot]["grounded"]:
+            self.want(walk)
 
     def want(self, walk: Walk) -> None:
         """Have a route found, from the next update on."""
-        self._withdraw(self.plans[walk])
-        self._wanting[walk] = None
+        self._withdraw(self._plans[walk])
+        self.wanting[walk] = None
         self._crowd.walkers[walk.agent.slot]["ordered"] = True
 
     def end(self, walk: Walk) -> None:
-        self._wanting.pop(walk, None)
-        self._withdraw(self.plans.pop(walk))
+        self.wanting.pop(walk, None)
+        self._withdraw(self._plans.pop(walk))
+        self._crowd.forbid(walk.agent.slot, ())
 
     def go_round(self, walk: Walk, actors: list[Thing]) -> None:
         """Look for a way that passes none of the actors, who will not move."""
-        plan = self.plans[walk]
+        plan = self._plans[walk]
         if new := [actor for actor in actors if actor not in plan.around]:
             plan.around += tuple(new)
+            plan.barred, plan.detours = plan.detours < _MOST_DETOURS, plan.detours + 1
             self._order(walk, optional=False)
 
     def reprice(self, walk: Walk) -> None:
         """For a walk that now avoids something else."""
-        plan = self.plans[walk]
-        if plan.served is not None:
+        plan = self._plans[walk]
+        if plan.trip is not None:
             plan.reprice_at = 0.0
         elif not self._crowd.walkers[walk.agent.slot]["ordered"]:
             self.want(walk)
@@ -105,25 +134,27 @@ class Routing:
     def past_link(self, walk: Walk) -> None:
         """Go on from a link's far end."""
         row = self._crowd.walkers[walk.agent.slot]
-        row["state"], row["ordered"] = WALKING, walk in self._wanting or bool(self.plans[walk].orders)
+        row["state"], row["ordered"] = WALKING, walk in self.wanting or bool(self._plans[walk].orders)
 
     def shut(self, walk: Walk, way: Thing | Link) -> None:
-        self.plans[walk].shut += (way,)
+        self._plans[walk].shut += (way,)
+        self._plans[walk].barred = True
         self.want(walk)
 
     def place_orders(self) -> list[Walk]:
         """Before the budget is spent. Returns the walks that needed no search, and have a new route."""
         straight = []
-        for walk in list(islice(self._wanting, _MOST_STRAIGHT)):
-            row, plan = self._crowd.walkers[walk.agent.slot], self.plans[walk]
+        self._crowd.catch_up()
+        for walk in list(islice(self.wanting, _MOST_STRAIGHT)):
+            row, plan = self._crowd.walkers[walk.agent.slot], self._plans[walk]
             if row["state"] == LINKED:
                 continue
-            del self._wanting[walk]
+            del self.wanting[walk]
             gait, goal = walk.agent.gait, walk.position
             plain = not (row["priced"] or row["waypoints"] or plan.around or (gait and gait.uses.pairs))
             row["planned_x"], row["planned_y"] = goal
             if plain and not row["grounded"] and self._crowd.sees_goal(walk.agent.slot):
-                start, plan.served = walk.agent.position, None
+                start, plan.trip, walk.searched = walk.agent.position, None, False
                 self._crowd.lay(walk, Route(np.array([start, goal], float), math.dist(start, goal)), None)
                 straight.append(walk)
             else:
@@ -131,13 +162,13 @@ class Routing:
         return straight
 
     def _order(self, walk: Walk, optional: bool) -> None:
-        plan, target, row = self.plans[walk], walk.target, self._crowd.walkers[walk.agent.slot]
+        plan, target, row = self._plans[walk], walk.target, self._crowd.walkers[walk.agent.slot]
         self._withdraw(plan)
-        plan.optional, plan.passed = optional, len(target.waypoints) - int(row["waypoints"])
+        plan.optional, plan.waypoints = optional, int(row["waypoints"])
         row["ordered"] = not optional
         is_scenery = target.thing is not None and target.thing.team is None
         goal = target.thing if target.thing and (target.follows or is_scenery) else target.position
-        stops = target.waypoints[plan.passed :]
+        stops = target.waypoints[len(target.waypoints) - plan.waypoints :]
         ends: list[Point | Thing] = [*stops, goal]
         # From the side, a thing on the floor above may be as near as one that it touches.
         enough = row["within" if row["grounded"] and target.thing else "enough"]
@@ -166,18 +197,23 @@ class Routing:
 
     def served(self) -> list[Walk]:
         """After the budget is spent: the walks whose orders are all in."""
-        walks = [self._owners.pop(order, None) for order in self._world.scheduler.take_planned()]
+        if not (orders := self._world.scheduler.take_planned()):
+            return []
+        walks = [self._owners.pop(order, None) for order in orders]
         return [
-            walk for walk in dict.fromkeys(walks) if walk and all(o.done for o in self.plans[walk].orders)
+            walk for walk in dict.fromkeys(walks) if walk and all(o.done for o in self._plans[walk].orders)
         ]
 
     def adopt(self, walk: Walk) -> str:
         """Put a walk on the route that it ordered, unless its own is better. Returns why it cannot go on, if so."""
-        plan, row = self.plans[walk], self._crowd.walkers[walk.agent.slot]
+        plan, row = self._plans[walk], self._crowd.walkers[walk.agent.slot]
         orders, plan.orders, row["ordered"] = plan.orders, [], False
         route, waypoints = _joined(orders)
+        if plan.waypoints != row["waypoints"] or row["state"] == LINKED:  # It has gone on meanwhile.
+            self.want(walk)
+            return ""
         if not len(route.points) and plan.around:  # It may yet get by, or they may move.
-            plan.around = ()
+            plan.around, plan.barred, plan.detours = (), False, plan.detours - 1
             if plan.optional or row["blocker"] < 0:
                 self.want(walk)
             return ""
@@ -187,16 +223,20 @@ class Routing:
         assert trip is not None
         if not len(route.points):
             return self.why_short(walk, route)
+        self._forbid(walk, trip.prices)
         goal = row["planned_x"], row["planned_y"] = trip.goals[["x", "y"]].item(0)
-        if plan.optional or plan.around or plan.shut:  # A longer way is no step back.
-            row["record"], row["stalled"], row["hope"] = math.inf, 0.0, self._world.time
+        to_go = row["to_go"]
         self._crowd.lay(walk, route, waypoints)
+        if plan.barred:
+            plan.barred, row["record"], row["stalled"], row["hope"] = False, math.inf, 0.0, self._world.time
+        elif plan.optional:  # A longer way is no step back, unless it has been pushed off its own.
+            row["record"] += max(row["to_go"] - to_go, 0.0)
         # A way that opens further out than this is longer than the one that it has.
         middle = (trip.start[0] + goal[0]) / 2, (trip.start[1] + goal[1]) / 2
         reach = (
             route.cost / 2 + trip.walker.size if route.status is Status.FOUND and not waypoints else math.inf
         )
-        plan.served, plan.region, plan.cost = orders[-1], (middle, reach), route.cost
+        plan.trip, plan.region, plan.cost, walk.searched = trip, (middle, reach), route.cost, True
         plan.reprice_at = self._world.time + _REPRICE
         plan.revision, plan.layout = self._revision(plan), self._layout(plan)
         return ""
@@ -204,31 +244,36 @@ class Routing:
     def why_short(self, walk: Walk, route: Route) -> str:
         """Why a route does not get there."""
         why = "no way to ({:g}, {:g})".format(*walk.position)
-        if shut := self.plans[walk].shut:
+        if shut := self._plans[walk].shut:
             return f"{why}: {shut[-1]!r} stayed shut"
         return why if route.status in (Status.NO_WAY, Status.FOUND) else f"{why}: {route.status.value}"
 
     def _keeps(self, walk: Walk, new: Route) -> bool:
-        old, served = walk.route, self.plans[walk].served
-        assert old is not None and served is not None and served.trip is not None
+        old, trip = walk.route, self._plans[walk].trip
+        assert old is not None and trip is not None
         if not self._crowd.walkers[walk.agent.slot]["priced"] or old.status is not Status.FOUND:
             return False
-        if not self._world.paths.is_open(old, walk.leg, served.trip.walker):
+        if not self._world.paths.is_open(old, walk.leg, trip.walker):
             return False
         cost = self._cost(walk)
         return cost < math.inf and not (new.status is Status.FOUND and new.cost < _BETTER * cost)
 
+    def worth_surveying(self, walks: list[Walk]) -> Iterator[Walk]:
+        """Leaves out, at little cost, those for whom nothing can have changed."""
+        revision = functools.cache(self._world.paths.revision)
+        for walk in walks:
+            plan = self._plans.get(walk)
+            if plan is not None and plan.trip is not None:
+                priced = plan.trip.prices or walk.avoid.pairs
+                if priced or walk.used or plan.revision != revision(plan.trip.walker.size):
+                    yield walk
+
     def survey(self, walk: Walk) -> None:
         """Order another route, if the scenery round this one or the price of the ground may have changed."""
-        plan, row = self.plans[walk], self._crowd.walkers[walk.agent.slot]
-        if (
-            plan.served is None
-            or plan.orders
-            or row["ordered"]
-            or row["state"] != WALKING
-            or row["door"] >= 0
-        ):
+        plan, row = self._plans[walk], self._crowd.walkers[walk.agent.slot]
+        if plan.orders or row["ordered"] or row["state"] != WALKING or row["door"] >= 0:
             return
+        walk.used = None
         stale = False
         if plan.revision != (revision := self._revision(plan)):
             layout = self._layout(plan)
@@ -242,18 +287,24 @@ class Routing:
             plan.reprice_at = self._world.time + _REPRICE
             self._order(walk, optional=True)
 
+    def _forbid(self, walk: Walk, prices: Prices | None) -> None:
+        zones = () if prices is None else prices.zones()
+        self._crowd.forbid(walk.agent.slot, tuple(core for core, weight in zones if weight == math.inf))
+
     def _cost(self, walk: Walk) -> float:
         assert walk.route is not None
         agent, spacing = walk.agent, float(self._crowd.walkers[walk.agent.slot]["radius"])
-        return pricing.cost_from(walk.route, walk.leg, agent.position, prices_for(agent, walk.avoid), spacing)
+        prices = prices_for(agent, walk.avoid)
+        self._forbid(walk, prices)  # A zone may have moved.
+        return pricing.cost_from(walk.route, walk.leg, agent.position, prices, spacing)
 
     def _revision(self, plan: Plan) -> int:
-        assert plan.served is not None and plan.served.trip is not None
-        return self._world.paths.revision(plan.served.trip.walker.size)
+        assert plan.trip is not None
+        return self._world.paths.revision(plan.trip.walker.size)
 
     def _layout(self, plan: Plan) -> int:
-        assert plan.served is not None and plan.served.trip is not None
-        return self._world.paths.layout(*plan.region, plan.served.trip.walker._replace(around=()))
+        assert plan.trip is not None
+        return self._world.paths.layout(*plan.region, plan.trip.walker._replace(around=()))
 
 
 def _joined(orders: list[RouteOrder]) -> tuple[Route, list[int]]:

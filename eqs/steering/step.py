@@ -7,18 +7,20 @@ from eqs.base.compiled import Floats, Ints, Matrix, Row, inner, kernel
 from eqs.geometry.convex import ray_entry
 from eqs.geometry.tables import ANGLE, VX, VY, Blocking, X, Y, blocks
 from eqs.steering.avoiding import avoid, horizon_of
-from eqs.steering.clearing import Bounds, find_bounds, share_allowed, slide
+from eqs.steering.clearing import Bounds, Timing, ease, find_bounds, share_allowed, slide
 from eqs.steering.following import (
     aim,
+    back_to_line,
     check_route,
     corner_of,
     follow,
+    gives_way,
     is_there,
     length,
     note_progress,
     top_speed,
 )
-from eqs.steering.jams import contend, give_way, gives_way, judge, lapse
+from eqs.steering.jams import contend, give_way, judge, lapse
 from eqs.steering.surroundings import Neighbours, Surroundings, gather_neighbours, gather_round, is_clear
 from eqs.steering.table import (
     BRAKING,
@@ -38,6 +40,8 @@ LOOK = 0.1
 """Seconds between a walker's looks round it, or twice that while nobody is in its way."""
 
 _GOLDEN = (math.sqrt(5) - 1) / 2
+_STILL = 0.1
+"""One who is hemmed in, and could only move at this share of its speed, stands."""
 _ASKEW = math.radians(40)
 """A tank that is further off its course than this turns on the spot."""
 
@@ -59,7 +63,7 @@ def steer(
     dt: float,
     span: float,
     lag: float,
-    probe: float,
+    probe: bool,
 ) -> None:
     """Give each walker that is seen from above its velocity, for `span` seconds that begin `lag` from now."""
     fastest = 0.0
@@ -74,13 +78,14 @@ def steer(
         walker = walkers[slot]
         if walker.state == WALKING and time >= walker.look_at and not walker.grounded:
             _look_round(around, walkers, walker, points, scratch, time, span)
+    timing = Timing(time, span, lag, fastest)
     for slot in slots:
         walker = walkers[slot]
         if _is_steered(walker):
             count = 0
-            if time >= walker.touch_at:
-                count = find_bounds(around, walkers, walker, scratch.bounds, time, span, lag, fastest, probe)
-            _set_velocity(around, walker, points, scratch.bounds[:count], span)
+            if time >= walker.touch_at and (walker.pace or walker.vx or walker.vy):
+                count = find_bounds(around, walkers, walker, scratch.bounds, timing, probe)
+            _set_velocity(around, walker, points, scratch.bounds[:count], span, probe)
 
 
 @inner
@@ -145,6 +150,8 @@ def _look_round(
         if walker.contact >= 0 and walker.stalled > LOOK:
             wall = walkers[walker.contact].radius == 0 and walker.blocker >= 0
             walker.blocker = walker.blocker if wall else walker.contact
+        if time < walker.rests_until:
+            busy, walker.pace = True, 0.0
         contend(around, walkers, walker, points, near, time)
         judge(around, walkers, walker, time, span)
     if busy:  # Those who look after it in this step reckon with its new course.
@@ -162,17 +169,30 @@ def _course(walker: Row) -> tuple[float, float]:
 
 
 @inner
-def _set_velocity(around: Surroundings, walker: Row, points: Points, bounds: Bounds, span: float) -> None:
+def _set_velocity(
+    around: Surroundings, walker: Row, points: Points, bounds: Bounds, span: float, probe: bool
+) -> None:
     vx = vy = 0.0
     if walker.state == WALKING:
         speed = (
             walker.pace if gives_way(walker) else min(walker.pace, top_speed(around, walker, points, span))
         )
         dx, dy = _course(walker)
+        if walker.outlined and len(bounds) and not walker.veers:
+            dx, dy = back_to_line(walker, points, speed * span)
         vx, vy = dx * speed, dy * speed
-    walker.contact, walker.held_back = -1, False
+    walker.contact, walker.held_back = -1 if walker.pace else walker.contact, False
     if len(bounds):
         vx, vy = slide(around, walker, bounds, vx, vy, span)
+        if (
+            walker.contact >= 0
+            and walker.stalled > LOOK
+            and not probe
+            and length(vx, vy) < _STILL * walker.speed
+        ):
+            vx = vy = walker.pace = 0.0  # Until its next look: it would only tremble.
+        elif walker.accel < math.inf:
+            vx, vy = ease(walker, bounds, vx, vy, span)
     if walker.turn_rate:
         vx, vy = _drive_tank(around, walker, vx, vy, span)
     elif walker.accel < math.inf:
@@ -193,7 +213,13 @@ def _accelerate(around: Surroundings, walker: Row, vx: float, vy: float, span: f
     if change <= most:
         return vx, vy
     walker.held_back = _keeps_up(around, walker) and walker.blocker < 0
-    return walker.vx + (vx - walker.vx) * most / change, walker.vy + (vy - walker.vy) * most / change
+    dx, dy, speed = vx - walker.vx, vy - walker.vy, length(vx, vy)
+    along = (dx * vx + dy * vy) / speed if speed else 0.0
+    if along > 0 and walker.vx * vx + walker.vy * vy > 0:  # It gets on course before it speeds up.
+        less = along - math.sqrt(max(most * most - (change * change - along * along), 0.0))
+        dx, dy = dx - vx * less / speed, dy - vy * less / speed
+        change = length(dx, dy)
+    return walker.vx + dx * most / change, walker.vy + dy * most / change
 
 
 @inner
@@ -208,6 +234,7 @@ def _drive_tank(around: Surroundings, walker: Row, vx: float, vy: float, span: f
     """Turn toward the wanted velocity, and go along the heading that the turn leads to."""
     angle, speed = around.poses[walker.slot, ANGLE], length(vx, vy)
     off = _wrapped(math.atan2(vy, vx) - angle) if speed > 0.01 * walker.speed else 0.0
+    off *= abs(off) > 1e-9
     # A body that was told to turn and has not is jammed, and that is no progress.
     turning = abs(_wrapped(angle - walker.facing)) < abs(walker.spin) * span * 0.9
     walker.spin = min(max(off / span, -walker.turn_rate), walker.turn_rate)
@@ -286,14 +313,15 @@ def is_in_the_way(around: Surroundings, walkers: Walkers, slot: int, points: Poi
 def begin(walkers: Walkers, slot: int, errand: bool, time: float) -> None:
     """Clear what a walker's last walk left in its row. An errand begins by giving way, so it keeps that."""
     walker = walkers[slot]
-    walker.state, walker.event, walker.waypoints = PLANNING, 0, 0
+    walker.state, walker.event = PLANNING, 0
     walker.blocker = walker.contact = walker.door = walker.refused = -1
-    walker.veers = walker.held_back = walker.jump = False
+    walker.veers = walker.held_back = walker.jump = walker.swapping = False
+    walker.rests_until = 0.0
     walker.gained = walker.stalled = walker.axis_x = walker.axis_y = walker.barred_until = 0.0
     walker.look_at = walker.touch_at = walker.hope = walker.queued_at = walker.complain_at = time
     walker.record = walker.sight = walker.pace = math.inf
     if not errand:
-        walker.leader, walker.post_x = -1, math.nan
+        walker.leader, walker.gave_way_to, walker.bumps, walker.post_x = -1, -1, 0, math.nan
 
 
 @kernel
@@ -303,10 +331,8 @@ def set_out(
     """Put a walker on the route in those rows of the points."""
     walker, to_go = walkers[slot], 0.0
     walker.first, walker.corner, walker.last, walker.short = first, first + 1, last, short
-    walker.waypoints = 0
     for corner in range(last, first - 1, -1):
         points[corner].to_go = to_go
-        walker.waypoints += points[corner].waypoint
         if corner > first:
             to_go += length(points[corner].x - points[corner - 1].x, points[corner].y - points[corner - 1].y)
     walker.state, walker.ordered, walker.door = WALKING, False, -1

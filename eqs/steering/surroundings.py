@@ -10,7 +10,7 @@ from eqs.base.compiled import Ints, Matrix, Row, inner
 from eqs.base.tolerance import FAR
 from eqs.geometry.convex import gap, point_distance, ray_entry
 from eqs.geometry.index import gather, sweep
-from eqs.geometry.tables import VX, VY, Blocking, Level, blocks, clutter_bound, passes_filter
+from eqs.geometry.tables import VX, VY, Blocking, Level, Probe, blocks, clutter_bound, passes_filter
 from eqs.steering.table import IDLE, WALKING, Walkers
 
 MOST_NEIGHBOURS = 12
@@ -46,6 +46,8 @@ class Surroundings(NamedTuple):
     passes: Ints
     """The sorted `pair`s of bodies that the engine lets pass through each other, whatever their filters."""
     found: Ints
+    forbidden: Probe
+    """The zones that some walkers may not enter, as they lie in the world."""
 
 
 @inner

@@ -20,6 +20,7 @@ STUCK = 7  # It gives up.
 ASKED = 8  # While idle, to make way for `pusher`.
 HALTED = 9  # It has finished braking.
 HUDDLED = 10  # It is as near as `blocker`, who was sent to the same place, allows.
+REVERSED = 11  # It has taken the right of way over `blocker`, to whom it last gave way.
 
 KNOCK = 0.3
 """A change of velocity by this share of the speed, which no push or drag explains, is a knock."""
@@ -49,6 +50,7 @@ WALKER = np.dtype(
         # The goal.
         *_columns("?", "errand"),  # It was idle, has made way, and is to go back.
         *_columns("?", "priced"),  # A straight line may not be the cheapest way.
+        *_columns("i4", "zones"),  # Which kind of the forbidden zones is its own; 0 has none.
         *_columns("?", "follows"),  # The goal moves with `met`.
         *_columns("f8", "goal_x goal_y"),
         *_columns("f8", "within enough"),  # This near has arrived; and this near, if it can get no nearer.
@@ -76,6 +78,7 @@ WALKER = np.dtype(
         # Avoiding.
         *_columns("?", "veers"),  # It goes along `heading`, and not along `way`.
         *_columns("?", "held_back"),  # By its own limits on speeding up and turning.
+        *_columns("?", "close"),  # To something, at its last check.
         *_columns("?", "leaning"),  # On something that it does not steer round.
         *_columns("f8", "heading_x heading_y pace sight"),
         *_columns("i4", "blocker"),  # The slot of the body that it waits for, or -1.
@@ -83,8 +86,12 @@ WALKER = np.dtype(
         # Right of way: the lower `rank` has it. A walker that holds it is its own `leader`.
         *_columns("i4", "leader pusher"),
         *_columns("i4", "refused"),  # The slot of the last one that it would not make way for.
+        *_columns("i4", "gave_way_to"),
+        *_columns("i4", "bumps"),  # How often in a row it has made way for those who were only going back.
+        *_columns("?", "swapping"),  # Its next waypoint is a passing place.
+        *_columns("f8", "rests_until"),
         *_columns("i8", "rank"),
-        *_columns("f8", "rank_until"),
+        *_columns("f8", "rank_until pressed_at"),
         *_columns("f8", "led_since barred_until"),  # When it took the right of way; when it may again.
         *_columns("?", "oncoming"),  # It holds it against those who come the other way.
         # What it asks of its motor.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -59,7 +58,7 @@ class Walk:
 
     __slots__ = (
         *("done", "agent", "arrived", "reason", "route", "avoid", "partial", "errand", "target", "speed"),
-        *("within", "face", "recheck", "error", "used", "drive", "__weakref__"),
+        *("within", "face", "recheck", "error", "used", "searched", "__weakref__"),
     )
 
     def __init__(
@@ -78,7 +77,7 @@ class Walk:
         self.reason = ""
         self.route: Route | None = None
         self.used: Thing | Link | None = None  # What it has called its gait's `uses` for, and not yet passed.
-        self.drive: Callable[[Thing, Wish], object] | None = None  # Its gait's, which is told of the end too.
+        self.searched = False  # Whether its route came from a search, which a change of scenery may better.
         self.recheck = False  # Whether it ends when its goal, a result, is no longer valid.
         self.error: Exception | None = None  # What checking that raised.
 
@@ -102,7 +101,7 @@ class Walk:
         """One of "planning", "walking", "waiting", "giving way", "using", "on a link", "arrived" and "failed"."""
         if self.done:
             return "arrived" if self.arrived else "failed"
-        row = self.agent.world.steering.walkers[self.agent.slot]
+        row = row_of(self.agent)
         if row["state"] in (PLANNING, LINKED):
             return "planning" if row["state"] == PLANNING else "on a link"
         if row["leader"] not in (-1, row["slot"]):
@@ -115,7 +114,7 @@ class Walk:
         if self.done:
             return None
         world = self.agent.world
-        row = world.steering.walkers[self.agent.slot]
+        row = row_of(self.agent)
         if row["door"] >= 0:
             return world.roster.by_slot.get(int(row["door"]))
         held_up = row["stalled"] > 0.1 or row["leader"] not in (-1, row["slot"])
@@ -126,7 +125,7 @@ class Walk:
         """The number of the route's leg that it is on."""
         if self.route is None or self.done:
             return 0
-        row = self.agent.world.steering.walkers[self.agent.slot]
+        row = row_of(self.agent)
         return max(int(row["corner"] - row["first"]) - 1, 0)
 
     @property
@@ -148,3 +147,8 @@ class Walk:
 
     def __repr__(self) -> str:
         return f"<Walk of {self.agent!r}: {self.state}{': ' * bool(self.reason)}{self.reason}>"
+
+
+def row_of(agent: Thing) -> Any:
+    """An agent's row in its world's table of walkers. Fetch it anew after the game's code has run."""
+    return agent.world.steering.walkers[agent.slot]

@@ -64,7 +64,6 @@ def test_it_takes_a_short_cut_that_opens(level):
     assert brain.time < 3.8
 
 
-@pytest.mark.xfail(reason="the planner does not yet end a route near its goal")
 @pytest.mark.parametrize(("within", "status"), [(None, SUCCESS), (0.3, SUCCESS), (0.1, FAILURE)])
 def test_a_goal_too_near_a_wall_is_reached_if_within_can_be_met(level, within, status):
     level.wall((4, -2), (5, 2))

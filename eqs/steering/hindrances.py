@@ -1,0 +1,121 @@
+"""What is done when a step reports that someone is in a walker's way."""
+
+import math
+
+import numpy as np
+
+from eqs.base.checks import Point
+from eqs.parts.generators.patterns import Grid
+from eqs.parts.measures.room import Clearance, OccluderDistance
+from eqs.parts.measures.walks import PathDistance
+from eqs.steering.goal import Goal
+from eqs.steering.jams import DESPAIR, DETOUR
+from eqs.steering.walk import Walk, row_of
+from eqs.things.gait import NOTHING
+from eqs.things.roster import Attitude
+from eqs.things.thing import Thing
+
+_MOST_BUMPS = 8
+"""How often in a row one makes way for those who are only going back, so that all come to rest in the end."""
+_REACH = 20
+"""How far a passing place may be, in the widths of the two together."""
+
+
+def make_way(idle: Thing) -> None:
+    """Send an idle agent, who has been pressed, on an errand: out of the way, and back. Or else refuse."""
+    steering, row = idle.world.steering, row_of(idle)
+    asker = idle.world.roster.by_slot.get(int(row["leader"]))
+    if idle.slot in steering.walks or asker is None:
+        return
+    row["bumps"] = row["bumps"] + 1 if row_of(asker)["errand"] else 0
+    if _would_yield(idle, asker) and row["bumps"] <= _MOST_BUMPS:
+        place = float(row["goal_x"]), float(row["goal_y"])  # Or it would creep away, errand by errand.
+        place = place if math.dist(place, idle.position) < 0.2 * row["radius"] else idle.position
+        errand = Walk(idle, Goal(place, place), None, None, False, NOTHING, False)
+        errand.errand = True
+        try:
+            steering.begin(errand)
+            return
+        except ValueError:  # The game has made its body static.
+            pass
+    row["refused"], row["leader"] = row["pusher"], -1
+
+
+def _would_yield(idle: Thing, asker: Thing) -> bool:
+    friendly = (
+        idle.team == asker.team or idle.world.roster.attitude(idle.team, asker.team) is Attitude.FRIENDLY
+    )
+    return friendly and idle.gait is not None and idle.gait.yields
+
+
+def _blocker(walk: Walk) -> Thing | None:
+    return walk.agent.world.roster.by_slot.get(int(row_of(walk.agent)["blocker"]))
+
+
+def go_round(walk: Walk) -> None:
+    """Plan round what will not move: a door that stays shut, scenery, or an actor and those who stand by it."""
+    agent, row, blocker = walk.agent, row_of(walk.agent), _blocker(walk)
+    steering = agent.world.steering
+    if row["door"] >= 0 and walk.used is not None:
+        row["door"] = -1
+        steering.routing.shut(walk, walk.used)
+    elif blocker is None or blocker.team is None:
+        steering.replan(walk)
+    else:
+        near = (each for each in steering.crowd.standing_near(blocker.slot) if each.team is not None)
+        fixed = (each for each in near if each is blocker or not _would_yield(each, agent))
+        steering.routing.go_round(walk, [each for each in fixed if each not in (agent, walk.target.thing)])
+
+
+def huddle(walk: Walk) -> None:
+    """As near as a friend allows is there."""
+    if walk.agent.world.roster.hostile(walk.agent, _blocker(walk)):
+        give_up(walk)
+    else:
+        walk.agent.world.steering.end(walk)
+
+
+def give_up(walk: Walk) -> None:
+    world, row, blocker = walk.agent.world, row_of(walk.agent), _blocker(walk)
+    if not math.dist(walk.agent.position, walk.position) < math.inf:
+        return world.steering.end(walk, "the body or its goal is nowhere")
+    seconds = "a second" if row["stalled"] < DETOUR else "three seconds"
+    reason = f"no progress for {f'{DESPAIR:g} seconds' if world.time - row['hope'] > DESPAIR else seconds}"
+    if blocker is not None:
+        is_actor = blocker.team is not None
+        reason += f": an actor stands in the way, {blocker!r}" if is_actor else f": {blocker!r} is in the way"
+    return world.steering.end(walk, reason)
+
+
+def swap(walk: Walk) -> None:
+    """Two in a passage, one of whom is only keeping its place, would push each other off it for ever."""
+    steering, other = walk.agent.world.steering, _blocker(walk)
+    theirs = None if other is None else steering.walks.get(other.slot)
+    if other is None or not (walk.errand or theirs is None or theirs.errand):
+        return
+    if place := _passing_place(walk.agent, other):
+        waypoints = walk.target.waypoints
+        ahead = waypoints[len(waypoints) - row_of(walk.agent)["waypoints"] :]
+        steering.turn(walk, walk.target._replace(waypoints=(place, *ahead)))
+        row_of(walk.agent)["swapping"] = True
+
+
+def _passing_place(agent: Thing, other: Thing) -> Point | None:
+    """The nearest open ground beyond the other. If the agent goes there, the other can slip back past it.
+
+    None where they have room enough as it is, or if that way is a dead end.
+    """
+    both = agent.size + other.size
+    if OccluderDistance(within=both).values(agent, [agent.position, other.position]).max() >= both:
+        return None
+    for reach in (_REACH * both / 3, _REACH * both):
+        places = Grid(other.position, reach, both).positions(agent)
+        places = places[Clearance(radius=1.4 * both).values(agent, places) == 1]
+        ours, theirs = (
+            PathDistance(each.position, limit=2 * reach).values(agent, places) for each in (agent, other)
+        )
+        beyond = np.flatnonzero(ours - theirs > both / 2)
+        if len(beyond):
+            x, y = places[beyond[theirs[beyond].argmin()]].tolist()
+            return x, y
+    return None

@@ -1,0 +1,184 @@
+"""Walkers who are in each other's way."""
+
+import itertools
+import math
+import random
+
+import numpy as np
+import pymunk
+import pytest
+
+from eqs import Attitude, Gait
+from physics_bridge.versions import on_collision
+
+
+@pytest.mark.parametrize("width", [1.0, 1.8])
+def test_two_who_meet_in_a_corridor_both_arrive_and_one_backs_out_only_if_it_must(yard, width):
+    yard.rooms(width)
+    walks = yard.send((-6, 0), (6, 0)), yard.send((6, 0), (-6, 0))
+    assert yard.play(*walks, seconds=12)
+    backed = [
+        (np.maximum.accumulate(x := yard.trail(walk.agent).real * way) - x).max()
+        for walk, way in zip(walks, (1, -1), strict=True)
+    ]
+    assert min(backed) < 0.1
+    assert max(backed) > 2 if width == 1 else max(backed) < 0.1
+    assert yard.closest > 0.78
+
+
+@pytest.mark.parametrize("width", [1.0, 2.0])
+def test_eight_against_eight_get_through_a_corridor(yard, width):
+    yard.rooms(width)
+    places = [(side * x, y) for side in (1, -1) for x in (6, 7.5) for y in (-2.25, -0.75, 0.75, 2.25)]
+    assert yard.play(*(yard.send((x, y), (-x - math.copysign(2, x), y)) for x, y in places), seconds=45)
+    assert yard.closest > 0.75
+
+
+def test_twelve_rough_bodies_get_through_a_narrow_door(yard):
+    yard.rooms(1.2, length=0.3, friction=1)
+    walks = [yard.send((x, y), (x + 10, y)) for x in (-5, -4, -3) for y in (-1.5, -0.5, 0.5, 1.5)]
+    for shape in yard.space.shapes:
+        shape.friction = 1
+    assert yard.play(*walks, seconds=25)
+
+
+@pytest.mark.parametrize("count", [9, 40])
+@pytest.mark.parametrize("spread", [math.tau, 0.5])
+def test_many_sent_to_one_point_rest_in_a_round_huddle(yard, count, spread):
+    places = [pymunk.Vec2d(6 + number, 0).rotated(number * 2.4 % spread) for number in range(count)]
+    assert yard.play(*(yard.send(place, (0, 0)) for place in places))
+    yard.run(1)
+    assert max(thing.position.length for thing in yard.things) <= 0.8 * math.sqrt(count) + 0.4
+    assert max(thing.body.velocity.length for thing in yard.things) < 0.01
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_sixty_take_their_places_in_a_block_and_keep_them(yard, seed):
+    places = [(1.2 * x, 1.2 * y) for x in range(10) for y in range(6)]
+    starts = random.Random(seed).sample(list(itertools.product(range(-24, -6, 2), range(-6, 12, 2))), 60)
+    walks = [yard.send(start, place) for start, place in zip(starts, places, strict=True)]
+    assert yard.play(*walks, seconds=60)
+    yard.run(5)
+    assert max(math.dist(walk.agent.position, walk.goal) for walk in walks) < 0.1
+    assert not yard.world.steering.walks
+
+
+@pytest.mark.parametrize("team", ["guards", "friends"])
+@pytest.mark.parametrize("length", [0.3, 6])
+def test_an_idle_teammate_in_a_door_makes_way_and_goes_back(yard, team, length):
+    yard.rooms(1.2, length)
+    yard.world.set_attitude("guards", "friends", Attitude.FRIENDLY)
+    first = yard.world.walk(yard.actor((-5, 0), team=team), (0, 0), 3)
+    assert yard.play(first)
+    assert yard.play(yard.send((-6, 1), (7, 0)), seconds=10)
+    yard.run(5)
+    assert first.agent.position.length < 0.1
+    assert first.agent.facing == 0
+
+
+@pytest.mark.parametrize(
+    "options", [{"team": "thieves", "gait": Gait(3)}, {}, {"gait": Gait(3, yields=False)}], ids=str
+)
+@pytest.mark.parametrize("way_round", [True, False])
+def test_one_who_will_not_make_way_is_gone_round_or_named_and_never_shoved(yard, options, way_round):
+    yard.wall((-0.15, 0.15), (0.6, 6 if way_round else 9))
+    yard.wall((-0.15, 0.15), (-9, -0.6))
+    yard.rooms(17.99, length=0.3)
+    sentry, walk = yard.actor((0, 0), name="Sentry", **options), yard.send((-4, 0), (4, 0))
+    assert yard.play(walk, seconds=10) == way_round
+    assert way_round or "Sentry" in walk.reason
+    assert yard.strayed(sentry) == 0
+
+
+def test_a_body_whose_gait_is_taken_away_is_left_alone(yard):
+    yard.rooms(1.2)
+    first = yard.send((-5, 0), (0, 0))
+    yard.play(first)
+    first.agent.gait, stood = None, first.agent.position
+    assert not yard.play(yard.send((-6, 0), (6, 0)))
+    assert first.agent.position == stood
+
+
+def test_one_in_a_dead_end_is_let_out_before_the_other_goes_in(yard):
+    yard.rooms(1.0)
+    yard.wall((2.9, 3), (-1, 1))
+    assert yard.play(yard.send((-6, 0), (2.3, 0)), yard.send((2.3, 0), (-12, 5), speed=1))
+
+
+@pytest.mark.parametrize("goal", [2.3, 1.0])
+def test_an_idle_teammate_comes_out_of_a_dead_end_to_let_another_in(yard, goal):
+    yard.rooms(1.0)
+    yard.wall((2.9, 3), (-1, 1))
+    idle, walk = yard.actor((-1, 0), gait=Gait(3)), yard.send((-6, 0), (goal, 0))
+    assert yard.play(walk)
+    yard.run(8)
+    assert math.dist(idle.position, (-1, 0)) < 0.1
+    assert math.dist(walk.agent.position, (goal, 0)) < 0.1
+
+
+def test_waiting_in_a_queue_that_moves_is_not_failing(yard):
+    yard.rooms(1.0)
+    slow, quick = yard.send((-2, 0), (6, 2), speed=0.2), yard.send((-4, 0), (6, -2), speed=6)
+    yard.run(5)
+    assert (quick.state, quick.waits_for) == ("waiting", slow.agent)
+    assert yard.play(quick, seconds=30)
+
+
+def test_a_walker_reckons_with_the_real_velocity_of_one_whom_the_game_moves(yard):
+    player, walk = yard.actor((5, -5), team="player", kind=pymunk.Body.KINEMATIC), yard.send((0, 0), (10, 0))
+    player.body.velocity = 0, 3
+    assert yard.play(walk, seconds=4.2)
+    assert yard.closest > 0.8
+
+
+def test_side_steps_keep_out_of_water_that_bodies_do_not_collide_with(yard):
+    yard.wall((-20, 20), (0.45, 5), filter=pymunk.ShapeFilter(categories=2))
+    walks = yard.send((-6, 0), (6, 0)), yard.send((6, 0), (-6, 0))
+    for walk in walks:
+        next(iter(walk.agent.body.shapes)).filter = pymunk.ShapeFilter(categories=1, mask=1)
+    assert yard.play(*walks, seconds=6)
+    assert max(yard.trail(walk.agent).imag.max() for walk in walks) < 0.06
+
+
+@pytest.mark.parametrize("gait", [None, Gait(3)])
+@pytest.mark.parametrize("by", ["group", "begin", "pre_solve", "joint"])
+def test_an_ally_that_it_would_not_collide_with_is_walked_through(yard, by, gait):
+    yard.rooms(1.0)
+    ally = yard.actor((0, 0), gait=gait, kind=pymunk.Body.DYNAMIC if by == "joint" else None)
+    walk = yard.send((-6, 0), (6, 0))
+    if by == "joint":
+        rope = pymunk.SlideJoint(ally.body, walk.agent.body, (0, 0), (0, 0), 0, 99)
+        rope.collide_bodies = False
+        yard.space.add(rope)
+    for (shape,) in ally.body.shapes, walk.agent.body.shapes:
+        shape.collision_type, shape.filter = 7, pymunk.ShapeFilter(group=by == "group")
+    if by in ("begin", "pre_solve"):
+        on_collision(yard.space, 7, 7, **{by: lambda *_: False})
+    assert yard.play(walk, seconds=5)
+    assert yard.strayed(ally) < 1e-6
+
+
+def test_a_handler_that_lets_nobody_pass_gets_nobody_shoved(yard):
+    yard.rooms(1.0)
+    on_collision(yard.space, begin=lambda *_: True)
+    sentry = yard.actor((0, 0), kind=pymunk.Body.DYNAMIC)
+    assert not yard.play(yard.send((-6, 0), (6, 0)))
+    assert yard.strayed(sentry) < 0.01
+
+
+def test_a_shield_on_a_joint_is_carried_along(yard):
+    yard.rooms(1.8)
+    walk, shield = yard.send((-8, 3), (8, 3)), pymunk.Body(0.1, math.inf)
+    shield.position = -7.7, 3
+    joint = pymunk.PivotJoint(walk.agent.body, shield, shield.position)
+    joint.collide_bodies = False
+    yard.space.add(shield, pymunk.Circle(shield, 0.35), joint)
+    assert yard.play(walk, seconds=7)
+
+
+def test_an_ally_on_a_rope_that_collides_is_not_shoved(yard):
+    yard.rooms(1.0)
+    ally, walk = yard.actor((0, 0), kind=pymunk.Body.DYNAMIC), yard.send((-6, 0), (6, 0))
+    yard.space.add(pymunk.SlideJoint(ally.body, walk.agent.body, (0, 0), (0, 0), 0, 99))
+    assert not yard.play(walk)
+    assert yard.strayed(ally) == 0

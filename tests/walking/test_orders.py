@@ -1,0 +1,166 @@
+"""Ordering walks: their goals, their ends, their budget and their copies."""
+
+import copy
+import gc
+import math
+import pickle
+
+import pymunk
+import pytest
+
+from behavior import Brain, MoveTo, RunQuery, Sequence, Status
+from eqs import Budget, Claims, EnvQuery, Gait, Percepts, Places, Sight
+from tests.build import among
+
+
+def test_near_means_no_wall_between(yard):
+    yard.wall((-0.1, 0.1), (-4, 4))
+    walk = yard.send((-0.6, 0), (0.6, 0), within=1.5)
+    assert not walk.done
+    assert yard.play(walk)
+    assert walk.agent.position.x > 0
+
+
+def test_one_who_is_there_has_arrived_at_once(yard):
+    assert yard.send((0, 0), (1, 0), within=1.5).arrived
+
+
+def test_a_new_walk_cancels_the_last(yard):
+    first = yard.send((0, 0), (9, 0))
+    yard.run(1)
+    second = yard.world.walk(first.agent, (0, 5))
+    assert (first.done, first.arrived, first.reason) == (True, False, "a new walk took its place")
+    first.cancel()
+    assert yard.play(second)
+    assert first.agent.gait == Gait(3)
+
+
+def test_a_walks_own_speed_does_not_change_a_gait(yard):
+    guard = yard.actor((0, 0), gait=Gait(1))
+    assert yard.play(yard.world.walk(guard, (6, 0), 6), seconds=1.1)
+    assert guard.gait == Gait(1)
+
+
+def test_taking_a_gait_away_ends_the_walk_and_hands_the_body_back(yard):
+    walk = yard.send((0, 0), (9, 0))
+    yard.run(1)
+    walk.agent.gait = None
+    assert (walk.done, walk.agent.body.velocity) == (True, (0, 0))
+    walk.agent.body.velocity = 2, 0
+    yard.run(1)
+    assert walk.agent.body.velocity == (2, 0)
+
+
+def test_removing_an_agent_ends_its_walk_and_those_that_follow_it(yard):
+    walk = yard.send((0, 0), (30, 0))
+    chase, watch = yard.send((0, 9), walk.agent), yard.send((0, -9), (3, -9), face=walk.agent)
+    yard.run(0.5)
+    yard.space.remove(walk.agent.body, *walk.agent.body.shapes)
+    assert yard.play(watch)
+    assert walk.reason == chase.reason == f"{walk.agent} was removed"
+
+
+def test_bad_input_is_an_error_at_the_call_and_changes_nothing(yard):
+    walk, idle = yard.send((0, 0), (9, 0)), yard.actor((0, 5))
+    post = yard.actor((0, 9), kind=pymunk.Body.STATIC)
+    for agent, arguments, options, error, words in [
+        (walk.agent, [(math.nan, 0)], {}, ValueError, "goal.*nan"),
+        (walk.agent, [[(1, 1), (2, math.inf)]], {}, ValueError, "each point of goal"),
+        (walk.agent, [[]], {}, ValueError, "empty"),
+        (walk.agent, [None], {}, TypeError, "goal"),
+        (walk.agent, [EnvQuery(Places(Claims())).run(idle)], {}, ValueError, "found nothing"),
+        (walk.agent, [(1, 1), 0], {}, ValueError, "speed"),
+        (walk.agent, [(1, 1)], {"face": "north"}, TypeError, "face"),
+        (walk.agent, [(1, 1)], {"avoid": {"mud": 2}}, TypeError, "avoid"),
+        (idle, [(1, 1)], {}, TypeError, "speed is needed"),
+        (post, [(1, 1), 3], {}, ValueError, "static"),
+    ]:
+        with pytest.raises(error, match=words):
+            yard.world.walk(agent, *arguments, **options)
+    with pytest.raises(ValueError, match="goal"):
+        walk.goal = math.nan, 0
+    assert (idle.gait, post.gait, walk.goal) == (None, None, (9, 0))
+    assert yard.play(walk)
+
+
+def test_a_body_that_goes_to_nan_ends_its_walk_and_no_other(yard):
+    lost, other = yard.send((0, 0), (9, 0)), yard.send((0, 1), (9, 1))
+    yard.run(0.5)
+    lost.agent.body.position = math.nan, 0
+    yard.world.update(1 / 60)
+    assert "nowhere" in lost.reason
+    lost.agent.body.position = 0, 0
+    assert yard.play(other)
+
+
+@pytest.mark.parametrize("picked", [False, True])
+def test_a_walk_to_a_lost_thing_goes_to_where_it_was_seen(yard, picked):
+    guard, thief = yard.actor((0, 0), senses=[Sight(9)]), yard.actor((6, 0), team="thieves")
+    yard.run(0.5)
+    thief.body.position = -20, 0
+    yard.run(0.5)
+    goal = EnvQuery(Percepts()).run(guard) if picked else guard.percepts()[0]
+    assert yard.play(yard.world.walk(guard, goal, 3))
+    assert math.dist(guard.position, (6, 0)) < 0.05
+
+
+def test_a_partial_walk_goes_as_near_as_it_can_and_does_not_arrive(yard):
+    yard.rooms(0.5)
+    walk = yard.send((-9, 4), (3.6, 4), partial=True)
+    assert not yard.play(walk)
+    assert walk.reason.startswith("no way to (3.6, 4)")
+    assert math.dist(walk.agent.position, (-3.4, 4)) < 0.5
+
+
+def test_many_walks_that_begin_together_are_planned_within_the_budget(yard):
+    yard.wall((2, 3), (-1, 301))
+    yard.world.budget = Budget(items=500)
+    walks = [yard.send((0, y), (5, y)) for y in range(300)]
+    yard.run(1 / 60)
+    assert 0 < sum(walk.route is not None for walk in walks) < 100
+    yard.run(4)
+    assert {walk.state for walk in walks} <= {"walking", "waiting", "giving way", "arrived"}
+
+
+@pytest.mark.parametrize("copier", [copy.deepcopy, lambda value: pickle.loads(pickle.dumps(value))])
+@pytest.mark.parametrize("seconds", [0, 0.05, 2.5])
+def test_a_copy_of_a_world_walks_on_identically(yard, copier, seconds):
+    yard.rooms(1.2)
+    yard.world.budget = Budget(items=100)
+    walks = [yard.send((x, y), (-x, y)) for x in (-6, 6) for y in (-2, 0, 2)]
+    yard.run(seconds)
+    twin, twin_walks = copier((yard.world, walks))
+    for _ in range(600):
+        for world in yard.world, twin:
+            world.space.step(1 / 60)
+            world.update(1 / 60)
+    assert [thing.position for thing in twin.things] == [thing.position for thing in yard.world.things]
+    assert [walk.state for walk in twin_walks] == [walk.state for walk in walks]
+    assert any(walk.arrived for walk in walks)
+
+
+def test_a_brain_that_is_dropped_in_mid_walk_stops_its_body_and_frees_its_claim(yard):
+    guard, other = yard.actor((0, 0)), yard.actor((0, 5))
+    brain = Brain(Sequence(RunQuery(among((30, 0)).claiming(1), into="spot"), MoveTo("spot", 3)), guard)
+    for _ in range(30):
+        yard.run(1 / 60)
+        brain.tick(1 / 60)
+    assert EnvQuery(Places(Claims())).run(other)
+    del brain
+    gc.collect()
+    yard.run(1 / 60)
+    assert guard.body.velocity == (0, 0)
+    assert not EnvQuery(Places(Claims())).run(other)
+
+
+def test_move_to_takes_its_speed_from_the_gait_or_from_a_function_of_the_brain(yard):
+    guard = yard.actor((0, 0), gait=Gait(2))
+    brain = Brain(MoveTo("goal", lambda brain: brain.board.get("speed"), face=lambda brain: (0, 99)), guard)
+    brain.board["goal"] = 30, 0
+    for speed in None, 5:
+        brain.board["speed"] = speed
+        for _ in range(30):
+            assert brain.tick(1 / 60) is Status.RUNNING
+            yard.run(1 / 60)
+        assert guard.body.velocity.x == pytest.approx(speed or 2)
+    assert guard.facing == pytest.approx(math.pi / 2, abs=0.05)

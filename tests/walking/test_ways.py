@@ -1,0 +1,142 @@
+"""Doors, links, layers and priced ground."""
+
+import math
+
+import numpy as np
+import pymunk
+import pytest
+
+from behavior import Brain, MoveTo, Status
+from eqs import Gait, LineOfSight
+from physics_bridge import Inside
+
+
+def add_door(yard, y=0.0):
+    body = pymunk.Body(body_type=pymunk.Body.KINEMATIC)
+    body.position = 0, y
+    yard.space.add(body, pymunk.Poly.create_box(body, (0.2, 1.4)))
+    return yard.world.add(body, name="Door", tags=["door"])
+
+
+def zone(yard, xs, ys):
+    return yard.wall(xs, ys, sensor=True)
+
+
+OPENINGS = {
+    "sensor": lambda door: setattr(next(iter(door.body.shapes)), "sensor", True),
+    "removed": lambda door: door.body.space.remove(door.body, *door.body.shapes),
+    "slides": lambda door: setattr(door.body, "velocity", (0, 0.6)),
+}
+
+
+@pytest.mark.parametrize("opening", OPENINGS)
+def test_a_door_is_used_once_on_reaching_it(yard, opening):
+    yard.rooms(1.4, length=0.3)
+    door, calls = add_door(yard), []
+
+    def use(agent, thing):
+        calls.append((thing, agent.position.length < 1))
+        OPENINGS[opening](thing)
+
+    assert yard.play(
+        yard.world.walk(yard.actor((-5, 2), gait=Gait(3, uses={"door": use})), (5, 2)), seconds=8
+    )
+    assert calls == [(door, True)]
+
+
+def test_a_door_that_another_has_opened_is_left_alone(yard):
+    yard.rooms(1.4, length=0.3)
+    (shape,) = add_door(yard).body.shapes
+    gait = Gait(3, uses={"door": lambda *_: setattr(shape, "sensor", not shape.sensor)})
+    assert yard.play(
+        *(yard.world.walk(yard.actor((-x, 0), gait=gait), (9 - x, 0)) for x in (3, 4, 5)), seconds=5
+    )
+
+
+@pytest.mark.parametrize("way_round", [True, False])
+def test_a_door_that_stays_shut_is_planned_round_or_named(yard, way_round):
+    yard.wall((-0.15, 0.15), (0.7, 6 if way_round else 9))
+    yard.wall((-0.15, 0.15), (-9, -0.7))
+    yard.rooms(17.99, length=0.3)
+    add_door(yard)
+    calls = []
+    walk = yard.world.walk(
+        yard.actor((-4, 0), gait=Gait(3, uses={"door": lambda *_: calls.append(1)})), (4, 0)
+    )
+    assert yard.play(walk, seconds=12) == way_round
+    assert calls == [1]
+    assert way_round or "'Door'> stayed shut" in walk.reason
+
+
+@pytest.mark.parametrize("how", ["teleports", "carries", "is broken"])
+def test_a_link_leaves_the_body_to_the_game(yard, how):
+    yard.rooms(0.1)
+    link, calls = yard.world.link((-4, 3), (4, 3), "lift"), []
+
+    def take(agent, taken):
+        calls.append(taken)
+        if how == "teleports":
+            agent.body.position = taken.b
+        elif how == "carries":
+            agent.body.velocity = (taken.b - agent.position) / 6
+            next(iter(agent.body.shapes)).sensor = False
+
+    for shape in yard.space.shapes:
+        shape.filter = pymunk.ShapeFilter(group=1)
+    guard = yard.actor((-8, 0), gait=Gait(3, uses={"lift": take}))
+    next(iter(guard.body.shapes)).filter = pymunk.ShapeFilter(group=1)
+    walk = yard.world.walk(guard, (8, 0))
+    assert yard.play(walk, seconds=11) == (how != "is broken")
+    assert calls == [link]
+    assert walk.arrived or "lift" in walk.reason
+
+
+def test_a_gaits_layers_decide_what_it_walks_round(yard):
+    yard.wall((3, 4), (-3, 3), filter=pymunk.ShapeFilter(categories=2))
+    walks = [
+        yard.world.walk(yard.actor((0, y), gait=Gait(3, layers=layers)), (8, y))
+        for y, layers in ((-1, 1), (1, None))
+    ]
+    for walk in walks:
+        next(iter(walk.agent.body.shapes)).filter = pymunk.ShapeFilter(mask=1)
+    assert yard.play(*walks)
+    assert [np.abs(yard.trail(walk.agent).imag).max() > 3.3 for walk in walks] == [False, True]
+
+
+def test_it_goes_round_mud_when_that_is_cheaper(yard):
+    mud = zone(yard, (2, 14), (-3, 3))
+    walk = yard.send((0, 0), (16, 0), avoid={Inside(mud): 2})
+    assert yard.play(walk, seconds=7.5)
+    assert not Inside(mud).values(walk.agent, [(z.real, z.imag * 1.03) for z in yard.trail(walk.agent)]).any()
+
+
+def test_no_side_step_enters_forbidden_ground(yard):
+    lava = zone(yard, (-20, 20), (0.05, 5))
+    walks = [yard.send((x, 0), (-x, 0), avoid={Inside(lava): math.inf}) for x in (-6, 6)]
+    assert yard.play(*walks, seconds=6)
+    assert max(yard.trail(walk.agent).imag.max() for walk in walks) <= 0.05
+
+
+def test_it_takes_the_other_way_when_the_watcher_moves(yard):
+    yard.wall((3, 17), (-2, 2))
+    enemy = yard.actor((10, -30), team="thieves")
+    walk = yard.send((0, 0), (20, 0), avoid={LineOfSight(enemy): 8})
+    yard.run(0.5)
+    assert walk.remaining[1:, 1].max() > 2
+    enemy.body.position = 10, 30
+    assert yard.play(walk)
+    assert yard.trail(walk.agent).imag.min() < -2
+
+
+def test_it_does_not_dither_between_two_ways_whose_prices_take_turns(yard):
+    yard.wall((8, 22), (-2, 2))
+    zones = zone(yard, (12, 13), (2, 30)), zone(yard, (12, 13), (-30, -2))
+    brain = Brain(
+        MoveTo("goal", 3, avoid=lambda brain: {Inside(zones[int(brain.time * 2) % 2]): 1}), yard.actor((0, 0))
+    )
+    brain.board["goal"] = 30, 0
+    while brain.tick(1 / 60) is Status.RUNNING and brain.time < 11:
+        yard.run(1 / 60)
+    assert brain.time < 11
+    ys = yard.trail(brain.agent).imag
+    assert min(ys.max(), -ys.min()) < 0.05
