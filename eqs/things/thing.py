@@ -106,6 +106,7 @@ class Thing:
     def gait(self, gait: Gait | None) -> None:
         self._gait = checked_gait(gait)
         self.world.roster.change_gait(self)
+        self.world.steering.regait(self)
 
     @property
     def team(self) -> Hashable | None:

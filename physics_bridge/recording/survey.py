@@ -12,7 +12,7 @@ import numpy as np
 from pymunk import Space
 
 from behavior import Brain
-from behavior.brain import _row_of, brains_in
+from behavior.brain import brains_in, row_of
 from behavior.node import RUNNING
 from eqs import Thing, Walk, World
 from eqs.base.compiled import Matrix
@@ -219,7 +219,7 @@ class _Watch:
         self._running_state = [states[each] for each in self._running]
         if states != before:
             for number in itertools.compress(itertools.count(), map(ne, states, before)):
-                row = _row_of(0, tasks[number])
+                row = row_of(0, tasks[number])
                 self._rows[number] = f"{LETTERS[row.status]}{row.reason}".replace(NEXT_ROW, " ")
             self._put("statuses", NEXT_ROW.join(self._rows))
         return None
