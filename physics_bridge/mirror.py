@@ -146,9 +146,14 @@ class Mirror:
     def refresh(self, poll: bool = True) -> None:
         if self.journal.changed or self.journal.leaving or self._unread or self._outside:
             self.read_shapes()
-        stirred = poll and (self._stirs != journal.stirs or journal.unwatched)
-        if not (stirred or self.shapes.unplaced or self._moves != journal.moves):
-            return
+        stirred = self._moves != journal.moves or (
+            poll and (self._stirs != journal.stirs or journal.unwatched)
+        )
+        if ((stirred or self._slots is None) and self._poll()) or self.shapes.unplaced:
+            self.shapes.move(self.listed, np.frombuffer(bytearray(self._floats)), pose_columns())
+
+    def _poll(self) -> bool:
+        """Read every body's pose. Returns whether any has changed."""
         self._moves, self._stirs = journal.moves, journal.stirs
         ids, floats = batch_poses(self.space)
         if ids != self._ids or self._slots is None:
@@ -160,9 +165,8 @@ class Mirror:
                 (*body.position, body.angle, *body.velocity) for body in self._unlisted
             ]
             floats += poses.tobytes()
-        if floats != self._floats or self.shapes.unplaced:
-            self._floats = floats
-            self.shapes.move(self._slots, np.frombuffer(bytearray(floats)), pose_columns())
+        changed, self._floats = floats != self._floats, floats
+        return changed
 
     def _track(self, body: Body, slot: int | None = None) -> TrackedBody:
         if (tracked := self._tracked.get(body)) is None:
@@ -181,6 +185,7 @@ class Mirror:
         touched: dict[TrackedBody, None] = {}
         shapes: dict[Any, None] = dict(changed)
         for body in [member for member in changed if isinstance(member, Body)]:
+            self._moves = -1  # Poll: it may have joined pymunk's list, or lost its velocity with its type.
             del shapes[body]
             shapes.update(dict.fromkeys(shapes_of(body)))
             if body in self._tracked:
