@@ -10,7 +10,9 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--aimless", action="store_true", help="the orange team picks random free spots")
+    parser.add_argument(
+        "--aimless", action="store_true", help="the orange team picks random free spots and targets"
+    )
 
 
 def make(args: Namespace) -> Demo:

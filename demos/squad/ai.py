@@ -17,7 +17,7 @@ from behavior import (
     Wait,
     When,
 )
-from demos.squad.queries import Tactics, target
+from demos.squad.queries import Tactics
 from eqs import EnvQuery, Sight
 
 SPEED = 4.0
@@ -32,6 +32,10 @@ def knows_of_enemy(brain: Brain) -> bool:
     return bool(brain.agent.perceives(hostile=True))
 
 
+def sees_enemy(brain: Brain) -> bool:
+    return bool(brain.agent.perceives(Sight, active=True, hostile=True))
+
+
 def is_loaded(brain: Brain) -> bool:
     return bool(brain.agent.data.rifle.loaded)
 
@@ -40,14 +44,17 @@ def has_target(brain: Brain) -> bool:
     return brain.agent.data.rifle.target is not None
 
 
-def watch(brain: Brain) -> Iterator[None]:
-    """Choose a target that no friend stands in front of, and tell the team what is in view."""
-    soldier = brain.agent
-    sees_enemy = soldier.perceives(Sight, active=True, hostile=True)
-    soldier.data.rifle.aim(target.run(soldier).thing if sees_enemy and is_loaded(brain) else None)
-    if sees_enemy:
-        soldier.world.share(soldier, RADIO)
-    yield from brain.wait(GLANCE)
+def watching(target: EnvQuery) -> Callable[[Brain], Iterator[None]]:
+    def watch(brain: Brain) -> Iterator[None]:
+        """Choose a target, and tell the team what is in view."""
+        soldier = brain.agent
+        in_view = sees_enemy(brain)
+        soldier.data.rifle.aim(target.run(soldier).thing if in_view and is_loaded(brain) else None)
+        if in_view:
+            soldier.world.share(soldier, RADIO)
+        yield from brain.wait(GLANCE)
+
+    return watch
 
 
 def await_target(brain: Brain) -> Iterator[None]:
@@ -115,4 +122,4 @@ def tree(tactics: Tactics) -> Node:
     )
     # The fight is one branch that never fails, so a soldier's claim on its cover lasts while it peeks.
     fight = Repeat(Fallback(When(is_loaded, attack), hide, Wait(GLANCE)))
-    return Parallel(Repeat(watch), Repeat(Select(When(knows_of_enemy, fight), advance)))
+    return Parallel(Repeat(watching(tactics.target)), Repeat(Select(When(knows_of_enemy, fight), advance)))

@@ -22,6 +22,8 @@ TEAMS = ("blue", "orange")
 SOLDIERS, RADIUS, HEALTH = 4, 0.4, 5
 APART = 30
 """The length of the walk between the teams at the start, if the cave is that long."""
+THINK_EVERY = 3
+"""Frames between a brain's ticks. The world steps the walks in every frame."""
 SENSES = (Sight(range=16, fov=math.tau, memory=4), Shared(memory=4))
 
 Point = tuple[float, float]
@@ -36,6 +38,7 @@ class Game:
         self.world.budget = Budget(items=500)  # Not the clock, so that a seed always plays alike.
         self.bullets = Bullets(self.space, radius=0.06, speed=30)
         self.log = Log() if log is None else log
+        self._frame = 0
         self.brains: list[Brain] = []
         """Those of the living."""
         for team, tactics, camp in zip(TEAMS, (blue, orange), self._camps(Random(seed)), strict=True):
@@ -75,8 +78,10 @@ class Game:
         self.space.step(dt)
         self._land_bullets()
         self.world.update(dt)
+        self._frame += 1
         for brain in self.brains:
-            brain.tick(dt)
+            if (self._frame + brain.agent.order) % THINK_EVERY == 0:
+                brain.tick(THINK_EVERY * dt)
             brain.agent.data.rifle.step()
 
     def _land_bullets(self) -> None:

@@ -34,23 +34,27 @@ class Player:
             self._run += body.velocity.length * dt
         if self._run >= STRIDE:
             self._run = 0.0
-            self._make_noise(1.0)
+            self._make_noise(1.0, "footstep")
 
     def shoot(self, at: tuple[float, float]) -> None:
         self.thing.facing = (Vec2d(*at) - self.thing.position).angle
         self.bullets.fire(self.thing, self.thing.facing)
-        self._make_noise(1.6)
+        self._make_noise(1.6, "shot")
 
     def use_door(self) -> None:
         """Sight and walks follow the change unasked. A door does not shut on anybody."""
         world = self.thing.world
-        gaps = [self.door.point_query(thing.position).distance - thing.size for thing in world.things]
+        gaps = [
+            self.door.point_query(thing.position).distance - thing.size
+            for thing in world.things
+            if thing.team
+        ]
         if self.door.point_query(self.thing.position).distance < REACH and (
             not self.door.sensor or min(gaps) > 0
         ):
             self.door.sensor = not self.door.sensor
 
-    def _make_noise(self, loudness: float) -> None:
+    def _make_noise(self, loudness: float, kind: str) -> None:
         world = self.thing.world
-        world.noise(self.thing, loudness, source=self.thing)
+        world.noise(self.thing, loudness, source=self.thing, kind=kind)
         self.noises.append((world.time, self.thing.body.position, loudness))

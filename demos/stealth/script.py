@@ -18,12 +18,15 @@ def script(brain: Brain) -> Iterator[None]:
     yield from walk(player, INSIDE)
     if not player.door.sensor:
         player.use_door()
+    yield from walk(player, OUTSIDE, sneaking=True)
     hits = player.hits
+    while not any(guard.perceives(hostile=True) for guard in player.thing.world.things):
+        player.shoot((OUTSIDE[0], 0))  # At the wall, to draw a guard.
+        yield from brain.wait(1.5)
     while player.hits == hits:
-        yield from walk(player, HALL, OUTSIDE)
-        yield from brain.wait(2.5)
+        yield from walk(player, HALL, OUTSIDE, sneaking=True)
     for _ in range(3):
-        guards = [thing for thing in player.thing.world.things if thing is not player.thing]
+        guards = [thing for thing in player.thing.world.things if thing.team == "guards"]
         player.shoot(min((guard.position for guard in guards), key=player.thing.body.position.get_distance))
         yield from brain.wait(0.5)
     yield from walk(player, INSIDE)

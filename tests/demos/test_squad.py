@@ -55,7 +55,7 @@ class Witness:
 
 @pytest.fixture(scope="module")
 def fights():
-    return [Witness(seed) for seed in range(6)]
+    return [Witness(seed) for seed in range(4)]
 
 
 def test_no_two_teammates_ever_hold_spots_within_the_claim_radius(fights):

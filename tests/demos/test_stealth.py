@@ -1,6 +1,8 @@
+import math
 import os
 import subprocess
 import sys
+from itertools import combinations
 from pathlib import Path
 
 import pytest
@@ -8,12 +10,14 @@ import shapely
 from pymunk import Vec2d
 
 from demos.clock import DT, FPS
-from demos.stealth import ai, level
+from demos.stealth import ai, queries
 from demos.stealth.game import RADIUS, Game
+from eqs import Hearing, LineOfSight
 
 STORY = [
     "hears a noise",
     "investigates",
+    "suspects",
     "sees the player",
     "alerts the others",
     "fights",
@@ -54,11 +58,34 @@ def by_hand(at):
     return game
 
 
+class Watched(Game):
+    """Notes what a designer would look out for."""
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        self.awareness, self.searches, self.door_states = set(), [], [False]
+        self.staring = dict.fromkeys(self.guards, 0.0)
+        self.longest_stare = 0.0
+        self.world.observe(self._note)
+        for _ in range(260):
+            play(self, 0.1)
+            self.awareness |= {round(guard.awareness(self.player.thing), 1) for guard in self.guards}
+            self.door_states += [self.door.sensor] * (self.door.sensor != self.door_states[-1])
+            for guard in self.guards:
+                nose = guard.position + Vec2d(3 * RADIUS, 0).rotated(guard.facing)
+                at_a_wall = not guard.body.velocity and self.world.path(guard, nose, radius=0) is None
+                self.staring[guard] = (self.staring[guard] + 0.1) * at_a_wall
+            self.longest_stare = max(self.longest_stare, *self.staring.values())
+
+    def _note(self, result):
+        if result and result.query is queries.hiding_place:
+            claims = [claim.position for claim in self.world.claims.all() if claim.key == "hiding_place"]
+            self.searches.append((queries.unchecked.values(result.agent, [result.position])[0], claims))
+
+
 @pytest.fixture(scope="module", params=range(2))
 def played(request):
-    game = Game(request.param)
-    play(game, 22)
-    return game
+    return Watched(request.param)
 
 
 def test_one_guard_goes_through_every_stage_in_order(played):
@@ -76,10 +103,49 @@ def test_guards_that_saw_nothing_come_when_called(played):
     assert "sees the player" not in earlier
 
 
-def test_the_player_is_shot_at_and_gets_away_behind_the_door(played):
+def test_the_player_is_shot_at_and_shuts_the_door_and_a_guard_opens_it(played):
     assert played.player.hits
-    assert not played.door.sensor
-    assert played.player.thing.position.x < played.door.a.x
+    assert played.door_states[:4] == [False, True, False, True]
+    assert "opens the door" in [entry.what for entry in played.log]
+
+
+def test_suspicion_grows_by_degrees(played):
+    assert len(played.awareness) > 8
+
+
+def test_searchers_fan_out_and_go_where_nobody_has_looked_of_late(played):
+    assert max(len(claims) for _, claims in played.searches) >= 3
+    assert min(since for since, _ in played.searches) >= 4
+    assert min(math.dist(*pair) for _, claims in played.searches for pair in combinations(claims, 2)) > 100
+
+
+def test_no_guard_stares_at_a_wall(played):
+    assert played.longest_stare < 1
+
+
+def test_a_guard_who_is_called_comes_by_a_way_that_the_player_sees_less_of():
+    game = by_hand((330, 120))
+    guard, player = game.guards[10], game.player.thing
+    guard.body.position = (800, 120)  # In plain view, down the hall.
+    guard.remember(player)
+    spot = queries.flank.run(guard).position
+
+    def seen_length(**avoid):
+        way = shapely.LineString(game.world.path(guard, spot, **avoid))
+        steps = shapely.get_coordinates(way.interpolate(range(0, int(way.length), 5)))
+        return 5 * LineOfSight(player).values(guard, steps).sum()
+
+    assert seen_length(avoid=queries.unseen) < 0.6 * seen_length()
+
+
+def test_a_saved_game_goes_on_in_a_new_one_with_the_guards_still_on_the_hunt(played):
+    game = Game()
+    game.load(played.save())
+    for old, new in zip(played.guards, game.guards, strict=True):
+        assert (new.position, new.facing) == (old.position, old.facing)
+        assert [each.position for each in new.percepts()] == [each.position for each in old.percepts()]
+    play(game, 0.1)
+    assert "loses the player" in [entry.what for entry in game.log]
 
 
 def test_guards_never_walk_into_a_wall():
@@ -93,24 +159,23 @@ def test_guards_never_walk_into_a_wall():
         )
 
 
-@pytest.mark.parametrize("sneaking", [False, True])
-def test_running_is_heard_through_a_wall_and_sneaking_is_not(sneaking):
-    game = by_hand((45, 255))
-    listener = game.guards[2]
-    listener.body.position = level.BEATS[2][0]
-    game.player.heading, game.player.sneaking = Vec2d(1, 0), sneaking
-    play(game, 1.5)
-    assert ("hears a noise" in stages(game, listener)) is not sneaking
+@pytest.mark.parametrize(("door_open", "sneaking", "heard"), [(1, 0, True), (0, 0, False), (1, 1, False)])
+def test_running_is_heard_round_the_open_door_but_not_through_walls(door_open, sneaking, heard):
+    game = by_hand((225, 230))
+    listener = game.guards[-1]
+    listener.body.position, game.door.sensor, game.brains = (300, 170), bool(door_open), []
+    game.player.heading, game.player.sneaking = Vec2d(0, -1), sneaking
+    play(game, 0.6)
+    assert listener.perceives(Hearing) == heard
 
 
-def test_the_door_stops_the_player_and_the_guards_walks_until_it_is_opened():
+def test_the_door_stops_the_player_but_a_guards_route_goes_through_it():
     game = by_hand((225, 120))
     game.player.heading, game.player.sneaking = Vec2d(1, 0), True
     play(game, 1)
     assert game.player.thing.position.x < game.door.a.x
-    assert game.world.path(game.guards[0], game.player.thing) is None
-    game.player.use_door()
-    assert game.world.path(game.guards[0], game.player.thing) is not None
+    assert game.world.path(game.player.thing, game.guards[0]) is None
+    assert game.world.path(game.guards[0], (200, 120)) is not None
 
 
 def test_the_door_does_not_shut_on_anybody():
