@@ -102,6 +102,15 @@ def test_e_opens_the_door_only_from_beside_it():
     assert in_window("stealth", press_by_the_door, seconds=0.02).game.door.sensor
 
 
+def test_f2_saves_and_f3_loads():
+    def move_and_load(demo):
+        demo.handle(press(pygame.K_F2))
+        demo.game.player.thing.body.position = (600, 345)
+        return press(pygame.K_F3)
+
+    assert in_window("stealth", move_and_load, seconds=0.02).game.player.thing.position.x < 100
+
+
 def test_a_click_on_the_map_moves_the_agent_and_asks_again():
     demo = in_window("map", lambda demo: click(demo.camera.to_screen((7.4, 2.6))))
     assert demo.game.agent.position == (7.5, 2.5)
