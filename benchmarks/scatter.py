@@ -57,3 +57,11 @@ class Level:
         around = iter(lambda: body.position + Vec2d(14, 0).rotated(self.random.uniform(0, math.tau)), None)
         x, y = next(filter(self.is_free, around))
         return x, y
+
+    def in_sight_of(self, body: Body, distance: float) -> Vec2d:
+        walls = ShapeFilter(mask=WALLS)
+        while True:
+            point = body.position + Vec2d(distance, 0).rotated(self.random.uniform(0, math.tau))
+            if self.is_free(point) and not self.space.segment_query_first(body.position, point, 0, walls):
+                return point
+            distance *= 0.999

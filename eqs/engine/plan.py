@@ -89,6 +89,10 @@ class OptionPlan:
         self.number = number
         self.has_next = has_next
         self._makers = list(map(maker, option.generators))
+        self.promising = [
+            pair for pair in enumerate(option.generators) if type(pair[1]).holds is not Generator.holds
+        ]
+        """The generators that have a condition for their items, with their numbers."""
         filters = sorted(option.filters, key=lambda pair: pair[0].cost)
         scores = sorted(option.scores, key=lambda pair: pair[0].cost >= Cost.HIGH)
         pairs: list[tuple[Measure, Filter | Score]] = [*filters, *scores]

@@ -111,7 +111,7 @@ def still_valid(records: Sequence[Record]) -> list[bool]:
     stood = ((record.standpoint, owner, record.agent.slot) for owner, record in enumerate(records))
     batch.here = from_rows([(*at, owner, slot, 0, 0) for at, owner, slot in stood if at is not None])
     items = batch.spots(map(_pick_now, records)).table
-    origins = np.array([record.origin(record.pick) for record in records])[items["owner"]]
+    origins = np.array([record.origin(record.pick) for record in records]).take(items["owner"])
     try:
         passed = set(_recheck(records[0].heading.plan, batch, items, origins).alive["owner"].tolist())
     finally:
@@ -146,21 +146,22 @@ def confirm(sheet: Sheet, origins: Ints | None, last_pick: int, most: int) -> bo
 def _recheck(plan: OptionPlan, batch: Batch, items: SpotTable, origins: Ints) -> Sheet:
     """Try items against their generators' conditions, and every filter but those on `Random`."""
     sheet = Sheet(plan, batch, items)
-    gone = [thing is not None and thing.removed for thing in Items(batch, items).things]
-    holds = _holds(plan, batch, items, origins) & ~np.array(gone, np.bool_)
-    sheet.queue(_NO_STEPS, items)
-    sheet.advance()
-    sheet.cells[~holds, FATE] = LAPSED
-    sheet.queue(plan.rechecked, items.compress(holds))
+    holds = _holds(plan, batch, items, origins)
+    if not holds.all():
+        sheet.queue(_NO_STEPS, items)
+        sheet.advance()
+        sheet.cells[~holds, FATE], items = LAPSED, items.compress(holds)
+    sheet.queue(plan.rechecked, items)
     sheet.advance()
     return sheet
 
 
 def _holds(plan: OptionPlan, batch: Batch, items: SpotTable, origins: Any) -> Bools:
-    holds = np.ones(len(items), np.bool_)
-    for number, generator in enumerate(plan.option.generators):
+    """Whether each item is still there, and still what its generator promised."""
+    holds = np.array([thing is None or not thing.removed for thing in Items(batch, items).things], np.bool_)
+    for number, generator in plan.promising:
         if (own := origins == number).any():
-            holds[own] = still_holds(generator, Items(batch, items.compress(own)))
+            holds[own] &= np.asarray(still_holds(generator, Items(batch, items.compress(own))), np.bool_)
     return holds
 
 
