@@ -3,9 +3,9 @@
 from behavior.brain import Brain, OutlineRow
 from behavior.composites import Fallback, Parallel, Scored, Select, Sequence, Shuffle
 from behavior.decorators import Commit, Cooldown, Invert, Repeat, Retry, Succeed, Timeout, When
-from behavior.leaves import Wait
+from behavior.leaves import Wait, as_node
 from behavior.move_to import MoveTo
-from behavior.node import Node, Status
+from behavior.node import Node, Status, Task
 from behavior.run_query import RunQuery
 
 __all__ = [
@@ -27,7 +27,9 @@ __all__ = [
     "Shuffle",
     "Status",
     "Succeed",
+    "Task",
     "Timeout",
     "Wait",
     "When",
+    "as_node",
 ]

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
 from behavior.leaves import Child, as_node
-from behavior.node import FAILURE, RUNNING, Status, Stopped, Task
+from behavior.node import FAILURE, RUNNING, Rest, Status, Stopped, Task
 from eqs.base import checks
 from eqs.things.thing import Thing
 
@@ -66,6 +66,8 @@ class Brain:
         self.ticks = 0
         self.stopping = ""
         """Why the brain will stop as soon as the present leaf returns; empty if it will not."""
+        self.rest: Rest | None = None
+        self.waits_until = 0.0  # Of the last `wait`.
         self._busy = False
         self._root = self.tree.task(None)
         self.tasks = [task for _, task in self._root.descend()]
@@ -91,6 +93,21 @@ class Brain:
         self.ticks += 1
         self._busy = True
         try:
+            if (rest := self.rest) is not None and self.time < rest.until:
+                for task, condition, usual in rest.conditions:
+                    try:
+                        task.answer = answer = condition(self)
+                    except Exception as error:
+                        task.blame(error)
+                        raise
+                    task.asked_at = self.ticks
+                    if answer is not usual and not task.is_usual(usual):
+                        break
+                else:
+                    if not self.stopping and (rest.is_idle is None or rest.is_idle(self)):
+                        self._busy = False
+                        return RUNNING
+            self.rest = None
             status = self._root.tick(self)
         except Stopped:
             pass
@@ -100,6 +117,8 @@ class Brain:
         if self.stopping:
             self._halt(self.stopping)
             return FAILURE
+        if self.rest is not None and not self.rest.settle(self):
+            self.rest = None
         self._busy = False
         return status
 
@@ -111,6 +130,7 @@ class Brain:
         """For a generator leaf, to last that many `seconds`: `yield from brain.wait(2)`."""
         until = self.after(checks.not_negative("seconds", seconds, infinite=True))
         while self.time < until:
+            self.waits_until = until
             yield
 
     def after(self, seconds: float) -> float:
@@ -156,7 +176,7 @@ class Brain:
 
     def _halt(self, reason: str, cause: BaseException | None = None) -> None:
         """Run every clean-up, even if some raise. The first error is the one that the caller gets."""
-        first = cause
+        first, self.rest = cause, None
         self._busy = True
         try:
             while self._root.status is RUNNING:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from behavior.brain import Brain
 from behavior.leaves import Child, as_node, as_nodes, question
-from behavior.node import FAILURE, RUNNING, SUCCESS, Node, Status, Task, written
+from behavior.node import FAILURE, RUNNING, SUCCESS, Node, Rest, Status, Task, written
 from eqs.base import checks
 
 RETRY = 0.5
@@ -64,6 +64,8 @@ class Shuffle(_Composite):
 
 
 class _InTurn(Task):
+    _passes_on = True
+
     def __init__(self, node: Node, parent: Task | None, goes_on: Status, shuffled: bool = False) -> None:
         super().__init__(node, parent)
         self.goes_on = goes_on
@@ -159,6 +161,7 @@ class Select(Node):
 
 class _Selecting(Task):
     node: Select
+    _passes_on = True
 
     def __init__(self, node: Select, parent: Task | None) -> None:
         super().__init__(node, parent)
@@ -191,6 +194,14 @@ class _Selecting(Task):
         if committed and self.index + 1 < len(self.children) and self.must_give_way():
             return self._stay_at(self.index + 1)
         return self._try_from(self.index + 1, brain, afresh=False)
+
+    def _watch(self, brain: Brain, rest: Rest) -> bool:
+        for rival in self.rivals:
+            if rival.rests_until > brain.time:
+                rest.until = min(rest.until, rival.rests_until)
+            elif self.overdue or not rival._watch_call(brain, rest):
+                return False
+        return True
 
     def _try_from(self, first: int, brain: Brain, afresh: bool) -> Status:
         self.declined = afresh

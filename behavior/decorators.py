@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from collections.abc import Callable
 
 from behavior.brain import Brain
 from behavior.leaves import UNANSWERED, Child, as_node, question
-from behavior.node import FAILURE, RUNNING, SUCCESS, Node, Status, Task, written
+from behavior.node import FAILURE, RUNNING, SUCCESS, Node, Rest, Status, Task, written
 from eqs.base import checks
 
 
@@ -22,6 +23,8 @@ class Decorator(Node):
 
 class _Decorating(Task):
     """A task that fails when its child does. A `Select` looks through it for conditions and cooldowns."""
+
+    _passes_on = True
 
     def __init__(self, node: Decorator, parent: Task | None) -> None:
         super().__init__(node, parent)
@@ -44,6 +47,9 @@ class _Decorating(Task):
 
     def calls(self, brain: Brain) -> bool:
         return self.child.calls(brain)
+
+    def _watch_call(self, brain: Brain, rest: Rest) -> bool:
+        return self.child._watch_call(brain, rest)
 
 
 class When(Decorator):
@@ -74,10 +80,13 @@ class _Guarding(_Decorating):
         self.is_false = f"{written(node.condition)} is false"
         self.held_at = 0
         """The tick in which a parent found the condition true. Asking twice could get two answers."""
+        self.asked_at = 0
+        """The tick in which a resting brain got the `answer`."""
+        self.answer: object = None
 
     def tick(self, brain: Brain) -> Status:
         try:
-            holds = self.condition(brain) if self.held_at != brain.ticks else True
+            holds = self._ask(brain) if self.held_at != brain.ticks else True
             if holds is not True and holds and type(holds) in UNANSWERED:
                 raise self._unanswered(holds)
             self.overdue = not holds
@@ -97,7 +106,7 @@ class _Guarding(_Decorating):
 
     def may_start(self, brain: Brain) -> bool:
         try:
-            if not (holds := self.condition(brain)):
+            if not (holds := self._ask(brain)):
                 return False
             if type(holds) in UNANSWERED:
                 raise self._unanswered(holds)
@@ -113,6 +122,26 @@ class _Guarding(_Decorating):
     calls = may_start
 
     def watched(self) -> bool:
+        return True
+
+    def _ask(self, brain: Brain) -> object:
+        if self.asked_at != brain.ticks:
+            return self.condition(brain)
+        self.asked_at = 0
+        return self.answer
+
+    def is_usual(self, usual: bool) -> bool:
+        """Whether the `answer` counts as that. One that is a mistake is left for a whole tick to name."""
+        with contextlib.suppress(Exception):
+            return type(self.answer) not in UNANSWERED and bool(self.answer) is usual
+        return False
+
+    def _watch(self, brain: Brain, rest: Rest) -> bool:
+        rest.conditions.append((self, self.condition, not self.overdue))
+        return True
+
+    def _watch_call(self, brain: Brain, rest: Rest) -> bool:
+        rest.conditions.append((self, self.condition, False))
         return True
 
     def _unanswered(self, returned: object) -> TypeError:
@@ -175,6 +204,12 @@ class _Cooling(_Decorating):
     def calls(self, brain: Brain) -> bool:
         return self._ready(brain) and self.child.calls(brain)
 
+    def _watch_call(self, brain: Brain, rest: Rest) -> bool:
+        if brain.time >= self.until:
+            return self.child._watch_call(brain, rest)
+        rest.until = min(rest.until, self.until)
+        return self.reason is self.cooling  # The outline has yet to say so.
+
 
 class Timeout(Decorator):
     """Its child's status for `seconds`; then stops the child and fails.
@@ -210,6 +245,10 @@ class _Timing(_Decorating):
             self.declined = False
             return self.end(FAILURE, reason)
         return super().tick(brain)
+
+    def _watch(self, brain: Brain, rest: Rest) -> bool:
+        rest.until = min(rest.until, self.until)
+        return True
 
 
 class Commit(Decorator):
@@ -274,6 +313,8 @@ class Succeed(Decorator):
 
 
 class _Forgiving(Task):
+    _passes_on = True
+
     def __init__(self, node: Decorator, parent: Task | None, on_success: Status) -> None:
         super().__init__(node, parent)
         self.on_success = on_success

@@ -41,6 +41,7 @@ def question(name: str, value: object) -> Callable[..., Any]:
 
 
 def as_node(name: str, child: object) -> Node:
+    """A `child` as a node, be it one or a function of the brain. An error calls it by `name`."""
     if isinstance(child, Node):
         return child
     if isinstance(child, type) and issubclass(child, Node):
@@ -92,6 +93,8 @@ class _Call(Action):
         if yielded is not None and yielded is not RUNNING and isinstance(yielded, _IGNORED):
             self.clean_up(brain)
             raise TypeError(f"the leaf {self.node} yielded {_with_its_fix(yielded)}")
+        if brain.waits_until > brain.time and _innermost(self.generator) is type(brain).wait.__code__:
+            self._rest(brain, brain.waits_until)
         return RUNNING
 
     def _status_of(self, returned: object) -> Status:
@@ -111,6 +114,13 @@ class _Call(Action):
 
 
 _IGNORED = (GeneratorType, Status, Node)
+
+
+def _innermost(generator: Any) -> object:
+    """The code in which a generator is paused, through any `yield from`."""
+    while isinstance(generator.gi_yieldfrom, GeneratorType):
+        generator = generator.gi_yieldfrom
+    return generator.gi_code
 
 
 def _with_its_fix(yielded: Any) -> str:
@@ -148,4 +158,7 @@ class _Waiting(Task):
         if self.status is not RUNNING:
             self.status = RUNNING
             self.until = brain.after(self.node.seconds)
-        return RUNNING if brain.time < self.until else self.end(SUCCESS)
+        if brain.time >= self.until:
+            return self.end(SUCCESS)
+        self._rest(brain, self.until)
+        return RUNNING

@@ -75,13 +75,13 @@ class _Moving(Action):
         self.walk: Walk | None = None
         self.goal: object = None
 
-    def tick(self, brain: Brain) -> Status:
-        walk = self.walk
-        if walk is None or walk.done or brain.board.get(self.key) is not self.goal or self.varies:
-            return super().tick(brain)
-        return RUNNING
+    def _is_idle(self, brain: Brain) -> bool:
+        return not self.walk.done and brain.board.get(self.key) is self.goal  # type: ignore[union-attr]
 
     def act(self, brain: Brain) -> Status:
+        if self.walk is not None and not self.varies and self._is_idle(brain):
+            self._rest(brain)
+            return RUNNING
         node, walk, goal = self.node, self.walk, brain.board.get(self.key)
         if goal is None or (isinstance(goal, Result) and not goal):
             self.clean_up(brain)
@@ -107,6 +107,8 @@ class _Moving(Action):
                 steering.adjust(walk, *manner)
         self.goal, walk.recheck = goal, node.recheck and isinstance(goal, Result)
         if not walk.done:
+            if not self.varies:
+                self._rest(brain)
             return RUNNING
         self.walk = self.goal = None
         if walk.error is not None:

@@ -7,8 +7,9 @@ from __future__ import annotations
 
 import functools
 import inspect
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import Enum
 from typing import Any, Final
 
@@ -90,15 +91,43 @@ class Stopped(Exception):
     """Unwinds a tick in which the brain was stopped."""
 
 
+class Rest:
+    """A tree that waits. Most ticks find it so, and need only ask its conditions and its one running leaf."""
+
+    __slots__ = ("_leaf", "conditions", "is_idle", "until")
+
+    def __init__(self, leaf: Task, until: float) -> None:
+        self.is_idle = None if type(leaf)._is_idle is Task._is_idle else leaf._is_idle
+        self._leaf, self.until = leaf, until
+        self.conditions: list[tuple[Any, Callable[[Any], object], bool]] = []
+        """Each `When`'s task and condition, in the order of a tick, and the answer that changes nothing."""
+
+    def settle(self, brain: Any) -> bool:
+        """After the tick in which the leaf came to rest: whether the tasks above it can rest too."""
+        return self._leaf.status is RUNNING and all(task._watch(brain, self) for task in self._leaf._above)
+
+
 class Task(ABC):
-    """A task marks itself `RUNNING` before it ticks a child, so that `halt` finds it after an error."""
+    """One brain's state at one node. Subclass it and write `tick`, for a `Node` of your own.
+
+    Args:
+        node: The node that it runs.
+        parent: The task above it, or None at the root.
+
+    Attributes:
+        children: A task for each of the node's children.
+    """
 
     waits_for = ""
     """What the outline says of it while it runs."""
+    _passes_on = False
+    """While its child runs, its tick does no more than `_watch` says, and tick that child."""
 
     def __init__(self, node: Node, parent: Task | None) -> None:
         self.node = node
         self.parent = parent
+        self._above: tuple[Task, ...] = () if parent is None else (*parent._above, parent)
+        self._may_rest = all(task._passes_on for task in self._above)
         self.children: list[Task] = [child.task(self) for child in node.children]
         self.status: Status | None = None
         """`None` before the first tick, and after an interruption."""
@@ -116,10 +145,14 @@ class Task(ABC):
         """The leaves below it that have asked for something during this run of it."""
 
     @abstractmethod
-    def tick(self, brain: Any) -> Status: ...
+    def tick(self, brain: Any) -> Status:
+        """Do one tick's work for the `brain`, and return `RUNNING` or `self.end(...)`.
+
+        Set `status` to `RUNNING` before ticking a child, so that `halt` finds it after an error.
+        """
 
     def may_start(self, brain: Any) -> bool:
-        """False if a condition or a cooldown would fail it at once: no reason to interrupt another."""
+        """False if a condition or a cooldown would fail it at once for this `brain`: no reason to interrupt another."""
         return True
 
     def watched(self) -> bool:
@@ -127,16 +160,33 @@ class Task(ABC):
         return False
 
     def calls(self, brain: Any) -> bool:
-        """Whether that `When` wants to take over."""
+        """Whether that `When` wants to take over in this `brain`."""
         return False
 
+    def _watch(self, brain: Any, rest: Rest) -> bool:
+        """Note what could make it do otherwise while a leaf below it rests. False if it cannot say."""
+        return True
+
+    def _watch_call(self, brain: Any, rest: Rest) -> bool:
+        """The same, for one that a `Select` keeps an eye on while another of its children runs."""
+        return False
+
+    def _rest(self, brain: Any, until: float = math.inf) -> None:
+        """For a leaf that has nothing to do before that time, as long as `_is_idle` holds."""
+        if self._may_rest:
+            brain.rest = Rest(self, until)
+
+    def _is_idle(self, brain: Any) -> bool:
+        return True
+
     def clean_up(self, brain: Any) -> None:  # noqa: B027 - most tasks have nothing to undo
-        """Called once when it is interrupted, after its children's clean-ups."""
+        """Called once when the `brain` interrupts it, after its children's clean-ups."""
 
     def release(self) -> None:  # noqa: B027 - most tasks hold nothing
         """Give up what it holds in the world: a claim, or a walk."""
 
     def end(self, status: Status, reason: str = "") -> Status:
+        """Finish with this `status`, and return it. The outline shows the `reason`."""
         self.status = status
         self.reason = reason
         if self.claimants:
@@ -144,7 +194,10 @@ class Task(ABC):
         return status
 
     def halt(self, brain: Any, reason: str) -> None:
-        """Stop it if it runs, leaves first. If a clean-up raises, the next call goes on from there."""
+        """Stop it if it runs in the `brain`, leaves first, and show the `reason` in the outline.
+
+        If a clean-up raises, the next call goes on from there.
+        """
         if self.status is RUNNING:
             for child in self.children:
                 child.halt(brain, reason)
@@ -168,6 +221,7 @@ class Task(ABC):
         return any(task.overdue and not task.commits for task in self.lineage())
 
     def blame(self, error: Exception) -> None:
+        """Note its place in the tree on an `error` that arose in it."""
         self.reason = f"raised {error!r}"
         error.add_note(f"in the tree at {self.place()}")
 
@@ -179,6 +233,7 @@ class Task(ABC):
             task = task.parent
 
     def descend(self, depth: int = 0) -> Iterator[tuple[int, Task]]:
+        """Itself at this `depth`, and then every task below it at its own."""
         yield depth, self
         for child in self.children:
             yield from child.descend(depth + 1)

@@ -1,8 +1,8 @@
-"""What each of the crowd does: roam, and on seeing the other side, hide until the coast is clear."""
+"""What each of the crowd does: roam, and on seeing the other side, hide for a while."""
 
 from collections.abc import Iterator
 
-from behavior import Brain, MoveTo, RunQuery, Select, Sequence, When
+from behavior import Brain, Cooldown, Fallback, MoveTo, Repeat, RunQuery, Select, Sequence, When
 from eqs import (
     Agent,
     Clearance,
@@ -47,13 +47,17 @@ def knows_of_enemy(brain: Brain) -> bool:
 
 
 def flinch(brain: Brain) -> Iterator[None]:
-    yield from brain.wait(brain.random.uniform(0.1, 1))
+    yield from brain.wait(brain.random.uniform(0.1, 0.5))
+
+
+def lie_low(brain: Brain) -> Iterator[None]:
+    yield from brain.wait(brain.random.uniform(2, 4))
 
 
 def linger(brain: Brain) -> Iterator[None]:
-    yield from brain.wait(brain.random.uniform(1, 6))
+    yield from brain.wait(brain.random.uniform(1, 4))
 
 
-hide = Sequence(flinch, RunQuery(cover, into="spot"), MoveTo("spot", speed=4), linger)
-roam = Sequence(linger, RunQuery(stroll, into="spot"), MoveTo("spot", speed=2, recheck=False))
-tree = Select(When(knows_of_enemy, hide), roam, retry=2)
+hide = Sequence(flinch, RunQuery(cover, into="spot"), MoveTo("spot", speed=4), lie_low)
+roam = Sequence(RunQuery(stroll, into="spot"), MoveTo("spot", speed=1.5, recheck=False), linger)
+tree = Select(Cooldown(8, When(knows_of_enemy, hide)), Repeat(Fallback(roam, linger)))

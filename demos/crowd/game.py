@@ -19,7 +19,7 @@ from physics_bridge import PymunkWorld
 
 TEAMS = ("blue", "orange")
 CELLS_EACH = 50
-THINK_EVERY = 3
+THINK_EVERY = 1
 """Frames between two ticks of one brain. Bodies move, and senses and queries work, in every frame."""
 WAKING = 3.0
 """Seconds over which the brains start, so that the whole crowd does not ask in its first frame."""
@@ -61,7 +61,7 @@ class Game:
         self.space.collision_slop = 0.01  # The default suits pixels.
         add_level(self.space, rows, margin=12)
         self.world = PymunkWorld(self.space, seed=seed)
-        self.world.budget = Budget(ms=2)
+        self.world.budget = Budget(ms=1)
         self.brains: dict[Thing, Brain] = {}
         self._shifts: deque[dict[Thing, Brain]] = deque({} for _ in range(think_every))
         self._asleep: dict[Thing, Brain] = {}

@@ -43,7 +43,11 @@ class CrowdDemo(Demo):
             pygame.draw.circle(surface, COLOURS[agent.team], at, radius, agent.perceives(Sight, hostile=True))
         paint.write(surface, self._costs(), (10, 10))
         paint.write(
-            surface, "dot: roams    ring: hides", (self.size[0] - 10, 10), paint.FAINT, anchor="topright"
+            surface,
+            "dot: knows of no enemy    ring: knows of one",
+            (self.size[0] - 10, 10),
+            paint.FAINT,
+            anchor="topright",
         )
 
     def _costs(self) -> str:

@@ -197,13 +197,12 @@ def _set_velocity(
         vx, vy = _drive_tank(around, walker, vx, vy, span)
     elif walker.accel < math.inf:
         vx, vy = _accelerate(around, walker, vx, vy, span)
-    if len(bounds) and (walker.turn_rate or walker.accel < math.inf):
-        if walker.turn_rate:
-            slide(around, walker, bounds, vx, vy, span)  # This finds the walls that it would meet.
-            share = share_allowed(bounds, vx, vy)
-            vx, vy = vx * share, vy * share
-        else:
-            vx, vy = slide(around, walker, bounds, vx, vy, span)
+    if len(bounds) and (walker.turn_rate or walker.accel < math.inf):  # What it can do is not what it wanted.
+        contact = walker.contact
+        slid_x, slid_y = slide(around, walker, bounds, vx, vy, span)
+        share = share_allowed(bounds, vx, vy)
+        vx, vy = (vx * share, vy * share) if walker.turn_rate else (slid_x, slid_y)
+        walker.contact = contact if contact >= 0 else walker.contact
     walker.vx, walker.vy = vx, vy
 
 

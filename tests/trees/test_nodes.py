@@ -189,3 +189,27 @@ def test_two_brains_on_one_tree_keep_their_own_boards_timers_and_leaves():
     assert one.board == {"target": "one", "shot": "one"}
     assert other.board == {"target": "other"}
     assert (other.tick(1), other.tick(1)) == (RUNNING, SUCCESS)
+
+
+def test_a_waiting_tree_asks_each_condition_once_a_tick_and_wakes_on_time():
+    asked = []
+
+    def condition(name, answer):
+        return lambda brain: asked.append(name) or answer(brain)
+
+    alarm = When(condition("alarm", lambda brain: brain.ticks == 4), lambda brain: brain.wait(2))
+    tree = Select(alarm, When(condition("calm", lambda brain: [1]), Timeout(5, Wait(9))), retry=0)
+    brain = Brain(tree, None)
+    assert [brain.tick(1) for _ in range(10)] == [RUNNING] * 9 + [FAILURE]
+    assert asked == ["alarm", "calm"] * 3 + ["alarm"] + ["alarm", "calm"] * 6
+
+
+def test_a_generator_that_works_while_it_waits_runs_in_every_tick():
+    def watch(brain):
+        for _ in brain.wait(3):
+            brain.board[brain.ticks] = True
+            yield
+
+    brain = Brain(watch, None)
+    assert [brain.tick(1) for _ in range(4)][-1] is SUCCESS
+    assert list(brain.board) == [1, 2, 3]
