@@ -23,6 +23,7 @@ LEAVING = 1000.0
 
 _MOST_STEPS = 1024  # On one leg.
 _SAMPLES_AT_ONCE = 1 << 18
+_SHARES = (np.arange(16) + 0.5) / 16
 _NONE = np.empty(0)
 
 
@@ -132,9 +133,15 @@ def _lay_samples(lines: Polylines, spacing: float, samples: Matrix) -> int:
 
 @kernel
 def _add_up(
-    lines: Polylines, spacing: float, prices: Floats, zones: ZoneTable, costs: Floats, leavings: Floats
+    lines: Polylines,
+    spacing: float,
+    prices: Floats,
+    means: Floats,
+    zones: ZoneTable,
+    costs: Floats,
+    leavings: Floats,
 ) -> None:
-    """`prices` are those at the samples, or empty if they would all be 1."""
+    """`prices` are those at the samples, or empty if they would all be 1. `means` are from each to the next."""
     points, sample = lines.points, 0
     for route in range(len(lines.firsts)):
         first, last = lines.firsts[route], lines.lasts[route]
@@ -148,8 +155,8 @@ def _add_up(
                 before, price, sample = price, prices[sample], sample + 1
                 if before == math.inf and points[row, 2] < 0:
                     leaving += length / steps
-                else:
-                    total += (before + price) / 2 - 1 if points[row, 2] < 0 or price == math.inf else 0.0
+                elif points[row, 2] < 0 or price == math.inf:
+                    total += means[sample - 2] - 1
             cost += length + (total * length / steps if total < math.inf else total)
             if points[row, 2] < 0:
                 extra, inside = zone_cost(zones, points[row - 1, 0], points[row - 1, 1], x, y)
@@ -159,12 +166,23 @@ def _add_up(
         costs[route], leavings[route] = cost, leaving
 
 
+def _means(prices: Prices, samples: Matrix, sampled: Floats) -> Floats:
+    """The mean price from each sample to the next. Where it jumps, as at a shadow's edge, that takes more samples."""
+    low, high = np.minimum(sampled[:-1], sampled[1:]), np.maximum(sampled[:-1], sampled[1:])
+    means, jumps = (low + high) / 2, np.flatnonzero((high > 1.1 * low) & (high < math.inf))
+    if len(jumps):
+        here, step = samples[jumps, None], (samples[jumps + 1] - samples[jumps])[:, None]
+        between = here + step * _SHARES[:, None]
+        means[jumps] = prices.sample(between.reshape(-1, 2)).reshape(-1, len(_SHARES)).mean(axis=1)
+    return means
+
+
 def route_costs(lines: Polylines, prices: Prices | None, spacing: float) -> tuple[Floats, Floats]:
     """What each route costs, and how far it goes in forbidden ground that it starts in. To enter any costs inf.
 
-    Measures are sampled about `spacing` apart, in one batch.
+    Measures are sampled about `spacing` apart, in a batch or two.
     """
-    count, sampled = len(lines.firsts), _NONE
+    count, sampled, means = len(lines.firsts), _NONE, _NONE
     if prices is not None and prices.is_sampled and count:
         samples = np.empty((256, 2))
         if (needed := _lay_samples(lines, spacing, samples)) > _SAMPLES_AT_ONCE and count > 1:
@@ -175,8 +193,11 @@ def route_costs(lines: Polylines, prices: Prices | None, spacing: float) -> tupl
         if needed > len(samples):
             _lay_samples(lines, spacing, samples := np.empty((needed, 2)))
         sampled = prices.sample(samples[:needed])
+        means = _means(prices, samples, sampled)
     costs, leavings = np.empty(count), np.empty(count)
-    _add_up(lines, spacing, sampled, zone_table(() if prices is None else prices.zones()), costs, leavings)
+    _add_up(
+        lines, spacing, sampled, means, zone_table(() if prices is None else prices.zones()), costs, leavings
+    )
     return costs, leavings
 
 

@@ -99,6 +99,7 @@ def test_a_gaits_layers_say_what_is_solid():
     agent = world.add(disc(space, (0, 0), 0.4), team="a", gait=Gait(3, layers=0b01))
     assert PathDistance().values(agent, [(5, 0), (9, 0)]).tolist() == [5, 9]
     assert len(world.path(agent, (9, 0))) == 2
+    assert [Clearance(layers=mask).values(agent, [(5, 0)]) for mask in (None, 0b10)] == [1, 0]
     assert len(world.path(agent, (9, 0), layers=0b10)) > 2
 
 

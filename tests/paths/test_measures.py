@@ -3,11 +3,13 @@ import math
 import numpy as np
 import pymunk
 import pytest
+import shapely
 
 from eqs import (
     Agent,
     At,
     EnvQuery,
+    Gait,
     Grid,
     Hostiles,
     PathDistance,
@@ -18,7 +20,7 @@ from eqs import (
     Sight,
 )
 from physics_bridge import PymunkWorld
-from tests.paths.levels import box, disc, length, make_world, random_shape, room
+from tests.paths.levels import box, core, disc, free_points, length, make_world, random_shape, room
 
 GLASS = 0b10
 
@@ -135,3 +137,61 @@ def test_an_anchor_that_is_nowhere_gives_no_answer(measure):
 def test_a_bad_argument_is_named(argument, value):
     with pytest.raises(ValueError, match=argument):
         PathDistance(Agent, **{argument: value})
+
+
+@pytest.mark.parametrize(("leg", "slit"), [(20, 0.3), (1000, 3), (1000, 1e-3)])
+def test_exposure_finds_a_slit_however_narrow(leg, slit):
+    space, world = make_world()
+    agent, middle = world.add(disc(space, (0, 0), 0.4), team="a"), 0.437 * leg
+    for ends in ((-leg, middle - slit / 2), (middle + slit / 2, 2 * leg)):
+        space.add(pymunk.Segment(space.static_body, *((x, 1) for x in ends), 0))
+    assert PathExposure((middle, 1e4)).values(agent, [(leg, 0)]) == pytest.approx([slit], rel=1e-3)
+
+
+def test_no_light_falls_through_the_seams_between_tiles():
+    space, world = make_world()
+    for x in range(-5, 15):
+        box(space, x, x + 1, 1, 2)
+    agent = world.add(disc(space, (0, 0), 0.4), team="a")
+    assert PathExposure(At((3, 7), (4.5, 2.5))).values(agent, [(9, 0)]) == [0]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_exposure_is_what_sight_lines_to_every_step_of_the_walk_add_up_to(seed):
+    rng = np.random.default_rng(seed)
+    space, world = make_world()
+    shapes = [random_shape(space, rng, 20) for _ in range(30)]
+    for bush in shapes[:10]:
+        bush.filter = pymunk.ShapeFilter(categories=GLASS)
+    start, *places = free_points(shapes, rng, 20, 0.5, 8)
+    agent, eyes = (
+        world.add(disc(space, start, 0.4), team="a", gait=Gait(3, layers=1)),
+        At(*places[: 1 + seed % 3]),
+    )
+    walls = [core(shape).buffer(shape.radius + 1e-9, quad_segs=64) for shape in shapes]
+    for goal, seen in zip(places[3:], PathExposure(eyes).values(agent, places[3:]), strict=True):
+        if (path := world.path(agent, goal)) is None:
+            assert math.isnan(seen)
+            continue
+        steps = shapely.get_coordinates(
+            shapely.LineString(path).interpolate(np.linspace(0, 1, 1000), normalized=True)
+        )
+        rays = [shapely.linestrings([(eye, step) for step in steps]) for eye in places[: 1 + seed % 3]]
+        in_view = np.any(
+            [~shapely.intersects(np.array(walls)[:, None], each).any(axis=0) for each in rays], axis=0
+        )
+        assert seen == pytest.approx(in_view.mean() * length(path), abs=0.005 * length(path))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_one_search_from_several_places_agrees_with_one_from_each(seed):
+    rng = np.random.default_rng(seed)
+    space, world = make_world()
+    for _ in range(40):
+        random_shape(space, rng, 25)
+    agent, spots = world.add(disc(space, (-4, 9), 0.4), team="a"), rng.uniform(0, 25, (60, 2))
+    places = [tuple(place) for place in spots[:5].tolist()]
+    theirs = np.fmin.reduce([PathDistance(place).values(agent, spots) for place in places])
+    np.testing.assert_allclose(PathDistance(At(*places)).values(agent, spots), theirs)
+    own = PathDistance().values(agent, spots)
+    assert (ReachesFirst(At(*places)).values(agent, spots) == (own < np.fmin(theirs, math.inf))).all()

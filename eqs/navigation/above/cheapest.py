@@ -28,7 +28,9 @@ _CELLS = 64
 
 _CELLS_PER_OBSTACLE = 8
 _FINEST = 0.75  # The least spacing at the first try, in radii.
+_CELLS_PER_LEG = 8
 _MOST_TRIES = 4
+_WORTHWHILE = 0.998  # A lesser gain may be only the sampling's error.
 _PRICING_EFFORT = 40
 
 
@@ -175,25 +177,31 @@ class CheapestRoutes:
         costs, ranks = self._priced_as(Polylines.of(routes))
         misjudged = set()
         for k, route, cost, rank in zip(reached, routes, costs.tolist(), ranks.tolist(), strict=True):
-            if rank > 1.03 * route.cost and (rank == math.inf or rank == cost):
+            if rank > 1.05 * route.cost and rank in (cost, math.inf):
                 misjudged.add(goals[k])
-            if rank < self._ranks[goals[k]] * (1 - ALIKE):
+            if rank < _WORTHWHILE * self._ranks[goals[k]]:
                 self._routes[goals[k]], self._costs[goals[k]], self._ranks[goals[k]] = route, cost, rank
-        if attempt.number == _MOST_TRIES:
-            return
-        finer = attempt._replace(spacing=attempt.spacing / 2, number=attempt.number + 1)
-        wider = None
-        for goal in goals:
-            least = self._trip.walker.radius / (4 if self._costs[goal] == math.inf else 2)
+        finer, wider = attempt._replace(spacing=attempt.spacing / 2, number=attempt.number + 1), None
+        for goal in goals if attempt.number < _MOST_TRIES else ():
+            cost = self._costs[goal]
             if (
-                goal in misjudged
-                and attempt.spacing > least
-                and attempt.reach <= 8 * _CELLS * attempt.spacing
+                laid.state["touched"][0]
+                and min(cost, self._trip.limit) > attempt.reach
+                and goal not in misjudged
             ):
-                self._tries.setdefault(finer, []).append(goal)
-            elif laid.state["touched"][0] and min(self._costs[goal], self._trip.limit) > attempt.reach:
                 wider = wider or _Try(self._fine_enough(4 * attempt.spacing), 4 * attempt.reach, finer.number)
                 self._tries.setdefault(wider, []).append(goal)
+            elif attempt.reach <= 16 * _CELLS * attempt.spacing and (
+                goal in misjudged
+                or (cost < 3 * _CELLS * attempt.spacing and self._is_intricate(goal, attempt.spacing))
+            ):
+                self._tries.setdefault(finer, []).append(goal)
+
+    def _is_intricate(self, goal: int, spacing: float) -> bool:
+        """Whether a route's legs span so few cells that a finer lattice may find a much better one."""
+        points = (self._routes.get(goal) or self._walks.route(goal)).points
+        legs = np.hypot(*np.diff(points, axis=0).T)
+        return bool(legs.sum() < _CELLS_PER_LEG * spacing * max(np.count_nonzero(legs > spacing / 2), 1))
 
     def _straightened(self, laid: Lattice, goal: int) -> Route:
         """With the cost that the lattice expects of it."""
