@@ -48,7 +48,10 @@ class Allowance:
     def spend_on(self, work: Pausable) -> None:
         """Until it is done, or nothing is left."""
         while not work.done:
-            if (stint := STINT if perf_counter() < self.deadline else min(self.effort, STINT)) <= 0:
+            left = self.deadline - perf_counter()
+            if (
+                stint := int(min(1e6 * left + STINT / 4, STINT)) if left > 0 else min(self.effort, STINT)
+            ) <= 0:
                 return
             spent = work.advance(stint)
             self.effort, self.spent = self.effort - spent, self.spent + spent

@@ -210,7 +210,11 @@ def stretch_costs(starts: Matrix, ends: Matrix, prices: Prices, spacing: float) 
 
 def cost_from(route: Route, leg: int, position: Point, prices: Prices | None, spacing: float) -> float:
     """What the rest of a route costs now, for a walker at `position` on that leg."""
-    if any(each.link is not None and each.link.removed for each in route.legs[leg:]):
+    if route.has_lost_a_link(leg):
         return math.inf
-    rest = Route(np.vstack([position, route.points[leg + 1 :]]), math.nan, legs=route.legs[leg:])
+    rest = Route(
+        np.vstack([position, route.points[leg + 1 :]]),
+        math.nan,
+        legs=None if route.all_on_foot else route.legs[leg:],
+    )
     return float(route_costs(Polylines.of([rest]), prices, spacing)[0][0])

@@ -52,12 +52,12 @@ class Route:
 
     Attributes:
         points: (n, 2). A route that falls short has none, unless a partial one was asked for.
-        legs: One from each point to the next.
+        all_on_foot: Whether every leg is a plain walk.
         cost: Its length, with each step weighed by what is avoided; NaN without points.
         status: Whether it gets there, or why not.
     """
 
-    __slots__ = ("cost", "legs", "points", "status")
+    __slots__ = ("_legs", "all_on_foot", "cost", "points", "status")
 
     def __init__(
         self, points: Matrix, cost: float, status: Status = Status.FOUND, legs: Sequence[Leg] | None = None
@@ -65,12 +65,24 @@ class Route:
         self.points = points
         self.cost = cost
         self.status = status
-        self.legs = (WALK,) * (len(points) - 1) if legs is None else tuple(legs)
+        self._legs = None if legs is None else tuple(legs)
+        self.all_on_foot = legs is None or self.legs.count(WALK) == len(legs)
+
+    @property
+    def legs(self) -> tuple[Leg, ...]:
+        """One from each point to the next."""
+        if self._legs is None:
+            self._legs = (WALK,) * (len(self.points) - 1)
+        return self._legs
 
     @staticmethod
     def none(status: Status) -> "Route":
         """The route that goes nowhere, with the `status` that says why."""
         return Route(np.empty((0, 2)), math.nan, status)
+
+    def has_lost_a_link(self, leg: int) -> bool:
+        """Whether a link that it takes, from that `leg` on, has been removed."""
+        return not self.all_on_foot and any(each.link and each.link.removed for each in self.legs[leg:])
 
     def __repr__(self) -> str:
         if not len(self.points):
@@ -94,7 +106,7 @@ class Polylines(NamedTuple):
         points = np.full((counts.sum(), 3), -1.0)
         for route, last in zip(routes, lasts.tolist(), strict=True):
             points[last - len(route.points) : last, :2] = route.points
-            for row, leg in enumerate(route.legs, last - len(route.legs)):
+            for row, leg in () if route.all_on_foot else enumerate(route.legs, last - len(route.legs)):
                 if leg.link is not None:
                     points[row, 2] = leg.link.length
         return Polylines(points, lasts - counts, lasts)

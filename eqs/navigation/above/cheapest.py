@@ -201,7 +201,7 @@ class CheapestRoutes:
         """Whether a route's legs span so few cells that a finer lattice may find a much better one."""
         points = (self._routes.get(goal) or self._walks.route(goal)).points
         legs = np.hypot(*np.diff(points, axis=0).T)
-        return bool(legs.sum() < _CELLS_PER_LEG * spacing * max(np.count_nonzero(legs > spacing / 2), 1))
+        return bool(legs.sum() < _CELLS_PER_LEG * spacing * max(int((legs > spacing / 2).sum()), 1))
 
     def _straightened(self, laid: Lattice, goal: int) -> Route:
         """With the cost that the lattice expects of it."""

@@ -46,15 +46,18 @@ class AbovePlanner:
         return ShortestWalks(self.terrains, trip.walker, starts, trip.goals, partners, np.array([trip.limit]))
 
     def is_open(self, route: Route, leg: int, walker: Walker) -> bool:
-        if any(each.link is not None and each.link.removed for each in route.legs[leg:]):
+        if route.has_lost_a_link(leg):
             return False
-        on_foot = [False, *(each.kind is not Kind.LINK for each in route.legs), False]
         for _, enter, leave in self.terrains.crossings(route.points[leg:], walker):
             number = leg + min(int(enter), math.ceil(leave) - 1) if leave else leg
             enter, leave = enter + leg - number, leave + leg - number
+            before, now, after = (
+                0 <= k < len(route.legs) and route.legs[k].kind is not Kind.LINK
+                for k in range(number - 1, number + 2)
+            )
             short = math.dist(*route.points[number : number + 2]) <= _LONGEST_STEP * walker.radius
-            eased = (enter == 0 and not on_foot[number]) or (short and leave == 1 and not on_foot[number + 2])
-            if on_foot[number + 1] and not eased:
+            eased = (enter == 0 and not before) or (short and leave == 1 and not after)
+            if now and not eased:
                 return False
         return True
 

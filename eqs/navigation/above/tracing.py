@@ -60,9 +60,11 @@ def trace(work: Work, trips: Trips, end: Row, sink: float, first: int) -> tuple[
         while label.side:
             bends = _bends(label, turn)
             out = label.side / math.cos(turn / (2 * bends))
-            for bend in range(bends - 1, -1, -1):
-                dx, dy = heading(label.side, label.phase + turn * (bend + 0.5) / bends)
+            dx, dy = heading(label.side, label.phase + turn - turn / (2 * bends))
+            cos, sin = heading(label.side, -turn / bends)
+            for _ in range(bends):
                 row = _put(work, row, label.x + out * dy, label.y - out * dx, NONE)
+                dx, dy = dx * cos - dy * sin, dy * cos + dx * sin
             label, turn = work.labels[label.parent], label.turn
         origin = work.ends[label.end]
         if moves and origin.step > sink:

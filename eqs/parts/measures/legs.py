@@ -12,7 +12,7 @@ from eqs.base.compiled import Floats, Ints, Matrix, Row, inner, kernel
 from eqs.base.tables import SpotTable, first_row
 from eqs.base.tolerance import rounding
 from eqs.geometry.convex import ray_entry
-from eqs.geometry.index import gather, meets, sweep
+from eqs.geometry.index import Sweep, gather, meets, sweep
 from eqs.geometry.tables import Blocking, Corners, Level, clutter_bound
 from eqs.navigation.route import Polylines
 from eqs.parts.batch import Items
@@ -24,7 +24,11 @@ _SHADOW = 9
 """A shadow's columns are three half-planes about the eye, each (a, b, c) for a x + b y + c >= 0."""
 
 _ANY_EYE = np.empty(0, np.int64)
-_CROWDED = 24
+_CROWDED = 16
+_RUN = 32  # The most pieces that share one look in the index.
+
+_Room = tuple[Ints, Matrix, Matrix]
+"""For the shapes gathered, for their shadows, and for pieces."""
 
 
 def seen_lengths(
@@ -34,7 +38,7 @@ def seen_lengths(
     shapes, out, room = items.batch.geometry.physics.shapes, np.empty(len(items)), 64
     who = items.table, items.batch.slots, eyes, partners
     while not _seen_lengths(
-        shapes.level, sight, routes, *who, shapes.found, np.empty((4 * room, _SHADOW)), out
+        shapes.level, sight, routes, *who, shapes.found, np.empty((3 * room, _SHADOW)), out
     ):
         room *= 8
     return out
@@ -129,23 +133,58 @@ def _hide(
 
 
 @inner
-def _gather_for(
-    level: Level, sight: Blocking, judge: int, eye: Row, points: Matrix, pieces: Matrix, found: Ints
-) -> tuple[int, int]:
-    """Gather the shapes between an eye and the first few pieces. Returns how many pieces, and how many shapes."""
-    served = len(pieces)
-    while True:
-        x0, y0, x1, y1 = math.inf, math.inf, -math.inf, -math.inf
-        for row in range(int(pieces[0, LEG]) - 1, int(pieces[served - 1, LEG]) + 1):
-            x0, y0 = min(x0, points[row, 0]), min(y0, points[row, 1])
-            x1, y1 = max(x1, points[row, 0]), max(y1, points[row, 1])
-        pad = 4 * (rounding(max(-x0, x1), max(-y0, y1)) + rounding(eye.x, eye.y))
-        swept = sweep(eye.x, eye.y, (x0 + x1) / 2, (y0 + y1) / 2, (x1 - x0) / 2 + pad, (y1 - y0) / 2 + pad)
-        most = len(found) if served == 1 else min(_CROWDED, len(found))
-        count = gather(level, sight, clutter_bound(level.sizes[judge]), judge, swept, found, most)
-        if count <= most:
-            return served, count
-        served //= 2
+def _sight_lines(eye: Row, points: Matrix, pieces: Matrix) -> Sweep:
+    """A sweep that holds all the lines from an eye to some pieces."""
+    x0, y0, x1, y1 = math.inf, math.inf, -math.inf, -math.inf
+    for row in range(int(pieces[0, LEG]) - 1, int(pieces[-1, LEG]) + 1):
+        x0, y0 = min(x0, points[row, 0]), min(y0, points[row, 1])
+        x1, y1 = max(x1, points[row, 0]), max(y1, points[row, 1])
+    pad = 4 * (rounding(max(-x0, x1), max(-y0, y1)) + rounding(eye.x, eye.y))
+    return sweep(eye.x, eye.y, (x0 + x1) / 2, (y0 + y1) / 2, (x1 - x0) / 2 + pad, (y1 - y0) / 2 + pad)
+
+
+@inner
+def _narrow(
+    level: Level,
+    sight: Blocking,
+    eye: Row,
+    bodies: tuple[int, int],
+    points: Matrix,
+    pieces: Matrix,
+    room: _Room,
+) -> int:
+    """Put the parts of some pieces that an eye does not see in the room's table. Returns how many, or -1 if too many.
+
+    `bodies` are the agent's and the item's. Among many shapes, the first few found mostly hide a whole piece.
+    """
+    (found, shadows, out), judge = room, eye.slot if eye.slot >= 0 else bodies[0]
+    done, kept, run, most = 0, 0, _RUN, _CROWDED
+    while done < len(pieces):
+        if most > len(shadows):
+            return -1
+        end, clutter = min(done + run, len(pieces)), clutter_bound(level.sizes[judge])
+        gathered = gather(
+            level, sight, clutter, judge, _sight_lines(eye, points, pieces[done:end]), found, most
+        )
+        count = 0
+        for row in found[: min(gathered, most)]:
+            if level.shapes[row].body != bodies[0] and level.shapes[row].body != bodies[1]:
+                _cast(level.shapes[row], level.corners, eye, shadows[count])
+                found[count], count = row, count + 1
+        while done < end:
+            if kept + count >= len(out):
+                return -1
+            piece = pieces[done]
+            more = _hide(level, found[:count], shadows, eye, points, piece, out, kept)
+            whole = more > kept and out[kept, BEGINS] == piece[BEGINS] and out[kept, ENDS] == piece[ENDS]
+            if gathered > most and not whole:
+                break
+            done, kept = done + 1, more
+        if done == end:
+            run, most = min(2 * run, _RUN), _CROWDED
+        else:
+            run, most = max(run // 4, 1), most if run > 1 else 8 * most
+    return kept
 
 
 @kernel
@@ -162,43 +201,27 @@ def _seen_lengths(
     out: Floats,
 ) -> bool:
     """Each eye in turn narrows down the pieces that are still hidden. False if there is too little `room`."""
-    points, quarter = routes.points, len(room) // 4
+    points, third = routes.points, len(room) // 3
     for i in range(len(items)):
         owner, first, last = items[i].owner, routes.firsts[i], routes.lasts[i]
-        low, high = (
-            (partners[i], partners[i] + 1)
-            if len(partners)
-            else (first_row(eyes, owner), first_row(eyes, owner + 1))
-        )
+        low, high = first_row(eyes, owner), first_row(eyes, owner + 1)
+        if len(partners):
+            low, high = partners[i], partners[i] + 1
         out[i] = 0.0 if last > first and 0 <= low < high else math.nan
         if math.isnan(out[i]):
             continue
-        if last - first > quarter:
+        if last - first > third:
             return False
-        hidden, spare, shadows, count = room[:quarter], room[quarter : 2 * quarter], room[2 * quarter :], 0
+        hidden, spare, shadows, count = room[:third], room[third : 2 * third], room[2 * third :], 0
         for row in range(first + 1, last):
             hidden[count, LEG], hidden[count, BEGINS], hidden[count, ENDS] = row, 0.0, 1.0
             count += points[row, 2] < 0
+        bodies = agent_slots[owner], int(items[i].slot)
         for eye in eyes[low:high]:
-            judge, done, kept = eye.slot if eye.slot >= 0 else agent_slots[owner], 0, 0
-            while done < count:
-                served, gathered = _gather_for(level, sight, judge, eye, points, hidden[done:count], found)
-                if gathered > len(shadows):
-                    return False
-                shapes = 0
-                for row in found[:gathered]:
-                    if (
-                        level.shapes[row].body != agent_slots[owner]
-                        and level.shapes[row].body != items[i].slot
-                    ):
-                        _cast(level.shapes[row], level.corners, eye, shadows[shapes])
-                        found[shapes], shapes = row, shapes + 1
-                for k in range(done, done + served):
-                    if kept + shapes > len(spare):
-                        return False
-                    kept = _hide(level, found[:shapes], shadows, eye, points, hidden[k], spare, kept)
-                done += served
-            hidden, spare, count = spare, hidden, kept
+            count = _narrow(level, sight, eye, bodies, points, hidden[:count], (found, shadows, spare))
+            if count < 0:
+                return False
+            hidden, spare = spare, hidden
         k = 0
         for row in range(first + 1, last):
             share = 1.0 if points[row, 2] < 0 else 0.0
