@@ -42,6 +42,7 @@ class Perception:
         self._holding: set[int] = set()  # The polled sensors that may hold something active.
         self._answers: dict[Thing, tuple[int, dict[Hashable, bool]]] = {}  # Each as of `roster.changes`.
         self._gone: list[int] = []  # The orders of the things that others have yet to forget.
+        self._reads_outlines = False  # Otherwise a look needs no actor's shapes, only its place.
         self._turns = np.zeros(0, np.int64)
         self._crowd = Crowd.of(self._turns)
 
@@ -55,6 +56,7 @@ class Perception:
             self._turns = grown(self._turns, 2 * len(self.memory.sensors))
             for number, sense in zip(numbers[1:], senses, strict=True):
                 self.broadcasts.add(number, agent, sense)
+                self._reads_outlines |= isinstance(sense, Sight) and sense.exposure is not None
 
     def remove(self, thing: Thing) -> None:
         self._strip(thing)
@@ -151,7 +153,7 @@ class Perception:
             memory.known, memory.journal.clock, agents, now, until, in_step, turns
         )
         if sights or others:
-            self._physics.refresh()
+            self._physics.refresh(actors=others > 0 or self._reads_outlines)
         done = 0
         while done < sights and (done := self._look(turns[:sights], done, dt, _LEARN)) < sights:
             memory.make_room()

@@ -283,3 +283,18 @@ def test_an_update_in_which_nobody_looks_does_not_read_the_space(monkeypatch):
     monkeypatch.setattr(guard.world.physics, "refresh", None)
     pass_time(guard.world, 1)
     assert guard.world.time == pytest.approx(1 + DT)
+
+
+def test_a_query_after_a_look_meets_actors_and_moved_walls_where_they_now_are():
+    guard = lone_agent(senses=[q.Sight(9, interval=0)])
+    world, foe = guard.world, actor(guard.world, (5, 0), team="foes")
+    screen = pymunk.Body(body_type=pymunk.Body.STATIC)
+    screen.position = 0, 9
+    world.space.add(screen, pymunk.Circle(screen, 1))
+    world.update(DT)
+    foe.body.position = 5, 3
+    world.update(DT)
+    assert q.Clearance().values(guard, [(5, 0), (5, 3)]).tolist() == [1, 0]
+    screen.position = 2.5, 1.5
+    world.update(DT)
+    assert not guard.perceives(active=True)
