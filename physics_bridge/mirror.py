@@ -143,14 +143,14 @@ class Mirror:
                 poses[slot, VX], poses[slot, VY] = body.velocity
         return False
 
-    def refresh(self, poll: bool = True) -> None:
+    def refresh(self, poll: bool = True, actors: bool = True) -> None:
         if self.journal.changed or self.journal.leaving or self._unread or self._outside:
             self.read_shapes()
         stirred = self._moves != journal.moves or (
             poll and (self._stirs != journal.stirs or journal.unwatched)
         )
-        if ((stirred or self._slots is None) and self._poll()) or self.shapes.unplaced:
-            self.shapes.move(self.listed, np.frombuffer(bytearray(self._floats)), pose_columns())
+        if ((stirred or self._slots is None) and self._poll()) or self.shapes.unplaced or self.shapes.lagging:
+            self.shapes.move(self.listed, np.frombuffer(bytearray(self._floats)), pose_columns(), actors)
 
     def _poll(self) -> bool:
         """Read every body's pose. Returns whether any has changed."""

@@ -48,5 +48,8 @@ class Physics(Protocol):
         Returns True if it did a whole `refresh`, as that was cheaper.
         """
 
-    def refresh(self, poll: bool = True) -> None:
-        """Bring it all up to date. Without `poll`, only a step or a new position makes it read the poses."""
+    def refresh(self, poll: bool = True, actors: bool = True) -> None:
+        """Bring it all up to date. Without `poll`, only a step or a new position makes it read the poses.
+
+        Without `actors`, their shapes may lag behind their poses until the next refresh.
+        """

@@ -12,7 +12,7 @@ from eqs.base.tables import grown
 from eqs.geometry import placing
 from eqs.geometry.cores import Core, reach
 from eqs.geometry.index import Tree
-from eqs.geometry.tables import ANGLE, CORNER, POSE, SHAPE, Corners, Level, Shapes, signed
+from eqs.geometry.tables import ANGLE, BULK, CORNER, POSE, SHAPE, Corners, Level, Shapes, signed
 
 Motion = Literal["static", "kinematic", "dynamic"]
 _BLOCKS = {"static": placing.ALWAYS, "kinematic": placing.WHILE_STILL, "dynamic": placing.BY_SIZE}
@@ -68,6 +68,7 @@ class ShapeSet:
         self.reshaped: dict[int, None] = {}
         """The slots of things whose shapes or roles have changed, for the roster to take."""
         self.unplaced = True
+        self.lagging = False
         self.bodies: dict[int, TrackedBody] = {}
         self.sources: list[Any] = []
         """The engine's own shapes, by row."""
@@ -201,8 +202,11 @@ class ShapeSet:
         ].tolist()
         return Core(tuple(corners), float(shape["radius"]))
 
-    def move(self, slots: Ints, floats: Floats, columns: Ints) -> None:
-        """Take a pose for each of `slots` but -1. `columns` says where x, y, angle, vx and vy are in it."""
+    def move(self, slots: Ints, floats: Floats, columns: Ints, actors: bool = True) -> None:
+        """Take a pose for each of `slots` but -1. `columns` says where x, y, angle, vx and vy are in it.
+
+        Without `actors`, and with no scenery that could move, the shapes are left `lagging`.
+        """
         poses, placed, shapes, loose = self.poses, self._placed, self._shapes, self._loose
         changed = self.unplaced
         self.revision += not changed
@@ -210,6 +214,10 @@ class ShapeSet:
             moved = (poses[:, : ANGLE + 1] != placed).any(axis=1)
             for slot in np.flatnonzero(moved & (self._still_counts > 0)).tolist():
                 self._loosen(self.bodies[slot])
+            actors = True
+        self.lagging = not (actors or changed) and loose.nodes.item(BULK, 1) < 0
+        if self.lagging:
+            return
         placing.place(
             shapes, loose.rows(), self._local, self._corners, poses, placed, self.sizes, self.revision
         )
