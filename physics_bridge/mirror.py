@@ -132,7 +132,7 @@ class Mirror:
         # Reading one body alone takes about as long as polling thirty.
         if polled or self._unread or self._glances * 30 > len(shapes.bodies) + 60:
             self._glances = 0
-            self.refresh()
+            self.refresh(actors=False)
             return True
         poses, self._floats, self._moves = shapes.poses, b"", -1
         for slot in slots:
@@ -149,7 +149,8 @@ class Mirror:
         stirred = self._moves != journal.moves or (
             poll and (self._stirs != journal.stirs or journal.unwatched)
         )
-        if ((stirred or self._slots is None) and self._poll()) or self.shapes.unplaced or self.shapes.lagging:
+        moved = (stirred or self._slots is None) and self._poll()
+        if moved or self.shapes.unplaced or (actors and self.shapes.lagging):
             self.shapes.move(self.listed, np.frombuffer(bytearray(self._floats)), pose_columns(), actors)
 
     def _poll(self) -> bool:

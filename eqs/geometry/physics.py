@@ -45,7 +45,7 @@ class Physics(Protocol):
     def read_poses(self, slots: Collection[int], velocities: bool = False) -> bool:
         """Bring a few bodies' places and angles up to date, or their `velocities` too, but not their shapes.
 
-        Returns True if it did a whole `refresh`, as that was cheaper.
+        Returns True if it read every pose, as that was cheaper.
         """
 
     def refresh(self, poll: bool = True, actors: bool = True) -> None:

@@ -39,8 +39,8 @@ T = TypeVar("T")
 Notes = list[Thing | None]
 """The things that one agent's rows stand for. The first is the agent itself."""
 
-AGENTS, PERCEIVED, EVERYTHING = range(3)
-"""Whose poses a part needs, beside what the parts inside it do."""
+AGENTS, PERCEIVED, POSES, EVERYTHING = range(4)
+"""What a part needs, beside what the parts inside it do: the poses of some bodies or of all, or the shapes too."""
 _SLOT, _DRAWS = attrgetter("slot"), attrgetter("draws")
 _PLAIN = float, int
 _INT = np.dtype(np.int64)
@@ -197,10 +197,9 @@ class Batch:
         self._located = {id(anchor) if type(key) is int else key: table for key, anchor, table in known}
 
     def refresh(self) -> None:
-        """Catch up with the whole space, if the run has so far read only a few poses."""
-        if not self.fresh:
-            self.fresh = True
-            self.world.physics.refresh()
+        """Catch up with the whole space, as the run may so far have read only poses."""
+        self.fresh = True
+        self.world.physics.refresh()
 
     def param(self, name: str) -> list[Any]:
         """What each agent's caller passed under that `name`."""
@@ -428,10 +427,8 @@ def fresh_batch(agents: Sequence[Thing], params: Sequence[Params], poses: int = 
     for agent in agents:
         if type(agent) is not Thing or agent.world is not world or agent.slot < 0:
             check_member("agent", agent, world, present=True)
-    if poses == EVERYTHING or (
-        poses == PERCEIVED and len(physics.shapes.bodies) < 200
-    ):  # Or it recalls twice.
-        physics.refresh()
+    if poses >= POSES or (poses == PERCEIVED and len(physics.shapes.bodies) < 200):  # Or it recalls twice.
+        physics.refresh(actors=poses == EVERYTHING)
         return Batch(agents, params)
     return Batch(agents, params, physics.read_poses(list(map(_SLOT, agents))))
 

@@ -10,7 +10,7 @@ from eqs.base.tables import SpotTable
 from eqs.base.value import Value
 from eqs.geometry import neighbours
 from eqs.parts.anchors import Anchor, AnchorLike, Param, checked_anchor
-from eqs.parts.batch import AGENTS, PERCEIVED, Batch, Items, Spots, noted, reads
+from eqs.parts.batch import AGENTS, PERCEIVED, POSES, Batch, Items, Spots, noted, reads
 from eqs.parts.generators.generator import Generator, SizedGenerator
 from eqs.parts.params import (
     or_param,
@@ -88,6 +88,7 @@ def _tagged(spots: Spots, tag: Hashable) -> Bools:
     return np.array([thing is not None and tag in thing.tags for thing in spots.things], np.bool_)
 
 
+@reads(POSES)
 class Nearby(_AlsoAnchor):
     """The things with a tag near an anchor: each once, and never the agent. It is an anchor too.
 
