@@ -169,7 +169,8 @@ def _add_up(
 def _means(prices: Prices, samples: Matrix, sampled: Floats) -> Floats:
     """The mean price from each sample to the next. Where it jumps, as at a shadow's edge, that takes more samples."""
     low, high = np.minimum(sampled[:-1], sampled[1:]), np.maximum(sampled[:-1], sampled[1:])
-    means, jumps = (low + high) / 2, np.flatnonzero((high > 1.1 * low) & (high < math.inf))
+    means: Floats = (low + high) / 2
+    jumps = np.flatnonzero((high > 1.1 * low) & (high < math.inf))
     if len(jumps):
         here, step = samples[jumps, None], (samples[jumps + 1] - samples[jumps])[:, None]
         between = here + step * _SHARES[:, None]

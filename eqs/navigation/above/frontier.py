@@ -11,7 +11,7 @@ from eqs.navigation.above.sweeps import Wedge, find_arc, room_on
 from eqs.navigation.above.tables import NONE, Circle, Ground, Pages, Work
 from eqs.navigation.changes import mix
 
-_FEW = 16
+_FEW = 24
 """With more ends waiting than this, the search heads for the box round them all."""
 
 

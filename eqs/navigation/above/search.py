@@ -366,7 +366,9 @@ def _begin(ground: Ground, work: Work, trips: Trips) -> bool:
         behind = start.step if others < state.ends and start.step > ground.sink else 0.0
         if row == 0 and others < state.ends:
             behind += _HANDICAP * to_box(work, start.foot_x, start.foot_y, True) + 1 / FAR
-        _set_out(work, trips, row, behind, NONE, 0.0, 0.0)
+        _set_out(
+            work, trips, row, behind, NONE, 0.0, bound(work, behind, start.foot_x, start.foot_y, _ALL_ROUND)
+        )
     return True
 
 
