@@ -26,7 +26,7 @@ _GZIP = 31  # zlib's `wbits` for it.
 _BLOCK = tarfile.BLOCKSIZE
 _FULL_CHUNK = 4 << 20
 _LEAST_BETWEEN_KEYS = 400_000  # Bytes of changes. More makes the file smaller, and seeking slower.
-_SMALL_TABLE = 1024  # Bytes. gzip finds what repeats in these sooner than we could.
+_SMALL_TABLE = 8192  # Bytes. gzip finds what repeats in these sooner than we could.
 
 State = dict[str, Any]
 

@@ -17,13 +17,12 @@ from eqs.base.callbacks import Listeners
 from eqs.engine import explain
 from eqs.engine.recheck import frozen
 from eqs.parts.params import Params
-from eqs.things.claims import Claim
-from physics_bridge.recording import traces
+from physics_bridge.recording import results
 from physics_bridge.recording.archive import Writer
 from physics_bridge.recording.survey import Survey, describe_claim
 
 _FLUSH = 0.98  # Seconds of game time, so that a crash costs less than one.
-_KNOWN_QUERIES = 64
+_KNOWN_PARTS = 128
 _POLLS = 512
 """After this many looks at things in one frame, a further run looks only at the things that run. Otherwise
 a frame in which each agent runs a query by itself would cost the square of their number."""
@@ -87,7 +86,7 @@ class Recorder:
         self._finish = weakref.finalize(self, _close_quietly, self._writer)
         self._survey = Survey(world, space, self._writer)
         self._writer.put("world", recorders.settings)
-        self._queries: dict[int, tuple[EnvQuery, Any]] = {}
+        self._parts: dict[int, tuple[object, Any]] = {}
         self._begun: dict[tuple[Thing, int], list[_Begun]] = {}
         self._ran: Sequence[Thing] = ()
         self._polls = 0
@@ -108,7 +107,7 @@ class Recorder:
         """Add the `result` of a `preview` that was made just now. Real runs are added by themselves."""
         checks.instance("result", result, Result, "query.preview(agent)")
         self._before_run(result.query, [result.agent], [result.params])
-        self._add(result, None)
+        self._after_run(result)
 
     def close(self) -> None:
         """Write the last moment, and end. Doing so twice does no harm."""
@@ -155,7 +154,7 @@ class Recorder:
         self._writer.flush()
         self._flushed = self._world.time
         self._plan()
-        while len(self._begun) > 2 * len(self._world.roster.by_body) + _KNOWN_QUERIES:
+        while len(self._begun) > 2 * len(self._world.roster.by_body) + _KNOWN_PARTS:
             del self._begun[next(iter(self._begun))]  # Of runs that raised an error.
 
     def _after_update(self) -> None:
@@ -172,8 +171,8 @@ class Recorder:
             what = "a noise" if event.thing is None else explain.name(event.thing)
             words = f"{event.kind}: {what}, by {event.sense.__name__}"
             self._writer.add_event([self._writer.moments, "sense", event.agent.order, words])
-            fades = event.kind == "forgotten" or (event.kind == "lost" and not issubclass(event.sense, Sight))
-            urgent |= not fades  # Those that only time brings about can wait for the next moment.
+            # What was heard or told stays where it was, and so can wait for the next moment.
+            urgent |= event.kind != "forgotten" and issubclass(event.sense, Sight)
         if urgent or not self._taken <= world.time < self._due:
             self._moment()
             if self._must_flush() or self._writer.full:
@@ -198,11 +197,8 @@ class Recorder:
             encoded = {name: self._survey.encode(value) for name, value in given.items()}
             runs.append(_Begun(moment, encoded, inherits, len(runs) * plan.is_random))
 
-    def _after_run(self, result: Result) -> None:
-        self._add(result, result.record.memo.claim)
-
     @_guarded
-    def _add(self, result: Result, claim: Claim | None) -> None:
+    def _after_run(self, result: Result) -> None:
         query, agent, encode = result.query, result.agent, self._survey.encode
         if not (runs := self._begun.get((agent, id(query)))):
             return  # It began before the recording did.
@@ -215,25 +211,25 @@ class Recorder:
             "params": begun.params,
             "last_pick": begun.last_pick,
             "draws": begun.draws,
-            "claim": describe_claim(claim, encode) if claim else None,
-            "tried": traces.describe(result, encode),
+            "claim": describe_claim(claim, encode) if (claim := result.record.memo.claim) else None,
+            "tried": results.describe(result, self._encoded),
         }
         name = None if agent.name is None else str(agent.name)
         entry = [begun.moment, agent.order, name, query.name, query.label, result.position]
-        self._writer.add_run(entry, run, sum(len(each["numbers"].data) + 1000 for each in run["tried"]))
+        self._writer.add_run(entry, run, sum(len(each["items"].data) + 1000 for each in run["tried"]))
         if self._writer.full:
             self._flush()
 
-    def _encoded(self, query: EnvQuery) -> Any:
-        if known := self._queries.get(id(query)):
+    def _encoded(self, part: object) -> Any:
+        if known := self._parts.get(id(part)):
             return known[1]
         encode = self._survey.encode
         encode.changeable = False
-        encoded = encode(query)
+        encoded = encode(part)
         if not encode.changeable:
-            self._queries[id(query)] = query, encoded
-        if len(self._queries) > _KNOWN_QUERIES:
-            del self._queries[next(iter(self._queries))]
+            self._parts[id(part)] = part, encoded
+        if len(self._parts) > _KNOWN_PARTS:
+            del self._parts[next(iter(self._parts))]
         return encoded
 
     def __enter__(self) -> Self:

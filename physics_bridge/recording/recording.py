@@ -15,7 +15,7 @@ from eqs.base.checks import Point
 from eqs.base.tolerance import ALIKE
 from eqs.engine import explain
 from eqs.things.gait import checked_gait
-from physics_bridge.recording import traces
+from physics_bridge.recording import results
 from physics_bridge.recording.archive import Reader
 from physics_bridge.recording.replay import Replay
 
@@ -196,7 +196,7 @@ class RecordedRun:
         with self._recording._reader.checked():
             told, decode = self._told(), replay.decode
             query, params = self.query(replay), decode.attributes(told["params"])
-            return traces.rebuild(
+            return results.rebuild(
                 told["tried"], query, replay.things[self.order], params, replay.things, decode
             )
 

@@ -27,9 +27,11 @@ from eqs import (
     Percept,
     Picked,
     Result,
+    Score,
     Sense,
     Thing,
 )
+from eqs.base.compiled import Floats
 from eqs.base.value import Part, Value, arguments, parameters, source, walk
 from eqs.engine.signature import Signature
 from eqs.parts.params import Named
@@ -75,6 +77,15 @@ class _AnyMeasure(StandIn, Measure):
 
     def __init__(self, text: str, cost: int, bounds: tuple[float, float] | None) -> None:
         self.text, self.cost, self.bounds = str(text), Cost(cost), bounds
+
+
+class _AnyCurve(StandIn):
+    def __init__(self, text: str, samples: Packed) -> None:
+        self.text, self.samples = str(text), samples
+
+    def __call__(self, shares: Floats) -> Floats:  # type: ignore[override]
+        curved = self.samples.array()
+        return np.asarray(np.interp(shares, np.linspace(0, 1, len(curved)), curved))
 
 
 class Encoder:
@@ -156,6 +167,8 @@ class Encoder:
                 }
             case Part() if _PARTS.get(type(value).__name__) is type(value):
                 given = {name: encode(each) for name, each in arguments(value).items()}
+                if isinstance(value, Score) and is_code(given["curve"]):
+                    given["curve"] |= {"role": "curve", "samples": _sampled(value)}
                 return {"part": type(value).__name__, "arguments": given}
         return {"curve": value.__name__} if any(value is curve for curve in BUILT_IN_CURVES) else _code(value)
 
@@ -175,6 +188,13 @@ def _code(value: Any) -> dict[str, Any]:
         return {"code": value.text, "identity": value.identity}
     named = inspect.isroutine(value) or inspect.isclass(value)  # Any other repr may be slow, or raise.
     return {"code": source(value) if named else f"<{type(value).__name__}>", "identity": id(value)}
+
+
+def _sampled(score: Score) -> Packed:
+    """Enough of the game's own curve to explain a run by."""
+    shares = np.linspace(0, 1, 2049)
+    with np.errstate(all="ignore"):
+        return Packed.of(np.nan_to_num(np.asarray(score.curve(shares), np.float64)))
 
 
 def _lineage(kind: type[Sense]) -> list[str]:
@@ -237,6 +257,8 @@ class Decoder:
                 return _CURVES[name]
             case {"code": text, "role": "measure", "cost": cost, "bounds": bounds}:
                 return _AnyMeasure(text, cost, bounds and tuple(bounds))
+            case {"code": text, "role": "curve", "samples": samples}:
+                return _AnyCurve(text, samples)
             case {"code": text, "role": "places"}:
                 return _AnyPlace(text)
         return StandIn(value["code"], value["identity"])

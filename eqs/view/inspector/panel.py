@@ -57,7 +57,7 @@ def _choices(column: Column, selection: Selection) -> None:
 def _filters(column: Column, selection: Selection, shading: Shading, option: int) -> None:
     trace, query = shading.trace, _adjustable(selection)
     whole = sum(step.seconds for step in trace.steps)
-    column.heading("items", f"all steps {_time(whole)}")
+    column.heading("items", f"all steps {_time(whole)}" if whole else "")
     with column.button(partial(_stop_after, selection, 0), selection.filters == 0):
         made = " + ".join(map(repr, trace.option.generators))
         column.row(made, f"{len(trace.scores):,}", mark=UNDECIDED, size=text.SMALL)
@@ -69,8 +69,9 @@ def _filters(column: Column, selection: Selection, shading: Shading, option: int
         column.y += 3
         with column.button(partial(_stop_after, selection, count), selection.filters == count):
             legend.dropped_by(column, step, mark)
-            column.y -= 3
-            column.meter(None, step.seconds / (whole or 1), _time(step.seconds), indent=INDENT)
+            if whole:  # A recording keeps no times.
+                column.y -= 3
+                column.meter(None, step.seconds / (whole or 1), _time(step.seconds), indent=INDENT)
         for slider in tuning.bound_sliders(query, option, trace, step) if query else ():
             _slider(column, selection, slider)
     if selection.filters is not None:
@@ -99,7 +100,9 @@ def _scores(column: Column, selection: Selection, result: Result) -> None:
         with column.button(partial(selection.colour, None if chosen else number), chosen):
             column.row(repr(step.measure), size=text.SMALL)
             was = "" if slider is None or weight == slider.written else f" (was {slider.written:g})"
-            column.note(f"{step.rule.kind}, weight {weight:g}{was}", _time(step.seconds))
+            column.note(
+                f"{step.rule.kind}, weight {weight:g}{was}", _time(step.seconds) if step.seconds else ""
+            )
         if slider is not None:
             column.y += 4
             _track(column, selection, slider, weight)
