@@ -1,6 +1,7 @@
 """What recording the stealth demo costs, and how soon a moment is shown: `python -m benchmarks.recording`."""
 
 import argparse
+import gc
 import random
 import statistics
 import sys
@@ -78,7 +79,11 @@ def seeking(path: Path) -> tuple[float, list[float]]:
     def show(moment: int) -> None:
         Inspector.replay(Recording(path), moment=moment).draw_alone(surface)
 
-    return frame, [seconds(show, moment) for moment in random.Random(0).sample(range(length), 20)]
+    times = []
+    for moment in random.Random(0).sample(range(length), 20):
+        gc.collect()  # Or a full collection of all that numba has made would fall into some of them.
+        times.append(seconds(show, moment))
+    return frame, times
 
 
 def main() -> int:
@@ -88,6 +93,7 @@ def main() -> int:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "fight.eqs")
+        overhead(path, 30)  # To load every kernel.
         plain, recorded = overhead(path, options.seconds)
         megabytes, added = path.stat().st_size / 1e6, recorded / plain - 1
         print(f"{Recording(path)}, {megabytes:.1f} MB")

@@ -5,7 +5,7 @@ import math
 import weakref
 from collections import deque
 from collections.abc import Collection
-from operator import attrgetter, ne
+from operator import attrgetter, call, itemgetter, ne
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from eqs import Thing, Walk, World
 from eqs.base.compiled import Matrix
 from eqs.saving.capture import capture
 from eqs.saving.format import COLUMNS
+from eqs.steering.table import WALKER
 from eqs.things.claims import Claim
 from physics_bridge.recording.archive import Packed, Writer
 from physics_bridge.recording.shapes import SpaceSurvey
@@ -26,11 +27,15 @@ from physics_bridge.recording.values import MOST_MEMBERS, Encoder, is_code
 _TRAITS = ("name", "team", "tags", "blocks", "gait")
 _traits_of = attrgetter(*_TRAITS)
 _task_state = attrgetter("status", "reason", "waits_for")
-_WALK_STATE = ["state", "leader", "door", "blocker", "corner", "goal_x", "goal_y"]
-"""The columns of the steering's table that a walk's state, leg and goal follow from, with "stalled"."""
+_column = list(WALKER.names or ()).index
+_walk_state = itemgetter(*map(_column, ("state", "leader", "door", "blocker", "corner", "goal_x", "goal_y")))
+"""Of a row of the steering's table, what a walk's state, leg and goal follow from, with how long it has stalled."""
+_STALLED = _column("stalled")
 LETTERS = {"idle": "", "running": "R", "success": "S", "failure": "F", "stopped": "X"}
 """How a row of a tree begins. Its reason follows."""
 NEXT_ROW = "|"
+_TREES_KEEP = 0.25
+"""Seconds for which the moment before a run need not look again at the other agents' walks and trees."""
 _TIME = COLUMNS["looks"].index("time")
 
 
@@ -42,8 +47,10 @@ class Survey:
         self._serials = itertools.count(1)
         self._things: list[Thing] = []
         self._watches: dict[Thing, _Watch] = {}
+        self._brains: dict[Thing, weakref.ref[Brain]] = {}
+        self._brain_count = 0
         self._claims: dict[Claim, int] = {}
-        self._links = -1
+        self._links, self._all_trees_at = -1, -math.inf
         self._perception = world.perception
         self._sensors: object = None
         self._looks: deque[tuple[str, float]] = deque()  # Each key, with the time at which it was written.
@@ -59,7 +66,7 @@ class Survey:
             self._call_roll([])
         if (things := world.things) != self._things:
             self._call_roll(things)
-            only = None
+            only, self._all_trees_at = None, -math.inf
         self._space.take()
         if thorough:
             self._space.take_joints()
@@ -70,8 +77,11 @@ class Survey:
             self._space.note(thing.body)  # Its moment decides whether it can turn.
         for watch in self._watches.values() if only is None else filter(None, map(self._watches.get, only)):
             watch.take(bool(running), senses_changed)
-        if only is None:
-            self._walks_and_trees()
+        if running and 0 <= world.time - self._all_trees_at < _TREES_KEEP:
+            self._walks_and_trees(running)
+        else:
+            self._all_trees_at = world.time
+            self._walks_and_trees(things)
         self._claim_book()
         if self._links != (links := world.paths.links).revision:
             self._links = links.revision
@@ -97,13 +107,19 @@ class Survey:
                 )
         self._things = things
 
-    def _walks_and_trees(self) -> None:
+    def _walks_and_trees(self, things: Collection[Thing]) -> None:
         steering = self._world.steering
-        brains = {brain.agent: brain for brain in brains_in(self._world)}
-        rows, stalled = steering.walkers[_WALK_STATE].tolist(), steering.walkers["stalled"].tolist()
-        for thing, watch in self._watches.items():
-            walk, brain = steering.walks.get(slot := thing.slot), brains.get(thing)
-            if (walking := walk and (walk, walk.route, rows[slot], stalled[slot] // 0.1)) != watch.walking:
+        living = brains_in(self._world)
+        if len(living) != self._brain_count or not all(map(call, self._brains.values())):
+            self._brains = {brain.agent: weakref.ref(brain) for brain in living}
+            self._brain_count = len(living)
+        for thing in things:
+            watch, walk, held = self._watches[thing], steering.walks.get(thing.slot), self._brains.get(thing)
+            walking, brain = None, held() if held else None
+            if walk is not None:
+                row = steering.walkers.item(thing.slot)
+                walking = walk, walk.route, _walk_state(row), row[_STALLED] // 0.1
+            if walking != watch.walking:
                 watch.take_walk(walk, walking)
             if brain is not None or watch.brain is not None:
                 watch.take_tree(brain)
