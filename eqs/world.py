@@ -344,7 +344,7 @@ class World:
             check_member(name, place, self)
         return checks.point(name, getattr(place, "position", place))
 
-    def record(self, path: str | PathLike[str], *, every: float = 0.2) -> Any:
+    def record(self, path: str | PathLike[str], *, every: float = 0.5) -> Any:
         """Write what the AI sees and decides to a file, until the recorder that this returns is closed.
 
         Args:

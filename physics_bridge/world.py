@@ -53,5 +53,5 @@ class PymunkWorld(World):
         mirror = Mirror(space, platforms)
         super().__init__(mirror, PymunkMotors(mirror), seed, sight, solid)
 
-    def record(self, path: str | PathLike[str], *, every: float = 0.2) -> Recorder:
+    def record(self, path: str | PathLike[str], *, every: float = 0.5) -> Recorder:
         return Recorder(self, self.space, self._recorders, path, every)
