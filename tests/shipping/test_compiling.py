@@ -9,6 +9,7 @@ import zipfile
 import numpy as np
 import pytest
 
+from demos.__main__ import DEMOS
 from eqs.base.compiled.kernels import KERNELS
 from eqs.base.compiled.needs import _WAITS_FOR
 from eqs.base.compiled.workers import _spare_cores
@@ -99,6 +100,21 @@ def test_the_readmes_example_needs_no_kernel_of_paths_or_walks():
     compiled = first_start(example + "print(ready())")
     assert "rays.any_sees" in compiled
     assert not re.search("navigation|steering|cover_candidates|floors", compiled)
+
+
+@pytest.mark.parametrize("name", [name for name in DEMOS if name != "map"])
+def test_no_frame_of_a_demo_waits_for_a_kernel(name):
+    program = f"""
+import argparse, importlib
+package, parser = importlib.import_module("demos.{name}"), argparse.ArgumentParser()
+getattr(package, "add_arguments", id)(parser)
+demo = package.make(parser.parse_args({["--agents", "20"] if name == "crowd" else []}, argparse.Namespace(seed=0)))
+before = ready()
+for _ in range(120):
+    demo.step(1 / 60)
+print(sorted(ready() - before))
+"""
+    assert first_start(program) == "[]"
 
 
 def test_a_call_that_nothing_announced_waits_once_for_its_whole_kind():

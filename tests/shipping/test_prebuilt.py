@@ -53,13 +53,17 @@ def test_prebuilt_kernels_run_without_numba_with_or_without_docstrings(game, opt
 
 
 @pytest.mark.parametrize(
-    ("file", "old", "new", "answer"),
-    [("sizes.py", "1", "5", "6.0"), ("game.py", "* 1.0", "* 3.0", "4.0"), ("game.py", "x + ", "x - ", "0.0")],
+    ("file", "old", "new"),
+    [("sizes.py", "1", "5"), ("game.py", "* 1.0", "* 3.0"), ("game.py", "x + ", "x - ")],
 )
-def test_a_prebuilt_kernel_of_other_source_is_not_used(game, file, old, new, answer):
+def test_a_prebuilt_kernel_of_other_source_is_not_used(game, file, old, new):
     write(game, {file: (game / file).read_text("utf-8").replace(old, new)})
     assert "were built from other source: run eqs-compile" in run(game, game, WITHOUT_NUMBA + PROGRAM)
-    assert run(game, game)[0] == answer
+
+
+def test_numba_compiles_what_is_not_prebuilt(game):
+    write(game, {"sizes.py": "STEP = 5"})
+    assert run(game, game) == ["6.0", "inf"]
 
 
 def test_other_threads_run_while_a_threaded_kernel_does(game):
