@@ -17,19 +17,17 @@ _EVERYTHING = ShapeFilter()
 class PymunkWorld(World):
     """Answers queries about a space that the game owns and steps.
 
-        Args:
-            space: Each frame, call `space.step(dt)` and then `world.update(dt)`.
-            seed: Of every agent's random stream.
-            sight: Chooses, by pymunk's own rule, which shapes block sight. Sensors never do.
-            solid: The same, for standing and walking.
-            one_way: The collision type, or several, of the platforms that the game's handler makes one-way.
+    Args:
+        space: Each frame, call `space.step(dt)` and then `world.update(dt)`.
+        seed: Of every agent's random stream.
+        sight: Chooses, by pymunk's own rule, which shapes block sight. Sensors never do.
+        solid: The same, for standing and walking.
+        one_way: The collision type, or several, of the platforms that the game's handler makes one-way.
 
-        >>> from os import PathLike
-
-    from pymunk import Body
-        >>> world = PymunkWorld(Space())
-        >>> world.add(Body(), name="guard", team="guards")
-        <Thing 0 'guard'>
+    >>> from pymunk import Body
+    >>> world = PymunkWorld(Space())
+    >>> world.add(Body(), name="guard", team="guards")
+    <Thing 0 'guard'>
     """
 
     def __init__(

@@ -208,7 +208,7 @@ def test_it_side_steps_on_the_side_where_there_is_room(level, side):
 
 @pytest.mark.parametrize("count", [3, 4, 12])
 def test_a_ring_of_walkers_crosses_through_its_centre(level, count):
-    places = [pymunk.Vec2d.from_polar(8, math.tau * index / count) for index in range(count)]
+    places = [pymunk.Vec2d(8, 0).rotated(math.tau * index / count) for index in range(count)]
     brains = [level.send(level.actor(place), -place) for place in places]
     assert level.play_all(brains) == [SUCCESS] * count
     assert max(brain.time for brain in brains) < 2.5 * 16 / 3
