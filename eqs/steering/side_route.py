@@ -129,7 +129,7 @@ def is_on_route(mover: Mover, u: float, h: float) -> bool:
 
 @inner
 def _rejoin(mover: Mover, u: float, h: float) -> bool:
-    """Find the leg on foot that it is on: the first ahead, or failing that the nearest. Returns whether there is one."""
+    """Find the leg on foot that it is on: the first ahead, or else the nearest. Returns whether there is one."""
     walker, best, least = mover.walker, -1, math.inf
     corner = walker.corner
     while (
