@@ -22,8 +22,8 @@ def level(columns: int, rows: int) -> tuple[Stage, list[tuple[float, float]]]:
     stage, draw, places = Stage(), Random(0), []
     for column in range(columns):
         for row in range(rows):
-            left, top = 190 * column + 95 * (row % 2) + draw.uniform(0, 30), 75 * row + draw.uniform(-15, 15)
-            stage.box(left, top - 12, left + draw.uniform(70, 130), top)
+            left, top = 190 * column + 95 * (row % 2) + draw.uniform(0, 30), 80 * row + draw.uniform(-12, 12)
+            stage.box(left, top - 12, left + draw.uniform(60, 90), top)
             places.append((left + 35, top))
     return stage, places
 
@@ -51,9 +51,8 @@ def cover(columns: int, rows: int, gravity: bool, jump: float) -> tuple[float, f
     if not gravity:
         stage.space.gravity = 0, 0
     agent, enemy = stage.actor(0, 0, stage.gait(200, jump=jump)), stage.actor(0, team="thieves")
-    query = EnvQuery(CoverSpots(enemy, Agent, radius=300, offset=30, spacing=30)).score(
-        PathDistance(), Score.lower()
-    )
+    places_to_hide = CoverSpots(enemy, Agent, radius=300, offset=30, spacing=30)
+    query = EnvQuery(places_to_hide).score(PathDistance(), Score.lower())
     times: list[list[float]] = [[], []]
     spots = 0
     for samples in times:
@@ -61,7 +60,7 @@ def cover(columns: int, rows: int, gravity: bool, jump: float) -> tuple[float, f
             put(stage, agent, places[number])
             put(stage, enemy, places[number + rows])
             samples.append(seconds(lambda: query.run(agent)))
-            spots += len(query.generator.positions(agent))
+            spots += len(places_to_hide.positions(agent))
     return sum(times[0]) / 40, sum(times[1]) / 40, spots / 80
 
 
