@@ -1,7 +1,8 @@
 """In random platform levels, is `PathDistance` too cautious? A brute-force search in pymunk says what can be reached.
 
 From each place where a body has come to stand, copies of it walk and jump both ways at several speeds and heights.
-Each holds its speed across, so it may slide up a wall or along a ceiling, which no route does.
+Each holds its speed across, with a force of up to its weight, so it may slide
+up a wall or along a ceiling, which no route does.
 
 python -m benchmarks.side_reach [--levels 1000]
 """
@@ -10,6 +11,7 @@ import argparse
 import math
 from itertools import product
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 from pymunk import Body, ShapeFilter, batch
@@ -21,51 +23,57 @@ from eqs.base.checks import Point
 RATE = 60
 CELL = 12
 """Places this near each other count as one."""
-SPEEDS, HEIGHTS = (-1, -0.5, -0.2, 0.2, 0.5, 1), (0.45, 1)
+SPEEDS, HEIGHTS = (-1, -0.5, -0.2, 0.2, 0.5, 1), (0, 0.45, 1)
 """As shares of the gait's."""
 SIZE = (24, 40)
 
 
-def tried_from(stage: Stage, places: list[Point], form: str, speed: float, jump: float) -> list[Point]:
-    """Where all the moves from some places end. The stage is in pixels with y down."""
-    moves = [*product(SPEEDS, HEIGHTS), *product(SPEEDS, [0])]
-    bodies, wanted = [], []
-    for (x, y), (share, height) in product(places, moves):
-        bodies.append(body := stage.body(x, 0, form, size=SIZE, friction=0))
-        # Less half a step's gravity, so that the stepped jump is as high as the gait's and no higher.
-        rising = height and math.sqrt(2 * GRAVITY * jump * height) - GRAVITY / RATE / 2
-        body.position, body.velocity = stage.at(x, y), stage.at(0, rising)
+class Move(NamedTuple):
+    start: Point
+    speed: float
+    height: float
+    """Of its jump, or 0 if it walks."""
+
+
+def play(stage: Stage, moves: list[Move], form: str) -> dict[Point, Move]:
+    """Where each move ends on a floor. The stage is in pixels with y down."""
+    going, ends, buffer = {}, {}, batch.Buffer()
+    for move in moves:
+        body = stage.body(0, 0, form, size=SIZE, friction=0)
+        # Less half a step's gravity, so that the stepped jump is as high as it should be and no higher.
+        rising = move.height and math.sqrt(2 * GRAVITY * move.height) - GRAVITY / RATE / 2
+        body.position, body.velocity = stage.at(*move.start), stage.at(move.speed, rising)
         for shape in body.shapes:
             shape.filter = ShapeFilter(group=1)
-        wanted.append((body.id, share * speed, x, height))
-    going, ends, buffer = dict(zip((row[0] for row in wanted), bodies, strict=True)), [], batch.Buffer()
-    known = np.array(sorted(wanted))
+        going[body.id] = body, move
+    known = np.array(
+        sorted((key, move.speed, move.start[0], move.height) for key, (_, move) in going.items())
+    )
     for step in range(2 * RATE):
-        ids, places_now = read(stage, buffer, batch.BodyFields.POSITION)
-        _, velocities = read(stage, buffer, batch.BodyFields.VELOCITY)
-        rows = known[np.searchsorted(known[:, 0], ids).clip(max=len(known) - 1)]
-        _, forces = read(stage, buffer, batch.BodyFields.FORCE, copy=False)
-        forces[:, 0] = (rows[:, 1] - velocities[:, 0]) * RATE
+        ids, places = read(stage, buffer, batch.BodyFields.POSITION)
+        before = read(stage, buffer, batch.BodyFields.VELOCITY)[1]
+        _, speeds, starts, heights = known[np.searchsorted(known[:, 0], ids).clip(max=len(known) - 1)].T
+        forces = read(stage, buffer, batch.BodyFields.FORCE, copy=False)[1]
+        forces[:, 0] = np.clip((speeds - before[:, 0]) * RATE, -GRAVITY, GRAVITY)
         batch.set_space_bodies(stage.space, batch.BodyFields.FORCE, buffer)
         stage.space.step(1 / RATE)
-        held_up = read(stage, buffer, batch.BodyFields.VELOCITY)
-        after = dict(zip(held_up[0].tolist(), held_up[1][:, 1].tolist(), strict=True))
-        moved = np.where(rows[:, 3] > 0, step > 3, np.abs(places_now[:, 0] - rows[:, 2]) > CELL * 0.75)
-        for body_id, before, low in zip(
-            ids[moved].tolist(),
-            velocities[moved, 1].tolist(),
-            (places_now[moved, 1] > 200).tolist(),
-            strict=True,
-        ):
-            body = going.get(body_id)
-            if body is not None and (
-                low or (after[body_id] < before + 0.9 * GRAVITY / RATE and stands(body))
+        held = read(stage, buffer, batch.BodyFields.VELOCITY)[1][:, 1] < before[:, 1] + 0.9 * GRAVITY / RATE
+        moved = np.where(heights > 0, step > 3, np.abs(places[:, 0] - starts) > 0.75 * CELL)
+        for key in ids[(held & moved) | (places[:, 1] > 200)].tolist():
+            body, move = going.get(key, (None, None))
+            if (
+                body is not None
+                and move is not None
+                and ((depths := floor_contacts(body)) or body.position.y > 200)
             ):
-                ends += [] if low else [rested(stage, body)]
-                stage.space.remove(going.pop(body_id), *body.shapes)
+                x, y = stage.pixels(body.position)
+                # A round body may be pressed up over a corner, onto a floor that is higher than it jumped.
+                if depths and y + max(depths) - move.start[1] <= max(move.height, CELL):
+                    ends[x, y + max(depths)] = move
+                stage.space.remove(going.pop(key)[0], *body.shapes)
         if not going:
             break
-    for body in going.values():
+    for body, _ in going.values():
         stage.space.remove(body, *body.shapes)
     return ends
 
@@ -92,17 +100,8 @@ def floor_contacts(body: Body) -> list[float]:
     return depths
 
 
-def stands(body: Body) -> bool:
-    return bool(floor_contacts(body))
-
-
-def rested(stage: Stage, body: Body) -> Point:
-    x, y = stage.pixels(body.position)
-    return x, y + max(floor_contacts(body))
-
-
-def trial(seed: int) -> tuple[int, int]:
-    """How many flat tops the search stood on, and how many of those `PathDistance` has a way to."""
+def trial(seed: int) -> tuple[int, int, list[str]]:
+    """How many flat tops the search stood on, how many of those `PathDistance` has a way to, and what it missed."""
     draw, stage = Random(seed), Stage()
     tops = furnish(stage, draw)
     form, speed, jump = (
@@ -111,33 +110,44 @@ def trial(seed: int) -> tuple[int, int]:
         draw.uniform(45, 120),
     )
     half = SIZE[form != "disc"] / 2
-    stood = {(round(30 / CELL), round(half / CELL)): (30.0, half)}
-    waiting = list(stood.values())
+    cells, waiting, stood = set(), [(30.0, half)], {}
     while waiting:
-        batch_of, waiting = waiting[:12], waiting[12:]
-        for x, y in tried_from(stage, batch_of, form, speed, jump):
-            if (cell := (round(x / CELL), round(y / CELL))) not in stood:
-                stood[cell] = x, y
+        starts, waiting = waiting[:12], waiting[12:]
+        moves = [
+            Move(at, share * speed, height * jump) for at, share, height in product(starts, SPEEDS, HEIGHTS)
+        ]
+        for (x, y), move in play(stage, moves, form).items():
+            if (cell := (round(x / CELL), round(y / CELL))) not in cells:
+                cells.add(cell)
                 waiting.append((x, y))
-    agent, reached, called = stage.actor(30, 0, stage.gait(speed, jump=jump), form=form, size=SIZE), 0, 0
+                stood[x, y] = move
+    agent = stage.actor(30, 0, stage.gait(speed, jump=jump), form=form, size=SIZE)
+    reached, missed = 0, []
     for left, right, top in tops:
-        if spots := [
-            stage.at(x, y) for x, y in stood.values() if left <= x <= right and abs(y - half - top) < 1
-        ]:
+        if spots := [(x, y) for x, y in stood if left <= x <= right and abs(y - half - top) < 1]:
             reached += 1
-            called += bool(np.isfinite(PathDistance().values(agent, spots)).any())
-    return reached, called
+            if np.isnan(PathDistance().values(agent, [stage.at(*spot) for spot in spots])).all():
+                missed.append(spots[0])
+    numbers = (np.round([*stood[spot].start, *stood[spot][1:], *spot], 1).tolist() for spot in missed)
+    lines = ["({}, {}) at {} with a jump of {} to ({}, {})".format(*each) for each in numbers]
+    return reached, reached - len(missed), [f"{form}, from {line}" for line in lines]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--levels", type=int, default=1000)
-    counts = np.array([trial(seed) for seed in range(parser.parse_args().levels)])
-    reached, called = counts.sum(axis=0)
+    parser.add_argument(
+        "--misses", action="store_true", help="list the move that found each floor that was missed"
+    )
+    args, reached, called = parser.parse_args(), 0, 0
+    for seed in range(args.levels):
+        here, promised, misses = trial(seed)
+        reached, called = reached + here, called + promised
+        for miss in misses if args.misses else ():
+            print(f"level {seed}: {miss}")
     print(
         f"{called} of the {reached} floors that the search reached are called reachable ({called / reached:.2%})"
     )
-    print(f"levels in which some are not: {np.flatnonzero(counts[:, 1] < counts[:, 0]).tolist()}")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ should have in the middle of the step.
 import math
 
 from eqs.base.compiled import Row, inner
-from eqs.navigation.side.arcs import Span, flight_time, jump_lifts, lowest_lift
+from eqs.navigation.side.arcs import Span, flight_time, jump_lift
 from eqs.navigation.side.build import LEVEL_ENOUGH, clamp, distance, to_frame
 from eqs.navigation.side.motion import fall, first_hit, freed, ground
 from eqs.navigation.side.terrain import FENCE, Terrain, velocity_of
@@ -140,12 +140,7 @@ def _lift(terrain: Terrain, mover: Mover, first: int, end: int, span: Span) -> f
     """It may use up half of the margin that the plan left."""
     build = mover.build
     build.margin /= 2
-    least, most = jump_lifts(build, span.run, span.rise, build.speed * 1.02)
-    lift = lowest_lift(terrain, first, end, span, least, most)
-    if (
-        lift != lift and build.jump > span.rise
-    ):  # Under a ceiling, a jump from a little aside may have to be lower.
-        lift = lowest_lift(terrain, first, end, span, 0.9 * least, min(least, most))
+    lift = jump_lift(terrain, first, end, span, build.speed * 1.02)
     build.margin *= 2
     return lift
 

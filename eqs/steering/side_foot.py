@@ -71,7 +71,7 @@ def walk_on(
         stride.pace, walker.blocker, walker.held_back = 0.0, body, False
     elif walker.driven and to_h - stride.h > build.sink + build.margin and walker.stalled > _SNAGGED:
         # The game's controller has not got it over a lip, so it hops.
-        stride.aim_u, stride.aim_h = to_u + way * build.margin, to_h
+        stride.aim_u, stride.aim_h = to_u + way * build.width / 2, to_h
         launch(mover, stride.pace, math.sqrt(2 * build.gravity * (max(to_h - h, 0.0) + 2 * build.margin)), h)
 
 

@@ -266,8 +266,8 @@ def _approach(
             )
             there = abs(left) <= margin / 4 or (there and walker.stalled > SNAG / 3)
             outcome = NO_FLIGHT if slow else take_off(around, walkers, terrain, mover, nearby.end, stop, u, h)
-            if outcome >= 0:
-                walker.blocker = outcome
+            if outcome != NO_FLIGHT:
+                walker.blocker = max(outcome, -1)
                 return 0.0
             if outcome == NO_FLIGHT and (there or kind == DROP):
                 ask(mover, STRAYED)

@@ -91,6 +91,18 @@ def test_a_game_s_own_controller_is_told_when_to_jump(level):
     assert wishes[-1].velocity == (0, 0)
 
 
+def test_a_controller_that_has_one_height_of_jump_and_is_slow_to_turn_gets_there(level):
+    def drive(thing, wish):
+        across, up = level.pixels(thing.body.velocity)
+        across += min(max(level.pixels(wish.velocity)[0] - across, -30), 30)
+        thing.body.velocity = level.at(across, math.sqrt(2 * 900 * 75) if wish.jump else up)
+
+    goal = course(level)
+    assert level.play(
+        level.send(level.actor(0, 0, level.gait(jump=75, accel=1800, drive=drive), friction=0), *goal)
+    )
+
+
 @pytest.mark.parametrize("impulse", [(-300, 0), (200, 200), (0, 400)])
 def test_it_recovers_from_a_shove(level, impulse):
     level.ground(-300, 300, 380, 600)
@@ -298,5 +310,5 @@ def test_in_random_levels_it_reaches_what_it_was_promised(rate):
 
 
 def test_what_a_brute_force_search_reaches_is_promised():
-    reached, called = side_reach.trial(0)
+    reached, called, _ = side_reach.trial(0)
     assert called == reached > 3

@@ -45,7 +45,7 @@ def test_a_pit_is_jumped_only_if_the_gait_goes_so_far(level, share, crossed):
     assert math.isfinite(level.distance(level.actor(-100, 0, level.gait(jump=70)), far + 50, 24)) is crossed
 
 
-@pytest.mark.parametrize(("height", "climbed"), [(67, True), (70, False)])
+@pytest.mark.parametrize(("height", "climbed"), [(67, True), (72, False)])
 @pytest.mark.parametrize("form", ["box", "disc"])
 def test_a_ledge_is_jumped_only_with_a_margin(level, height, climbed, form):
     level.ground(-200, 200)

@@ -60,23 +60,42 @@ def jump_lifts(build: Row, run: float, rise: float, speed: float) -> tuple[float
     spare = build.jump - max(rise, 0.0)
     if spare < build.margin or rise < -build.drop - build.touch:
         return math.inf, 0.0
-    # Where it can, it clears both ends by enough for a game's own controller to fall a little short.
-    least = lift_for(max(rise, 0.0) + min(spare, max(build.height / 6, rise / 8)), rise)
-    return max(least, build.gravity / 2 * (run / speed) ** 2), lift_for(build.jump, rise) * (1 + 1e-9)
+    least = max(lift_for(max(rise, 0.0) + build.margin, rise), build.gravity / 2 * (run / speed) ** 2)
+    return least, lift_for(build.jump, rise) * (1 + 1e-9)
+
+
+@inner
+def easy_lift(build: Row, rise: float) -> float:
+    """Of a jump that clears both ends by enough to fall a little short, or else of its highest."""
+    return lift_for(min(max(rise, 0.0) + max(build.height / 6, rise / 8), build.jump), rise)
+
+
+@inner
+def jump_lift(terrain: Terrain, first: int, end: int, span: Span, speed: float) -> float:
+    """Of the lowest easy jump that clears the listed obstacles, or else of any; NaN if there is none."""
+    build = terrain.builds[0]
+    least, most = jump_lifts(build, span.run, span.rise, speed)
+    lift = lowest_lift(terrain, first, end, span, least, most)
+    if lift < most and lift < easy_lift(build, span.rise):
+        easy = lowest_lift(terrain, first, end, span, easy_lift(build, span.rise), most)
+        return easy if easy == easy or build.plunge else lift
+    return lift
 
 
 @inner
 def lowest_lift(terrain: Terrain, first: int, end: int, span: Span, least: float, most: float) -> float:
     """The least lift from `least` to `most` whose flight clears the listed obstacles; NaN if none does."""
-    build, vertices, lift = terrain.builds[0], terrain.vertices, least
+    build, vertices, found, lift = terrain.builds[0], terrain.vertices, terrain.found, least
     left, right = min(span.u, span.u + span.run), max(span.u, span.u + span.run)
     floor = span.h + min(span.rise, 0.0) + 2 * build.touch
     raised = True
     while raised and lift <= most:
         raised = False
-        for row in terrain.found[first:end]:
-            obstacle = terrain.obstacles[row]
+        for k in range(first, end):
+            obstacle = terrain.obstacles[found[k]]
             if obstacle.x1 <= left or obstacle.x0 >= right or obstacle.y1 <= floor:
+                continue
+            if obstacle.y0 > span.h + apex_of(span.rise, lift) + build.margin:
                 continue
             if obstacle.kind == ONE_WAY:
                 start = _comes_over(build, obstacle, vertices, span, lift)
@@ -85,7 +104,8 @@ def lowest_lift(terrain: Terrain, first: int, end: int, span: Span, least: float
             needed = _lift_over(build, obstacle, vertices, span, start) if start < 1 else 0.0
             if needed > lift:
                 lift, raised = needed, True
-                if lift > most:
+                if lift > most:  # It is the likeliest to be in the way of the next try too.
+                    found[first], found[k] = found[k], found[first]
                     break
     return lift if lift <= most else math.nan
 
@@ -99,8 +119,6 @@ def _shares(span: Span, u0: float, u1: float) -> tuple[float, float]:
 
 @inner
 def _passes_under(build: Row, obstacle: Row, vertices: Vertices, span: Span, lift: float) -> bool:
-    if obstacle.y0 > span.h + apex_of(span.rise, lift) + build.margin:
-        return True
     aside, top = build.margin / abs(span.run), 0.5 + span.rise / (2 * lift)
     for k in range(obstacle.first, obstacle.first + obstacle.count):
         vertex = vertices[k]
@@ -136,7 +154,11 @@ def _lift_over(build: Row, obstacle: Row, vertices: Vertices, span: Span, start:
     """The least lift that is above an obstacle from a share on. A flight bulges up, so only corners can touch it."""
     for end in range(obstacle.kind == ONE_WAY, 2):
         u, h = span.u + end * span.run, span.h + end * span.rise
-        if obstacle.x0 < u < obstacle.x1 and top_at(obstacle, vertices, u)[0] > h + 2 * build.touch:
+        if (
+            obstacle.x0 < u < obstacle.x1
+            and obstacle.y1 > h + 2 * build.touch
+            and top_at(obstacle, vertices, u)[0] > h + 2 * build.touch
+        ):
             return math.inf
     aside, lift = build.margin / abs(span.run), 0.0
     for vertex in vertices[obstacle.first : obstacle.first + obstacle.count]:

@@ -10,7 +10,7 @@ from eqs.geometry.cover_candidates import CoverSizes
 from eqs.geometry.geometry import Geometry
 from eqs.navigation.side import search, standing, tracing
 from eqs.navigation.side.build import MOST_CORNERS, build_of, fenced, framed, normals, unframed
-from eqs.navigation.side.tables import ENTRY, EXIT, FLOOR, LABEL, PLACE, STATE, Places, Tables
+from eqs.navigation.side.tables import ENTRY, EXIT, FLOOR, LABEL, PATH, PLACE, STATE, Places, Tables
 from eqs.navigation.side.terrain import ABSENT, FENCE, YIELDING, Terrain, most_vertices, terrain_for
 from eqs.navigation.trip import Walker
 
@@ -31,6 +31,7 @@ class Chart:
     tables: Tables
     _epoch: int
     _revision: int
+    _still_revision: int
 
     def __init__(self, geometry: Geometry, walker: Walker, zones: tuple[Core, ...] = ()) -> None:
         self._shapes, self._zones = geometry.physics.shapes, zones
@@ -53,6 +54,8 @@ class Chart:
         shapes, terrain = self._shapes, self.terrain
         if self._revision == shapes.revision:
             return
+        if self._still_revision != shapes.still_revision:
+            return self._clear()
         if terrain.level is not shapes.level or terrain.poses is not shapes.poses:
             free = len(terrain.vertices) - self.build["used"]
             if len(terrain.level.shapes) != len(shapes.level.shapes) or free < most_vertices(
@@ -64,17 +67,18 @@ class Chart:
 
     def _catch_up(self) -> None:
         self._revision = self._shapes.revision
-        if self._epoch != (epoch := search.catch_up(self.terrain, self.tables, self._shapes.still_revision)):
+        if self._epoch != (epoch := search.catch_up(self.terrain, self.tables)):
             self._epoch, self.searcher = epoch, None
 
     def _clear(self) -> None:
         shapes, room = self._shapes, self._room
-        self.build["used"] = self._epoch = 0
+        self.build["used"], self._epoch, self._still_revision = 0, 0, shapes.still_revision
         self.terrain = terrain_for(shapes.level, shapes.poses, self._builds, self._roles, len(self._zones))
         self.tables = Tables(
             np.zeros(1, STATE),
             np.empty(2 * room, FLOOR),
-            np.empty(12 * room, EXIT),
+            np.empty(16 * room, EXIT),
+            np.empty(4 * room, PATH),
             np.empty(2 * room, LABEL),
             np.empty(4 * room, ENTRY),
             np.empty(len(self.terrain.obstacles) + 2, ENTRY),

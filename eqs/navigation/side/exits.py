@@ -3,12 +3,14 @@
 import math
 
 from eqs.base.compiled import Row, inner
-from eqs.navigation.side.arcs import apex_of, flight_time, jump_lifts, lift_for
+from eqs.geometry.index import gather
+from eqs.geometry.tables import Blocking, Level
+from eqs.navigation.side.arcs import apex_of, easy_lift, flight_time, jump_lifts, lift_for
 from eqs.navigation.side.build import STEEPEST, clamp, distance
-from eqs.navigation.side.floors import SLIVER, ends_of, floors_of, hash_of
+from eqs.navigation.side.floors import SLIVER, ends_of, floors_of
 from eqs.navigation.side.motion import fall, is_clear, trail_length
-from eqs.navigation.side.tables import DROP, FALL, JUMP, OPEN, STEP, UNTRIED, Tables, height_on
-from eqs.navigation.side.terrain import ONE_WAY, Terrain, bottom, near, obstacle_of
+from eqs.navigation.side.tables import DROP, FALL, JUMP, STEP, UNTRIED, Tables, height_on, mixed, open_exit
+from eqs.navigation.side.terrain import ONE_WAY, Terrain, bottom, near, obstacle_of, region
 
 _RAYS = 16
 """The flights off a ledge, from the slowest drop to the longest jump, that look for the floors far below."""
@@ -49,11 +51,22 @@ def _reach(build: Row, depth: float) -> float:
 
 @inner
 def _hash_of_ground(terrain: Terrain, floor: Row) -> int:
-    build, (low, high) = terrain.builds[0], _heights(floor)
+    """A change among the still shapes clears the whole chart, so only the loose ones count here."""
+    build, level, (low, high), total = terrain.builds[0], terrain.level, _heights(floor), 1
     lowest = max(floor.low, min(bottom(terrain), low))
     reach = _reach(build, high - lowest)
-    left, right = min(floor.left, floor.u0 - reach), max(floor.right, floor.u1 + reach)
-    return hash_of(terrain, 0, near(terrain, 0, left, lowest, right, high + _headroom(build)))
+    box = region(
+        build,
+        min(floor.left, floor.u0 - reach),
+        lowest,
+        max(floor.right, floor.u1 + reach),
+        high + _headroom(build),
+    )
+    loose = Level(level.shapes, level.corners, level.sizes, level.loose, level.loose)
+    solid, found = Blocking(build.group, build.categories, build.mask, build.actors, 1), terrain.found
+    for row in found[: gather(loose, solid, build.clutter, build.skip, box, found, len(found))]:
+        total += mixed(row, level.shapes[row].stamp)
+    return total
 
 
 @inner
@@ -85,16 +98,17 @@ def _list_exits(terrain: Terrain, tables: Tables, floor: Row) -> None:
     near_low = floor.low
     end = near(terrain, 0, floor.left, floor.low, floor.right, high + _headroom(build))
     for row in terrain.found[:end]:
-        floors_of(terrain, tables, row, end)
+        if terrain.obstacles[row].epoch != tables.states[0].epoch:
+            floors_of(terrain, tables, row, end)
     for way in (-1, 1):
         joined, firmly = _add_steps(terrain, tables, floor, way, end)
         walled = floor.walled1 if way > 0 else floor.walled0
         runs_off = not walled and not firmly and (floor.firm != 0 or not joined)
         if not walled and not joined:
             _add_fall(terrain, tables, floor, way, end)
-        if floor.firm or runs_off:
+        if runs_off or _will_do(build, floor, -way):
             for row in terrain.found[:end]:
-                _add_flights(terrain, tables, floor, way, row, runs_off)
+                _add_flights(build, tables, floor, way, terrain.obstacles[row], runs_off)
         if runs_off:
             _look_down(terrain, tables, floor, way, near_low, end)
 
@@ -107,8 +121,7 @@ def _add(tables: Tables, kind: int, way: int, target: int) -> Row:
     else:
         state.full = 1
     added = tables.exits[state.exits - 1]
-    added.kind, added.way, added.floor, added.priced = kind, way, target, 0
-    added.state = OPEN if kind < DROP else UNTRIED
+    added.kind, added.way, added.floor, added.state = kind, way, target, UNTRIED
     return added
 
 
@@ -117,9 +130,11 @@ def _add_steps(terrain: Terrain, tables: Tables, floor: Row, way: int, end: int)
     """Returns whether the floor's end leads on to another, and whether to a firm one."""
     build, (begins, ends) = terrain.builds[0], ends_of(floor, way)
     joined = firmly = False
-    slack, most = SLIVER * build.touch, build.step + build.sink
+    slack, most, (low, high) = SLIVER * build.touch, build.step + build.sink, _heights(floor)
     for row in terrain.found[:end]:
         obstacle = terrain.obstacles[row]
+        if obstacle.y1 < low - most - build.radius or obstacle.y0 > high + most:
+            continue
         for target in range(obstacle.first_floor, obstacle.first_floor + obstacle.floors):
             other = tables.floors[target]
             other_begins, other_ends = ends_of(other, way)
@@ -153,7 +168,7 @@ def _add_step(
             return False
         if not is_clear(terrain, 0, end, slack, u, high, to_u - u, 0.0):
             return False
-    step = _add(tables, STEP, way, target)
+    step = open_exit(tables, _add(tables, STEP, way, target))
     step.from_u, step.to_u, step.length = u, to_u, distance(gap, rise)
     return True
 
@@ -178,23 +193,26 @@ def _add_fall(terrain: Terrain, tables: Tables, floor: Row, way: int, first: int
         for target in range(low, high):
             other = tables.floors[target]
             if other.u0 - slack <= to_u <= other.u1 + slack and abs(height_on(other, to_u) - to_h) <= slack:
-                added = _add(tables, FALL, way, target)
+                added = open_exit(tables, _add(tables, FALL, way, target))
                 added.from_u, added.to_u, added.length = edge, clamp(to_u, other.u0, other.u1), length
                 added.u, added.h = u, h
 
 
 @inner
-def _add_flights(terrain: Terrain, tables: Tables, floor: Row, way: int, row: int, runs_off: bool) -> None:
+def _will_do(build: Row, floor: Row, inward: int) -> bool:
+    """For one end of a jump. The first bend of a rounded corner will, for a walker that lands exactly."""
+    return bool(floor.firm or (0 < floor.slope * inward < 0.5 and not build.plunge))
+
+
+@inner
+def _add_flights(build: Row, tables: Tables, floor: Row, way: int, obstacle: Row, runs_off: bool) -> None:
     """Add the drops and jumps to an obstacle's floors that are not plainly out of reach."""
-    build, obstacle, (begins, ends) = terrain.builds[0], terrain.obstacles[row], ends_of(floor, way)
+    begins, ends = ends_of(floor, way)
     for target in range(obstacle.first_floor, obstacle.first_floor + obstacle.floors):
         other = tables.floors[target]
         other_begins, other_ends = ends_of(other, way)
-        if (
-            not other.firm
-            or other_ends <= begins + build.margin
-            or (other.row == floor.row and other.u0 == floor.u0)
-        ):
+        same = other.row == floor.row and other.u0 == floor.u0
+        if other_ends <= begins + build.margin or same or not _will_do(build, other, way):
             continue
         start, stop = max(begins, other_begins), min(ends, other_ends)
         middle = way * (start + stop) / 2
@@ -202,45 +220,52 @@ def _add_flights(terrain: Terrain, tables: Tables, floor: Row, way: int, row: in
             if obstacle.kind == ONE_WAY:
                 hops = min(math.ceil((stop - start) / (4 * build.width)), _MOST_HOPS)
                 for hop in range(hops):
-                    at = start + (stop - start) * hop / hops
-                    at = max(at, min(begins + 2 * build.margin, stop))
-                    _add_flight(terrain, tables, floor, way, target, JUMP, at, at)
+                    at = max(start + (stop - start) * hop / hops, min(begins + 2 * build.margin, stop))
+                    _add_jump(build, tables, floor, way, target, at, at)
             elif other_begins > begins:
-                _add_flight(terrain, tables, floor, way, target, JUMP, other_begins, other_begins)
+                _add_jump(build, tables, floor, way, target, other_begins, other_begins)
         elif other_ends > ends:
-            _add_flight(terrain, tables, floor, way, target, JUMP, ends, max(ends, other_begins))
-            if runs_off:
-                _add_flight(terrain, tables, floor, way, target, DROP, ends, max(ends, other_begins))
+            arrive = max(ends, other_begins)
+            _add_jump(build, tables, floor, way, target, ends, arrive)
+            h = height_on(floor, way * ends)
+            depth = h - _heights(other)[0]
+            if (
+                runs_off
+                and other.firm
+                and depth > build.step
+                and arrive - ends <= build.speed * flight_time(build, depth)
+            ):
+                added = _add(tables, DROP, way, target)
+                added.near_u, added.far_u = way * ends, way * arrive
+                added.least = distance(arrive - ends, height_on(other, way * arrive) - h)
 
 
 @inner
-def _add_flight(
-    terrain: Terrain,
-    tables: Tables,
-    floor: Row,
-    way: int,
-    target: int,
-    kind: int,
-    leave: float,
-    arrive: float,
+def _add_jump(
+    build: Row, tables: Tables, floor: Row, way: int, target: int, leave: float, arrive: float
 ) -> None:
-    build, other = terrain.builds[0], tables.floors[target]
-    h, run = height_on(floor, way * leave), arrive - leave
-    rise = height_on(other, way * arrive) - h
-    if kind == DROP:
-        depth = h - _heights(other)[0]
-        if depth <= build.step or run > build.speed * flight_time(build, depth):
+    other, run = tables.floors[target], arrive - leave
+    # On a slope, the nearest points may not be the best.
+    best_rise = max(_heights(other)[0] - _heights(floor)[1], -build.drop)
+    least, most = jump_lifts(build, run, best_rise, build.speed)
+    if least > most or not _will_do(build, floor, -way):
+        return
+    if not (
+        floor.firm and other.firm
+    ):  # Corners serve only to go farther or higher than would be easy without them.
+        longer, highest = jump_lifts(
+            build, run + build.radius + build.width, best_rise + build.radius / 6, build.speed
+        )
+        if longer <= highest:
             return
-        length = distance(run, rise)
-    else:
-        # On a slope, the nearest points may not be the best.
-        best_rise = max(_heights(other)[0] - _heights(floor)[1], -build.drop)
-        least, most = jump_lifts(build, run, best_rise, build.speed)
-        if not floor.firm or least > most:
-            return
-        length = distance(run, max(2 * apex_of(best_rise, least) - best_rise, abs(rise)))
-    added = _add(tables, kind, way, target)
-    added.near_u, added.far_u, added.least = way * leave, way * arrive, length
+    rise = height_on(other, way * arrive) - height_on(floor, way * leave)
+    apex = apex_of(best_rise, max(least, easy_lift(build, best_rise)))
+    added = _add(tables, JUMP, way, target)
+    added.near_u, added.far_u, added.least = (
+        way * leave,
+        way * arrive,
+        distance(run, max(2 * apex - best_rise, abs(rise))),
+    )
 
 
 @inner
@@ -263,7 +288,7 @@ def _look_down(terrain: Terrain, tables: Tables, floor: Row, way: int, top: floa
                 if landed:
                     flying &= ~landed
                     floors_of(terrain, tables, terrain.found[k], end)
-                    _add_flights(terrain, tables, floor, way, terrain.found[k], landed != 0)
+                    _add_flights(build, tables, floor, way, obstacle, True)
         floor.low, top = min(floor.low, low), low
     if flying:
         floor.low = min(floor.low, h - build.drop - build.touch)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from eqs.base.compiled import Floats, Ints
-from eqs.navigation.links import Link
 from eqs.navigation.route import WALK, Kind, Leg, Route, Status
 from eqs.navigation.side import search, tracing
 from eqs.navigation.side.chart import Chart
@@ -16,7 +15,7 @@ from eqs.navigation.side.tolls import Tolls
 from eqs.navigation.trip import UNLIMITED, Trip
 
 _TO_BEGIN, _PER_LABEL = 20, 3  # Efforts.
-_PLAIN_LEGS = {kind: WALK if kind is Kind.WALK else Leg(kind) for kind in Kind}
+_PLAIN_LEGS = [WALK if kind is Kind.WALK else Leg(kind) for kind in Kind]
 
 
 class Exploration:
@@ -154,19 +153,19 @@ class Exploration:
         if len(corners) == 1:
             corners = corners[[0, 0]]
         points = chart.in_world(corners["u"], corners["h"])
-        legs = [self._leg(*corner[2:]) for corner in corners[1:].tolist()]
+        legs = [_PLAIN_LEGS[kind] for kind in corners["kind"][1:].tolist()]
+        special = np.flatnonzero(
+            (corners["by"] >= 0) | (corners["launch_x"] != 0) | (corners["launch_y"] != 0)
+        )
+        for row, (_, _, x, y, kind, by) in zip(special.tolist(), corners[special].tolist(), strict=True):
+            if kind == Kind.LINK:
+                legs[row - 1] = Leg(Kind.LINK, link=self._trip.walker.links[(by - self._goals.stop) // 2])
+            else:
+                legs[row - 1] = Leg(legs[row - 1].kind, by, None, (x, y))
         route = Route(points, float(place["cost"]), status, legs)
         if self._tolls is not None and route.cost > self._tolls.most:
             route.cost = self._tolls.cost_of(route)
         return route
-
-    def _leg(self, launch_x: float, launch_y: float, kind: int, by: int) -> Leg:
-        if kind == Kind.LINK:
-            link: Link = self._trip.walker.links[(by - self._goals.stop) // 2]
-            return Leg(Kind.LINK, link=link)
-        if by < 0 and not launch_x and not launch_y:
-            return _PLAIN_LEGS[kind]  # type: ignore[index]
-        return Leg(Kind(kind), by, launch=(launch_x, launch_y))
 
     @staticmethod
     def _chain(chart: Chart, label: int) -> Ints:

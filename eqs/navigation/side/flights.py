@@ -6,10 +6,10 @@ Points well inside both floors come first, since those forgive the most. Distanc
 import math
 
 from eqs.base.compiled import Row, inner
-from eqs.navigation.side.arcs import Span, arc_length, flight_time, jump_lifts, lowest_lift
-from eqs.navigation.side.build import clamp
+from eqs.navigation.side.arcs import Span, arc_length, flight_time, jump_lift, lift_for, lowest_lift
+from eqs.navigation.side.build import clamp, distance
 from eqs.navigation.side.floors import ends_of
-from eqs.navigation.side.tables import DROP, OPEN, SHUT, height_on
+from eqs.navigation.side.tables import DROP, SHUT, Tables, height_on, open_exit
 from eqs.navigation.side.terrain import Terrain, near
 
 _TRIES = 8
@@ -17,22 +17,28 @@ _GRIP = 0.9  # The share of its acceleration that a plan counts on.
 
 
 @inner
-def try_flight(terrain: Terrain, floor: Row, flight: Row, other: Row) -> None:
+def try_flight(terrain: Terrain, tables: Tables, floor: Row, flight: Row) -> None:
     """Make an untried exit open or shut."""
-    build = terrain.builds[0]
+    build, other, path = terrain.builds[0], tables.floors[flight.floor], tables.paths[tables.states[0].paths]
     h, to_h = height_on(floor, flight.near_u), height_on(other, flight.far_u)
-    longest = flight_time(build, 4 * build.jump) + flight_time(build, max(h - to_h, 0.0))
-    spare = max(build.speed * longest - abs(flight.far_u - flight.near_u), build.width)
+    # On a slope, the nearest points may not be the best.
+    rise = min(
+        min(other.h0, height_on(other, other.u1)) - max(floor.h0, height_on(floor, floor.u1)), build.jump
+    )
+    longest = 1.001 * build.speed * flight_time(build, lift_for(build.jump, rise))
+    spare = max(longest - abs(flight.far_u - flight.near_u), build.margin)
     u0 = clamp(flight.near_u - flight.way * (spare + build.width), floor.u0, floor.u1)
     u1 = clamp(flight.far_u + flight.way * (spare + build.width), other.u0, other.u1)
     low = min(min(h, height_on(floor, u0)), min(to_h, height_on(other, u1)))
     high = max(h, height_on(floor, u0)) + build.jump + build.margin
     end = near(terrain, 0, min(u0, u1), low, max(u0, u1), high)
     if flight.kind == DROP:
-        flown = _try_drop(terrain, end, floor, flight, other, spare)
+        flown = _try_drop(terrain, end, floor, flight, other, spare, path)
     else:
-        flown = _try_jump(terrain, end, floor, flight, other, spare)
-    flight.state = OPEN if flown else SHUT
+        flown = _try_jump(terrain, end, floor, flight, other, spare, path)
+    flight.state = SHUT
+    if flown:
+        open_exit(tables, flight)
 
 
 @inner
@@ -40,11 +46,13 @@ def _inset(build: Row, attempt: int, ease: float, least: float, spare: float) ->
     """How far from the nearest point to try: with ease, then barely, then ever farther until `spare` is used up."""
     if attempt < 2:
         return least if attempt else ease
-    return ease + spare * ((attempt - 1) / (_TRIES - 2)) ** 2
+    return (ease if spare > 2 * ease else least) + spare * ((attempt - 1) / (_TRIES - 1.5)) ** 2
 
 
 @inner
-def _try_jump(terrain: Terrain, end: int, floor: Row, flight: Row, other: Row, spare: float) -> bool:
+def _try_jump(
+    terrain: Terrain, end: int, floor: Row, flight: Row, other: Row, spare: float, path: Row
+) -> bool:
     build, way = terrain.builds[0], flight.way
     (begins, ends), (other_begins, other_ends) = ends_of(floor, way), ends_of(other, way)
     earliest = min(begins + build.margin, (begins + ends) / 2)
@@ -59,18 +67,20 @@ def _try_jump(terrain: Terrain, end: int, floor: Row, flight: Row, other: Row, s
             backs = min(backs, max(back + 1, 2)) if leave <= earliest else backs
             fronts = min(fronts, max(front + 1, 2)) if arrive >= latest else fronts
             leave, arrive = max(leave, earliest), min(arrive, latest)
-            if arrive > leave:
+            if 0 < arrive - leave <= spare + abs(flight.far_u - flight.near_u):
                 h = height_on(floor, way * leave)
                 span = Span(way * leave, h, way * (arrive - leave), height_on(other, way * arrive) - h)
                 speed = _top_speed(build, min(leave - begins, other_ends - arrive))
-                least, most = jump_lifts(build, span.run, span.rise, speed)
-                if least <= most and _fly(terrain, end, floor, flight, other, span, least, most):
+                lift = jump_lift(terrain, 0, end, span, speed)
+                if lift == lift and _fly(build, floor, flight, other, span, lift, path):
                     return True
     return False
 
 
 @inner
-def _try_drop(terrain: Terrain, end: int, floor: Row, flight: Row, other: Row, spare: float) -> bool:
+def _try_drop(
+    terrain: Terrain, end: int, floor: Row, flight: Row, other: Row, spare: float, path: Row
+) -> bool:
     """The fastest first, so that it keeps its stride. A fall serves for what lies at the ledge's foot."""
     build, way = terrain.builds[0], flight.way
     (begins, ends), (other_begins, other_ends) = ends_of(floor, way), ends_of(other, way)
@@ -87,7 +97,8 @@ def _try_drop(terrain: Terrain, end: int, floor: Row, flight: Row, other: Row, s
             tried, speed = arrive, min(fastest, _top_speed(build, other_ends - arrive))
             span = Span(way * leave, h, way * (arrive - leave), -depth)
             in_reach = arrive - leave <= speed * flight_time(build, depth) * (1 + 1e-9)
-            if in_reach and _fly(terrain, end, floor, flight, other, span, depth, depth):
+            clear = in_reach and lowest_lift(terrain, 0, end, span, depth, depth) == depth
+            if clear and _fly(build, floor, flight, other, span, depth, path):
                 return True
     return False
 
@@ -100,24 +111,18 @@ def _top_speed(build: Row, runway: float) -> float:
 
 
 @inner
-def _fly(
-    terrain: Terrain, end: int, floor: Row, flight: Row, other: Row, span: Span, least: float, most: float
-) -> bool:
-    """If some lift clears everything, make that the exit's flight."""
-    build = terrain.builds[0]
-    lift = lowest_lift(terrain, 0, end, span, least, most)
-    if lift != lift:
-        return False
+def _fly(build: Row, floor: Row, flight: Row, other: Row, span: Span, lift: float, path: Row) -> bool:
+    """Make a clear flight the exit's path, if its landing will hold."""
     # The physics engine pushes a body out by the shortest way, which must not be off the floor's edge.
     plunge = build.plunge * (lift - span.rise) / flight_time(build, lift)
     begins, ends = ends_of(other, flight.way)
     if flight.way * (span.u + span.run) - begins < min(plunge, min(build.width, 0.45 * (ends - begins))):
         return False
     runway = flight.way * (span.run / flight_time(build, lift)) ** 2 / (2 * _GRIP * build.accel)
-    flight.u, flight.h, flight.run, flight.rise, flight.lift = span.u, span.h, span.run, span.rise, lift
-    flight.from_u = clamp(span.u - runway, floor.u0, floor.u1)
-    flight.to_u = clamp(span.u + span.run + runway, other.u0, other.u1)
-    run_up = math.hypot(span.u - flight.from_u, span.h - height_on(floor, flight.from_u))
-    run_out = abs(flight.to_u - span.u - span.run) * math.hypot(1.0, other.slope)
-    flight.length = run_up + arc_length(span, lift) + run_out
+    path.u, path.h, path.run, path.rise, path.lift = span.u, span.h, span.run, span.rise, lift
+    path.from_u = clamp(span.u - runway, floor.u0, floor.u1)
+    path.to_u = clamp(span.u + span.run + runway, other.u0, other.u1)
+    run_up = distance(span.u - path.from_u, span.h - height_on(floor, path.from_u))
+    run_out = abs(path.to_u - span.u - span.run) * distance(1.0, other.slope)
+    path.length = run_up + arc_length(span, lift) + run_out
     return True

@@ -1,5 +1,6 @@
 """The planner for walkers that keep to floors."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -69,6 +70,12 @@ class SidePlanner:
         """With a fence round each forbidden shape that the start is outside, so that routes can jump it."""
         return self.chart(trip.walker, () if trip.prices is None else forbidden(trip.prices, trip.start))
 
+    def has_crates(self, walker: Walker) -> bool:
+        """Whether there is anything that the walker might push."""
+        shapes = self._geometry.physics.shapes.level.shapes
+        loose = (shapes["bulk"] < math.inf) & (shapes["kinematic"] == 0)
+        return bool(np.any(loose & (shapes["bulk"] > clutter_bound(walker.size))))
+
     def is_scenery(self, slot: int, walker: Walker) -> bool:
         shapes = self._geometry.physics.shapes
         body = shapes.bodies.get(slot)
@@ -102,7 +109,8 @@ class SideSearch:
                 self._finished.append((rows, exploration))
                 if self._trip.walker.pushes and not trip.walker.pushes:
                     lost = [rows[goal] for goal in np.flatnonzero(np.isnan(exploration.costs())).tolist()]
-                    self._queue(lost, trip.walker._replace(pushes=True))
+                    if lost and self._planner.has_crates(trip.walker):
+                        self._queue(lost, trip.walker._replace(pushes=True))
         self.done = not self._waiting
         return spent
 

@@ -30,14 +30,15 @@ from eqs.navigation.side.tables import (
 from eqs.navigation.side.terrain import Terrain, velocity_of
 
 _MOST_CLOSURES = 62
+_NEAR = 30  # In heights of the walker.
 
 
 @kernel
-def catch_up(terrain: Terrain, tables: Tables, still_revision: int) -> int:
-    """Begin a new epoch if the walker's scenery has changed. Returns the epoch."""
+def catch_up(terrain: Terrain, tables: Tables) -> int:
+    """Begin a new epoch if the walker's loose scenery has changed. Returns the epoch."""
     build, state, level = terrain.builds[0], tables.states[0], terrain.level
     solid = Blocking(build.group, build.categories, build.mask, 1, 1)
-    scenery = mixed(-1, still_revision)
+    scenery = 1
     for node in range(level.loose.shape[1] // 2, level.loose.shape[1]):
         row = int(level.loose[LEAF, node])
         if row >= 0 and blocks(level.shapes[row], solid, build.clutter):
@@ -75,7 +76,8 @@ def explore(terrain: Terrain, tables: Tables, places: Places, begin: bool, most:
             end = places[places[-1 - via].other if parent >= 0 else 0]
             number, u = end.floor, end.u
         else:
-            number, u = tables.exits[via].floor, tables.exits[via].to_u if tried else tables.exits[via].far_u
+            way_off = tables.exits[via]
+            number, u = way_off.floor, tables.paths[way_off.path].to_u if tried else way_off.far_u
         if _is_bettered(terrain, tables, tables.floors[number], u, cost):
             continue
         if tried:
@@ -83,9 +85,9 @@ def explore(terrain: Terrain, tables: Tables, places: Places, begin: bool, most:
             continue
         if tables.exits[via].state == UNTRIED:
             floor = tables.floors[tables.labels[parent].floor]
-            try_flight(terrain, floor, tables.exits[via], tables.floors[number])
+            try_flight(terrain, tables, floor, tables.exits[via])
         if tables.exits[via].state == OPEN:
-            _offer_exit(terrain, tables, parent, via, tried == 0)
+            _offer_exit(terrain, tables, parent, via, True)
     if links and state.missing and not (state.entries or state.cut or state.full):
         _note_closure(tables)
     return True
@@ -157,10 +159,13 @@ def _toll(tables: Tables, floor: Row, u: float) -> float:
 
 @inner
 def _is_bettered(terrain: Terrain, tables: Tables, floor: Row, u: float, cost: float) -> bool:
-    number = floor.label if floor.visit == tables.states[0].visit else -1
+    """Whether the search has come to a floor already, and could walk to this point for about that cost or less."""
+    build, number = terrain.builds[0], floor.label if floor.visit == tables.states[0].visit else -1
+    # Far from the start, a second way onto a floor is not worth following for a few strides.
+    cost += cost * ALIKE + build.margin + clamp((cost - _NEAR * build.height) / 50, 0.0, 4 * build.width)
     while number >= 0:
         label = tables.labels[number]
-        if label.cost + walk_cost(tables, floor, label.u, u) <= cost * (1 + ALIKE) + terrain.builds[0].margin:
+        if label.cost + walk_cost(tables, floor, label.u, u) <= cost:
             return True
         number = label.next
     return False
@@ -190,8 +195,9 @@ def _offer_exit(terrain: Terrain, tables: Tables, number: int, via: int, tried: 
     label, way_off = tables.labels[number], tables.exits[via]
     leave, arrive, length = way_off.near_u, way_off.far_u, way_off.least
     if tried:
-        priced = way_off.priced and way_off.priced == tables.states[0].priced
-        leave, arrive, length = way_off.from_u, way_off.to_u, way_off.toll if priced else way_off.length
+        path = tables.paths[way_off.path]
+        priced = path.priced and path.priced == tables.states[0].priced
+        leave, arrive, length = path.from_u, path.to_u, path.toll if priced else path.length
     floor = tables.floors[label.floor]
     if tried or not floor.priced or floor.priced != tables.states[0].priced:
         length += walk_cost(tables, floor, label.u, leave)

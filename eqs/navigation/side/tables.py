@@ -18,7 +18,7 @@ FLOOR = _table(
     "left right low",  # The ground on which its exits depend. `low` is -inf over a pit.
     "row firm alive "  # Its obstacle; as its edge has it; and 0 once that has been cut anew.
     "walled0 walled1 "  # Whether another obstacle cuts it short at either end.
-    "first_exit exits epoch depends "  # `depends` is a hash of the obstacles over that ground.
+    "first_exit exits epoch depends "  # `depends` is a hash of the loose shapes over that ground.
     "visit label place "  # The last search that came by, with the heads of its lists of labels and places here.
     "priced tolls samples "  # The search for which `tolls[tolls:]` holds the cost up to each of `samples + 1` points.
     "age closures",  # A bit for each closure of that age that holds it.
@@ -29,12 +29,21 @@ STEP, FALL, DROP, JUMP = range(4)
 
 UNTRIED, OPEN, SHUT = range(3)
 
-EXIT = _table(
+EXIT = np.dtype(
+    [
+        # The two floors' nearest points, and a bound on the length, which are known before it is tried.
+        *[(name, "f8") for name in ("near_u", "far_u", "least")],
+        *[(name, "i4") for name in ("floor", "path")],  # Where it leads; and how, once it is open.
+        *[(name, "i2") for name in ("kind", "way", "state")],  # `way` is 1 or -1 along u.
+    ],
+    align=True,
+)
+
+PATH = _table(
     "from_u to_u length "  # Where the walker leaves one floor and has the next, run-up and run-out included.
     "u h run rise lift "  # The flight between.
-    "near_u far_u least "  # The two floors' nearest points, and a bound on the length, known before it is tried.
     "toll",
-    "kind way floor state priced",  # `way` is 1 or -1 along u, and `floor` is where it leads.
+    "priced",  # The search for which that is its cost.
 )
 
 START, POINT, THING, LINK_END = range(4)
@@ -59,14 +68,15 @@ ENTRY = _table("key tie cost", "label via tried")
 STATE = _table(
     "limit worst cap u0 h0 u1 h1 "  # No goal costs more than `worst`. The box holds them all.
     "passed",  # The highest key so far: a goal that costs less is final.
-    "epoch revision scenery "  # The epoch moves on when the hash of the scenery changes.
-    "floors exits waste full "  # The rows in use, those that are void, and whether a table has run out.
+    "epoch scenery "  # The epoch moves on when the hash of the scenery changes.
+    "floors exits paths waste full "  # The rows in use, those that are void, and whether a table has run out.
     "age closures links "  # A closure is all that could be reached from some start, with those links.
     "visit priced labels entries missing cut useful",
 )
 
 Floors = Annotated[NDArray[Any], FLOOR]
 Exits = Annotated[NDArray[Any], EXIT]
+Paths = Annotated[NDArray[Any], PATH]
 Places = Annotated[NDArray[Any], PLACE]
 Labels = Annotated[NDArray[Any], LABEL]
 Entries = Annotated[NDArray[Any], ENTRY]
@@ -77,6 +87,7 @@ class Tables(NamedTuple):
     states: States  # Of one row.
     floors: Floors
     exits: Exits
+    paths: Paths
     labels: Labels
     queue: Entries
     covers: Entries  # Room to sort the stretches of an edge that other obstacles cover.
@@ -87,6 +98,19 @@ class Tables(NamedTuple):
 def height_on(floor: Row, u: float) -> float:
     height: float = floor.h0 + (u - floor.u0) * floor.slope
     return height
+
+
+@inner
+def open_exit(tables: Tables, way_off: Row) -> Row:
+    """Give an exit the next row of the paths, and return that."""
+    state = tables.states[0]
+    way_off.state, way_off.path = OPEN, state.paths
+    if state.paths < len(tables.paths) - 1:
+        state.paths += 1
+    else:
+        state.full = 1
+    tables.paths[way_off.path].priced = 0
+    return tables.paths[way_off.path]
 
 
 @inner

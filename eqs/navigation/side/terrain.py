@@ -82,7 +82,9 @@ def near(terrain: Terrain, first: int, u0: float, h0: float, u1: float, h1: floa
     for k in range(
         first, first + gather(terrain.level, solid, build.clutter, build.skip, box, room, len(room))
     ):
-        obstacle = obstacle_of(terrain, found[k])
+        obstacle = terrain.obstacles[found[k]]
+        if obstacle.era != build.era or obstacle.stamp != terrain.level.shapes[found[k]].stamp:
+            obstacle_of(terrain, found[k])
         if obstacle.kind != ABSENT and _meets(obstacle, u0, h0, u1, h1):
             found[end] = found[k]
             end += 1

@@ -35,7 +35,9 @@ class Tolls:
         labels = tables.labels[: self._chart.state["labels"]]
         by_exit = np.flatnonzero(labels["via"] >= 0)
         on_floor = np.flatnonzero(tables.floors["priced"][labels["floor"]] != self.mark)
-        return on_floor, by_exit[tables.exits["priced"][labels["via"][by_exit]] != self.mark]
+        return on_floor, by_exit[
+            tables.paths["priced"][tables.exits["path"][labels["via"][by_exit]]] != self.mark
+        ]
 
     def add(self, places: Places, on_floor: Ints, by_exit: Ints) -> int:
         """Price those, in one batch. Returns how many stretches that took."""
@@ -56,11 +58,9 @@ class Tolls:
         ends = np.concatenate(stretches)
         costs = self._tolls(ends)
         on_floors, *on_exits = np.split(costs, np.cumsum([len(each) for each in stretches[:-1]]))
-        exits = tables.labels["via"][by_exit]
-        tables.exits["toll"][exits], tables.exits["priced"][exits] = (
-            [each.sum() for each in on_exits],
-            self.mark,
-        )
+        paths = tables.exits["path"][tables.labels["via"][by_exit]]
+        tables.paths["toll"][paths] = [each.sum() for each in on_exits]
+        tables.paths["priced"][paths] = self.mark
         sums = [np.concatenate([[0.0], each.cumsum()]) for each in np.split(on_floors, firsts[1:])]
         tables.floors["tolls"][numbers] = len(tables.tolls) + firsts + np.arange(len(floors))
         tables.floors["samples"][numbers], tables.floors["priced"][numbers] = samples, self.mark

@@ -54,9 +54,12 @@ def trace(terrain: Terrain, tables: Tables, places: Places, chain: Ints, to_u: f
             )
         else:
             way_off, before = tables.exits[label.via], tables.floors[tables.labels[label.parent].floor]
-            count = _walk(terrain, out, count, way_off.from_u, height_on(before, way_off.from_u))
+            path = tables.paths[way_off.path]
+            count = _walk(terrain, out, count, path.from_u, height_on(before, path.from_u))
             if way_off.kind != STEP:
-                count = _add_flight(terrain, out, _walk(terrain, out, count, way_off.u, way_off.h), way_off)
+                count = _add_flight(
+                    terrain, out, _walk(terrain, out, count, path.u, path.h), way_off.kind, path
+                )
         count = _walk(terrain, out, count, label.u, h)
     if to_u == to_u:
         count = _walk(terrain, out, count, to_u, height_on(floor, to_u))
@@ -130,11 +133,11 @@ def _add_fall(terrain: Terrain, out: Corners, count: int, vu: float, vh: float) 
 
 
 @inner
-def _add_flight(terrain: Terrain, out: Corners, count: int, flight: Row) -> int:
-    if flight.kind == FALL:
+def _add_flight(terrain: Terrain, out: Corners, count: int, exit_kind: int, flight: Row) -> int:
+    if exit_kind == FALL:
         return _add_fall(terrain, out, count, 0.0, 0.0)
     build, start, span = terrain.builds[0], count, Span(flight.u, flight.h, flight.run, flight.rise)
-    kind, time = JUMPING if flight.kind == JUMP else DROPPING, flight_time(build, flight.lift)
+    kind, time = JUMPING if exit_kind == JUMP else DROPPING, flight_time(build, flight.lift)
     for leg in range(1, LEGS + 1):
         count = _add(
             out, count, span.u + span.run * leg / LEGS, height_at(span, flight.lift, leg / LEGS), kind, -1
