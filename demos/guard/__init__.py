@@ -1,4 +1,4 @@
-"""A guard picks a target, runs dry, takes cover and reloads. Seen from the side, in metres, y up."""
+"""A guard shoots, jumps to cover, reloads and gives chase. Seen from the side, in metres, y up."""
 
 from __future__ import annotations
 

@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterator
 from behavior import Brain, Commit, MoveTo, RunQuery, Select, Sequence, Wait, When
 from eqs import (
     Agent,
-    Clearance,
+    CoverSpots,
     Distance,
     Dot,
     EnvQuery,
@@ -14,8 +14,8 @@ from eqs import (
     Hostiles,
     LineOfSight,
     OccluderDistance,
+    PathDistance,
     Percepts,
-    Row,
     Score,
     Sight,
     Thing,
@@ -25,12 +25,12 @@ MAGAZINE = 6
 
 intruders = Hostiles.remembered(Sight)
 cover = (
-    EnvQuery(Row(along=Agent, extent=8, spacing=0.5), name="cover")
-    .filter(Clearance(radius=0.4), Filter.is_(True))
+    EnvQuery(CoverSpots(intruders, around=Agent, radius=12, offset=0.6, spacing=0.6), name="cover")
     .filter(LineOfSight(intruders), Filter.is_(False))
-    .score(OccluderDistance(within=4, toward=intruders), Score.lower())
-    .score(Distance(to=Agent), Score.lower(weight=0.5))
-    .score(Distance(to=intruders), Score.higher(weight=0.5))
+    .filter(Distance(to=intruders), Filter.at_least(7))
+    .filter(PathDistance(), Filter.at_most(20))
+    .score(PathDistance(), Score.lower())
+    .score(OccluderDistance(within=4, toward=intruders), Score.lower(weight=0.5))
 )
 target = (
     EnvQuery(Percepts(Sight, active=True, hostile=True), name="target")
@@ -54,7 +54,7 @@ def shoot(brain: Brain) -> Generator[None, None, bool]:
         return False
     yield from brain.wait(0.5)
     way = enemy.position - guard.position
-    guard.facing = 0.0 if way.x > 0 else math.pi  # Level, because the cover query's row follows it.
+    guard.facing = 0.0 if way.x > 0 else math.pi
     guard.data.ammo -= 1
     guard.data.bullets.fire(guard, way.angle)
     guard.data.log.note(guard, "shoots at", f"{enemy.name}, {guard.data.ammo} left")
@@ -74,15 +74,29 @@ def next_post(brain: Brain) -> None:
     brain.board["post"] = max(guard.data.beat, key=guard.position.get_distance)
 
 
+def lost_intruder(brain: Brain) -> bool:
+    """Remembers one whom it no longer sees."""
+    known = brain.agent.percepts(hostile=True)
+    brain.board["trail"] = known[0] if known else None
+    return bool(known)
+
+
+def give_up(brain: Brain) -> None:
+    brain.agent.forget(brain.board["trail"].thing)
+
+
 def cannot_hide(brain: Brain) -> bool:
     """The cover query found nothing: there is nowhere to hide, or nobody to hide from."""
     return out_of_ammo(brain) and "cover" in brain.board and not brain.board["cover"]
 
 
-patrol = Select(When(cannot_hide, Commit(reload)), Sequence(next_post, MoveTo("post", speed=2), Wait(1)))
+chase = Sequence(Select(MoveTo("trail"), Wait(0.5)), give_up)
+patrol = Sequence(next_post, MoveTo("post", speed=3), Wait(1))
 
 tree = Select(
-    When(out_of_ammo, Sequence(RunQuery(cover, into="cover"), MoveTo("cover", speed=3), reload)),
+    When(out_of_ammo, Sequence(RunQuery(cover, into="cover"), MoveTo("cover"), reload)),
+    When(cannot_hide, Commit(reload)),
     When(sees_intruder, Sequence(RunQuery(target, into="target"), shoot)),
+    When(lost_intruder, chase),
     patrol,
 )

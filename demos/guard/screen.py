@@ -4,7 +4,8 @@ import pygame
 
 from demos import keys, paint
 from demos.guard import ai
-from demos.guard.game import HEIGHT, WIDTH, Game
+from demos.guard.game import Game
+from demos.guard.level import HEIGHT, LADDER, PLANKS, RADIUS, WIDTH
 from demos.shell import Demo
 from eqs import Result
 from eqs.view import Camera, Inspector, draw, draw_world
@@ -16,7 +17,7 @@ BETWEEN_CARDS = Camera.fit(((2.5, 0), (18.5, HEIGHT)), (320, 100, 545, 330), y_u
 
 class GuardDemo(Demo):
     seconds = 17.5
-    keys = "Left, Right: walk    Up: jump"
+    keys = "Left, Right: walk    Up: jump, or climb"
 
     def __init__(self, seed: int) -> None:
         self.game = Game(seed)
@@ -43,6 +44,7 @@ class GuardDemo(Demo):
         game, scene = self.game, surface.subsurface(SCENE)
         self.camera = BETWEEN_CARDS if self.inspector.visible else WHOLE_LEVEL
         draw_world(scene, game.world, self.camera)
+        self._draw_woodwork(scene)
         paint.draw_actor(scene, self.camera, game.guard, paint.BLUE)
         for intruder in game.intruders:
             paint.draw_actor(scene, self.camera, intruder, paint.ORANGE)
@@ -54,6 +56,16 @@ class GuardDemo(Demo):
             if game.guard.perceives(hostile=True):
                 self._draw_result(scene, self._live_result())
             self._draw_panel(surface)
+
+    def _draw_woodwork(self, surface: pygame.Surface) -> None:
+        (x, low), (_, high) = LADDER
+        lines = [((x + side, low - RADIUS), (x + side, high - RADIUS)) for side in (-0.3, 0.3)]
+        lines += [((x - 0.3, rung / 3), (x + 0.3, rung / 3)) for rung in range(1, round(3 * (high - RADIUS)))]
+        for line in lines:
+            pygame.draw.line(surface, paint.WOOD, *map(self.camera.to_screen, line), 2)
+        for left, bottom, right, top in PLANKS:
+            corners = (left, bottom), (right, bottom), (right, top), (left, top)
+            pygame.draw.polygon(surface, paint.WOOD, list(map(self.camera.to_screen, corners)))
 
     def _live_result(self) -> Result:
         """The answer that the guard is acting on; on patrol, where it would take cover."""
@@ -81,7 +93,13 @@ class GuardDemo(Demo):
         top = SCENE.bottom + 5
         for number, row in enumerate(self.game.brain.rows()):
             colour = paint.YELLOW if row.status == "running" else paint.FAINT
-            paint.write(surface, row.label, (20 + 20 * row.depth, top + 15 * number), colour, 18)
+            paint.write(
+                surface,
+                row.label,
+                (20 + 20 * row.depth + 330 * (number // 17), top + 15 * (number % 17)),
+                colour,
+                18,
+            )
         for number, entry in enumerate(self.game.log[-17:]):
-            paint.write(surface, f"{entry.time:.1f} s", (640, top + 15 * number), paint.FAINT, 18, "topright")
-            paint.write(surface, entry.text, (652, top + 15 * number), paint.INK, 18)
+            paint.write(surface, f"{entry.time:.1f} s", (760, top + 15 * number), paint.FAINT, 18, "topright")
+            paint.write(surface, entry.text, (772, top + 15 * number), paint.INK, 18)

@@ -24,7 +24,7 @@ from eqs.steering.side_route import (
     point_at,
 )
 from eqs.steering.side_surroundings import look_round
-from eqs.steering.side_table import DROPPING, FALLING, JUMPING, Mover, Nearby
+from eqs.steering.side_table import AFOOT, DROPPING, FALLING, JUMPING, Mover, Nearby
 from eqs.steering.surroundings import Surroundings
 from eqs.steering.table import BRAKING, GRIP, IDLE, STRAYED, WALKING, Walkers
 
@@ -130,8 +130,10 @@ def rise_of(mover: Mover, vh: float) -> float:
 
 
 @inner
-def needs_landing(stride: Row, mass: float) -> bool:
-    """Whether it is in a flight that would go wrong if its walk let go of it."""
+def needs_landing(stride: Row, build: Row, mass: float) -> bool:
+    """Whether it is in a flight, or at the end of one, that would go wrong if its walk let go of it."""
+    if stride.motion == AFOOT:
+        return bool(stride.h > stride.stand_h + build.margin / 2 and not stride.thrown)
     return bool(stride.motion > FALLING or (stride.motion == FALLING and not mass and not stride.theirs))
 
 
@@ -178,7 +180,7 @@ def fly(terrain: Terrain, mover: Mover, nearby: Nearby, u: float, h: float, rise
     _slide(terrain, mover, nearby, u, h, rise)
     if abs(stride.pace) > build.speed / 10 and stride.motion == FALLING and not stride.thrown:
         stride.way = math.copysign(1.0, stride.pace)
-    if stride.motion != FALLING and walker.state == WALKING:
+    if stride.motion > FALLING and walker.state == WALKING:
         while (
             kind_after(mover, walker.corner) >= DROP
             and (u - point_at(mover, walker.corner)[0]) * stride.way > 0
@@ -269,6 +271,9 @@ def _slide(terrain: Terrain, mover: Mover, nearby: Nearby, u: float, h: float, r
         walker.blocker = (
             terrain.obstacles[row].body if terrain.obstacles[row].kind == FENCE else walker.blocker
         )
+    if landed and not walker.driven:
+        stride.motion, stride.lost, stride.meant, stride.theirs = AFOOT, 1, 0.0, 0.0
+        stride.stand_u, stride.stand_h = u, h
     # A game's own controller does not stop at the floor, and must not come down on its edge for slowing.
     stride.vu = stride.floor_vu + (stride.pace if walker.driven and landed else (u - from_u) / span)
     stride.vh = stride.floor_vh + (h - from_h) / span + build.gravity * span / 2 - half_step(mover)

@@ -111,7 +111,7 @@ class SideView:
 
     def is_flying(self, slot: int) -> bool:
         """Whether it is in a flight that has to be steered to its end."""
-        return slot in self.held and needs_landing(self._rows(slot)[0], self._crowd.walkers[slot]["mass"])
+        return slot in self.held and needs_landing(*self._rows(slot), self._crowd.walkers[slot]["mass"])
 
     def left_over(self, slot: int, velocity: Point) -> Point:
         """A body's velocity without its walk's share. It keeps its floor's, a knock and a fall."""

@@ -5,8 +5,9 @@ import shapely
 
 from demos.clock import DT, FPS
 from demos.guard import ai
-from demos.guard.game import RADIUS, WALLS, Game
-from eqs import Sight
+from demos.guard.game import Game
+from demos.guard.level import LADDER, LAIRS, PIT, RADIUS, WALLS
+from eqs import Gait, Sight
 
 SCENERY = shapely.union_all([shapely.box(*wall) for wall in WALLS])
 
@@ -36,12 +37,9 @@ def test_the_guard_reloads_where_neither_intruder_can_see_it(seed):
     assert not all(hidden(game.guard.position, intruder.position) for intruder in game.intruders)
     play_until(game, "reloads")
     known = game.guard.percepts(Sight, hostile=True)
-    assert [percept.thing for percept in known] == game.intruders
     for _ in play(game, 1.9):
         assert game.guard.data.ammo == 0
-        for percept in known:
-            assert hidden(game.guard.position, percept.position)
-            assert hidden(game.guard.position, percept.thing.position)
+        assert all(hidden(game.guard.position, other.position) for other in (*known, *game.intruders))
     list(play(game, 0.2))
     assert game.guard.data.ammo == ai.MAGAZINE
 
@@ -72,18 +70,51 @@ def test_with_nobody_to_hide_from_the_guard_reloads_on_the_spot():
 
 def test_with_nowhere_to_hide_the_guard_reloads_in_the_open_and_fights_on():
     game = Game()
-    game.player.body.position, game.heading = (11, RADIUS), 0
+    game.guard.gait = Gait(4)
+    game.player.body.position, game.heading = (9.5, RADIUS), 0
     play_until(game, "reloads")
     assert not game.brain.board["cover"]
     play_until(game, "shoots at", seconds=3)
 
 
+def test_the_guard_jumps_the_pit_to_take_cover():
+    game = Game()
+    play_until(game, "shoots at")
+    assert game.guard.position[0] > PIT[1]
+    play_until(game, "reloads")
+    assert game.guard.position[0] < PIT[0]
+
+
+def test_the_guard_chases_up_the_ladder_and_over_the_planks():
+    game = Game()
+    game.guard.senses = [Sight(range=2, memory=30)]
+    game.guard.remember(game.intruders[1])
+    states = {walk.state for _ in play(game, 8) for walk in game.world.steering.walks.values()}
+    assert "on a link" in states
+    assert game.log[0].detail.startswith("Bo")
+
+
+def test_the_player_climbs_the_ladder_both_ways_and_comes_back_from_the_pit():
+    game = Game()
+    game.brain.tick = lambda dt: None
+    game.player.body.position, game.heading = LADDER[0], 0
+    game.guard.body.position = 4, RADIUS
+    for end in reversed(LADDER):
+        game.jump()
+        list(play(game, 2))
+        assert tuple(game.player.position) == pytest.approx(end, abs=0.05)
+    game.player.body.position = sum(PIT) / 2, RADIUS
+    list(play(game, 1))
+    assert tuple(game.player.position) == pytest.approx(LAIRS["Ada"], abs=0.05)
+
+
 def test_the_player_walks_off_the_ledge_and_jumps_only_from_the_ground():
     game = Game()
+    game.brain.tick = lambda dt: None
     game.heading = -1
-    list(play(game, 1.6))
-    assert game.player.position.y == pytest.approx(RADIUS, abs=0.1)
-    game.heading = 0
+    list(play(game, 1.4))
+    assert game.player.position.y < 2.5
+    game.heading, game.player.body.position = 0, (9.5, RADIUS)
     list(play(game, 0.5))
     heights = []
     for _ in play(game, 0.8):

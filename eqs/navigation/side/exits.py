@@ -92,7 +92,7 @@ def _still_holds(terrain: Terrain, tables: Tables, floor: Row) -> bool:
 @inner
 def _list_exits(terrain: Terrain, tables: Tables, floor: Row) -> None:
     build, (low, high) = terrain.builds[0], _heights(floor)
-    floor.low = low - min(build.jump + 2 * build.height, build.drop + build.touch) - build.step - build.sink
+    floor.low = low - min(build.height, build.drop + build.touch) - build.step - build.sink
     reach = _reach(build, high - floor.low)
     floor.left, floor.right = floor.u0 - reach, floor.u1 + reach
     near_low = floor.low
@@ -163,6 +163,8 @@ def _add_step(
         )
         if lip > max(build.step, build.sink) + slack or gap > rise / STEEPEST + slack:
             return False
+        if build.plunge and terrain.obstacles[other.row].kind == ONE_WAY and to_h > h + build.margin:
+            return False  # A game's own controller would walk into it, and not onto it.
         low_u, low, high = (u, h, to_h) if h < to_h else (to_u, to_h, h)
         if not is_clear(terrain, 0, end, slack, low_u, low, 0.0, rise):
             return False

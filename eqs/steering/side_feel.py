@@ -1,0 +1,91 @@
+"""What a walker under gravity feels at the start of an update: its progress, any knock, and its footing."""
+
+import math
+
+from eqs.base.compiled import inner
+from eqs.navigation.side.build import LEVEL_ENOUGH, clamp, distance
+from eqs.navigation.side.motion import ground
+from eqs.navigation.side.terrain import Terrain, velocity_of
+from eqs.steering.side_route import (
+    carry,
+)
+from eqs.steering.side_table import AFOOT, FALLING, UNKNOWN, Mover, Nearby
+from eqs.steering.table import (
+    KNOCK,
+    WALKING,
+)
+
+
+@inner
+def note_progress(mover: Mover, u: float, h: float) -> None:
+    """Progress, like the route, is over the floor."""
+    walker, stride, build, beat = mover.walker, mover.stride, mover.build, mover.beat
+    if stride.motion == UNKNOWN:
+        stride.u, stride.h, stride.lost, stride.waits_for, stride.thrown = u, h, 1, -1, 0
+        stride.floor_vu = stride.floor_vh = stride.boost = stride.meant = stride.theirs = 0.0
+    ridden_u, ridden_h = stride.floor_vu * beat.dt, stride.floor_vh * beat.dt
+    run, rise = u - stride.u - ridden_u, h - stride.h - ridden_h
+    gained = run * stride.way if stride.motion == AFOOT else distance(run, rise)
+    walker.gained, walker.stalled = max(walker.gained + gained, 0.0), walker.stalled + beat.dt
+    if walker.gained >= walker.speed / 20 or stride.thrown or walker.held_back or walker.state != WALKING:
+        walker.gained = walker.stalled = 0.0
+        walker.hope = beat.time if walker.follows or walker.state != WALKING else walker.hope
+    if distance(ridden_u, ridden_h) > build.touch:
+        stride.aim_u, stride.aim_h = stride.aim_u + ridden_u, stride.aim_h + ridden_h
+        if walker.state == WALKING:
+            carry(mover, ridden_u, ridden_h)
+    if beat.span < 1.5 * beat.step or walker.driven:
+        stride.boost = 0.0
+    elif stride.motion == AFOOT and stride.meant:
+        short = (stride.meant - run) * math.copysign(1.0, stride.meant) / beat.span
+        stride.boost = clamp(
+            stride.boost + short, 0.0, 2 * build.gravity * beat.span + walker.speed * beat.damped
+        )
+    walker.held_back = False
+
+
+@inner
+def note_knocks(mover: Mover, vu: float, vh: float) -> bool:
+    """Compare its velocity with the one that it was given. Returns whether it has been thrown off its feet."""
+    walker, stride, build = mover.walker, mover.stride, mover.build
+    if stride.motion == UNKNOWN:
+        stride.vu, stride.vh, stride.pace = vu, vh, clamp(vu, -walker.speed, walker.speed)
+    if walker.driven:
+        return False
+    if not walker.mass:
+        if abs(vh - stride.vh) > build.still / 100 and stride.motion <= FALLING:
+            stride.theirs = stride.theirs + vh - stride.vh if abs(vh) > build.still / 100 else 0.0
+        return bool(stride.theirs > 0)
+    # Friction and walls only take speed away.
+    knock = KNOCK * walker.speed + build.gravity * mover.beat.span
+    given, actual = stride.vu - stride.floor_vu, vu - stride.floor_vu
+    if abs(actual - clamp(actual, min(given, 0.0), max(given, 0.0))) > knock:
+        stride.pace, stride.thrown, stride.lost, walker.record = actual, 1, 1, math.inf
+    return bool(stride.motion == AFOOT and vh - max(stride.vh, stride.floor_vh) > knock)
+
+
+@inner
+def footing(
+    terrain: Terrain, mover: Mover, nearby: Nearby, u: float, h: float, vh: float, fallen: float
+) -> tuple[float, int, int]:
+    """As `ground` gives it, of what it stands on. One that walks keeps its footing over lips and cracks."""
+    walker, stride, build = mover.walker, mover.stride, mover.build
+    aloft = stride.motion > AFOOT
+    walks = stride.motion == AFOOT and not stride.thrown
+    below = build.step + build.sink + build.margin if walks else build.margin / 4 if aloft else build.margin
+    above = build.sink + build.margin / 2
+    if walker.driven and stride.motion != UNKNOWN:
+        # It may have sunk a whole frame's move into a one-way platform, and comes up only by degrees.
+        above += (
+            max(fallen if aloft else stride.stand_h - h - fallen, 0.0) + abs(stride.pace) * mover.beat.span
+        )
+    level, row, edge = ground(terrain, 0, nearby.end, u, h - below, h + above)
+    on_route = walks and walker.state == WALKING and not stride.lost
+    if row < 0 and on_route and not walker.driven:
+        return ground(terrain, 0, nearby.people, u + stride.way * build.step, h - below, h + above)
+    if row >= 0:
+        face, rising = terrain.vertices[edge], vh - velocity_of(terrain, terrain.obstacles[row].body)[1]
+        leaving = aloft and rising > build.still and rising * face.nh + stride.pace * face.nu > build.still
+        if leaving or (face.nh < LEVEL_ENOUGH and not on_route):
+            return h, -1, -1
+    return level, row, edge

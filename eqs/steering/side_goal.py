@@ -1,0 +1,108 @@
+"""Whether a walker under gravity has arrived, needs another route, or gives up."""
+
+from eqs.base.compiled import inner
+from eqs.navigation.side.build import distance, to_frame
+from eqs.navigation.side.places import in_view
+from eqs.navigation.side.terrain import Terrain, near, velocity_of
+from eqs.steering.following import ABOUT_TOUCHING, DRIFT, SNAG
+from eqs.steering.jams import DESPAIR, DOOR, PATIENCE
+from eqs.steering.side_table import AFOOT, Mover, Nearby
+from eqs.steering.surroundings import Surroundings, gap_to
+from eqs.steering.table import (
+    BLOCKED,
+    IDLE,
+    NEEDS_ROUTE,
+    STUCK,
+    Walkers,
+)
+
+_REPLAN = 0.25
+"""Seconds between routes for a target that is in the air, or from a floor that moves."""
+
+
+@inner
+def has_arrived(
+    around: Surroundings, terrain: Terrain, mover: Mover, nearby: Nearby, last: bool, left: float
+) -> bool:
+    """On the `last` run it is on the goal's floor, and only the way across counts."""
+    walker, stride, build, level = mover.walker, mover.stride, mover.build, around.level
+    if walker.waypoints or stride.thrown:
+        return False
+    u, h = to_frame(build, walker.goal_x, walker.goal_y)
+    if last and not _goal_is_aloft(terrain, mover) and not walker.short:
+        leeway = walker.enough if walker.stalled > SNAG else walker.within
+        if (
+            left <= leeway
+            and abs(u - stride.u) <= leeway
+            and abs(h - stride.h) <= 2 * (walker.enough + build.size)
+        ):
+            return True
+    apart = distance(u - stride.u, h - stride.h)
+    if apart > walker.within:
+        contact = build.size + level.sizes[walker.met]
+        if not last or walker.met < 0 or apart > ABOUT_TOUCHING * contact:
+            return False
+        touching = max(walker.speed * mover.beat.span, (ABOUT_TOUCHING - 1) * contact)
+        if gap_to(around, walker, walker.met, walker.x, walker.y, build.size + touching) > touching:
+            return False
+    first = end = nearby.end
+    low, high = min(h, stride.h), max(h, stride.h)
+    for row in terrain.found[first : near(terrain, first, min(u, stride.u), low, max(u, stride.u), high)]:
+        terrain.found[end] = row
+        end += terrain.obstacles[row].body != walker.met
+    return in_view(terrain, first, end, u, h, stride.u, stride.h)
+
+
+@inner
+def _goal_is_aloft(terrain: Terrain, mover: Mover) -> bool:
+    walker = mover.walker
+    return bool(
+        walker.follows
+        and abs(velocity_of(terrain, walker.met)[1] - mover.stride.floor_vh) > mover.build.still
+    )
+
+
+@inner
+def is_settled(terrain: Terrain, mover: Mover) -> bool:
+    """Whether the goal is at rest where the route was planned to."""
+    return not (
+        _goal_is_aloft(terrain, mover) or mover.stride.foresees or _drift(mover) > mover.walker.radius
+    )
+
+
+@inner
+def _drift(mover: Mover) -> float:
+    """How far the goal has moved since the route was planned."""
+    walker = mover.walker
+    return distance(walker.goal_x - walker.planned_x, walker.goal_y - walker.planned_y)
+
+
+@inner
+def judge(walkers: Walkers, terrain: Terrain, mover: Mover) -> None:
+    """Ask for a new route, or give up."""
+    walker, stride, time = mover.walker, mover.stride, mover.beat.time
+    if walker.event:
+        return
+    blocker = walkers[max(walker.blocker, 0)]
+    queues = (
+        walker.blocker >= 0
+        and blocker.state != IDLE
+        and (blocker.way_x * walker.way_x + blocker.way_y * walker.way_y > 0)
+    )
+    if stride.waits_for >= 0 or queues:
+        walker.stalled = min(walker.stalled, SNAG / 6)
+    at_door = walker.door >= 0 and walker.blocker == walker.door
+    if time - walker.hope > DESPAIR or (walker.stalled >= PATIENCE and not at_door and not walker.ordered):
+        walker.event = STUCK
+    elif walker.ordered or stride.motion != AFOOT:
+        return
+    elif walker.blocker >= 0 and walker.stalled > (DOOR if at_door else SNAG) and time >= walker.complain_at:
+        walker.event, walker.complain_at = BLOCKED, time + PATIENCE
+    elif not at_door:
+        aloft, due = _goal_is_aloft(terrain, mover), time >= stride.planned_at + _REPLAN
+        far = _drift(mover) > max(
+            walker.radius, DRIFT * distance(walker.goal_x - walker.x, walker.goal_y - walker.y)
+        )
+        rides = distance(stride.floor_vu, stride.floor_vh) > mover.build.still and walker.corner < walker.last
+        if (not aloft and far) or (due and (aloft or rides or stride.foresees)):
+            walker.event = NEEDS_ROUTE
