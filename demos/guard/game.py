@@ -95,7 +95,7 @@ class Game:
     def _steer_intruders(self, dt: float) -> None:
         """They come out as the guard crosses the pit, and draw back once it has reloaded."""
         if self.guard.body.position.x > PIT[0]:
-            self._advance = self._advance or self._random.uniform(3.0, 3.3)
+            self._advance = self._advance or self._random.uniform(3.2, 3.4)
         elif self.guard.data.ammo == ai.MAGAZINE:
             self._advance = 0.0
         for intruder, (lair_x, _) in zip(self.intruders, LAIRS.values(), strict=True):

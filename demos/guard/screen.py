@@ -16,7 +16,7 @@ BETWEEN_CARDS = Camera.fit(((2.5, 0), (18.5, HEIGHT)), (320, 100, 545, 330), y_u
 
 
 class GuardDemo(Demo):
-    seconds = 17.5
+    seconds = 16.5
     keys = "Left, Right: walk    Up: jump, or climb"
 
     def __init__(self, seed: int) -> None:

@@ -88,7 +88,7 @@ def take_off(
         floor_vu, floor_vh = velocity_of(terrain, terrain.obstacles[row].body)
         span, lift = Span(u, h, at - u, level - h), h - level
         if jumps:
-            lift = _lift(terrain, mover, first, nearby.end, span)
+            lift = _lift(terrain, mover, first, nearby.end, nearby.end, span)
         if lift == lift:
             stride.motion, stride.aim_u, stride.aim_h = JUMPING if jumps else DROPPING, at, level
             stride.floor_vu, stride.floor_vh = floor_vu, floor_vh
@@ -138,11 +138,13 @@ def needs_landing(stride: Row, build: Row, mass: float) -> bool:
 
 
 @inner
-def _lift(terrain: Terrain, mover: Mover, first: int, end: int, span: Span) -> float:
-    """It may use up half of the margin that the plan left."""
-    build = mover.build
+def _lift(terrain: Terrain, mover: Mover, first: int, end: int, free: int, span: Span) -> float:
+    """It may use up half of the margin that the plan left. `found` is free from `free` on."""
+    build, found = mover.build, terrain.found
+    for k in range(end - first):  # Finding a lift shuffles the list.
+        found[free + k] = found[first + k]
     build.margin /= 2
-    lift = jump_lift(terrain, first, end, span, build.speed * 1.02)
+    lift = jump_lift(terrain, free, free + end - first, span, build.speed * 1.02)
     build.margin *= 2
     return lift
 
@@ -151,7 +153,7 @@ def _lift(terrain: Terrain, mover: Mover, first: int, end: int, span: Span) -> f
 def _who_blocks(terrain: Terrain, mover: Mover, first: int, nearby: Nearby, span: Span) -> int:
     """The person nearest to a flight that the scenery allows."""
     whom, least = NO_FLIGHT, math.inf
-    if nearby.end > nearby.people and _lift(terrain, mover, first, nearby.people, span) > 0:
+    if nearby.end > nearby.people and _lift(terrain, mover, first, nearby.people, nearby.end, span) > 0:
         for row in terrain.found[nearby.people : nearby.end]:
             person = terrain.obstacles[row]
             off = abs((person.x0 + person.x1) / 2 - span.u - span.run / 2)

@@ -84,7 +84,10 @@ def jump_lift(terrain: Terrain, first: int, end: int, span: Span, speed: float) 
 
 @inner
 def lowest_lift(terrain: Terrain, first: int, end: int, span: Span, least: float, most: float) -> float:
-    """The least lift from `least` to `most` whose flight clears the listed obstacles; NaN if none does."""
+    """The least lift from `least` to `most` whose flight clears the listed obstacles; NaN if none does.
+
+    It may reorder the list.
+    """
     build, vertices, found, lift = terrain.builds[0], terrain.vertices, terrain.found, least
     left, right = min(span.u, span.u + span.run), max(span.u, span.u + span.run)
     floor = span.h + min(span.rise, 0.0) + 2 * build.touch
