@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from random import Random
 from typing import Any, Literal, NamedTuple
 from weakref import WeakKeyDictionary
@@ -12,6 +12,7 @@ from behavior.node import FAILURE, RUNNING, Rest, Status, Stopped, Task
 from eqs.base import checks
 from eqs.things.thing import Thing
 
+_FOR_EVER = math.inf
 _REMOVED = "the agent was removed"
 
 # A sum of sixty times 1/60 may fall short of 1 by rounding, and must still count as a second.
@@ -66,7 +67,11 @@ class Brain:
         self.ticks = 0
         self.stopping = ""
         """Why the brain will stop as soon as the present leaf returns; empty if it will not."""
-        self.rest: Rest | None = None
+        self.rest: Rest | None = None  # What a leaf has said in this tick.
+        self._rests_until = 0.0
+        self._conditions: tuple[tuple[Any, Callable[[Any], object], bool], ...] = ()
+        self._awaited: Any = None
+        self._key = self._value = self._awaited
         self.waits_until = 0.0  # Of the last `wait`.
         self._busy = False
         self._root = self.tree.task(None)
@@ -81,7 +86,7 @@ class Brain:
 
     def tick(self, dt: float) -> Status:
         """Let `dt` game seconds pass, and run the tree. A finished or stopped tree starts again."""
-        if type(dt) is not float or not 0.0 <= dt < math.inf:
+        if type(dt) is not float or not 0.0 <= dt < _FOR_EVER:
             dt = checks.not_negative("dt", dt)
         if self._busy:
             raise RuntimeError("a brain cannot be ticked from inside its own tree")
@@ -89,25 +94,37 @@ class Brain:
             self._stop(_REMOVED)
             return FAILURE
         self.dt = dt
-        self.time += dt
+        self.time = time = self.time + dt
         self.ticks += 1
+        if (
+            time < self._rests_until
+            and (not self._conditions or self._answers_as_before())
+            and not self._awaited.done
+            and self.board.get(self._key) is self._value
+        ):
+            return RUNNING
+        return self._run_tree()
+
+    def _answers_as_before(self) -> bool:
+        """Ask a resting tree's conditions. The tick that follows a change is given the same answers."""
         self._busy = True
         try:
-            if (rest := self.rest) is not None and self.time < rest.until:
-                for task, condition, usual in rest.conditions:
-                    try:
-                        task.answer = answer = condition(self)
-                    except Exception as error:
-                        task.blame(error)
-                        raise
-                    task.asked_at = self.ticks
-                    if answer is not usual and not task.is_usual(usual):
-                        break
-                else:
-                    if not self.stopping and (rest.is_idle is None or rest.is_idle(self)):
-                        self._busy = False
-                        return RUNNING
-            self.rest = None
+            for task, condition, usual in self._conditions:
+                task.answer = answer = condition(self)
+                task.asked_at = self.ticks
+                if answer is not usual and not task.is_usual(usual):
+                    return False
+        except BaseException as error:
+            if isinstance(error, Exception):
+                task.blame(error)
+            self._halt(f"{type(error).__name__} was raised", error)
+            raise
+        self._busy = False
+        return not self.stopping
+
+    def _run_tree(self) -> Status:
+        self._busy, self.rest, self._rests_until = True, None, 0.0
+        try:
             status = self._root.tick(self)
         except Stopped:
             pass
@@ -117,8 +134,16 @@ class Brain:
         if self.stopping:
             self._halt(self.stopping)
             return FAILURE
-        if self.rest is not None and not self.rest.settle(self):
-            self.rest = None
+        rest: Rest | None = self.rest
+        if rest is not None and rest.settle(
+            self
+        ):  # Copied, since each object that a tick reads is a cache miss.
+            self._rests_until, self._conditions, self._awaited = (
+                rest.until,
+                tuple(rest.conditions),
+                rest.awaited,
+            )
+            self._key, self._value = rest.entry
         self._busy = False
         return status
 
@@ -176,7 +201,7 @@ class Brain:
 
     def _halt(self, reason: str, cause: BaseException | None = None) -> None:
         """Run every clean-up, even if some raise. The first error is the one that the caller gets."""
-        first, self.rest = cause, None
+        first, self._rests_until = cause, 0.0
         self._busy = True
         try:
             while self._root.status is RUNNING:

@@ -75,14 +75,11 @@ class _Moving(Action):
         self.walk: Walk | None = None
         self.goal: object = None
 
-    def _is_idle(self, brain: Brain) -> bool:
-        return not self.walk.done and brain.board.get(self.key) is self.goal  # type: ignore[union-attr]
-
     def act(self, brain: Brain) -> Status:
-        if self.walk is not None and not self.varies and self._is_idle(brain):
-            self._rest(brain)
-            return RUNNING
         node, walk, goal = self.node, self.walk, brain.board.get(self.key)
+        if walk is not None and not walk.done and goal is self.goal and not self.varies:
+            self._rest(brain, awaited=walk, entry=(self.key, goal))
+            return RUNNING
         if goal is None or (isinstance(goal, Result) and not goal):
             self.clean_up(brain)
             return self.fail(f"the board has no place under {node.key!r}")
@@ -108,7 +105,7 @@ class _Moving(Action):
         self.goal, walk.recheck = goal, node.recheck and isinstance(goal, Result)
         if not walk.done:
             if not self.varies:
-                self._rest(brain)
+                self._rest(brain, awaited=walk, entry=(self.key, goal))
             return RUNNING
         self.walk = self.goal = None
         if walk.error is not None:

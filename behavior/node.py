@@ -11,6 +11,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from enum import Enum
+from types import SimpleNamespace
 from typing import Any, Final
 
 from eqs.base.value import Value, parameters, source
@@ -92,19 +93,21 @@ class Stopped(Exception):
 
 
 class Rest:
-    """A tree that waits. Most ticks find it so, and need only ask its conditions and its one running leaf."""
+    """A tree that waits. Most ticks find it so, and need only ask its conditions and look at what it waits for."""
 
-    __slots__ = ("_leaf", "conditions", "is_idle", "until")
+    __slots__ = ("_leaf", "awaited", "conditions", "entry", "until")
 
-    def __init__(self, leaf: Task, until: float) -> None:
-        self.is_idle = None if type(leaf)._is_idle is Task._is_idle else leaf._is_idle
-        self._leaf, self.until = leaf, until
+    def __init__(self, leaf: Task, until: float, awaited: Any, entry: tuple[object, object]) -> None:
+        self._leaf, self.until, self.awaited, self.entry = leaf, until, awaited, entry
         self.conditions: list[tuple[Any, Callable[[Any], object], bool]] = []
         """Each `When`'s task and condition, in the order of a tick, and the answer that changes nothing."""
 
     def settle(self, brain: Any) -> bool:
         """After the tick in which the leaf came to rest: whether the tasks above it can rest too."""
         return self._leaf.status is RUNNING and all(task._watch(brain, self) for task in self._leaf._above)
+
+
+_NEVER = SimpleNamespace(done=False)
 
 
 class Task(ABC):
@@ -171,13 +174,16 @@ class Task(ABC):
         """The same, for one that a `Select` keeps an eye on while another of its children runs."""
         return False
 
-    def _rest(self, brain: Any, until: float = math.inf) -> None:
-        """For a leaf that has nothing to do before that time, as long as `_is_idle` holds."""
+    def _rest(
+        self,
+        brain: Any,
+        until: float = math.inf,
+        awaited: Any = _NEVER,
+        entry: tuple[object, object] = (Rest, None),
+    ) -> None:
+        """For a leaf with nothing to do until that time, or until `awaited.done` or the board's `entry` changes."""
         if self._may_rest:
-            brain.rest = Rest(self, until)
-
-    def _is_idle(self, brain: Any) -> bool:
-        return True
+            brain.rest = Rest(self, until, awaited, entry)
 
     def clean_up(self, brain: Any) -> None:  # noqa: B027 - most tasks have nothing to undo
         """Called once when the `brain` interrupts it, after its children's clean-ups."""

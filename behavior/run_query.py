@@ -64,7 +64,7 @@ class _Asking(Action):
             self.request = self._ask(brain)
         result = self.request.result
         if result is None:
-            self._rest(brain)
+            self._rest(brain, awaited=self.request)
             return RUNNING
         self.request = None
         brain.board[self.node.into] = result
@@ -73,9 +73,6 @@ class _Asking(Action):
             return self.fail(_FoundNothing(result))
         self.result = result
         return SUCCESS
-
-    def _is_idle(self, brain: Brain) -> bool:
-        return self.request is not None and not self.request.done
 
     def _ask(self, brain: Brain) -> Request:
         agent = thing_of(brain, self.node)

@@ -16,7 +16,7 @@ from physics_bridge.mirror import Mirror, read_bodies
 
 _FRAME = 1 / 60
 """The length of step to reckon with until one has been seen."""
-_FIELDS = {push.FORCE: batch.BodyFields.FORCE, push.VELOCITY: batch.BodyFields.VELOCITY}
+_FIELDS = (push.FORCE, batch.BodyFields.FORCE), (push.VELOCITY, batch.BodyFields.VELOCITY)
 _NO_PAIRS = np.zeros(0, np.int64)
 
 
@@ -71,18 +71,25 @@ class PymunkMotors:
             self._pushes, self._rows = grown(self._pushes, len(walkers)), grown(self._rows, len(walkers))
             self._writes = grown(self._writes, 3 * len(slots))
         doze = space.sleep_time_threshold / 2
-        count = push.plan_writes(
-            *(walkers, self._pushes, slots, shapes.poses, self._writes),
-            *(self._step, span, self._passed),
-            self._hedged,
-            *(doze, *space.gravity),
-        )
+        self._sleepy |= doze < math.inf
+        (x, y), tables = space.gravity, (walkers, self._pushes, slots, shapes.poses, self._writes)
+        count, kinds = push.plan_writes(*tables, self._step, span, self._passed, self._hedged, doze, x, y)
+        if not count:
+            return
         writes = self._writes[:count]
         # A batch write wakes every sleeping body, and then loses its place among them.
-        self._sleepy |= doze < math.inf
-        if count > 8 + len(shapes.bodies) // 40 and not self._sleepy:
-            writes = self._write_batches(writes)
-        for slot, kind, x, y in writes.tolist() if count else ():
+        if count > 4 + len(shapes.bodies) // 40 and not self._sleepy:
+            for kind, field in _FIELDS:
+                if kinds & 1 << kind:
+                    buffer = read_bodies(space, field)
+                    push.write_batch(
+                        writes, kind, self._mirror.listed, self._rows, np.frombuffer(buffer.float_buf())
+                    )
+                    batch.set_space_bodies(space, field, buffer)
+            if kinds < 1 << push.SPIN:
+                return
+            writes = writes[writes["kind"] >= push.SPIN]
+        for slot, kind, x, y in writes.tolist():
             body = shapes.bodies[slot].source
             if kind == push.VELOCITY:
                 body.velocity = x, y
@@ -93,19 +100,6 @@ class PymunkMotors:
             elif body.space is space:
                 their_x, their_y = body.force
                 body.force = their_x + x, their_y + y
-
-    def _write_batches(self, writes: push.Writes) -> push.Writes:
-        """Returns the writes that are left."""
-        space, kinds = self._mirror.space, writes["kind"]
-        counts = np.bincount(kinds, minlength=2).tolist()
-        for kind, field in _FIELDS.items():
-            if counts[kind]:
-                buffer = read_bodies(space, field)
-                push.write_batch(
-                    writes, kind, self._mirror.listed, self._rows, np.frombuffer(buffer.float_buf())
-                )
-                batch.set_space_bodies(space, field, buffer)
-        return writes[kinds > push.VELOCITY] if len(counts) > 2 else writes[:0]
 
     def stop(self, walkers: Walkers, slot: int, body: Body, left: Point | None = None) -> None:
         row, stepped = self._pushes[slot], bool(self._mirror.journal.steps[1])

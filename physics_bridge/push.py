@@ -72,8 +72,8 @@ def plan_writes(
     doze: float,
     gravity_x: float,
     gravity_y: float,
-) -> int:
-    """List what has to be done to the bodies, and return how much that is.
+) -> tuple[int, int]:
+    """List what has to be done to the bodies. Returns how much that is, and the set of its kinds, in bits.
 
     The next `step` is expected to be that long, and the order to hold for `span`. The space has been stepped for
     `passed` seconds since the last order. A body that is left alone for `doze` seconds may fall asleep.
@@ -107,17 +107,19 @@ def plan_writes(
             push.aim_x, push.aim_y = vx, vy
             continue
         dx, dy = _change(walker, push, vx, vy, span)
-        if (
-            walker.flies
-        ):  # Half of a frame's fall is made up for ahead, and the rest has shown in the velocity.
+        # Half of a frame's fall is made up for ahead, and the rest has shown in the velocity.
+        if walker.flies:
             dx, dy = dx - gravity_x * (span + step) / 2, dy - gravity_y * (span + step) / 2
-        if length(dx, dy) < 1e-6 * walker.speed:
+        if length(dx, dy) < 1e-6 * walker.speed + 1e-4 * length(vx, vy):
             dx = dy = 0.0
         force_x, force_y = dx * walker.mass / step, dy * walker.mass / step
         if force_x != push.force_x or force_y != push.force_y or push.quiet > doze:
             count = _write(writes, count, slot, FORCE, force_x - push.force_x, force_y - push.force_y)
             push.force_x, push.force_y, push.quiet = force_x, force_y, 0.0
-    return count
+    kinds = 0
+    for write in writes[:count]:
+        kinds |= 1 << write.kind
+    return count, kinds
 
 
 @inner
@@ -167,9 +169,8 @@ def left_over(
         own_x, own_y = walker.vx, walker.vy
     driven_x, driven_y = _along_axis(walker, vx, vy)
     own_x, own_y = _own_share(driven_x, driven_y, own_x, own_y)
-    if (
-        length(driven_x - own_x, driven_y - own_y) < 0.1 * walker.speed + push.boost
-    ):  # Too little for a knock.
+    too_little = 0.1 * walker.speed + push.boost  # To be a knock.
+    if length(driven_x - own_x, driven_y - own_y) < too_little:
         own_x, own_y = driven_x, driven_y
     return vx - own_x, vy - own_y
 

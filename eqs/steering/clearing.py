@@ -76,6 +76,7 @@ def find_bounds(
     found = around.found[: gather_round(around, walker.x, walker.y, reach)]
     own = own_filter(around, len(found), walker.slot)
     walker.leaning = False
+    snags = walker.turn_rate > 0 or (walker.mass > 0 and walker.stalled > 0.1 + span)
     for row in found:
         shape = level.shapes[row]
         kind = kind_of(around, walkers, walker, own, shape)
@@ -92,7 +93,9 @@ def find_bounds(
             if apart < near + early and count < MOST_BOUNDS:
                 bound, count = bounds[count], count + 1
                 bound.gap, bound.nx, bound.ny, bound.shape, bound.own = apart, nx, ny, row, mine
-                bound.holds = kind == PERSON or speed * span > walker.girth or (apart < 0 < walker.turn_rate)
+                # What touches it holds if it cannot slip by: as a tank, or as a body that the engine has stopped.
+                caught = apart < _GRAZE * walker.radius and snags
+                bound.holds = kind == PERSON or speed * span > walker.girth or caught
                 theirs = around.poses[shape.body, VX] * nx + around.poses[shape.body, VY] * ny
                 if kind == PERSON:
                     apart = _room(
@@ -258,6 +261,26 @@ def ease(walker: Row, bounds: Bounds, vx: float, vy: float, span: float) -> tupl
         if excess > 0:
             vx, vy = vx - excess * bound.nx, vy - excess * bound.ny
     return vx, vy
+
+
+@inner
+def stand_off(
+    around: Surroundings, walker: Row, bounds: Bounds, vx: float, vy: float, span: float
+) -> tuple[float, float]:
+    """Routes touch walls, and a corner or a seam catches a flat side. So keep a hair off them, where there is room."""
+    speed, hair = length(vx, vy), 2 * _SKIN * walker.radius
+    x, y = vx, vy
+    for bound in bounds:
+        if bound.gap < hair and bound.shape >= 0 and speed > 0:
+            away = min((hair - bound.gap) / (2 * span), speed / 4)
+            x, y = x - away * bound.nx, y - away * bound.ny
+            if vx * bound.nx + vy * bound.ny > 0.9 * speed:  # Head on: perhaps only by a hair.
+                shape, dx, dy = around.level.shapes[bound.shape], 2 * hair * bound.nx, 2 * hair * bound.ny
+                for side in (1.0, -1.0):
+                    if _gap(around, walker, bound.own, shape, dx - side * dy, dy + side * dx) > 0:
+                        x, y = x - side * dy / span, y + side * dx / span
+    share = min(speed / length(x, y), 1.0) if speed else 0.0
+    return x * share, y * share
 
 
 @inner

@@ -76,9 +76,9 @@ class Crowd:
         row["girth"] = girth if outlined else radius
         row["accel"], row["turn_rate"] = gait.accel, gait.turn_rate or 0.0
         row["layers"] = world.geometry.blocking("solid", gait.layers).mask
-        row["yields"], row["driven"], row["flies"] = gait.yields, gait.drive is not None, gait.flies
+        row["driven"], row["flies"] = gait.drive is not None, gait.flies
         row["grounded"] = grounded = world.paths.is_from_the_side(gait.flies)
-        row["yields"] &= not grounded
+        row["yields"] = gait.yields and not grounded
 
     def dismiss(self, slot: int) -> None:
         if slot in self._enrolled:
@@ -110,21 +110,17 @@ class Crowd:
 
     def lay(self, walk: Walk, route: Route, waypoints: list[int] | None) -> None:
         """Put a walker on a route, with the numbers of its `waypoints`; or None if it is a straight line."""
-        row, count = self.walkers[walk.agent.slot], max(len(route.points), 2)
+        count = max(len(route.points), 2)
         if self._points_used + count > len(self.points):
             self._compact(count)
         first, self._points_used = self._points_used, self._points_used + count
-        laid = self.points[first : first + count]
-        laid["x"], laid["y"], laid["kind"], laid["waypoint"] = route.points[:, 0], route.points[:, 1], 0, 0
-        if waypoints is not None:
-            if route.legs.count(WALK) < len(route.legs):
-                laid["kind"][: len(route.legs)] = [leg.kind for leg in route.legs]
-            laid["waypoint"][waypoints] = 1
-        walk.route, row["straight"] = route, waypoints is None
-        short = tuple(route.points[-1].tolist()) != (row["planned_x"], row["planned_y"])
-        step.set_out(
-            self.walkers, walk.agent.slot, self.points, first, first + count - 1, short, self._world.time
-        )
+        points, time = np.ascontiguousarray(route.points, float), self._world.time
+        step.set_out(self.walkers, walk.agent.slot, self.points, first, points, waypoints is None, time)
+        walk.route = route
+        if waypoints:
+            self.points["waypoint"][first : first + count][waypoints] = 1
+        if waypoints is not None and route.legs.count(WALK) < len(route.legs):
+            self.points["kind"][first : first + len(route.legs)] = [leg.kind for leg in route.legs]
 
     def forbid(self, slot: int, zones: tuple[Core, ...]) -> None:
         """Keep a walker's centre out of some shapes, even when it steps aside."""
@@ -155,10 +151,10 @@ class Crowd:
             walkers[column][live] += shifts
         self.points, self._points_used = points, used
 
-    def catch_up(self) -> None:
-        """Before any kernel runs, and after any of the game's code has."""
+    def catch_up(self, poll: bool = False) -> None:
+        """Before any kernel runs, and after any of the game's code has. With `poll`, new velocities count too."""
         world = self._world
-        world.physics.refresh(poll=False)
+        world.physics.refresh(poll)
         shapes, passes = world.physics.shapes, self._motors.passes(self.walkers)
         around = self._around
         if not (around and around.level is shapes.level and around.passes is passes and self._forbidden):

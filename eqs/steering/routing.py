@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -260,12 +259,14 @@ class Routing:
 
     def worth_surveying(self, walks: list[Walk]) -> Iterator[Walk]:
         """Leaves out, at little cost, those for whom nothing can have changed."""
-        revision = functools.cache(self._world.paths.revision)
+        revisions: dict[float, int] = {}
         for walk in walks:
             plan = self._plans.get(walk)
             if plan is not None and plan.trip is not None:
                 priced = plan.trip.prices or walk.avoid.pairs
-                if priced or walk.used or plan.revision != revision(plan.trip.walker.size):
+                if (size := plan.trip.walker.size) not in revisions:
+                    revisions[size] = self._revision(plan)
+                if priced or walk.used or plan.revision != revisions[size]:
                     yield walk
 
     def survey(self, walk: Walk) -> None:

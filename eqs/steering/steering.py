@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from eqs.world import World
 
 _CANCELLED = "it was cancelled"
+_plain_gait = functools.lru_cache(maxsize=64)(Gait)
 
 
 class Steering:
@@ -54,6 +56,17 @@ class Steering:
         self._surveys = SurveySchedule()
         self._stepped_at = -math.inf
         self._errors: Errors = []
+        self._answers: dict[int, Callable[[Walk], None]] = {
+            table.ARRIVED: self.end,
+            table.NEEDS_ROUTE: self.routing.follow_goal,
+            table.STRAYED: self.replan,
+            table.AT_LEG: passages.use,
+            table.AT_END: self.reach_end,
+            table.BLOCKED: hindrances.go_round,
+            table.STUCK: hindrances.give_up,
+            table.HUDDLED: hindrances.huddle,
+            table.REVERSED: hindrances.swap,
+        }
 
     @property
     def walkers(self) -> Walkers:
@@ -167,7 +180,7 @@ class Steering:
         crowd, time = self.crowd, self._world.time
         for walk in list(self.linked) if self.linked else ():
             passages.ride(walk, dt)
-        crowd.catch_up()
+        crowd.catch_up(poll=True)
         span, lag = self.motors.timing(dt, self._stepped_at < time - 1.5 * dt)
         self._stepped_at = time
         crowd.steer(dt, span, lag)
@@ -188,21 +201,7 @@ class Steering:
         elif event == table.HALTED and slot in self._braking:
             self.halt(self._braking.pop(slot))
         elif event and slot in self.walks:
-            self._serve(self.walks[slot], self._answer(event))
-
-    def _answer(self, event: int) -> Callable[[Walk], None]:
-        answers: dict[int, Callable[[Walk], None]] = {
-            table.ARRIVED: self.end,
-            table.NEEDS_ROUTE: self.routing.follow_goal,
-            table.STRAYED: self.replan,
-            table.AT_LEG: passages.use,
-            table.AT_END: self._reach_end,
-            table.BLOCKED: hindrances.go_round,
-            table.STUCK: hindrances.give_up,
-            table.HUDDLED: hindrances.huddle,
-            table.REVERSED: hindrances.swap,
-        }
-        return answers[event]
+            self._serve(self.walks[slot], self._answers[event])
 
     def _track(self, walk: Walk) -> None:
         goal = read_goal("goal", walk.goal, walk.agent)
@@ -231,7 +230,7 @@ class Steering:
         elif walk.route.legs and walk.route.legs[0].kind is not Kind.WALK:
             passages.use(walk)
 
-    def _reach_end(self, walk: Walk) -> None:
+    def reach_end(self, walk: Walk) -> None:
         row, route = self.walkers[walk.agent.slot], walk.route
         assert route is not None
         near = math.dist(walk.agent.position, walk.position) <= row["enough"] + 0.1 * row["radius"]
@@ -261,7 +260,7 @@ class Steering:
         agent = walk.agent
         mass = self.motors.mass(agent.body)
         if walk.speed is not None and agent.gait is None:
-            agent.gait = Gait(walk.speed)
+            agent.gait = _plain_gait(walk.speed)
         self._world.roster.regaited.pop(agent, None)
         if agent.slot in self.walks:
             self._close(self.walks[agent.slot], "a new walk took its place")

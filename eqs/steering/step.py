@@ -7,7 +7,7 @@ from eqs.base.compiled import Floats, Ints, Matrix, Row, inner, kernel
 from eqs.geometry.convex import ray_entry
 from eqs.geometry.tables import ANGLE, VX, VY, Blocking, X, Y, blocks
 from eqs.steering.avoiding import avoid, horizon_of
-from eqs.steering.clearing import Bounds, Timing, ease, find_bounds, share_allowed, slide
+from eqs.steering.clearing import Bounds, Timing, ease, find_bounds, share_allowed, slide, stand_off
 from eqs.steering.following import (
     aim,
     back_to_line,
@@ -183,16 +183,14 @@ def _set_velocity(
         vx, vy = dx * speed, dy * speed
     walker.contact, walker.held_back = -1 if walker.pace else walker.contact, False
     if len(bounds):
-        vx, vy = slide(around, walker, bounds, vx, vy, span)
-        if (
-            walker.contact >= 0
-            and walker.stalled > LOOK
-            and not probe
-            and length(vx, vy) < _STILL * walker.speed
-        ):
-            vx = vy = walker.pace = 0.0  # Until its next look: it would only tremble.
-        elif walker.accel < math.inf:
+        if walker.accel < math.inf:
             vx, vy = ease(walker, bounds, vx, vy, span)
+        if walker.outlined and walker.to_go > walker.radius:
+            vx, vy = stand_off(around, walker, bounds, vx, vy, span)
+        vx, vy = slide(around, walker, bounds, vx, vy, span)
+        hemmed_in = walker.contact >= 0 and walker.stalled > LOOK and length(vx, vy) < _STILL * walker.speed
+        if hemmed_in and not probe:
+            vx = vy = walker.pace = 0.0  # Until its next look: it would only tremble.
     if walker.turn_rate:
         vx, vy = _drive_tank(around, walker, vx, vy, span)
     elif walker.accel < math.inf:
@@ -325,15 +323,18 @@ def begin(walkers: Walkers, slot: int, errand: bool, time: float) -> None:
 
 @kernel
 def set_out(
-    walkers: Walkers, slot: int, points: Points, first: int, last: int, short: bool, time: float
+    walkers: Walkers, slot: int, points: Points, first: int, route: Matrix, straight: bool, time: float
 ) -> None:
-    """Put a walker on the route in those rows of the points."""
-    walker, to_go = walkers[slot], 0.0
-    walker.first, walker.corner, walker.last, walker.short = first, first + 1, last, short
+    """Put a walker on a route, which is copied into the points from row `first` on, as two at least."""
+    walker, last, to_go = walkers[slot], first + max(len(route), 2) - 1, 0.0
     for corner in range(last, first - 1, -1):
-        points[corner].to_go = to_go
-        if corner > first:
-            to_go += length(points[corner].x - points[corner - 1].x, points[corner].y - points[corner - 1].y)
+        point, at = points[corner], min(corner - first, len(route) - 1)
+        point.x, point.y, point.kind, point.waypoint = route[at, X], route[at, Y], 0, 0
+        if corner < last:
+            to_go += length(points[corner + 1].x - point.x, points[corner + 1].y - point.y)
+        point.to_go = to_go
+    walker.first, walker.corner, walker.last, walker.straight = first, first + 1, last, straight
+    walker.short = points[last].x != walker.planned_x or points[last].y != walker.planned_y
     walker.state, walker.ordered, walker.door = WALKING, False, -1
     walker.look_at, walker.check_at = min(walker.look_at, time + LOOK), time + 4 * LOOK
     aim(walker, points)

@@ -8,7 +8,7 @@ from eqs.steering.walk import Walk
 
 SURVEY = 0.4
 """Seconds between two checks of a walk."""
-_FEWEST = 16
+_FEWEST = 32
 """In one update, since results are cheaper to check together."""
 
 

@@ -211,7 +211,7 @@ def test_a_ring_of_walkers_crosses_through_its_centre(level, count):
     places = [pymunk.Vec2d(8, 0).rotated(math.tau * index / count) for index in range(count)]
     brains = [level.send(level.actor(place), -place) for place in places]
     assert level.play_all(brains) == [SUCCESS] * count
-    assert max(brain.time for brain in brains) < 2.5 * 16 / 3
+    assert max(brain.time for brain in brains) < 2 * 16 / 3
 
 
 @pytest.mark.parametrize("degrees", range(20, 180, 20))

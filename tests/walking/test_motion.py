@@ -1,12 +1,13 @@
 """How a walk fits the game's own motion."""
 
 import math
+import random
 
 import numpy as np
 import pymunk
 import pytest
 
-from eqs import Gait
+from eqs import Gait, PathDistance
 
 DYNAMIC = pymunk.Body.DYNAMIC
 
@@ -195,6 +196,27 @@ def test_a_square_that_cannot_turn_walks_through_a_door_that_its_disc_would_not_
     body.position = -3, 2
     yard.space.add(body, pymunk.Poly.create_box(body, (0.8, 0.8)))
     assert yard.play(yard.world.walk(yard.world.add(body, team="guards"), (3, 2), 3), seconds=4)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("turn_rate", [None, 2])
+def test_a_rough_box_reaches_what_a_query_calls_reachable_among_corners(yard, seed, turn_rate):
+    draw = random.Random(seed)
+    for _ in range(40):
+        x, y = draw.uniform(0, 16), draw.uniform(0, 16)
+        yard.wall((x, x + draw.uniform(0.3, 2.5)), (y, y + draw.uniform(0.3, 2.5)), friction=1)
+    body = pymunk.Body(1, math.inf, yard.kind)
+    body.position, shape = (-2, -2), pymunk.Poly.create_box(body, (0.8, 0.8))
+    shape.friction = 1
+    yard.space.add(body, shape)
+    guard = yard.world.add(body, team="guards", gait=Gait(5, turn_rate=turn_rate))
+    places = [(draw.uniform(0, 16), draw.uniform(0, 16)) for _ in range(30)]
+    goals = [
+        place for place, cost in zip(places, PathDistance().values(guard, places), strict=True) if cost > 0
+    ]
+    assert len(goals) > 3
+    for goal in goals[:4]:
+        assert yard.play(yard.world.walk(guard, goal))
 
 
 def test_a_rifle_that_collides_with_nothing_does_not_stop_a_soldier_at_a_door(yard):
