@@ -113,8 +113,8 @@ class ShortestWalks:
             atlas.make_room(terrain.ground.level)
             self._work = _grown(work)
         elif outcome == search.LONG:
-            self._owed = 0 if self._is_probe else _probe_effort(work)
-            state["suspect"] *= 2
+            self._owed = 0 if self._is_probe else _probe_effort(int(state["suspect"]))
+            state["suspect"] *= 4
         return self._spent - before, outcome == search.PAUSED
 
     def _search_back(self, effort: int, sweeps: int) -> tuple[int, bool]:
@@ -170,32 +170,29 @@ class ShortestWalks:
         return [row for row in nearest_first if (int(state["first"]), row) not in self._open]
 
     def _take_work(self) -> Work:
-        work, self._terrains.spare_work = self._terrains.spare_work, None
-        if work is None:
+        if not self._terrains.spare_work:
             return _new_work()
+        work = self._terrains.spare_work.pop(0 if self._is_probe else -1)
         work.state.fill(0)
         return work
 
     def _finish(self, work: Work, corners: int) -> None:
         if self.trips.traced:
             self._points = work.points[: work.state[0]["traced"]].copy()
+        if self._probe is not None and self._probe._work is not None:
+            self._probe._finish(self._probe._work, corners)
         if self.ends is not None:
             self.ends = work.ends[: work.state[0]["ends"]].copy()
         self.done, self._work, self._probe = True, None, None
-        spare = self._terrains.spare_work
-        in_step_with_the_level = len(work.labels) + len(work.ends) <= 8192 + 4 * corners
-        if in_step_with_the_level and (spare is None or len(spare.labels) < len(work.labels)):
-            self._terrains.spare_work = work
+        if len(work.labels) + len(work.ends) <= 8192 + 4 * corners:  # What is kept stays in step with the level.
+            spare = self._terrains.spare_work
+            spare.insert(len(spare) if not spare or len(spare[-1].labels) <= len(work.labels) else 0, work)
+            del spare[:-2]
 
 
-def _probe_effort(work: Work) -> int:
-    """Little while the search still hopes for a nearly straight walk, and less and less as it grows very long."""
-    state, (x, y) = work.state[0], work.ends[["x", "y"]].item(0)
-    straight = math.hypot(max(state["x0"] - x, x - state["x1"], 0), max(state["y0"] - y, y - state["y1"], 0))
-    steps = int(state["suspect"])
-    if steps > search.FIRST_SUSPECT and work.heap["key"][0] < 1.015 * straight:
-        return steps // 32 // _STEPS
-    return max(min(steps // (8 if steps == search.FIRST_SUSPECT else 4), 1024), steps // 32) // _STEPS
+def _probe_effort(steps: int) -> int:
+    """After that many steps of a trip. Few walks take 4,096, so only then is a large room worth ruling out."""
+    return max(steps // 16, 32 if steps < 4096 else 2048) // _STEPS
 
 
 def _hops(links: tuple[Link, ...]) -> tuple[tuple[Link, ...], Matrix]:

@@ -39,7 +39,7 @@ class Terrain:
 class Terrains:
     def __init__(self, geometry: Geometry, logs: ChangeLogs) -> None:
         self.geometry = geometry
-        self.spare_work: Work | None = None
+        self.spare_work: list[Work] = []  # For a search and its probe; the largest last.
         self._shared: dict[Hashable, Terrain] = {}
         self._special: dict[Hashable, Terrain] = {}
         self._logs = logs
