@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from eqs.base import checks
 from eqs.base.compiled import Need, need
-from eqs.base.value import Value, same, source
+from eqs.base.value import Value, same, source, walk
 
 Key = TypeVar("Key")
 Entry = TypeVar("Entry")
@@ -95,7 +95,7 @@ class Gait(Value):
         self.accel = checks.positive("accel", accel, infinite=True)
         self.turn_rate = None if turn_rate is None else checks.positive("turn_rate", turn_rate, infinite=True)
         self.layers = checks.layers(layers)
-        self.avoid = checked_avoid(avoid)
+        self.avoid = _checked_own_avoid(avoid)
         self.uses = _checked_uses(uses)
         self.yields = checks.flag("yields", yields)
         self.drive = checks.optional(checks.function, "drive", drive)
@@ -117,8 +117,9 @@ def checked_weight(name: str, weight: object) -> float:
 
 
 def checked_avoid(
-    avoid: Avoid | None, check: Callable[[str, Any], float] = checked_weight
+    avoid: Avoid | None, in_a_query: Callable[[str, Any], float] | None = None
 ) -> Pairs[Any, float]:
+    """`in_a_query` checks the weights of a measure's own `avoid`, where params may stand."""
     if avoid is NOTHING or avoid is None:
         return NOTHING
     checks.instance("avoid", avoid, Mapping, "{Inside(mud): 2}")
@@ -126,8 +127,25 @@ def checked_avoid(
     for measure, weight in avoid.items():
         if isinstance(measure, type) or not hasattr(measure, "measure"):
             raise TypeError(f"each key of avoid must be a measure, such as Inside(mud), not {measure!r}")
-        pairs.append((measure, check(f"the weight of {type(measure).__name__} in avoid", weight)))
+        if not in_a_query and any(getattr(part, "is_param", False) is True for part in walk(measure)):
+            raise ValueError(f"avoid holds {measure!r}, but only a query has params: give the value itself")
+        pairs.append(
+            (
+                measure,
+                (in_a_query or checked_weight)(f"the weight of {type(measure).__name__} in avoid", weight),
+            )
+        )
     return Pairs(tuple(pairs))
+
+
+def _checked_own_avoid(avoid: Avoid) -> Pairs[Any, float]:
+    checked = checked_avoid(avoid)
+    for measure in checked:
+        if any(isinstance(getattr(part, "avoid", None), Pairs) for part in walk(measure)):
+            raise ValueError(
+                f"a gait cannot avoid {measure!r}, whose routes would need the gait's own prices"
+            )
+    return checked
 
 
 def _checked_uses(uses: Mapping[Hashable, Any]) -> Pairs[Hashable, Callable[[Any, Any], object]]:

@@ -1,6 +1,7 @@
 """Routes over ground that measures price."""
 
 import math
+from functools import partial
 
 import numpy as np
 import pymunk
@@ -191,3 +192,29 @@ def test_a_bad_weight_is_a_clear_error(weight, error):
     for build in (Gait, PathDistance, lambda goal, avoid: world.path(agent, goal, avoid=avoid)):
         with pytest.raises(error, match="weight of Inside"):
             build(3 if build is Gait else (1, 1), avoid=avoid)
+
+
+def test_prices_that_could_never_be_measured_are_refused_at_once():
+    _, world, agent = on_a_plain()
+    for call in (partial(Gait, 3), partial(world.path, agent, (1, 1)), partial(world.walk, agent, (1, 1), 3)):
+        with pytest.raises(ValueError, match="only a query has params"):
+            call(avoid={LineOfSight(Param("threat")): 1})
+    with pytest.raises(ValueError, match="gait cannot avoid PathDistance"):
+        Gait(3, avoid={PathDistance(): 1})
+    assert PathDistance(avoid={LineOfSight(Param("threat")): 1}).values(agent, [(3, 0)], threat=(0, 5)) == [6]
+    assert length(world.path(agent, (3, 0), avoid={PathDistance(): 1})) == 3
+
+
+def test_a_walker_goes_round_mud_and_so_arrives_sooner():
+    def seconds(weight):
+        mud = zone(2, 18, -5, 5)
+        space, world, agent = on_a_plain(Gait(3, avoid={Inside(mud): weight}))
+        world.budget, walk = None, world.walk(agent, (20, 0))
+        while not walk.done and world.time < 30:
+            x, y = agent.position
+            space.step(1 / 20 / (3 if 2.2 < x < 17.8 and abs(y) < 4.8 else 1))
+            world.update(1 / 20)
+        assert walk.arrived
+        return world.time
+
+    assert seconds(2) < 10 < 15 < seconds(0)

@@ -184,7 +184,9 @@ class ShortestWalks:
         if self.ends is not None:
             self.ends = work.ends[: work.state[0]["ends"]].copy()
         self.done, self._work, self._probe = True, None, None
-        if len(work.labels) + len(work.ends) <= 8192 + 4 * corners:  # What is kept stays in step with the level.
+        if (
+            len(work.labels) + len(work.ends) <= 8192 + 4 * corners
+        ):  # What is kept stays in step with the level.
             spare = self._terrains.spare_work
             spare.insert(len(spare) if not spare or len(spare[-1].labels) <= len(work.labels) else 0, work)
             del spare[:-2]
