@@ -16,6 +16,8 @@ Params = Mapping[str, Any]
 class Named(Value):
     """Stands for what the caller passes under a name."""
 
+    is_param = True  # For the layers below, which cannot name this class.
+
     def __init__(self, name: str) -> None:
         checks.instance("name", name, str, '"target"')
         self.name = name
