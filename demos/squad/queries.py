@@ -64,14 +64,15 @@ step_out = (
     .score(Distance(to=Allies()), Score.near(4, weight=0.5, scale=(0, 8)))
 )
 flank = (
-    EnvQuery(Donut(threats, radius=(4, 10), rings=3), name="flank")
+    EnvQuery(Donut(threats, radius=(10, 14), rings=2, points=20), name="flank")
     .filter(in_a_lane, Filter.is_(False))
     .filter(Clearance(), Filter.is_(True))
     .filter(clear_shot, Filter.is_(True))
-    .filter(walk, Filter.at_most(25))
+    .filter(walk, Filter.at_most(20))
     .score(Dot(of=threats, toward=Agent), Score.near(0))
     .score(PathExposure(threats), Score.lower())
-    .score(walk, Score.lower())
+    .score(walk, Score.lower(weight=0.5))
+    .score(Distance(to=threats), Score.higher(weight=0.5))
     .claiming(CLAIM)
 )
 flee = (

@@ -38,6 +38,8 @@ class Perception:
             geometry.physics, roster, self.memory, Acoustics(geometry, paths, roster)
         )
         self.last_dt = 0.0
+        self.wipes = 0
+        """How often an agent has been made to forget its past looks."""
         self._physics, self._roster, self._blocking = geometry.physics, roster, geometry.blocking("sight")
         self._holding: set[int] = set()  # The polled sensors that may hold something active.
         self._answers: dict[Thing, tuple[int, dict[Hashable, bool]]] = {}  # Each as of `roster.changes`.
@@ -120,7 +122,7 @@ class Perception:
         """It catches up with the space only if a sense has work."""
         memory, broadcasts = self.memory, self.broadcasts
         if self._gone:
-            self.purge()
+            self._purge()
         memory.now, clock = now, memory.journal.clock
         if clock.item(NEXT_TURN) <= (until := now + dt * ALMOST):  # It would be overdue by the next update.
             self._take_turns(now, until, dt, errors)
@@ -132,7 +134,7 @@ class Perception:
         self.last_dt = dt
         memory.publish()
 
-    def purge(self) -> None:
+    def _purge(self) -> None:
         """Have everyone forget the things that were removed."""
         self.memory.lapse(purge=True)
         for order in self._gone:
@@ -188,11 +190,8 @@ class Perception:
             self._roster.notice_departures()  # The game's code may have added and removed things.
             self._physics.refresh(poll=False)
             for (number, agent, sense), rows in zip(turns, found, strict=True):
-                if (
-                    rows is not None
-                    and (rows or number in self._holding)
-                    and memory.sensors[number] == (agent, sense)
-                ):
+                still_its_own = memory.sensors[number] == (agent, sense)
+                if rows is not None and still_its_own and (rows or number in self._holding):
                     memory.learn(np.array([number]), rows_from(rows), ends_look=True, dt=dt)
                     (self._holding.add if rows else self._holding.discard)(number)
 
@@ -236,11 +235,10 @@ class Perception:
         try:
             return answers[sense, active, hostile, tag]
         except (KeyError, TypeError):
-            known = self.memory.recall(agent, sense, active, hostile)
-            answer = (
-                len(known if tag is None else agent.percepts(sense, active=active, hostile=hostile, tag=tag))
-                > 0
-            )
+            if tag is None:
+                answer = len(self.memory.recall(agent, sense, active, hostile)) > 0
+            else:
+                answer = bool(agent.percepts(sense, active=active, hostile=hostile, tag=tag))
             return answers.setdefault((sense, active, hostile, tag), answer)
 
     def awareness(self, agent: Thing, other: Thing) -> float:
@@ -260,6 +258,7 @@ class Perception:
         rows, numbers = self.memory.rows_of(agent), self.memory.sensors_of(agent)
         dropped = np.full(len(rows), True) if other is None else rows["key"] == other.order
         if other is None:
+            self.wipes += 1
             self.memory.known.sensors["look"][numbers.start : numbers.stop] = -1
         if dropped.any():
             self._report_forgotten(agent, rows[dropped])
