@@ -40,8 +40,8 @@ def warier_pick(run) -> tuple[float, float] | None:
 def draw_workbench() -> None:
     inspector = Inspector.open(ROOT / "demos" / "workbench.py")
     press(inspector, pygame.K_h, pygame.K_h)
-    click(inspector, (6.5, 5.5))
-    inspector.handle(pygame.event.Event(pygame.MOUSEMOTION, pos=inspector.camera.to_screen((12.5, 17))))
+    click(inspector, (6.5, 13.5))
+    inspector.handle(pygame.event.Event(pygame.MOUSEMOTION, pos=inspector.camera.to_screen((13, 5))))
     inspector.save_png(FOLDER.parent / "inspector.png")
 
 

@@ -135,8 +135,7 @@ class Recorder:
     def _moment(self, running: Sequence[Thing] = ()) -> int:
         everyone = len(self._world.roster.by_body)
         whole = not self._polls or self._polls + everyone <= _POLLS
-        thorough = bool(running) or self._must_flush()
-        self._survey.take(running, None if whole else [*self._ran, *running], thorough)
+        self._survey.take(running, None if whole else [*self._ran, *running], self._must_flush())
         self._polls += everyone
         self._ran, self._taken = running, self._world.time
         self._plan()

@@ -50,7 +50,7 @@ class Survey:
         self._brains: dict[Thing, weakref.ref[Brain]] = {}
         self._brain_count = 0
         self._claims: dict[Claim, int] = {}
-        self._links, self._all_trees_at = -1, -math.inf
+        self._links, self._wipes, self._all_trees_at = -1, 0, -math.inf
         self._perception = world.perception
         self._sensors: object = None
         self._looks: deque[tuple[str, float]] = deque()  # Each key, with the time at which it was written.
@@ -58,7 +58,7 @@ class Survey:
     def take(self, running: Collection[Thing], only: Collection[Thing] | None, thorough: bool) -> None:
         """`running` are about to run a query. Given `only` some things, the others are taken to be as they were.
 
-        Unless it is `thorough`, it does not ask for joints, nor which past looks have been forgotten.
+        Unless it is `thorough`, it does not ask which past looks have grown too old to count.
         """
         world, writer = self._world, self._writer
         if self._perception is not world.perception:  # A game was loaded, which may renumber the things.
@@ -68,7 +68,7 @@ class Survey:
             self._call_roll(things)
             only, self._all_trees_at = None, -math.inf
         self._space.take()
-        if thorough:
+        if thorough or running:
             self._space.take_joints()
         if senses_changed := self._sensors != world.perception.memory.sensors:
             self._sensors, only = world.perception.memory.sensors.copy(), None
@@ -90,8 +90,9 @@ class Survey:
             )
             writer.put("links", list(ends))
         since = self._looks[-1][1] if self._looks else -math.inf
-        saved = capture(world, -math.inf if thorough else since)
-        self._new_looks(saved.pop("looks"), since, thorough or not self._looks)
+        whole = thorough or not self._looks or self._wipes != world.perception.wipes
+        saved, self._wipes = capture(world, -math.inf if whole else since), world.perception.wipes
+        self._new_looks(saved.pop("looks"), since, whole)
         for key, value in saved.items():
             (writer.put_table if type(value) is np.ndarray else writer.put)("saved/" + key, value)
 

@@ -81,9 +81,9 @@ class Frame:
         with self.canvas.within(free):
             self._draw_panel(layout, steady)
             self._cards = [*bars, self.panel, *self._draw_cards(layout, pinned)]
-            labels.taken += self._cards
+            labels.cards += self._cards
             if overlay is not None and pointer is not None and self.hovered not in (None, pinned):
-                labels.taken.append(self._draw_hovered(layout, overlay, pointer))
+                labels.cards.append(self._draw_hovered(layout, overlay, pointer))
         labels.write(self.canvas)
 
     def _draw_bars(self) -> list[pygame.Rect]:

@@ -144,8 +144,9 @@ def draw_cones(canvas: Canvas, camera: Camera, agent: Thing, filled: bool) -> No
 def draw_memories(canvas: Canvas, camera: Camera, agent: Thing, labels: Labels) -> None:
     """A ring where something was last sensed, with its way over the next second, and a dashed line to the truth."""
     for percept in agent.percepts(active=False):
-        if percept.thing is not None and not percept.hostile and percept.thing.position == percept.position:
-            continue  # Every crate behind the agent's back would get a ring.
+        thing = percept.thing
+        if thing and not percept.hostile and (thing.team is not None or thing.position == percept.position):
+            continue  # Every teammate and crate behind the agent's back would get a ring.
         at = camera.to_screen(percept.position)
         canvas.mark(_GHOST, at, 15)
         if percept.thing is not None:

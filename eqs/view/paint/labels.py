@@ -27,6 +27,8 @@ class Labels:
 
     def __init__(self) -> None:
         self.taken: list[pygame.Rect] = []
+        self.cards: list[pygame.Rect] = []
+        """What lies under these gets no label."""
         self._busy = [np.empty((0, 3))]  # x, y, and what it costs to hide that pixel.
         self._legs: list[tuple[Point, Point]] = []
         self._wanted: dict[tuple[str, Point], tuple[float, Colour]] = {}
@@ -50,13 +52,15 @@ class Labels:
         self._busy.append(np.column_stack([pixels[::stride], worth[::stride]]))
 
     def write(self, canvas: Canvas) -> None:
-        shown = [(*key, *style) for key, style in self._wanted.items() if canvas.shows(key[1])][:_MOST]
+        shown = [(*key, *style) for key, style in self._wanted.items() if self._is_seen(canvas, key[1])][
+            :_MOST
+        ]
         wanted = [  # A label that says no more than another on the same spot is left out.
             label
             for label in shown
             if not any(other[1] == label[1] and label[0] in other[0] for other in shown if other is not label)
         ]
-        taken = self.taken + [pygame.Rect(at, (0, 0)).inflate(16, 16) for _, at, _, _ in wanted]
+        taken = self.taken + self.cards + [pygame.Rect(at, (0, 0)).inflate(16, 16) for _, at, _, _ in wanted]
         busy = np.concatenate([*self._busy, *(_along(*leg) for leg in self._legs)])
         for words, at, radius, colour in wanted:
             half = np.add(text.rendered(words, colour, text.SMALL).get_size(), (10, 6)) / 2
@@ -74,6 +78,9 @@ class Labels:
                     canvas.write(words, ink, text.SMALL, center=rect.center)
                     taken.append(rect)
                     break
+
+    def _is_seen(self, canvas: Canvas, at: Point) -> bool:
+        return canvas.shows(at) and not any(card.collidepoint(at) for card in self.cards)
 
 
 def _along(start: Point, end: Point) -> Matrix:
