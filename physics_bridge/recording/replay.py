@@ -70,8 +70,8 @@ class Replay:
 
     def show(self, state: State) -> None:
         world, space, sections = self.world, self.world.space, _sections(state)
-        *gravity, slop, damping = (checks.number("a setting of the space", each) for each in state["space"])
-        space.gravity, space.collision_slop, space.damping = (gravity[0], gravity[1]), slop, damping
+        *gravity, slop, damping = (checks.number("a setting", each, infinite=True) for each in state["space"])
+        space.gravity, space.collision_slop, space.damping = (gravity[0], gravity[1]), slop, max(damping, 0)
         old, new = self._shown, sections
         stale = {number for number, told in old["body"].items() if new["body"].get(number) != told}
         if new["thing"] != old["thing"] or any(told["body"] in stale for told in old["thing"].values()):
@@ -98,7 +98,11 @@ class Replay:
             for link in list(world.paths.links.all):
                 link.remove()
             for ax, ay, bx, by, tag, length, both_ways in state["links"]:
-                world.link((ax, ay), (bx, by), self.decode(tag), length=length, both_ways=both_ways)
+                # Not by `world.link`, which refuses an end that a wall has since covered.
+                a, b = checks.point("a link's end", (ax, ay)), checks.point("a link's end", (bx, by))
+                world.paths.links.add(
+                    a, b, self.decode(tag), checks.not_negative("length", length), bool(both_ways)
+                )
         world.load(self._saved(state))
         for told in new["claim"].values():
             self.claim(told[0], told[1], told)

@@ -371,3 +371,14 @@ def test_what_an_agent_was_made_to_forget_stays_forgotten(path):
             if turn % 7 == 0:
                 unseen.run(room.agent)
     assert_replays(path, log)
+
+
+def test_what_a_world_has_come_to_hold_is_restored_though_it_could_not_be_added_so(path):
+    room = scene("A.a.E")
+    room.world.link(room["A"], room["a"], "vent")
+    room.space.add(pymunk.Circle(room.space.static_body, 0.5, room["a"]))
+    room.world.update(0.1)
+    room.enemies[0].body.position = math.nan, 0
+    twin = only_run(path, room).restore()
+    assert [link.b for link in twin.world.paths.links.all] == [room["a"]]
+    assert math.isnan(twin.world.things[1].position.x)
