@@ -41,7 +41,8 @@ def zone_table(zones: tuple[tuple[Core, float], ...]) -> ZoneTable:
     given, shapes = probe.shapes, np.zeros(len(zones), OBSTACLE)
     size = given["x1"] - given["x0"] + given["y1"] - given["y0"]
     shapes["skin"] = rounding(abs(given["x0"]) + size, abs(given["y0"]) + size)
-    shapes["slack"] = hair = 2e3 * shapes["skin"] + 1e-9 * size + 1e-100
+    hair = 2e3 * shapes["skin"] + 1e-9 * size + 1e-100
+    shapes["slack"] = 0.9 * hair  # A line along its very edge is in it.
     shapes["radius"], shapes["first"], shapes["count"] = (
         given["radius"] + hair,
         given["first"],

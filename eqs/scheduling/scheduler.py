@@ -24,6 +24,9 @@ HUGE = 4096
 
 SLICE = 512
 _SHORT_ROUTE = 300  # The effort after which a route lets the others go first.
+_SEARCHING, _LEAST_SEARCHING = 8, 1024
+"""Under an item budget: the effort for each item, and at least, that an update's unsliced requests may search."""
+
 _KNOWN_QUERIES = 256
 _OVERRUN = 1.25  # The share of the budget after which a batch's searches are given up.
 _CAUTION = 0.85  # The share of the time left that one round of batches is planned to take.
@@ -86,7 +89,7 @@ class Scheduler:
                 self._slice(UNLIMITED)
         elif budget.items is not None:
             share = max(budget.items // 2, 1) if asked else budget.items
-            self._searching = Allowance(max(8 * budget.items, HUGE))
+            self._searching = Allowance(max(_SEARCHING * budget.items, _LEAST_SEARCHING))
             self._serve_items(budget.items - min(self._plan(share, 0.0), share))
         elif budget.ms is not None:
             began, seconds = perf_counter(), budget.ms / 1e3

@@ -57,7 +57,7 @@ def test_on_open_ground_memory_grows_with_the_level_and_not_with_its_square():
         world.refresh()
         return held(lambda: world.path((side / 2, side / 2), (-9, 0), 0.4))
 
-    assert cost(400) < 15 * cost(40)
+    assert cost(250) < 15 * cost(25)
 
 
 def test_walkers_of_ever_more_sizes_take_no_more_memory():

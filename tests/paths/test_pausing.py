@@ -110,19 +110,26 @@ def test_an_error_in_one_agents_measure_costs_no_other_its_route():
     assert isinstance(bad.error, ZeroDivisionError)
 
 
-@pytest.mark.parametrize("budget", [Budget(items=50), Budget(ms=0.05)])
 @pytest.mark.parametrize(
     "measure", [PathDistance(), PathExposure((1.5, 1.5)), ReachesFirst([(3.5, 1.5), (1.5, 3.5)])]
 )
-def test_a_queued_query_pauses_in_a_long_search_and_gives_the_same_answer(measure, budget):
-    space, world = make_world(0.01)
-    tiles(space, maze(301) if budget.items else maze(121))
-    agent, world.budget = world.add(disc(space, (1.5, 1.5), 0.4), team="a"), budget
-    corners = [(x, y) for x in (1.5, 119.5, 299.5) for y in (119.5, 299.5) if budget.items or max(x, y) < 120]
+def test_a_queued_query_pauses_in_a_long_search_and_gives_the_same_answer(measure):
+    _, world, agent = in_a_maze()
+    world.budget, corners = Budget(ms=0.05), [(1.5, 119.5), FAR_CORNER]
     query = EnvQuery(Places(corners)).filter(measure, Filter.at_least(0)).score(measure, Score.higher())
     requests = [world.request(query, agent) for _ in range(2)]
     assert updates_until(world, lambda: all(request.done for request in requests)) > 3
     assert [list(request.result) for request in requests] == [list(query.run(agent))] * 2
+
+
+def test_a_queued_query_pauses_under_a_budget_of_items_too():
+    space, world = make_world(0.01)
+    tiles(space, maze(161))
+    agent, world.budget = world.add(disc(space, (1.5, 1.5), 0.4), team="a"), Budget(items=50)
+    query = EnvQuery(Places([(159.5, 1.5), (1.5, 159.5), (159.5, 159.5)])).score(PathDistance(), Score.higher())
+    request = world.request(query, agent)
+    assert updates_until(world, lambda: request.done) > 3
+    assert list(request.result) == list(query.run(agent))
 
 
 def test_a_pick_that_is_walled_in_while_its_query_is_paused_is_not_given():

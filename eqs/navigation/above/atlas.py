@@ -1,14 +1,13 @@
 """Keeping what sweeps have found, until the scenery there changes. A new atlas gives the same answers."""
 
 import math
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from eqs.base.compiled import inner
 from eqs.geometry.tables import Level
 from eqs.navigation.above.tables import COUNTS, SIGHT, VIEW, Pages, Sights
+from eqs.navigation.above.workspace import longer
 from eqs.navigation.changes import ChangeLog
 
 _FIRST_VIEWS = 1024
@@ -44,13 +43,6 @@ class Atlas:
         else:
             sights = longer(sights, min(4 * len(sights), most) + wanted)
         self.pages = Pages(counts, views, slots, sights, changes)
-
-
-def longer(table: NDArray[Any], rows: int) -> NDArray[Any]:
-    """The new rows are left untouched, so that the time for their memory is spread over later frames."""
-    copy = np.empty((rows, *table.shape[1:]), table.dtype)
-    copy.reshape(-1).view(np.uint8)[: table.nbytes] = table.reshape(-1).view(np.uint8)
-    return copy
 
 
 @inner

@@ -6,7 +6,8 @@ does not depend on the trip's other goals.
 """
 
 import math
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,11 +15,11 @@ from eqs.base.compiled import Floats, Ints, Matrix
 from eqs.base.tables import from_rows, positions
 from eqs.base.tolerance import ALIKE
 from eqs.navigation.above import lattice, tables
-from eqs.navigation.above.atlas import longer
 from eqs.navigation.above.lattice import Lattice
 from eqs.navigation.above.shortest import ShortestWalks
 from eqs.navigation.above.tables import HOP, NONE
 from eqs.navigation.above.terrain import Terrains, Zones
+from eqs.navigation.above.workspace import as_wanted
 from eqs.navigation.pricing import LEAVING, forbidden, route_costs, zone_table
 from eqs.navigation.route import Polylines, Route, Status
 from eqs.navigation.trip import Prices, Trip
@@ -61,13 +62,12 @@ class CheapestRoutes:
         self._priced = 1
 
     def advance(self, effort: int) -> int:
+        spent = 0
         if not self._walks.done:
             spent = self._walks.advance(effort)
             if not self._walks.done:
                 return spent
             spent += self._price_shortest()
-        else:
-            spent = 0
         while self._tries and spent < effort:
             spent += self._search(effort - spent)
         self.done = not self._tries
@@ -84,9 +84,6 @@ class CheapestRoutes:
             return Route.none(Status.NO_WAY if cost == math.inf else Status.TOO_FAR)
         route.cost = cost
         return route
-
-    def polylines(self) -> Polylines:
-        return Polylines.of([self.route(goal) for goal in range(len(self._costs))])
 
     def _priced_as(self, lines: Polylines) -> tuple[Floats, Floats]:
         """Their costs and ranks."""
@@ -124,10 +121,8 @@ class CheapestRoutes:
 
     def _search(self, effort: int) -> int:
         """Work on the first try."""
-        (attempt, goals), ground = (
-            next(iter(self._tries.items())),
-            self._terrains.of(self._trip.walker, self.zones).ground,
-        )
+        attempt, goals = next(iter(self._tries.items()))
+        ground = self._terrains.of(self._trip.walker, self.zones).ground
         laid = self._lattice = self._lattice or self._new_lattice(attempt, goals)
         state = laid.state[0]
         before = int(state["steps"])
@@ -149,9 +144,8 @@ class CheapestRoutes:
         rows = [0, *(goal + 1 for goal in goals), *range(len(self._costs) + 1, len(self._walks.ends))]
         ends, state, self._priced = self._walks.ends.take(rows), np.zeros(1, lattice.STATE), 1
         wanted = ends[1 : len(goals) + 1]
-        leaves = (
-            self._prices.at(np.array([self._trip.start]))[0] == math.inf
-        )  # Then no limit bounds the rank.
+        # No limit bounds the rank of a route that must first leave forbidden ground.
+        leaves = self._prices.at(np.array([self._trip.start]))[0] == math.inf
         ends["parent"] = NONE
         wanted["cost"] = np.minimum(self._ranks[goals], math.inf if leaves else 1.05 * self._trip.limit)
         x, y = wanted["foot_x"], wanted["foot_y"]
@@ -170,7 +164,7 @@ class CheapestRoutes:
         )
 
     def _take_routes(self, laid: Lattice, attempt: _Try, goals: list[int]) -> None:
-        """Price the lattice's routes truly, keep those that are better, and see which goals need another try."""
+        """Price the lattice's routes truly, and keep those that are better."""
         nodes = laid.ends["parent"][1 : len(goals) + 1].tolist()
         reached = [k for k, node in enumerate(nodes) if node != NONE and laid.nodes["closed"][node]]
         routes = [self._straightened(laid, k + 1) for k in reached]
@@ -181,21 +175,19 @@ class CheapestRoutes:
                 misjudged.add(goals[k])
             if rank < _WORTHWHILE * self._ranks[goals[k]]:
                 self._routes[goals[k]], self._costs[goals[k]], self._ranks[goals[k]] = route, cost, rank
-        finer, wider = attempt._replace(spacing=attempt.spacing / 2, number=attempt.number + 1), None
-        for goal in goals if attempt.number < _MOST_TRIES else ():
+        if attempt.number < _MOST_TRIES:
+            self._try_again(attempt, goals, misjudged, touched=bool(laid.state["touched"][0]))
+
+    def _try_again(self, attempt: _Try, goals: list[int], misjudged: set[int], touched: bool) -> None:
+        """Farther afield if a cheaper route may lie out of reach, or more finely if the lattice missed detail."""
+        (spacing, reach, number), wider = attempt, None
+        for goal in goals:
             cost = self._costs[goal]
-            if (
-                laid.state["touched"][0]
-                and min(cost, self._trip.limit) > attempt.reach
-                and goal not in misjudged
-            ):
-                wider = wider or _Try(self._fine_enough(4 * attempt.spacing), 4 * attempt.reach, finer.number)
+            if touched and min(cost, self._trip.limit) > reach and goal not in misjudged:
+                wider = wider or _Try(self._fine_enough(4 * spacing), 4 * reach, number + 1)
                 self._tries.setdefault(wider, []).append(goal)
-            elif attempt.reach <= 16 * _CELLS * attempt.spacing and (
-                goal in misjudged
-                or (cost < 3 * _CELLS * attempt.spacing and self._is_intricate(goal, attempt.spacing))
-            ):
-                self._tries.setdefault(finer, []).append(goal)
+            elif goal in misjudged or (cost < 3 * _CELLS * spacing and self._is_intricate(goal, spacing)):
+                self._tries.setdefault(_Try(spacing / 2, reach, number + 1), []).append(goal)
 
     def _is_intricate(self, goal: int, spacing: float) -> bool:
         """Whether a route's legs span so few cells that a finer lattice may find a much better one."""
@@ -212,37 +204,33 @@ class CheapestRoutes:
             costs: Matrix = np.empty((room, 2))
             if (count := lattice.straighten(ground, laid, goal, chain, costs)) <= room:
                 break
-        nodes, mouths = laid.points[count - 1 :: -1].tolist(), int(laid.state["goals"][0]) + 1
-        points: list[tuple[float, float, int]] = []
-        for k, (x, y, number) in enumerate(nodes):
-            row = int(number)
-            hop = (
-                (row - mouths) // 2
-                if k and row > mouths and (row - mouths) % 2 and nodes[k - 1][HOP] == row - 1
-                else NONE
-            )
-            sets_out = k == 0 or hop != NONE
-            arrives = k == count - 1 or (
-                row >= mouths and (row - mouths) % 2 == 0 and nodes[k + 1][HOP] == row + 1
-            )
-            if not (sets_out or arrives):
-                points.append((x, y, NONE))
-                continue
-            end = laid.ends[row]
-            both = [(end["x"], end["y"], hop), (x, y, NONE)][: 2 if end["step"] > ground.sink else 1]
+        nodes = laid.points[count - 1 :: -1].tolist()
+        return self._walks.route_along(_with_ends(laid, nodes, ground.sink), costs.item(0))
+
+
+def _with_ends(laid: Lattice, nodes: list[list[float]], sink: float) -> Matrix:
+    """A route's points and hops, from its nodes. Those are only the feet of its ends, and of its links' ends."""
+    mouths, rows = int(laid.state["goals"][0]) + 1, [int(node[HOP]) for node in nodes]
+    hops = [NONE] * (len(nodes) + 1)  # The one that leads to each node.
+    for k, (before, row) in enumerate(pairwise(rows), 1):
+        if before >= mouths and (before - mouths) % 2 == 0 and row == before + 1:
+            hops[k] = (before - mouths) // 2
+    points: list[tuple[float, float, int]] = []
+    for k, (x, y, _) in enumerate(nodes):
+        sets_out, arrives = k == 0 or hops[k] != NONE, k == len(nodes) - 1 or hops[k + 1] != NONE
+        if sets_out or arrives:
+            end = laid.ends[rows[k]]
+            both = [(end["x"], end["y"], hops[k]), (x, y, NONE)][: 2 if end["step"] > sink else 1]
             points += both if sets_out else both[::-1]
-        return self._walks.route_along(np.array(points), costs.item(0))
+        else:
+            points.append((x, y, NONE))
+    return np.array(points)
 
 
 def _grown(laid: Lattice) -> Lattice:
     """With the rows that its state asks for."""
-    state = laid.state[0]
-    for name in lattice.GROWING:
-        table, wanted = getattr(laid, name), int(state[name])
-        if wanted > len(table):
-            longer_one: dict[str, Any] = {name: longer(table, max(wanted, 3 * len(table)))}
-            laid = laid._replace(**longer_one)
-    if 2 * state["tiled"] >= len(laid.tiles):
+    laid = as_wanted(laid, lattice.GROWING)
+    if 2 * laid.state["tiled"][0] >= len(laid.tiles):
         tiles = np.zeros(4 * len(laid.tiles), lattice.TILE)
         for i, j, first in laid.tiles[laid.tiles["first"] > 0].tolist():
             tiles[lattice.tile_slot(tiles, i, j)] = i, j, first

@@ -39,13 +39,8 @@ class NearestRoute:
         goal: Point,
         within: float | None,
     ) -> None:
-        self._terrains, self._begin, self._trip, self._goal, self._within = (
-            terrains,
-            begin,
-            trip,
-            goal,
-            within,
-        )
+        self._terrains, self._begin = terrains, begin
+        self._trip, self._goal, self._within = trip, goal, within
         self.route: Route | None = None
         self.done = False
         self._most = min(math.dist(trip.start, goal), math.inf if within is None else within)

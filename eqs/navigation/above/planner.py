@@ -1,7 +1,6 @@
 """The planner for the view from above."""
 
 import math
-from itertools import groupby
 
 import numpy as np
 
@@ -11,12 +10,13 @@ from eqs.base.tables import from_rows
 from eqs.base.tolerance import FAR
 from eqs.geometry.geometry import Geometry
 from eqs.navigation.above.cheapest import CheapestRoutes
+from eqs.navigation.above.doors import through_doors
 from eqs.navigation.above.nearest import NearestRoute
 from eqs.navigation.above.obstacles import fingerprint
 from eqs.navigation.above.shortest import ShortestWalks
 from eqs.navigation.above.terrain import Terrains
 from eqs.navigation.changes import ChangeLogs
-from eqs.navigation.route import WALK, Kind, Leg, Route, Status
+from eqs.navigation.route import Kind, Route, Status
 from eqs.navigation.trip import UNLIMITED, Search, Trip, Walker
 
 _MOST_IN_A_LAYOUT = 2048
@@ -37,9 +37,10 @@ class AbovePlanner:
 
     def search(self, trip: Trip) -> Search:
         plain = not (trip.partial or trip.within or trip.walker.doors)
-        return self._search_goals(trip) if plain else _FullSearch(self, trip)
+        return self.search_goals(trip) if plain else _FullSearch(self, trip)
 
-    def _search_goals(self, trip: Trip) -> Search:
+    def search_goals(self, trip: Trip) -> Search:
+        """For the goals themselves, and with no legs for doors."""
         if trip.prices is not None:
             return CheapestRoutes(self.terrains, trip, trip.prices)
         starts, partners = from_rows([(*trip.start, 0.0, 0, -1, -1, 0)]), np.zeros(len(trip.goals), np.int64)
@@ -70,49 +71,13 @@ class AbovePlanner:
         ignored = [row for slot in terrain.ground.exceptions.tolist() for row in bodies[slot].rows]
         return terrain.atlas.log.hashed_without(ignored)
 
-    def _through_doors(self, route: Route, walker: Walker) -> Route:
-        """With a leg that uses each door, from where the walker first touches it."""
-        if not walker.doors or not len(route.points):
-            return route
-        touches: list[tuple[float, float, int]] = []
-        crossings = sorted(self.terrains.crossings(route.points, walker._replace(doors=())))
-        for body, spans in groupby(crossings, lambda crossing: int(crossing[0])):
-            left = -1.0
-            for _, enter, leave in spans if body in walker.doors else ():
-                number = min(int(enter), len(route.legs) - 1)
-                if route.legs[number].kind is Kind.WALK:
-                    touches += [(enter, leave, body)] * (enter > left)
-                    left = max(left, leave)
-        touches.sort(reverse=True)
-        points, legs = [route.points[0]], []
-        for number, leg in enumerate(route.legs):
-            here, there, at = route.points[number], route.points[number + 1], float(number)
-            while touches and touches[-1][0] < number + 1:
-                enter, _, body = touches.pop()
-                if enter > at or leg.kind is Kind.USE:
-                    points.append(here + (there - here) * (enter - number))
-                    legs.append(leg)
-                leg, at = Leg(Kind.USE, body), enter
-            if leg.kind is Kind.USE and (past := _past(crossings, leg.slot, number)) < 1:
-                points.append(here + (there - here) * past)
-                legs.append(leg)
-                leg = WALK
-            points.append(there)
-            legs.append(leg)
-        return Route(np.array(points), route.cost, route.status, legs)
-
-
-def _past(crossings: list[list[float]], body: int, leg: int) -> float:
-    """The share of a leg after which it has left a body."""
-    return max(leave - leg for slot, enter, leave in crossings if slot == body and int(enter) == leg)
-
 
 class _FullSearch:
     """A search for the goals, then for the nearest places to those that have no way. Its routes use doors."""
 
     def __init__(self, planner: AbovePlanner, trip: Trip) -> None:
         self._planner, self._trip = planner, trip
-        self._search = planner._search_goals(trip)
+        self._search = planner.search_goals(trip)
         self.done = False
         self._short: list[tuple[int, float | None]] = []  # Goals, each with how near its route must end.
         self._nearest: NearestRoute | None = None
@@ -131,7 +96,7 @@ class _FullSearch:
         while self._short and spent < effort:
             goal, within = self._short[-1]
             place = trip.goals["x"].item(goal), trip.goals["y"].item(goal)
-            begin, terrains = self._planner._search_goals, self._planner.terrains
+            begin, terrains = self._planner.search_goals, self._planner.terrains
             nearest = self._nearest = self._nearest or NearestRoute(terrains, begin, trip, place, within)
             spent += nearest.advance(effort - spent)
             if nearest.done:
@@ -152,6 +117,6 @@ class _FullSearch:
         return costs
 
     def route(self, goal: int) -> Route:
-        return self._planner._through_doors(
-            self._routes.get(goal) or self._search.route(goal), self._trip.walker
+        return through_doors(
+            self._planner.terrains, self._routes.get(goal) or self._search.route(goal), self._trip.walker
         )

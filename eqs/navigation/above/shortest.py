@@ -7,9 +7,9 @@ import numpy as np
 from eqs.base.compiled import Floats, Ints, Matrix
 from eqs.base.tables import SpotTable, from_rows
 from eqs.navigation.above import search, tables
-from eqs.navigation.above.atlas import longer
 from eqs.navigation.above.tables import HOP, NONE, Ends, Trips, Work
 from eqs.navigation.above.terrain import Terrains, Zones
+from eqs.navigation.above.workspace import with_room
 from eqs.navigation.links import Link
 from eqs.navigation.route import WALK, Kind, Leg, Polylines, Route, Status
 from eqs.navigation.trip import Walker
@@ -26,6 +26,7 @@ _STATUSES = list(Status)
 class ShortestWalks:
     """A `Search`. `partners` gives each goal's row in the starts, or -1; `limits` has one for each goal, or for all.
 
+    With `race`, all of an owner's starts set out together. Only if it is `traced` does it keep the routes' points.
     A search for a goal that is walled in would take up the whole level. So once a trip has grown long, a share
     of its effort goes into a probe from the goal's side, which soon runs out if its room is small.
     """
@@ -60,10 +61,7 @@ class ShortestWalks:
         self._points = _NO_HOPS
         self._spent = 0
         self._probe: ShortestWalks | None = None
-        self._probed: tuple[int, list[int]] = (
-            NONE,
-            [],
-        )  # The trip, and the rows of the ends that the probe is for.
+        self._probed: tuple[int, list[int]] = NONE, []  # Its trip, and the rows of the ends that it is for.
         self._open: set[tuple[int, int]] = set()  # Trips and ends that are known to have a way.
         self._owed = 0  # To the probe.
 
@@ -100,7 +98,8 @@ class ShortestWalks:
 
     def _search(self, effort: int, sweeps: int) -> tuple[int, bool]:
         """Returns the effort spent, and whether it has paused."""
-        terrain, work = self._terrains.of(self._walker, self._zones), self._work or self._take_work()
+        terrain = self._terrains.of(self._walker, self._zones)
+        work = self._work or self._terrains.spares.take(largest=not self._is_probe)
         atlas, steps = terrain.atlas, (self._spent + effort) * _STEPS
         outcome = search.advance(
             terrain.ground, atlas.pages, atlas.log.count, work, self.trips, steps, sweeps
@@ -111,7 +110,7 @@ class ShortestWalks:
             self._finish(work, len(terrain.ground.level.corners))
         elif outcome == search.FULL:
             atlas.make_room(terrain.ground.level)
-            self._work = _grown(work)
+            self._work = with_room(work)
         elif outcome == search.LONG:
             self._owed = 0 if self._is_probe else _probe_effort(int(state["suspect"]))
             state["suspect"] *= 4
@@ -126,27 +125,7 @@ class ShortestWalks:
             if not rows:
                 self._probe, self._owed = None, 0
                 return 0, False
-            others = range(1 + state["last"] - trip + 2 * len(self.trips.hops), state["ends"])
-            starts = [row for row in (0, *others) if not math.isnan(ends["foot_x"][row])]
-            feet = from_rows(
-                [(x, y, 0.0, 0, 0, -1, 0) for x, y in ends[[*rows, *starts]][["foot_x", "foot_y"]].tolist()]
-            )
-            backward = self.trips.hops[
-                :, [tables.TO_X, tables.TO_Y, tables.FROM_X, tables.FROM_Y, tables.LENGTH]
-            ]
-            self._probe = ShortestWalks(
-                *(
-                    self._terrains,
-                    self._walker,
-                    feet[:1],
-                    feet[1:],
-                    np.zeros(len(feet) - 1, np.int64),
-                    _NO_LIMIT,
-                ),
-                traced=False,
-                zones=self._zones,
-                backward=np.ascontiguousarray(backward),
-            )
+            self._probe = self._new_probe(self._work, rows)
         spent = self._probe.advance(min(effort, self._owed), sweeps)
         self._owed = max(self._owed - spent, 0)
         if not self._probe.done:
@@ -159,6 +138,18 @@ class ShortestWalks:
             state["soonest"] = -math.inf
         return spent, False
 
+    def _new_probe(self, work: Work, rows: list[int]) -> "ShortestWalks":
+        """From the first of some goals to the others, and then to the starts."""
+        state, hops = work.state[0], self.trips.hops
+        others = range(1 + state["last"] - state["first"] + 2 * len(hops), state["ends"])
+        feet = work.ends[[*rows, 0, *others]][["foot_x", "foot_y"]].tolist()
+        places = from_rows([(x, y, 0.0, 0, 0, -1, 0) for x, y in feet if not math.isnan(x)])
+        asked = places[:1], places[1:], np.zeros(len(places) - 1, np.int64), _NO_LIMIT
+        backward = hops.take([tables.TO_X, tables.TO_Y, tables.FROM_X, tables.FROM_Y, tables.LENGTH], axis=1)
+        return ShortestWalks(
+            self._terrains, self._walker, *asked, traced=False, zones=self._zones, backward=backward
+        )
+
     def _suspects(self, work: Work) -> list[int]:
         """The rows of the goals that are still to be reached, the nearest first: it should have been by now."""
         state = work.state[0]
@@ -169,13 +160,6 @@ class ShortestWalks:
         nearest_first: list[int] = rows[missing][np.argsort(away, kind="stable")].tolist()
         return [row for row in nearest_first if (int(state["first"]), row) not in self._open]
 
-    def _take_work(self) -> Work:
-        if not self._terrains.spare_work:
-            return _new_work()
-        work = self._terrains.spare_work.pop(0 if self._is_probe else -1)
-        work.state.fill(0)
-        return work
-
     def _finish(self, work: Work, corners: int) -> None:
         if self.trips.traced:
             self._points = work.points[: work.state[0]["traced"]].copy()
@@ -184,12 +168,7 @@ class ShortestWalks:
         if self.ends is not None:
             self.ends = work.ends[: work.state[0]["ends"]].copy()
         self.done, self._work, self._probe = True, None, None
-        if (
-            len(work.labels) + len(work.ends) <= 8192 + 4 * corners
-        ):  # What is kept stays in step with the level.
-            spare = self._terrains.spare_work
-            spare.insert(len(spare) if not spare or len(spare[-1].labels) <= len(work.labels) else 0, work)
-            del spare[:-2]
+        self._terrains.spares.give_back(work, corners)
 
 
 def _probe_effort(steps: int) -> int:
@@ -201,31 +180,3 @@ def _hops(links: tuple[Link, ...]) -> tuple[tuple[Link, ...], Matrix]:
     hops = [(link, (*link.a, *link.b, link.length)) for link in links]
     hops += [(link, (*link.b, *link.a, link.length)) for link in links if link.both_ways]
     return tuple(link for link, _ in hops), np.array([row for _, row in hops])
-
-
-def _new_work() -> Work:
-    return Work(
-        state=np.zeros(1, tables.STATE),
-        ends=np.empty(64, tables.END),
-        waiting=np.empty(128, np.int64),
-        labels=np.empty(256, tables.LABEL),
-        slots=np.zeros(512, np.int64),
-        heap=np.empty(512, tables.TASK),
-        sights=np.empty(128, tables.SIGHT),
-        points=np.empty((256, len(tables.WAYPOINT))),
-    )
-
-
-def _grown(work: Work) -> Work:
-    """With the rows that its state asks for."""
-    state = work.state[0]
-    for name in tables.GROWING:
-        table, wanted = getattr(work, name), int(state[name])
-        if wanted > len(table):
-            work = work._replace(**{name: longer(table, max(wanted, 4 * len(table)))})
-    if len(work.waiting) < 2 * len(work.ends):
-        work = work._replace(waiting=np.empty(2 * len(work.ends), np.int64))
-    if len(work.slots) < 2 * len(work.labels):
-        state["indexed"] = 0
-        work = work._replace(slots=np.zeros(1 << (2 * len(work.labels) - 1).bit_length(), np.int64))
-    return work

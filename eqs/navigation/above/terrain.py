@@ -13,7 +13,8 @@ from eqs.geometry.geometry import Geometry
 from eqs.geometry.tables import CORNER, Level, Probe, clutter_bound
 from eqs.navigation.above.atlas import Atlas
 from eqs.navigation.above.obstacles import crossings
-from eqs.navigation.above.tables import OBSTACLE, Ground, Near, Work
+from eqs.navigation.above.tables import OBSTACLE, Ground, Near
+from eqs.navigation.above.workspace import Spares
 from eqs.navigation.changes import ChangeLog, ChangeLogs, keep_recent
 from eqs.navigation.trip import Walker
 
@@ -39,7 +40,7 @@ class Terrain:
 class Terrains:
     def __init__(self, geometry: Geometry, logs: ChangeLogs) -> None:
         self.geometry = geometry
-        self.spare_work: list[Work] = []  # For a search and its probe; the largest last.
+        self.spares = Spares()
         self._shared: dict[Hashable, Terrain] = {}
         self._special: dict[Hashable, Terrain] = {}
         self._logs = logs
