@@ -64,7 +64,9 @@ class Node(Value):
 
     def _written(self) -> Iterator[tuple[str, str]]:
         for name, parameter in parameters(type(self)).items():
-            value = getattr(self, name)
+            if name not in vars(self):  # A user's node may keep an argument under another name.
+                continue
+            value = vars(self)[name]
             if parameter.kind is parameter.VAR_POSITIONAL:
                 yield from ((name, written(member)) for member in value)
             elif parameter.kind is parameter.VAR_KEYWORD:

@@ -59,12 +59,12 @@ class _Asking(Action):
     result: Result | None = None
 
     def act(self, brain: Brain) -> Status:
-        if self.request is None:
+        if self.request is None or self.request.cancelled:  # Loading a game drops all requests.
             self.status = RUNNING
             self.request = self._ask(brain)
         result = self.request.result
         if result is None:
-            self._rest(brain, awaited=self.request)
+            self._rest(brain, awaited=_Ending(self.request))
             return RUNNING
         self.request = None
         brain.board[self.node.into] = result
@@ -92,6 +92,17 @@ class _Asking(Action):
                 result = request.result or result
         if result is not None:
             result.release()
+
+
+class _Ending:
+    """Done once a request has left the queue, served or not."""
+
+    def __init__(self, request: Request) -> None:
+        self._request = request
+
+    @property
+    def done(self) -> bool:
+        return self._request.done or self._request.cancelled
 
 
 class _FoundNothing:

@@ -80,7 +80,10 @@ def checked_anchor(name: str, value: Any) -> AnchorLike:
             each if isinstance(each, Anchor | Thing | Picked) else checks.point(name, each)
             for each in members
         )
-    raise TypeError(f"{name} must be an anchor, such as Agent, a Thing or a point (x, y), not {value!r}")
+    hint = ": call it, as in Hostiles.active(), or wrap it in Anchor.each" if callable(value) else ""
+    raise TypeError(
+        f"{name} must be an anchor, such as Agent, a Thing or a point (x, y), not {value!r}{hint}"
+    )
 
 
 class _BuiltIn(Anchor, Tabled):

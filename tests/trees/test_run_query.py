@@ -22,6 +22,7 @@ from behavior import (
     When,
 )
 from eqs import Agent, At, Distance, EnvQuery, Filter, Measure, Nearby, Param, Places, Score
+from physics_bridge.testing import scene
 
 RUNNING, SUCCESS, FAILURE = Status
 NEAR, FAR = (50, 0), (80, 0)
@@ -233,3 +234,20 @@ def test_a_query_leaf_is_checked_when_built_and_prints_its_query():
     with pytest.raises(TypeError, match=r"query.*'cover'"):
         RunQuery("cover", into="cover")
     assert repr(RunQuery(nearest, "spot", range=3.0)) == f"RunQuery({nearest!r}, 'spot', range=3)"
+
+
+def test_a_query_that_waits_while_a_game_is_loaded_asks_again():
+    room = scene("A")
+    brain = Brain(RunQuery(EnvQuery(Places((3, 4))), "spot"), room.agent)
+    assert [brain.tick(0.1), brain.tick(0.1)] == [Status.RUNNING] * 2
+    room.world.load(room.world.save())
+    assert room.play(brain, seconds=1) is Status.SUCCESS
+
+
+def test_a_node_prints_without_the_arguments_that_it_keeps_under_other_names():
+    class Nap(Wait):
+        def __init__(self, label, seconds):
+            super().__init__(seconds)
+            self.name = label
+
+    assert Nap("noon", 2).label == "Nap(2)"
