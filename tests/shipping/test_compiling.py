@@ -99,7 +99,7 @@ def test_the_readmes_example_needs_no_kernel_of_paths_or_walks():
     example = (ROOT / "README.md").read_text("utf-8").split("```python\n")[1].split("```")[0]
     compiled = first_start(example + "print(ready())")
     assert "rays.any_sees" in compiled
-    assert not re.search("navigation|steering|cover_candidates|floors", compiled)
+    assert not re.search("navigation|steering|cover_candidates|floors|exposures|company", compiled)
 
 
 @pytest.mark.parametrize("name", [name for name in DEMOS if name != "map"])
