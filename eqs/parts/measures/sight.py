@@ -91,7 +91,6 @@ class LineOfSight(SightMeasure):
         self.offset = point_or_params("offset", offset)
         self.combine = checked_combine(combine or "max")
         self.layers = checks.layers(layers)
-        need(Need.EXPOSURE)
 
     @property
     def viewers(self) -> AnchorLike:
