@@ -5,11 +5,12 @@ from eqs.engine.result import Result, still_valid
 from eqs.engine.trace import Trace
 from eqs.navigation.links import Link
 from eqs.parts.anchors import Agent, Ahead, Allies, Anchor, At, Claims, Hostiles, Param
-from eqs.parts.batch import Batch, Item, Items, Picked, Spots
+from eqs.parts.batch import Batch, Spots
 from eqs.parts.generators.generator import Generator
 from eqs.parts.generators.patterns import Donut, Fan, Grid, Row
 from eqs.parts.generators.terrain import CoverSpots, Grounded
 from eqs.parts.generators.things import Nearby, Percepts, Places
+from eqs.parts.items import Item, Items
 from eqs.parts.measures.any_of import AnyOf
 from eqs.parts.measures.company import Count, InLineOfFire
 from eqs.parts.measures.knowledge import Age, Harm, Perceives, SinceSeen
@@ -19,6 +20,7 @@ from eqs.parts.measures.sight import Exposure, LineOfSight, Peek
 from eqs.parts.measures.spatial import Directness, Distance, Dot, Field
 from eqs.parts.measures.things import Random, Tagged
 from eqs.parts.measures.walks import PathDistance, PathExposure, ReachesFirst
+from eqs.parts.notes import Picked
 from eqs.parts.picks import Pick
 from eqs.parts.rules import Curve, Filter, Score
 from eqs.query import EnvQuery

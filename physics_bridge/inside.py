@@ -11,7 +11,7 @@ from eqs.base.tolerance import somewhere
 from eqs.base.value import Value
 from eqs.geometry.cores import Core, probe_for_all, turned
 from eqs.geometry.overlaps import inside
-from eqs.parts.batch import Items
+from eqs.parts.items import Items
 from eqs.parts.measures.measure import Cost, Measure
 from physics_bridge.mirror import core_of
 

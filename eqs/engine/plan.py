@@ -17,7 +17,7 @@ from eqs.base.value import same, source, walk
 from eqs.engine.signature import Signature
 from eqs.engine.step import Step
 from eqs.engine.stretch import FIRST_STEP, stretches
-from eqs.parts.batch import Batch, reads_of
+from eqs.parts.batch import Batch
 from eqs.parts.generators.generator import Generator, maker
 from eqs.parts.measures.measure import Cost, Measure
 from eqs.parts.measures.things import Random
@@ -26,6 +26,7 @@ from eqs.parts.params import (
     unknowns,
 )
 from eqs.parts.picks import Pick
+from eqs.parts.poses import reads_of
 from eqs.parts.rules import BUILT_IN_CURVES, Filter, Scale, Score
 
 Total = Literal["sum", "product"]

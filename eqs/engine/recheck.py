@@ -16,8 +16,10 @@ from eqs.engine.sheet import Sheet
 from eqs.engine.signature import Signature, fingerprint
 from eqs.engine.stretch import FATE, FIRST_STEP, KEPT, LAPSED, TOTAL, UNREACHED, Stretch
 from eqs.geometry.pairing import distance
-from eqs.parts.batch import Batch, Items, Picked
+from eqs.parts.batch import Batch
 from eqs.parts.generators.generator import still_holds
+from eqs.parts.items import Items
+from eqs.parts.notes import Picked
 from eqs.things.thing import Percept, Thing
 
 _NO_STEPS = [Stretch()]

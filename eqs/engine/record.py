@@ -12,7 +12,7 @@ from eqs.base.tables import SPOT, SpotTable, starts_of
 from eqs.engine.plan import OptionPlan
 from eqs.engine.sheet import Sheet
 from eqs.engine.stretch import FIRST_STEP, Stretch
-from eqs.parts.batch import BELIEVED, Notes, Picked, thing_of
+from eqs.parts.notes import BELIEVED, Notes, Picked, thing_of
 from eqs.parts.params import Params
 from eqs.things.claims import Claim
 from eqs.things.thing import Thing

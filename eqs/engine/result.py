@@ -11,7 +11,7 @@ from eqs.engine import explain, recheck
 from eqs.engine.record import Record, Standpoint
 from eqs.engine.stretch import NOTE, TOTAL
 from eqs.engine.trace import Trace, trace_of
-from eqs.parts.batch import Picked, thing_of
+from eqs.parts.notes import Picked, thing_of
 from eqs.parts.params import Params
 from eqs.things.thing import Thing
 

@@ -22,7 +22,8 @@ from eqs.engine.sheet import Sheet
 from eqs.engine.stretch import FATE, NOTE, SKIPPED, TOTAL, X, Y
 from eqs.geometry.geometry import MANY
 from eqs.navigation.allowance import Allowance, Unfinished
-from eqs.parts.batch import BELIEVED, fresh_batch, thing_of
+from eqs.parts.batch import fresh_batch
+from eqs.parts.notes import BELIEVED, thing_of
 from eqs.parts.params import Params, number, param_value
 from eqs.things.claims import Claim
 from eqs.things.thing import Thing

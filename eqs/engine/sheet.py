@@ -12,7 +12,8 @@ from eqs.engine.plan import OptionPlan
 from eqs.engine.step import Step
 from eqs.engine.stretch import FIRST_STEP, MOST_ANCHORS, Stretch, number_items, run_stretch
 from eqs.geometry.cores import probe_for_all
-from eqs.parts.batch import Batch, Items
+from eqs.parts.batch import Batch
+from eqs.parts.items import Items
 from eqs.parts.measures.measure import SEES
 from eqs.parts.rules import RULE, Rules, Score
 

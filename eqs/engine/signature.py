@@ -14,7 +14,7 @@ from typing import Any, Self
 from weakref import WeakValueDictionary
 
 from eqs.base.value import Part, Value
-from eqs.parts.batch import Picked
+from eqs.parts.notes import Picked
 from eqs.things.thing import Thing
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from eqs.base.value import is_built_in
-from eqs.parts.batch import Items
+from eqs.parts.items import Items
 from eqs.parts.measures.any_of import AnyOf
 from eqs.parts.measures.measure import Measure, measured
 from eqs.parts.params import Params, unknowns

@@ -14,9 +14,9 @@ from eqs.engine.plan import Option
 from eqs.engine.record import Record
 from eqs.engine.step import Step
 from eqs.engine.stretch import FATE, FIRST_STEP, LAPSED, NOTE, SKIPPED, TOTAL, UNREACHED, X, Y
-from eqs.parts.batch import thing_of
 from eqs.parts.measures.any_of import AnyOf
 from eqs.parts.measures.measure import Measure
+from eqs.parts.notes import thing_of
 from eqs.parts.params import (
     given,
 )

@@ -19,19 +19,9 @@ from eqs.base.tolerance import somewhere
 from eqs.base.value import Part, source
 from eqs.geometry import neighbours
 from eqs.geometry.tables import VX, VY
-from eqs.parts.batch import (
-    AGENTS,
-    PERCEIVED,
-    Batch,
-    Items,
-    Picked,
-    Spots,
-    Tabled,
-    by_group,
-    noted,
-    read_entry,
-    reads,
-)
+from eqs.parts.batch import Batch, Spots, Tabled, by_group, noted, read_entry
+from eqs.parts.items import Items
+from eqs.parts.notes import Picked
 from eqs.parts.params import (
     Named,
     optional_or_param,
@@ -40,6 +30,7 @@ from eqs.parts.params import (
     point_or_params,
     unknowns,
 )
+from eqs.parts.poses import AGENTS, PERCEIVED, reads
 from eqs.things.claims import Claim
 from eqs.things.thing import SenseKind, Thing, checked_kind
 

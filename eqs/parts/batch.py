@@ -1,27 +1,27 @@
-"""The agents that one run answers together, and their places and items."""
+"""The agents that one run answers together, and the places that anchors and generators give them."""
 
 from __future__ import annotations
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
-from itertools import compress, pairwise, repeat
+from itertools import compress, pairwise
 from numbers import Real
 from operator import attrgetter, not_
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from eqs.base import checks
 from eqs.base.checks import Point
-from eqs.base.compiled import Floats, Ints, Matrix, kernel
+from eqs.base.compiled import Floats, Ints, Matrix
 from eqs.base.tables import SpotRow, SpotTable, copied, from_rows, joined, positions
 from eqs.base.tolerance import FAR
 from eqs.base.value import Value, arguments, is_built_in
-from eqs.geometry.pairing import NEAREST, pair
 from eqs.navigation.allowance import Allowance
+from eqs.parts.notes import BELIEVED, Beliefs, Notes, Picked, number_notes, thing_of
 from eqs.parts.params import (
     Params,
     binding,
@@ -29,120 +29,18 @@ from eqs.parts.params import (
     param_value,
     unknowns,
 )
-from eqs.senses.tables import Rows
+from eqs.parts.poses import EVERYTHING, PERCEIVED, POSES
 from eqs.things.thing import TOLD, Percept, SenseKind, Thing, check_member
 
 if TYPE_CHECKING:
     from eqs.world import World
 
 T = TypeVar("T")
-Notes = list[Thing | None]
-"""The things that one agent's rows stand for. The first is the agent itself."""
 
-AGENTS, PERCEIVED, POSES, EVERYTHING = range(4)
-"""What a part needs, beside what the parts inside it do: the poses of some bodies or of all, or the shapes too."""
 _SLOT, _DRAWS = attrgetter("slot"), attrgetter("draws")
 _PLAIN = float, int
 _INT = np.dtype(np.int64)
-_READS: dict[type, int] = {}
 _TABLED: set[type] = set()  # Quicker to ask than `isinstance` of an abstract class.
-
-BELIEVED = 1 << 30
-"""Is added to the note of a row that comes from a percept, and so may not be where its thing is."""
-
-
-@dataclass(frozen=True, slots=True)
-class Picked:
-    """One of a result's picks.
-
-    Attributes:
-        position: Where it was when the query ran.
-        thing: None for a point.
-        score: Its total.
-        believed: Whether it was picked from percepts, so that its thing may be somewhere else.
-    """
-
-    position: Point
-    thing: Thing | None
-    score: float
-    believed: bool = field(default=False, compare=False, repr=False)
-
-
-class Item(NamedTuple):
-    """What the function of `Measure.each` is given. Made by the library, which works out only what is read.
-
-    Attributes:
-        thing: None for a point.
-    """
-
-    thing: Thing | None
-    row: int
-    columns: _Columns
-
-    @property
-    def position(self) -> Point:
-        """Where the item is."""
-        return self.columns.positions[self.row]
-
-    @property
-    def agent(self) -> Thing:
-        """The thing that asks."""
-        return self.columns.batch.agents[self.columns.owners[self.row]]
-
-    @property
-    def percept(self) -> Percept | None:
-        """What the agent knows of it, if it came from `Percepts` or `Hostiles`."""
-        return self.columns.batch.percept(self.columns.owners[self.row], self.columns.notes[self.row])
-
-    @property
-    def params(self) -> Params:
-        """What the caller passed to the run."""
-        return self.columns.batch.params[self.columns.owners[self.row]]
-
-    def __repr__(self) -> str:
-        return f"<Item at {self.position}{'' if self.thing is None else f', {self.thing!r}'}>"
-
-
-class _Columns:
-    """A table's columns as lists, each made when an item first needs it."""
-
-    def __init__(self, batch: Batch, table: SpotTable) -> None:
-        self.batch, self.table = batch, table
-
-    @cached_property
-    def positions(self) -> list[Point]:
-        return list(zip(self.table["x"].tolist(), self.table["y"].tolist(), strict=True))
-
-    @cached_property
-    def owners(self) -> list[int]:
-        return list(self.table["owner"].tolist())
-
-    @cached_property
-    def notes(self) -> list[int]:
-        return list(self.table["note"].tolist())
-
-
-Recalled = tuple[Ints, SpotTable, Rows, float]
-"""Some agents' slots, their percepts as places, the same row for row as memory gave them, and the time."""
-
-
-class Beliefs(list[Recalled]):
-    """The percepts behind a batch's rows, by each one's agent's slot and its note."""
-
-    _found: dict[tuple[int, int], Percept | tuple[Any, float]] | None = None
-
-    def add(self, agent_slot: int, note: int, percept: Percept) -> None:
-        self._found = self._found or {}
-        self._found[agent_slot, note] = percept
-
-    def find(self, agent_slot: int, note: int) -> Percept | tuple[Any, float]:
-        """The percept, or its row and the time."""
-        self._found = self._found or {}
-        while self:
-            slots, places, rows, time = self.pop()
-            keys = zip(slots[places["owner"]].tolist(), places["note"].tolist(), strict=True)
-            self._found.update(zip(keys, zip(rows.tolist(), repeat(time)), strict=True))
-        return self._found[agent_slot, note]
 
 
 class Batch:
@@ -344,78 +242,6 @@ class Spots:
         return f"<{type(self).__name__}: {len(self)} for {len(self.batch.agents)} agents>"
 
 
-class Items(Spots):
-    """What a measure is given: the items still in the running, of all the agents of a run.
-
-    Attributes:
-        batch: The run's agents.
-        table: The items, as the kernels read them.
-    """
-
-    __slots__ = ()
-
-    @property
-    def world(self) -> World:
-        """The agents' world."""
-        return self.batch.world
-
-    def places(self, anchor: Any) -> Spots:
-        """Where an `anchor` is, for all the agents of the run; match them to items by `owners`."""
-        return self.batch.places(anchor)
-
-    def nearest(self, anchor: Any) -> Matrix:
-        """For each item, the position of the nearest place of the `anchor`: (n, 2), NaN where there is none."""
-        places = self.places_for(anchor, "nearest")
-        partners, _ = pair(self.table, places, NEAREST)
-        return np.vstack([positions(places), (np.nan, np.nan)])[partners]
-
-    def places_for(self, anchor: Any, combine: str) -> SpotTable:
-        """The table of an `anchor`. If `combine` is "nearest", it may lack places that are nearest to no item."""
-        if combine == "nearest" and hasattr(anchor, "nearest_to"):
-            return anchor.nearest_to(self)  # type: ignore[no-any-return]
-        return self.batch.table(anchor)
-
-    def places_within(self, anchor: Any, reach: float) -> SpotTable:
-        """The table of an `anchor`, which may lack the places that are not within `reach` of an item."""
-        return anchor.nearest_to(self, reach) if hasattr(anchor, "nearest_to") else self.batch.table(anchor)
-
-    def param(self, name: str) -> Any:
-        """What the caller passed under that `name`. Requests that passed different values are measured apart."""
-        return param_value(self.params, name)
-
-    def apart(self, keys: Iterable[Hashable]) -> Iterator[tuple[Ints, Items]]:
-        """The items of each set of agents whose `keys` are equal, with their rows among these."""
-        sets: dict[Hashable, int] = {}
-        of_item = np.array([sets.setdefault(key, len(sets)) for key in keys])[self.table["owner"]]
-        order = np.argsort(of_item, kind="stable")
-        for rows in np.split(order, np.flatnonzero(np.diff(of_item[order])) + 1):
-            yield rows, Items(self.batch, self.table.take(rows))
-
-    @property
-    def params(self) -> Params:
-        """What the first item's caller passed."""
-        return self.batch.params[self.table["owner"][0] if len(self) else 0]
-
-    def __iter__(self) -> Iterator[Item]:
-        fields = zip(self.things, range(len(self.table)), repeat(_Columns(self.batch, self.table)))
-        return map(tuple.__new__, repeat(Item), fields)  # As `Item._make` does, less a call for each.
-
-
-def reads(poses: int) -> Callable[[type[T]], type[T]]:
-    """Mark a class of part, but not its subclasses, as needing fewer `poses` than all."""
-
-    def mark(kind: type[T]) -> type[T]:
-        _READS[kind] = poses
-        return kind
-
-    return mark
-
-
-def reads_of(part: object) -> int:
-    works = any(hasattr(part, method) for method in ("locate", "generate", "measure"))
-    return _READS.get(type(part), EVERYTHING) if works else AGENTS
-
-
 def fresh_batch(agents: Sequence[Thing], params: Sequence[Params], poses: int = EVERYTHING) -> Batch:
     """A batch over the space as it is now, once the agents are checked. It reads at least those `poses`."""
     if type(agents[0]) is not Thing:
@@ -431,10 +257,6 @@ def fresh_batch(agents: Sequence[Thing], params: Sequence[Params], poses: int = 
         physics.refresh(actors=poses == EVERYTHING)
         return Batch(agents, params)
     return Batch(agents, params, physics.read_poses(list(map(_SLOT, agents))))
-
-
-def thing_of(notes: Notes, note: int) -> Thing | None:
-    return None if note < 0 else notes[note % BELIEVED]
 
 
 def check_has_shapes(batch: Batch, remedy: str) -> None:
@@ -507,24 +329,13 @@ def noted(batch: Batch, table: SpotTable, mark: int = 0) -> SpotTable:
     """Enter the things in a table's slots in their agents' notes. With BELIEVED as `mark`, points get notes too."""
     notes, things = batch.notes, list(map(batch.world.roster.by_slot.get, table["slot"].tolist()))
     starts = np.array([*map(len, notes), 0])
-    _number_notes(table, mark, starts)
+    number_notes(table, mark, starts)
     if len(notes) == 1:
         notes[0] += things
     else:
         for own, (first, end) in zip(notes, pairwise(starts.tolist()), strict=True):
             own += things[first:end]
     return table
-
-
-@kernel
-def _number_notes(table: SpotTable, mark: int, starts: Ints) -> None:
-    """`starts` comes with how many notes each agent has, and leaves with its first row."""
-    row = 0
-    for owner in range(len(starts)):
-        note, starts[owner] = starts[owner], row
-        while row < len(table) and table[row].owner == owner:
-            table[row].note = note + mark if mark or table[row].slot >= 0 else -1
-            row, note = row + 1, note + 1
 
 
 def read_entry(batch: Batch, entry: Any, owner: int, source: str) -> list[SpotRow]:

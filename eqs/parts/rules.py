@@ -16,7 +16,7 @@ from eqs.base.tables import SPOT, SpotTable, first_row
 from eqs.base.tolerance import ALIKE
 from eqs.base.value import Value, source
 from eqs.parts.anchors import Param
-from eqs.parts.batch import Items
+from eqs.parts.items import Items
 from eqs.parts.params import (
     Named,
     Params,

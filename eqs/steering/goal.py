@@ -8,7 +8,7 @@ import numpy as np
 from eqs.base import checks
 from eqs.base.checks import Point
 from eqs.engine.result import Result
-from eqs.parts.batch import Picked
+from eqs.parts.notes import Picked
 from eqs.things.thing import Percept, Thing, check_member
 
 

@@ -126,7 +126,9 @@ def test_a_queued_query_pauses_under_a_budget_of_items_too():
     space, world = make_world(0.01)
     tiles(space, maze(161))
     agent, world.budget = world.add(disc(space, (1.5, 1.5), 0.4), team="a"), Budget(items=50)
-    query = EnvQuery(Places([(159.5, 1.5), (1.5, 159.5), (159.5, 159.5)])).score(PathDistance(), Score.higher())
+    query = EnvQuery(Places([(159.5, 1.5), (1.5, 159.5), (159.5, 159.5)])).score(
+        PathDistance(), Score.higher()
+    )
     request = world.request(query, agent)
     assert updates_until(world, lambda: request.done) > 3
     assert list(request.result) == list(query.run(agent))

@@ -12,7 +12,8 @@ import numpy as np
 from eqs.base.compiled import Bools, Matrix
 from eqs.base.tables import SpotTable, copied
 from eqs.base.value import Part
-from eqs.parts.batch import Batch, Items, Spots, Tabled, fresh_batch, table_from
+from eqs.parts.batch import Batch, Spots, Tabled, fresh_batch, table_from
+from eqs.parts.items import Items
 from eqs.parts.params import (
     binding,
     given,

@@ -13,13 +13,14 @@ from eqs.base.tables import MOST_PER_AGENT, SPOT, SpotTable, refuse_excess
 from eqs.base.tolerance import ALIKE
 from eqs.geometry.pairing import aimed
 from eqs.parts.anchors import AnchorLike, Param, checked_anchor
-from eqs.parts.batch import AGENTS, Batch, reads
+from eqs.parts.batch import Batch
 from eqs.parts.generators.generator import SizedGenerator
 from eqs.parts.params import (
     optional_or_param,
     or_param,
     unknowns,
 )
+from eqs.parts.poses import AGENTS, reads
 
 Size = float | Param
 Count = int | Param

@@ -11,8 +11,9 @@ from eqs.geometry.cover_candidates import CoverSizes, thinned
 from eqs.geometry.pairing import over_places
 from eqs.navigation.side.chart import Chart
 from eqs.parts.anchors import AnchorLike, Param, checked_anchor
-from eqs.parts.batch import Batch, Items, check_has_shapes
+from eqs.parts.batch import Batch, check_has_shapes
 from eqs.parts.generators.generator import Generator, SizedGenerator, generated, still_holds
+from eqs.parts.items import Items
 from eqs.parts.params import (
     optional_or_param,
     or_param,

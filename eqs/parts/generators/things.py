@@ -10,11 +10,13 @@ from eqs.base.tables import SpotTable
 from eqs.base.value import Value
 from eqs.geometry import neighbours
 from eqs.parts.anchors import Anchor, AnchorLike, Param, checked_anchor
-from eqs.parts.batch import AGENTS, PERCEIVED, POSES, Batch, Items, Spots, noted, reads
+from eqs.parts.batch import Batch, Spots, noted
 from eqs.parts.generators.generator import Generator, SizedGenerator
+from eqs.parts.items import Items
 from eqs.parts.params import (
     or_param,
 )
+from eqs.parts.poses import AGENTS, PERCEIVED, POSES, reads
 from eqs.things.thing import SenseKind, checked_kind
 
 

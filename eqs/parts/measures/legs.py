@@ -15,7 +15,7 @@ from eqs.geometry.convex import ray_entry
 from eqs.geometry.index import Sweep, gather, meets, sweep
 from eqs.geometry.tables import Blocking, Corners, Level, clutter_bound
 from eqs.navigation.route import Polylines
-from eqs.parts.batch import Items
+from eqs.parts.items import Items
 
 LEG, BEGINS, ENDS = PIECE = range(3)
 """The columns of a hidden piece: the row of the point that its leg leads to, and its ends as shares of the leg."""

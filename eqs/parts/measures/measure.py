@@ -18,12 +18,14 @@ from eqs.base.tables import from_rows
 from eqs.base.value import Part, Value, is_built_in, source
 from eqs.geometry.pairing import Combine
 from eqs.geometry.tables import Probe
-from eqs.parts.batch import AGENTS, Batch, Item, Items, fresh_batch, read_entry, reads
+from eqs.parts.batch import Batch, fresh_batch, read_entry
+from eqs.parts.items import Item, Items
 from eqs.parts.params import (
     binding,
     given,
     unknowns,
 )
+from eqs.parts.poses import AGENTS, reads
 from eqs.things.thing import Thing
 
 YES_OR_NO = (0.0, 1.0)

@@ -14,7 +14,8 @@ from eqs.base.compiled import Floats, Matrix
 from eqs.base.tables import SPOT, from_rows
 from eqs.geometry.cores import Core
 from eqs.navigation.pricing import zone_prices
-from eqs.parts.batch import Batch, Items
+from eqs.parts.batch import Batch
+from eqs.parts.items import Items
 from eqs.parts.measures.measure import measured
 from eqs.parts.params import Params
 from eqs.things.gait import NOTHING, Pairs

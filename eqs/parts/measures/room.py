@@ -16,8 +16,9 @@ from eqs.geometry.cores import Core, hull, probe_for_all
 from eqs.geometry.pairing import Combine, checked_combine, over_places
 from eqs.geometry.tables import Probe
 from eqs.parts.anchors import AnchorLike, Param, checked_anchor
-from eqs.parts.batch import Batch, Items, check_has_shapes
+from eqs.parts.batch import Batch, check_has_shapes
 from eqs.parts.generators.terrain import way_down
+from eqs.parts.items import Items
 from eqs.parts.measures.measure import FITS, NEAREST_SHAPE, YES_OR_NO, Cost, Instruction, Measure
 from eqs.parts.params import (
     optional_or_param,

@@ -12,7 +12,7 @@ from eqs.base.tables import SPOT, SpotTable, moved
 from eqs.base.value import Value
 from eqs.geometry.pairing import Combine, checked_combine, over_places, step_aside
 from eqs.parts.anchors import AnchorLike, Param, checked_anchor
-from eqs.parts.batch import Items
+from eqs.parts.items import Items
 from eqs.parts.measures.measure import SEES, Instruction, Measure
 from eqs.parts.params import (
     Named,

@@ -15,7 +15,8 @@ from eqs.navigation.allowance import Work, finish
 from eqs.navigation.survey import Party, Race, Survey
 from eqs.navigation.trip import Walker
 from eqs.parts.anchors import Agent, AnchorLike, checked_anchor
-from eqs.parts.batch import Batch, Items
+from eqs.parts.batch import Batch
+from eqs.parts.items import Items
 from eqs.parts.measures.legs import seen_lengths
 from eqs.parts.measures.measure import Measure
 from eqs.parts.measures.prices import GroundPrices, terms_of

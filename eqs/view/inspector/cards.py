@@ -7,7 +7,7 @@ from typing import Any
 from eqs.engine import explain
 from eqs.engine.result import Result
 from eqs.engine.trace import StepTrace, Trace
-from eqs.parts.batch import Picked
+from eqs.parts.notes import Picked
 from eqs.parts.rules import Filter, Score
 from eqs.view.layers.overlay import PICK
 from eqs.view.layers.shading import dropping_steps
