@@ -18,6 +18,7 @@ from eqs.geometry.overlaps import find_fits, find_nearest, shields
 from eqs.geometry.pairing import COMBINES, relate
 from eqs.geometry.rays import find_seen
 from eqs.geometry.tables import Blocking, Level, Probe, with_mask
+from eqs.parts.anchors import Agent
 from eqs.parts.measures.measure import FITS, NEAREST_SHAPE, SEES, Instruction
 from eqs.parts.picks import best_row
 from eqs.parts.rules import HIGHER, RULE, Rules, merit_range, passes, rule_of, share_of
@@ -42,6 +43,7 @@ _OP = np.dtype(
         ("combine", "i8"),
         ("mask", "i8"),  # In place of the world's, or -1.
         ("actors", "i8"),
+        ("own", "i8"),  # 1 if its anchor is the agent.
         ("drops", "i8"),  # 1 for a filter, and for a score in a product.
         ("most", "f8"),  # The rule takes a greater number as this.
         ("amount", "f8"),
@@ -70,14 +72,15 @@ class Stretch:
         if step.rows is None or step.curved or (told is None and step.repeats is None):
             if self.given or self.drops or (self.steps and step.repeats is not None):
                 return False
-            self.given, op = step, (_GIVEN, step.number, 0, 0, -1, 0)
+            self.given, op = step, (_GIVEN, step.number, 0, 0, -1, 0, 0)
         elif told is None:
-            op = _REPEATED, step.number, step.repeats or 0, 0, -1, 0
+            op = _REPEATED, step.number, step.repeats or 0, 0, -1, 0, 0
         elif (told.anchor is not None and len(self.anchors) == MOST_ANCHORS) or (told.probe and self.probed):
             return False
         else:
             mask = -1 if told.layers is None else told.layers
-            op = told.code, step.number, len(self.anchors), COMBINES.index(told.combine), mask, told.actors
+            combine, own = COMBINES.index(told.combine), told.anchor is Agent
+            op = told.code, step.number, len(self.anchors), combine, mask, told.actors, own
             self.anchors += [] if told.anchor is None else [told]
             self.probed = told if told.probe else self.probed
             self.on_shapes |= told.code >= FITS
@@ -112,11 +115,14 @@ def _begin(cells: Matrix, items: SpotTable, total: float) -> None:
 
 
 @inner
-def _aim(things: MemberTable, poses: Matrix, items: SpotTable, cells: Matrix, at_middles: bool) -> None:
-    """Move the things among the items to their middles, where sight aims, or back."""
+def _aim(
+    things: MemberTable, poses: Matrix, items: SpotTable, cells: Matrix, agent: int, at_middles: bool
+) -> None:
+    """Move things to their middles, where sight aims, and points to that of an `agent` other than -1. Or back."""
     for item in items:
-        if 0 <= item.slot < len(things):
-            dx, dy = to_middle(things, poses, int(item.slot)) if at_middles else (0.0, 0.0)
+        slot = item.slot if item.slot >= 0 else agent
+        if 0 <= slot < len(things):
+            dx, dy = to_middle(things, poses, slot) if at_middles else (0.0, 0.0)
             item.x, item.y = cells[item.index, X] + dx, cells[item.index, Y] + dy
 
 
@@ -180,7 +186,7 @@ def run_stretch(
     places: tuple[SpotTable, SpotTable, SpotTable],
     given: tuple[Floats, Floats, Rules],
     probe: Probe,
-    scene: tuple[Level, Blocking, Blocking, float, Ints, MemberTable, Matrix],
+    scene: tuple[Level, Blocking, Blocking, float, Ints, MemberTable, Matrix, Ints],
     scratch: tuple[Ints, Matrix, Probe],
     room: Floats,
 ) -> int:
@@ -189,7 +195,7 @@ def run_stretch(
     `tally` holds each agent's first row and the end, then each one's best item, then how many items reached
     each step and how many it dropped. The rows are begun with `total`, unless that is NaN.
     """
-    (level, sight, solid, sink, masks, things, poses), (numbers, curved, given_rules) = scene, given
+    (level, sight, solid, sink, masks, things, poses, standing), (numbers, curved, given_rules) = scene, given
     agents, first, count, margin = len(agent_slots), 0, 0, math.nan
     for owner in range(agents):
         end = first + first_row(alive[first:], owner + 1)
@@ -217,11 +223,23 @@ def run_stretch(
                 blocking = with_mask(sight, op.mask, 0)
                 margin = find_nearest(level, items, agent_slots, blocking, op.amount, margin, scratch, values)
             elif op.code == SEES:
-                _aim(things, poses, items, cells, True)
+                agent = standing[owner] if len(standing) and not op.own else -1
+                _aim(things, poses, items, cells, agent, True)
                 blocking = with_mask(sight, op.mask, op.actors)
                 eyes = places[op.source]
-                find_seen(level, items, agent_slots, blocking, solid, free, eyes, op.amount, scratch, values)
-                _aim(things, poses, items, cells, False)
+                find_seen(
+                    level,
+                    items,
+                    agent_slots,
+                    blocking,
+                    solid,
+                    free and agent < 0,
+                    eyes,
+                    op.amount,
+                    scratch,
+                    values,
+                )
+                _aim(things, poses, items, cells, agent, False)
             else:
                 relate(op.code, op.combine, items, places[op.source], values)
             if rule.kind < HIGHER:

@@ -30,6 +30,7 @@ from eqs.parts.params import (
     unknowns,
 )
 from eqs.parts.poses import EVERYTHING, PERCEIVED, POSES
+from eqs.things.roster import NOBODY
 from eqs.things.thing import TOLD, Percept, SenseKind, Thing, check_member
 
 if TYPE_CHECKING:
@@ -169,6 +170,13 @@ class Batch:
     def eyes(self, anchor: Any) -> SpotTable:
         """The table of where the places of an `anchor` look from."""
         return self.world.roster.eyes(self.table(anchor))
+
+    def standing(self) -> Ints:
+        """The agents' slots if sight must aim off a point, as the feet of a figure from the side stand on it."""
+        roster = self.world.roster
+        if self.world.physics.shapes.reshaped:
+            roster.measure()
+        return self.slots if roster.has_middles and any(self.world.physics.gravity) else NOBODY
 
     def subset(self, owners: Sequence[int]) -> Batch:
         """The agents with these numbers, the `owners`, numbered anew."""

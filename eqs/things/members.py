@@ -109,10 +109,15 @@ def place_things(members: Members, poses: Matrix, slots: Ints, out: SpotTable) -
 
 
 @kernel
-def shift(things: MemberTable, poses: Matrix, table: SpotTable, eyes: bool, out: SpotTable) -> None:
-    """Move each thing of a table to its eye, or else to its middle."""
+def shift(
+    things: MemberTable, poses: Matrix, table: SpotTable, eyes: bool, standing: Ints, out: SpotTable
+) -> None:
+    """Move each thing of a table to its eye, or else to its middle. A point moves as its agent in `standing` would."""
     for i in range(len(table)):
-        out[i], slot = table[i], slot_of(table[i])
+        out[i], slot = (
+            table[i],
+            standing[table[i].owner] if table[i].slot < 0 < len(standing) else slot_of(table[i]),
+        )
         if 0 <= slot < len(things) and things[slot].order >= 0:
             dx, dy = to_eye(things, poses, slot) if eyes else to_middle(things, poses, slot)
             out[i].x, out[i].y = table[i].x + dx, table[i].y + dy

@@ -16,6 +16,8 @@ from eqs.geometry.physics import Physics
 from eqs.things.members import MEMBER, Members, middle_of, place_things, regard, shift
 from eqs.things.thing import Thing
 
+NOBODY = np.empty(0, np.int64)
+
 
 class Attitude(Enum):
     """How one team regards another: see `world.set_attitude`.
@@ -120,17 +122,20 @@ class Roster:
         """Places, with each thing moved to its eye."""
         if self._physics.shapes.reshaped:
             self.measure()
-        return self._shifted(table, True) if self.has_eyes or self.has_middles else table
+        return self._shifted(table, True, NOBODY) if self.has_eyes or self.has_middles else table
 
-    def middles(self, table: SpotTable) -> SpotTable:
-        """Places, with each thing moved to the middle of its shapes, where sight aims."""
+    def middles(self, table: SpotTable, standing: Ints = NOBODY) -> SpotTable:
+        """Places, with each thing moved to the middle of its shapes, where sight aims.
+
+        Given the agents' slots as `standing`, a point moves to where its agent's middle would be.
+        """
         if self._physics.shapes.reshaped:
             self.measure()
-        return self._shifted(table, False) if self.has_middles else table
+        return self._shifted(table, False, standing) if self.has_middles else table
 
-    def _shifted(self, table: SpotTable, eyes: bool) -> SpotTable:
+    def _shifted(self, table: SpotTable, eyes: bool, standing: Ints) -> SpotTable:
         out = np.empty(len(table), SPOT)
-        shift(self.members.things, self.poses, table, eyes, out)
+        shift(self.members.things, self.poses, table, eyes, standing, out)
         return out
 
     def measure(self) -> None:

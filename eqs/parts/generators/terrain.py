@@ -103,7 +103,8 @@ class CoverSpots(SizedGenerator):
 
     def holds(self, items: Items) -> Bools:
         batch, table = items.batch, items.table
-        held: Bools = (self._seen(batch, table) < 1) & (batch.geometry.buried(table, batch.slots) == 0)
+        buried = batch.geometry.buried(batch.world.roster.middles(table, batch.standing()), batch.slots)
+        held: Bools = (self._seen(batch, table) < 1) & (buried == 0)
         for chart, theirs in self._charts(batch, table):
             if chart is not None:
                 rows = slice(None) if theirs is None else theirs
@@ -113,7 +114,10 @@ class CoverSpots(SizedGenerator):
     def _seen(self, batch: Batch, spots: SpotTable) -> Floats:
         """The share of the threats that see each spot."""
         geometry, eyes = batch.geometry, batch.eyes(self.threats)
-        sight = geometry.blocking("sight", self.layers)
+        sight, spots = (
+            geometry.blocking("sight", self.layers),
+            batch.world.roster.middles(spots, batch.standing()),
+        )
         return over_places(
             spots, eyes, "mean", lambda partners: geometry.sees(spots, eyes, partners, batch.slots, sight)
         )

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from eqs.base.compiled import Floats, Ints, Matrix, Row, inner, kernel
-from eqs.base.tables import SpotTable, first_row
+from eqs.base.tables import SpotTable, first_row, from_rows, positions
 from eqs.base.tolerance import rounding
 from eqs.geometry.convex import ray_entry
 from eqs.geometry.index import Sweep, gather, meets, sweep
@@ -36,12 +36,23 @@ def seen_lengths(
 ) -> Floats:
     """The length of each item's route that its row of `eyes` sees, or with no `partners` any of its agent's."""
     shapes, out, room = items.batch.geometry.physics.shapes, np.empty(len(items)), 64
+    if len(standing := items.batch.standing()):
+        routes = _at_middles(routes, items, standing)
     who = items.table, items.batch.slots, eyes, partners
     while not _seen_lengths(
         shapes.level, sight, routes, *who, shapes.found, np.empty((3 * room, _SHADOW)), out
     ):
         room *= 8
     return out
+
+
+def _at_middles(routes: Polylines, items: Items, standing: Ints) -> Polylines:
+    """The lines that the agents' middles follow."""
+    here = from_rows([(0.0, 0.0, 0.0, owner, -1, -1, 0) for owner in items.table["owner"].tolist()])
+    points, lifts = routes.points.copy(), positions(items.world.roster.middles(here, standing))
+    for first, last, lift in zip(routes.firsts.tolist(), routes.lasts.tolist(), lifts, strict=True):
+        points[first:last, :2] = routes.points[first:last, :2] + lift
+    return routes._replace(points=points)
 
 
 @inner

@@ -11,7 +11,7 @@ from eqs.base.compiled import Floats, Ints, Need, need
 from eqs.base.tables import SPOT, SpotTable, moved
 from eqs.base.value import Value
 from eqs.geometry.pairing import Combine, checked_combine, over_places, step_aside
-from eqs.parts.anchors import AnchorLike, Param, checked_anchor
+from eqs.parts.anchors import Agent, AnchorLike, Param, checked_anchor
 from eqs.parts.items import Items
 from eqs.parts.measures.measure import SEES, Instruction, Measure
 from eqs.parts.params import (
@@ -19,6 +19,12 @@ from eqs.parts.params import (
     or_param,
     point_or_params,
 )
+from eqs.things.roster import NOBODY
+
+
+def sighted(items: Items, viewers: AnchorLike) -> SpotTable:
+    """Where `Sight` would aim: at a thing's middle, and at that of the agent on a point that others look at."""
+    return items.world.roster.middles(items.table, NOBODY if viewers is Agent else items.batch.standing())
 
 
 class SightMeasure(Measure, Value):
@@ -36,8 +42,8 @@ class SightMeasure(Measure, Value):
         """The numbers with one eye for each item."""
 
     def _targets(self, items: Items) -> Items:
-        """A thing is looked at in the middle of its shapes, as `Sight` does."""
-        return Items(items.batch, items.world.roster.middles(items.table))
+        """Where the lines end."""
+        return Items(items.batch, sighted(items, self.viewers))
 
     def measure(self, items: Items) -> Floats:
         batch = items.batch
@@ -45,7 +51,7 @@ class SightMeasure(Measure, Value):
         if not len(eyes):
             return np.full(len(items), math.nan)
 
-        buried = batch.geometry.buried(items.table, batch.slots) == 1
+        buried = batch.geometry.buried(sighted(items, self.viewers), batch.slots) == 1
 
         def from_one(partners: Ints) -> Floats:
             partners[buried] = -1
@@ -101,7 +107,7 @@ class LineOfSight(SightMeasure):
             return super().measure(items)
         batch = items.batch
         sight = batch.geometry.blocking("sight", self.layers, self.actors_block)
-        targets = batch.world.roster.middles(items.table)
+        targets = sighted(items, self.anchor)
         return batch.geometry.any_sees(targets, batch.eyes(self.anchor), batch.slots, sight, self.width)
 
     def instruction(self) -> Instruction | None:
