@@ -54,6 +54,8 @@ class Allowance:
             ) <= 0:
                 return
             spent = work.advance(stint)
+            if spent > 4 * STINT:  # It has charged for work that is still to come.
+                self.deadline -= spent / 1e6
             self.effort, self.spent = self.effort - spent, self.spent + spent
 
     def finish(self, measure: object, asked: Hashable, revision: int, begin: Callable[[], Work]) -> Work:

@@ -112,7 +112,7 @@ class Scheduler:
         allowance = Allowance(effort - int(kept * effort), began + (1 - kept) * seconds)
         allowance.spend_on(self._fast)
         allowance.effort = max(allowance.effort, 0) + int(kept * effort) or int(effort and kept > 0)
-        allowance.deadline = began + seconds
+        allowance.deadline += kept * seconds
         allowance.spend_on(self._slow)
         allowance.spend_on(self._fast)
         return effort - allowance.effort

@@ -44,10 +44,12 @@ from eqs.navigation.above.tables import (
 from eqs.navigation.above.tracing import plain_length, trace
 from eqs.navigation.changes import mix
 
-DONE, PAUSED, FULL, LONG = range(4)
-"""Why `advance` returned. FULL: a table must grow. LONG: the trip in hand has passed its `suspect` steps."""
+DONE, PAUSED, FULL, LONG, ENDED = range(5)
+"""Why `advance` returned. FULL: a table must grow. LONG: the trip in hand has passed its `suspect` steps.
+ENDED: a very long trip's search is over, and its routes are yet to be traced."""
 
 FIRST_SUSPECT = 256
+_VERY_LONG = 8192
 _WIDEST = 1.9  # Of a sector, in radians.
 _HANDICAP = 1e-7  # Of the distances in a race: more than tolls, which may differ between walks of one length.
 _ALL_ROUND = (0.0, 0.0, 0.0, 0.0)
@@ -427,6 +429,9 @@ def advance(
             if pages.counts[0].full or not _step(ground, pages, work, trips):
                 return FULL
             state.steps += 1
+        if trips.traced and state.suspect and state.steps - state.began > _VERY_LONG:
+            state.suspect = 0
+            return ENDED
         if not _finish(ground, work, trips):
             return FULL
     return DONE

@@ -18,6 +18,7 @@ _STEPS = 4
 """To a unit of effort. A step takes about 0.1 microseconds if the atlas knows it, and 5 if it must sweep."""
 
 _EFFORT_PER_SWEEP = 5
+_TRACING_EFFORT = 1000
 _NO_HOPS = np.empty((0, len(tables.HOP_COLUMNS)))
 _NO_LIMIT = np.array([math.inf])
 _STATUSES = list(Status)
@@ -59,7 +60,7 @@ class ShortestWalks:
         self.done = False
         self._work: Work | None = None
         self._points = _NO_HOPS
-        self._spent = 0
+        self._spent, self._has_ended = 0, False
         self._probe: ShortestWalks | None = None
         self._probed: tuple[int, list[int]] = NONE, []  # Its trip, and the rows of the ends that it is for.
         self._open: set[tuple[int, int]] = set()  # Trips and ends that are known to have a way.
@@ -114,7 +115,10 @@ class ShortestWalks:
         elif outcome == search.LONG:
             self._owed = 0 if self._is_probe else _probe_effort(int(state["suspect"]))
             state["suspect"] *= 4
-        return self._spent - before, outcome == search.PAUSED
+        # Tracing and following a very long route are worth an update, before which there is a pause.
+        traces = outcome == search.ENDED or (outcome == search.DONE and self._has_ended)
+        self._has_ended |= traces
+        return self._spent - before + traces * _TRACING_EFFORT, outcome == search.PAUSED
 
     def _search_back(self, effort: int, sweeps: int) -> tuple[int, bool]:
         assert self._work is not None
