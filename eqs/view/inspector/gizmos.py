@@ -12,8 +12,10 @@ from eqs.base.value import same, walk
 from eqs.engine import explain
 from eqs.engine.result import Result
 from eqs.parts.anchors import Agent
+from eqs.parts.batch import Batch
+from eqs.parts.items import Items
 from eqs.parts.measures.company import Count, InLineOfFire
-from eqs.parts.measures.sight import LineOfSight, SightMeasure
+from eqs.parts.measures.sight import LineOfSight, SightMeasure, sighted
 from eqs.parts.params import given
 from eqs.senses.others import Hearing, Hits
 from eqs.senses.sight import Sight
@@ -40,7 +42,8 @@ def draw_sight_lines(overlay: Overlay, index: int) -> None:
     item = spot(result.trace.positions[index], result.trace.things[index])
     for measure in parts_in(result, SightMeasure):
         line = measure if isinstance(measure, LineOfSight) else LineOfSight(measure.viewers)
-        target = moved(item, *line.offset) if any(line.offset) else agent.world.roster.middles(item)
+        standing = Items(Batch([agent], [result.params]), item)
+        target = moved(item, *line.offset) if any(line.offset) else sighted(standing, measure.viewers)
         for position, viewer in places_near(result, measure.viewers, index):
             eye = moved(spot(position, viewer), *(viewer.eye if viewer else (0.0, 0.0)))
             start, end = (camera.to_screen(positions(table)[0]) for table in (eye, target))
