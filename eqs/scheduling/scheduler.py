@@ -93,7 +93,7 @@ class Scheduler:
             self._serve_items(budget.items - min(self._plan(share, 0.0), share))
         elif budget.ms is not None:
             began, seconds = perf_counter(), budget.ms / 1e3
-            self._plan(1, seconds / 2 if asked else seconds)
+            self._plan(1, seconds / 2 if asked else _CAUTION * seconds)
             if asked:
                 self._searching = Allowance(STINT // 2, began + _OVERRUN * seconds)
                 self._serve_until(now := perf_counter(), began + seconds - now)

@@ -19,6 +19,8 @@ _STEPS = 4
 
 _EFFORT_PER_SWEEP = 5
 _TRACING_EFFORT = 1000
+"""For a very long route, charged before it is traced, after that, and as it is handed over: each gets an update."""
+
 _NO_HOPS = np.empty((0, len(tables.HOP_COLUMNS)))
 _NO_LIMIT = np.array([math.inf])
 _STATUSES = list(Status)
@@ -60,7 +62,7 @@ class ShortestWalks:
         self.done = False
         self._work: Work | None = None
         self._points = _NO_HOPS
-        self._spent, self._has_ended = 0, False
+        self._spent, self._is_long, self._is_traced = 0, False, False
         self._probe: ShortestWalks | None = None
         self._probed: tuple[int, list[int]] = NONE, []  # Its trip, and the rows of the ends that it is for.
         self._open: set[tuple[int, int]] = set()  # Trips and ends that are known to have a way.
@@ -69,6 +71,9 @@ class ShortestWalks:
     def advance(self, effort: int, sweeps: int = 0) -> int:
         spent, paused, sweeps = 0, False, sweeps or effort // _EFFORT_PER_SWEEP + 1
         while not (self.done or paused) and spent < effort:
+            if self._is_traced:
+                self.done = True
+                return spent + _TRACING_EFFORT
             more, paused = (self._search_back if self._owed else self._search)(effort - spent, sweeps)
             spent += more
         return spent
@@ -115,10 +120,9 @@ class ShortestWalks:
         elif outcome == search.LONG:
             self._owed = 0 if self._is_probe else _probe_effort(int(state["suspect"]))
             state["suspect"] *= 4
-        # Tracing and following a very long route are worth an update, before which there is a pause.
-        traces = outcome == search.ENDED or (outcome == search.DONE and self._has_ended)
-        self._has_ended |= traces
-        return self._spent - before + traces * _TRACING_EFFORT, outcome == search.PAUSED
+        self._is_long |= outcome == search.ENDED
+        pauses = self._is_long and outcome in (search.ENDED, search.DONE)
+        return self._spent - before + pauses * _TRACING_EFFORT, outcome == search.PAUSED
 
     def _search_back(self, effort: int, sweeps: int) -> tuple[int, bool]:
         assert self._work is not None
@@ -171,7 +175,7 @@ class ShortestWalks:
             self._probe._finish(self._probe._work, corners)
         if self.ends is not None:
             self.ends = work.ends[: work.state[0]["ends"]].copy()
-        self.done, self._work, self._probe = True, None, None
+        self.done, self._is_traced, self._work, self._probe = not self._is_long, True, None, None
         self._terrains.spares.give_back(work, corners)
 
 
