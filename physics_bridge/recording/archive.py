@@ -24,6 +24,7 @@ LIMIT = 256 << 20
 
 _GZIP = 31  # zlib's `wbits` for it.
 _BLOCK = tarfile.BLOCKSIZE
+_SIZE_FIELD = slice(124, 135)  # Of a tar header.
 _FULL_CHUNK = 4 << 20
 _LEAST_BETWEEN_KEYS = 400_000  # Bytes of changes. More makes the file smaller, and seeking slower.
 _SMALL_TABLE = 8192  # Bytes. gzip finds what repeats in these sooner than we could.
@@ -315,9 +316,9 @@ class _Refused(ValueError):
 
 
 def _members(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
-    """Each member's offset and data, as far as the file goes. A TarFile would pass over damage in silence."""
+    """Each member's offset and data, as far as the file goes. A TarFile takes longer than all else in opening."""
     while len(header := file.read(_BLOCK)) == _BLOCK and any(header):
-        size = tarfile.TarInfo.frombuf(header, "ascii", "replace").size
+        size = int(header[_SIZE_FIELD], 8)
         if not 0 <= size <= LIMIT:
             raise ValueError(f"a chunk has {size:,} bytes")
         offset, data = file.tell(), file.read(size)

@@ -227,3 +227,18 @@ def test_the_command_opens_a_recording_with_or_without_a_file_and_names_a_bad_on
     with pytest.raises(SystemExit):
         main([str(path), "--png", str(picture)])
     assert "fight.eqs is not a recording" in capsys.readouterr().err
+
+
+def test_the_view_follows_the_agent_through_time(path):
+    room = scene("A")
+    with room.world.record(path):
+        for x in (0, 500, 1000):
+            room.agent.body.position = x, 0
+            room.world.update(1)
+            skirmish.roam.run(room.agent)
+    user = User(Inspector.replay(Recording(path)))
+    for key in (pygame.K_PERIOD, pygame.K_PERIOD, pygame.K_LEFT, pygame.K_LEFT):
+        user.key(key)
+        assert Inspector.stage(user.surface.get_rect()).collidepoint(
+            user.pixel(user.inspector.agent.position)
+        )

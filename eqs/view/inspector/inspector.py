@@ -67,6 +67,7 @@ class Inspector:
         self._state = State(setup, agent, checks.optional(checks.flag, "y_up", y_up))
         self._pointer = Pointer(self._state)
         self._backdrop = Backdrop()
+        self._followed: object = None
         self._frame: Frame | None = None
 
     @staticmethod
@@ -201,6 +202,9 @@ class Inspector:
         self._begin(alone=True)
         window = canvas.area
         window.height -= strip.HEIGHT if state.timeline else 0
+        if (timeline := state.timeline) and self._followed != (now := (timeline.moment, timeline.stop)):
+            self._followed = now
+            state.viewport.follow(state.selection, window, bool(timeline.stop and timeline.stop.run))
         camera = state.viewport.camera(state.selection, window, has_tree=state.brain() is not None)
         surface.fill(colours.GROUND)
         self._cones(canvas, camera)

@@ -22,7 +22,7 @@ from eqs.view.inspector.selection import Selection
 from eqs.view.layers import ground
 from eqs.view.layers.overlay import Overlay
 from eqs.view.paint import colours
-from eqs.view.paint.camera import Camera, region_of
+from eqs.view.paint.camera import Camera
 from eqs.view.paint.canvas import Canvas
 from eqs.view.paint.labels import Labels
 from eqs.view.paint.marks import Mark
@@ -109,18 +109,13 @@ def _draw_prices(
     measures: list[PathMeasure],
     labels: Labels,
 ) -> None:
-    """Round its route; if it has none, round the items that the query measures walks to."""
-    params = NOTHING if result is None else result.params
-    if walk is not None and walk.route is not None:
-        points, avoid = walk.route.points, checked_avoid(walk.avoid)
-    elif result is not None and measures and result.items:
-        points, avoid = result.trace.positions, measures[0].avoid
-    else:
+    """By its gait, with what its walk avoids; or if it has none, with what the query's walks do."""
+    if walk is None and not measures:
         return
+    params = NOTHING if result is None else result.params
+    avoid = measures[0].avoid if walk is None else checked_avoid(walk.avoid)
     if (prices := prices_for(agent, avoid, params)) is None:
         return
-    (x0, y0), (x1, y1) = region_of(np.vstack([points, [agent.position]]))
-    margin = max(0.35 * max(x1 - x0, y1 - y0), 6 * agent.size)
 
     def shares(points: Matrix) -> Floats:
         """Twice the price is half as deep as forbidden ground."""
@@ -132,8 +127,9 @@ def _draw_prices(
             labels.add(words, camera.to_screen((x, y)), 0, colours.PRICE)
         return 1 - 1 / paid
 
-    region = (x0 - margin, y0 - margin), (x1 + margin, y1 + margin)
-    ground.tint(canvas, camera, region, shares, colours.PRICE, _PRICE_SAMPLES, smooth=True)
+    ground.tint(
+        canvas, camera, camera.region(canvas.area), shares, colours.PRICE, _PRICE_SAMPLES, smooth=True
+    )
 
 
 def _draw_floors(canvas: Canvas, camera: Camera, agent: Thing, labels: Labels) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 import pygame
 
 from eqs.base.checks import Point
+from eqs.base.tolerance import somewhere
 from eqs.geometry.geometry import Figure
 from eqs.view.inspector.layout import beside_panel, stage
 from eqs.view.inspector.selection import Selection
@@ -48,6 +49,20 @@ class Viewport:
             self._camera, self._due, self._steered = self._fitted(region, window, has_tree), False, False
         self._area = area
         return self._camera
+
+    def follow(self, selection: Selection, window: pygame.Rect, at_run: bool) -> None:
+        """After a move in time, bring the agent back into view; and at a run, its pick too."""
+        if (agent := selection.agent) is None or not somewhere(*agent.position):
+            return
+        free, pick = stage(window), selection.result.position if at_run and selection.result else None
+        x, y = self._camera.to_screen(agent.position)
+        pixels = [(x, y), self._camera.to_screen(pick or agent.position)]
+        if all(free.left <= x <= free.right and free.top <= y <= free.bottom for x, y in pixels):
+            return
+        if at_run and not self._steered:
+            self._due = True
+        elif not self._whole_level or self._steered:
+            self._camera = self._camera.panned((free.centerx - x, free.centery - y))
 
     def _fitted(self, region: Region, window: pygame.Rect, has_tree: bool) -> Camera:
         """The cards keep a column of their own if that costs little, or if a tree is always there."""
