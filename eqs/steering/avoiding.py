@@ -28,8 +28,10 @@ _WIDE = 5
 """The first of the turns that is a detour, and no mere swerve."""
 _SIDEWAYS = 0.35
 """What ground gained sideways is worth: enough to get round someone whom it touches."""
+_WRONG_HAND = 0.8
+"""What a clockwise turn is worth. As all favour one hand, two who meet pass, and a throng wheels round itself."""
 _OTHER_SIDE = 0.9
-"""What the side is worth that it has not taken. At first that is the same for all, so two who meet pass."""
+"""What the side is worth that it has not taken."""
 _FLIP = 0.7
 """The same, for a detour, once it has taken a side: or it would zigzag."""
 
@@ -97,14 +99,18 @@ def avoid(level: Level, walkers: Walkers, walker: Row, near: Neighbours, walls: 
     walker.veers, walker.pace, walker.blocker = False, speed, met
     if met < 0:
         return False
+    if len(near) <= 2 and _lets_cross(walker, walkers[met], near, far):
+        walker.pace = speed / 2
+        return True
     # A turn must gain more than a shuffle. With the right of way it holds its course, unless it can pass outright.
     best = run * (1 + _SIDEWAYS) + min(0.2 * walker.radius, 0.05 * far)
     past = min(far, run + 2 * walker.radius)
     for turn in range(len(_TURNS) - 4 * (walker.leader >= 0)):
-        cos, worth = _COSINES[turn], _COSINES[turn] + _SIDEWAYS
-        if far * worth <= best:
+        cos, gain = _COSINES[turn], _COSINES[turn] + _SIDEWAYS
+        if far * gain <= best:
             break
         for sin in (side * _SINES[turn], -side * _SINES[turn]):
+            worth = gain * (_WRONG_HAND if sin < 0 else 1.0)
             dx, dy = way_x * cos - way_y * sin, way_x * sin + way_y * cos
             free, _ = run_among(near, dx, dy, speed, far, best / worth)
             if free * worth > best and len(walls):
@@ -117,7 +123,7 @@ def avoid(level: Level, walkers: Walkers, walker: Row, near: Neighbours, walls: 
             if free * worth > best:
                 best, run = free * worth, free
                 walker.veers, walker.heading_x, walker.heading_y = True, dx, dy
-            worth *= _FLIP if was_veering and turn >= _WIDE else _OTHER_SIDE
+            gain *= _FLIP if was_veering and turn >= _WIDE else _OTHER_SIDE
     if run < far:
         walker.pace = min(speed, run / min(_HEADWAY, far / speed))
         if walker.accel < math.inf:
@@ -125,7 +131,24 @@ def avoid(level: Level, walkers: Walkers, walker: Row, near: Neighbours, walls: 
         other = walkers[met]
         if not (other.state == WALKING and other.way_x * way_x + other.way_y * way_y > 0):
             walker.pace = max(walker.pace, _CREEP * speed)
+        elif walker.pace < _CREEP * min(speed, other.speed) / 2:  # It stands in a queue, rather than shuffle.
+            walker.pace = 0.0
     return True
+
+
+@inner
+def _lets_cross(walker: Row, other: Row, near: Neighbours, far: float) -> bool:
+    """Of two whose ways cross at a shallow angle, the one behind slows. If it turned, they would walk abreast."""
+    alike = other.way_x * walker.way_x + other.way_y * walker.way_y
+    if other.state != WALKING or not 0.3 < alike < 0.98 or other.pace < other.speed:
+        return False
+    ahead = (other.x - walker.x) * (walker.way_x + other.way_x) + (other.y - walker.y) * (
+        walker.way_y + other.way_y
+    )
+    return bool(
+        ahead > -0.1 * walker.radius
+        and run_among(near, walker.way_x, walker.way_y, walker.speed / 2, far / 2, 0.0)[1] < 0
+    )
 
 
 @inner

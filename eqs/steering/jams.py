@@ -269,7 +269,8 @@ def _find_way_out(
     clear, stride = 1.15 * (walker.radius + leader.radius), 1.5 * walker.radius
     away_x, away_y = walker.x - pusher.x, walker.y - pusher.y
     apart = max(length(away_x, away_y), 1e-3 * walker.radius)
-    backing = 0.5 if abs(off) < clear and along > 0 else 0.0
+    # In the open, one who is only keeping its place should not be swept along.
+    backing = (0.1 if walker.errand and not len(walls) else 0.5) if abs(off) < clear and along > 0 else 0.0
     shunning = 0.2 if pusher.slot == leader.slot else 0.6
     best, last_x, last_y = 0.02 * stride, walker.heading_x * walker.veers, walker.heading_y * walker.veers
     for turn in range(_WAYS_OUT):
@@ -306,9 +307,7 @@ def judge(around: Surroundings, walkers: Walkers, walker: Row, time: float, span
         return
     elif walker.door >= 0:
         walker.event = BLOCKED if min(walker.stalled, time - walker.queued_at) > DOOR else 0
-    elif (time - walker.queued_at > SNAG or walker.stalled > DETOUR) and is_there(
-        around, walker, walker.enough, 0.0
-    ):
+    elif _is_stopped(walker, time) and is_there(around, walker, walker.enough, 0.0):
         walker.event = ARRIVED
     elif not queued and walker.short and walker.to_go < walker.radius:
         walker.event = AT_END
@@ -318,6 +317,13 @@ def judge(around: Surroundings, walkers: Walkers, walker: Row, time: float, span
         walker.event = STUCK
     elif time >= walker.complain_at and (not queued or time - walker.hope > DETOUR):
         walker.event, walker.complain_at = BLOCKED if walker.blocker >= 0 else STRAYED, time + PATIENCE
+
+
+@inner
+def _is_stopped(walker: Row, time: float) -> bool:
+    """Whether it can get no nearer: it is not waiting for someone, nor on its way after a detour."""
+    on_its_way = walker.blocker < 0 and walker.contact < 0 and walker.stalled < 0.9 * PATIENCE
+    return bool(walker.stalled > DETOUR or not (on_its_way or time - walker.queued_at <= SNAG))
 
 
 @inner

@@ -40,7 +40,7 @@ LOOK = 0.1
 """Seconds between a walker's looks round it, or twice that while nobody is in its way."""
 
 _GOLDEN = (math.sqrt(5) - 1) / 2
-_STILL = 0.1
+_STILL = 0.2
 """One who is hemmed in, and could only move at this share of its speed, stands."""
 _ASKEW = math.radians(40)
 """A tank that is further off its course than this turns on the spot."""
@@ -131,7 +131,7 @@ def _look_round(
 ) -> None:
     lapse(walkers, walker, time)
     yielding = gives_way(walker)
-    if not yielding:
+    if not yielding and (walker.stalled < LOOK or time >= walker.check_at):
         check_route(around, walker, points, time)
     # It looks as far ahead as one who comes toward it starts from. In a throng, the nearest are enough.
     lead = 0.0 if yielding else min(0.8 * horizon_of(walker), walker.sight)
@@ -160,6 +160,8 @@ def _look_round(
             walker.vx, walker.vy = walker.heading_x * walker.pace, walker.heading_y * walker.pace
     # Each keeps to a beat of its own, so that those who set out together do not all look in one step.
     period = LOOK if busy or walker.stalled > LOOK or walker.leader >= 0 else 2 * LOOK
+    if walker.stalled > 2 * LOOK and walker.leader < 0 and walker.queued_at == time:
+        period = 2 * LOOK
     walker.look_at = time + period - (time + walker.slot * _GOLDEN * 2 * LOOK) % period
 
 

@@ -13,7 +13,7 @@ from eqs.geometry.index import gather, sweep
 from eqs.geometry.tables import VX, VY, Blocking, Level, Probe, blocks, clutter_bound, passes_filter
 from eqs.steering.table import IDLE, WALKING, Walkers
 
-MOST_NEIGHBOURS = 12
+MOST_NEIGHBOURS = 10
 MOST_WALLS = 24
 _ANY = 0xFFFFFFFF
 
