@@ -40,13 +40,12 @@ class Kernel:
 
     def load(self) -> None:
         """Take its code from the prebuilt module or the cache, if either has it for today's source."""
-        if entry := getattr(prebuilt, symbol(self.function), None) or _jit().load(
-            self.function, self.threaded
-        ):
+        entry = getattr(prebuilt, symbol(self.function), None) or _jit().load(self.function, self.threaded)
+        if entry:
             self.__call__, self.ready = entry, True
 
     def compile(self) -> None:
-        """Unless the cache has it by now."""
+        """Compile it, unless a worker has cached it by now."""
         self.__call__, self.ready = _jit().build(self.function, self.threaded), True
 
     def _first_call(self, *arguments: Any) -> Any:
