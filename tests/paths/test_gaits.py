@@ -13,8 +13,8 @@ import shapely
 from eqs import Clearance, Gait, LineOfSight, PathDistance, PathExposure
 from eqs.navigation.route import Kind, Status
 from eqs.things.walkers import walker_of
-from physics_bridge import Inside
-from tests.paths.levels import box, core, disc, length, make_world, planned, random_shape, room, zone
+from physics_bridge import Inside, tiles
+from tests.paths.levels import box, core, disc, length, make_world, maze, planned, random_shape, room, zone
 
 
 def shrug(agent, what):
@@ -208,6 +208,13 @@ def test_a_partial_route_ends_as_near_as_it_can_and_says_why(goal, status, end):
 def test_a_partial_route_out_of_a_pen_ends_in_its_nearest_corner(avoid):
     _, _, agent = in_a_pen(avoid=avoid)
     np.testing.assert_allclose(planned(agent, (50, 40), partial=True).points[-1], (2.6, 2.6), atol=0.15)
+
+
+def test_a_partial_route_to_the_middle_of_a_sealed_maze_ends_at_its_nearest_outer_wall():
+    space, world = make_world()
+    tiles(space, maze(61))
+    agent = world.add(disc(space, (-9, 70), 0.4), team="a")
+    np.testing.assert_allclose(planned(agent, (31.5, 19.5), partial=True).points[-1], (31.5, -0.4), atol=0.2)
 
 
 def test_near_enough_is_found_only_with_no_wall_between():

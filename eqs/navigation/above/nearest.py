@@ -104,10 +104,7 @@ class NearestRoute:
         places = places[order[away[order] < self._most]]
         places = places if self._within is None else self._in_reach(places)
         self._thinned = len(places) > _MOST_PLACES
-        if self._thinned:  # The nearest half, and an even share of the rest.
-            spread = np.linspace(_MOST_PLACES // 2, len(places) - 1, _MOST_PLACES // 2).astype(int)
-            places = np.vstack([places[: _MOST_PLACES // 2], places[spread]])
-        return places
+        return _sample_of(places, trip.start, self._goal) if self._thinned else places
 
     def _in_reach(self, places: Matrix) -> Matrix:
         """Those with no wall between them and the goal, but for one that the goal is in."""
@@ -119,3 +116,14 @@ class NearestRoute:
             if int(enter) % 2 == 0 and leave < int(enter) + 1:
                 clear[int(enter) // 2] = False
         return places[clear]
+
+
+def _sample_of(places: Matrix, start: Point, goal: Point) -> Matrix:
+    """Some of each sort: the first, an even share of the rest, the last in each direction from the goal, which lie
+    outside what walls it in, and the nearest to the start, which lie inside what walls that in."""
+    some = _MOST_PLACES // 4
+    spread = np.linspace(some, len(places) - 1, some).astype(int)
+    directions = (np.arctan2(*(places - goal).T) * some / math.tau // 1)[::-1]
+    outermost = len(places) - 1 - np.unique(directions, return_index=True)[1]
+    near_the_start = np.argsort(np.hypot(*(places - start).T), kind="stable")[:some]
+    return places.take(np.unique([*range(some), *spread, *outermost, *near_the_start]), axis=0)
