@@ -9,7 +9,7 @@ python -m benchmarks.side_reach [--levels 1000]
 
 import argparse
 import math
-from itertools import product
+from itertools import compress, product
 from random import Random
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ import numpy as np
 from pymunk import Body, ShapeFilter, batch
 
 from benchmarks.platforms import GRAVITY, Stage, furnish
-from eqs import PathDistance
+from eqs import Clearance, PathDistance
 from eqs.base.checks import Point
 
 RATE = 60
@@ -122,9 +122,11 @@ def trial(seed: int) -> tuple[int, int, list[str]]:
                 waiting.append((x, y))
                 stood[x, y] = move
     agent = stage.actor(30, 0, stage.gait(speed, jump=jump), form=form, size=SIZE)
+    # In the step in which it lands, a body may be deep in a wall.
+    fitting = list(compress(stood, Clearance().values(agent, [stage.at(*spot) for spot in stood])))
     reached, missed = 0, []
     for left, right, top in tops:
-        if spots := [(x, y) for x, y in stood if left <= x <= right and abs(y - half - top) < 1]:
+        if spots := [(x, y) for x, y in fitting if left <= x <= right and abs(y - half - top) < 1]:
             reached += 1
             if np.isnan(PathDistance().values(agent, [stage.at(*spot) for spot in spots])).all():
                 missed.append(spots[0])

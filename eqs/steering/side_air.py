@@ -12,6 +12,7 @@ from eqs.navigation.side.build import LEVEL_ENOUGH, clamp, distance, to_frame
 from eqs.navigation.side.motion import fall, first_hit, freed, ground
 from eqs.navigation.side.terrain import FENCE, Terrain, velocity_of
 from eqs.steering.following import SNAG
+from eqs.steering.side_feel import ridden
 from eqs.steering.side_route import (
     DROP,
     JUMP,
@@ -62,11 +63,15 @@ def take_off(
     to_u, to_h = point_at(mover, landing_of(mover, corner))
     jumps, room = kind_after(mover, corner) == JUMP, 3 * build.width
     low, high = min(h, to_h) - build.step - build.sink, h + build.jump + build.step
-    nearby = look_round(
-        around, walkers, terrain, mover, first, min(u, to_u) - room, low, max(u, to_u) + room, high
+    way, highest = math.copysign(1.0, to_u - u), h + build.jump
+    # It looks as far beyond the landing as someone like it could come while it is in the air.
+    far = to_u + way * (
+        room + build.speed * (flight_time(build, build.jump) + flight_time(build, highest - min(h, to_h)))
     )
-    outcome, way = NO_FLIGHT, math.copysign(1.0, to_u - u)
-    end = nearby.people
+    nearby = look_round(
+        around, walkers, terrain, mover, first, min(u - room, far), low, max(u + room, far), high
+    )
+    outcome, end = NO_FLIGHT, nearby.people
     for row in terrain.found[nearby.people : nearby.end]:
         terrain.found[end] = row  # Whoever is behind it is left out, however close.
         end += ((terrain.obstacles[row].x0 + terrain.obstacles[row].x1) / 2 - u) * way > 0
@@ -74,18 +79,35 @@ def take_off(
     for row in terrain.found[nearby.people : nearby.end]:
         other: int = terrain.obstacles[row].body
         vu, vh = velocity_of(terrain, other)
-        oncoming = (vu - stride.floor_vu) * way < -build.still
-        if oncoming and walkers[other].state != IDLE and abs(vh - stride.floor_vh) > build.still:
-            return other  # They would meet in the air.
+        if (
+            walkers[other].state != IDLE and walkers[other].grounded
+        ):  # It may have taken off in this very update.
+            vu, vh = to_frame(build, walkers[other].vx, walkers[other].vy)
+        oncoming, person = (vu - stride.floor_vu) * way < -build.still, terrain.obstacles[row]
+        if oncoming and (
+            abs(vh - stride.floor_vh) > build.still
+            or person.y0 < max(h, to_h) < person.y1
+            or person.y0 < to_h < person.y1
+        ):
+            walker.held_back = True  # They might meet in the air, so it lets the other come.
+            return other
     for aside in (0.0, 1.25, 2.5, -1.25):  # If someone stands there, it may land beside them.
         at = to_u + way * aside * build.width
         give = build.sink + 2 * build.margin
         level, row, edge = ground(terrain, first, nearby.people, at, to_h - give, to_h + give)
-        if row < 0 or (aside and not terrain.vertices[edge].firm) or (jumps and (at - u) * way <= 0):
+        inside = (
+            row >= 0
+            and terrain.obstacles[row].x0 + build.width / 2 < at < terrain.obstacles[row].x1 - build.width / 2
+        )
+        if (
+            row < 0
+            or (aside and not (inside and terrain.vertices[edge].firm))
+            or (jumps and (at - u) * way <= 0)
+        ):
             if aside:
                 continue
             break
-        floor_vu, floor_vh = velocity_of(terrain, terrain.obstacles[row].body)
+        floor_vu, floor_vh = ridden(terrain, mover, row)
         span, lift = Span(u, h, at - u, level - h), h - level
         if jumps:
             lift = _lift(terrain, mover, first, nearby.end, nearby.end, span)
@@ -122,8 +144,11 @@ def rise_of(mover: Mover, vh: float) -> float:
     walker, stride, beat = mover.walker, mover.stride, mover.beat
     if walker.driven:
         return vh + half_step(mover)
-    if not walker.mass:  # The game may be playing a jump or a fall of its own.
-        vh = stride.theirs if stride.theirs else vh - mover.build.gravity * beat.dt
+    if stride.theirs:  # The game is playing a jump or a fall of its own.
+        vh = stride.theirs
+    elif not walker.mass:
+        rise: float = stride.vh + mover.build.gravity * (stride.span / 2 - stride.passed)
+        return rise
     elif stride.motion != FALLING and beat.damped < 0.5:
         vh += vh * beat.damped / (1 - beat.damped)
     return vh + half_step(mover)
@@ -139,13 +164,13 @@ def needs_landing(stride: Row, build: Row, mass: float) -> bool:
 
 @inner
 def _lift(terrain: Terrain, mover: Mover, first: int, end: int, free: int, span: Span) -> float:
-    """It may use up half of the margin that the plan left. `found` is free from `free` on."""
+    """It may use up half of the clearance that the plan left. `found` is free from `free` on."""
     build, found = mover.build, terrain.found
     for k in range(end - first):  # Finding a lift shuffles the list.
         found[free + k] = found[first + k]
-    build.margin /= 2
+    build.clearance /= 2
     lift = jump_lift(terrain, free, free + end - first, span, build.speed * 1.02)
-    build.margin *= 2
+    build.clearance *= 2
     return lift
 
 

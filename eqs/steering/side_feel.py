@@ -5,7 +5,7 @@ import math
 from eqs.base.compiled import inner
 from eqs.navigation.side.build import LEVEL_ENOUGH, clamp, distance
 from eqs.navigation.side.motion import ground
-from eqs.navigation.side.terrain import Terrain, velocity_of
+from eqs.navigation.side.terrain import Terrain, floor_velocity, is_loose, velocity_of
 from eqs.steering.side_route import (
     carry,
 )
@@ -23,6 +23,11 @@ def note_progress(mover: Mover, u: float, h: float) -> None:
     if stride.motion == UNKNOWN:
         stride.u, stride.h, stride.lost, stride.waits_for, stride.thrown = u, h, 1, -1, 0
         stride.floor_vu = stride.floor_vh = stride.boost = stride.meant = stride.theirs = 0.0
+    given = distance(
+        stride.vu, stride.vh
+    )  # A frame need not have as much of the physics engine's time as its own.
+    moved = distance(u - stride.u, h - stride.h)
+    stride.passed = moved / given if moved < 4 * given * max(beat.span, stride.span) else beat.dt
     ridden_u, ridden_h = stride.floor_vu * beat.dt, stride.floor_vh * beat.dt
     run, rise = u - stride.u - ridden_u, h - stride.h - ridden_h
     gained = run * stride.way if stride.motion == AFOOT else distance(run, rise)
@@ -53,7 +58,8 @@ def note_knocks(mover: Mover, vu: float, vh: float) -> bool:
     if walker.driven:
         return False
     if not walker.mass:
-        if abs(vh - stride.vh) > build.still / 100 and stride.motion <= FALLING:
+        # With no step since its last order, the velocity that was read may be older than that.
+        if abs(vh - stride.vh) > build.still / 100 and stride.motion <= FALLING and stride.passed:
             stride.theirs = stride.theirs + vh - stride.vh if abs(vh) > build.still / 100 else 0.0
         return bool(stride.theirs > 0)
     # Friction and walls only take speed away.
@@ -62,6 +68,13 @@ def note_knocks(mover: Mover, vu: float, vh: float) -> bool:
     if abs(actual - clamp(actual, min(given, 0.0), max(given, 0.0))) > knock:
         stride.pace, stride.thrown, stride.lost, walker.record = actual, 1, 1, math.inf
     return bool(stride.motion == AFOOT and vh - max(stride.vh, stride.floor_vh) > knock)
+
+
+@inner
+def ridden(terrain: Terrain, mover: Mover, row: int) -> tuple[float, float]:
+    """The velocity that a floor gives it. A kinematic body takes none from a crate, which it may be dragging."""
+    drags = not mover.walker.mass and is_loose(terrain.level.shapes[row])
+    return (0.0, 0.0) if drags else floor_velocity(terrain, row)
 
 
 @inner

@@ -13,7 +13,7 @@ from eqs.navigation.side.motion import freed
 from eqs.navigation.side.terrain import FENCE, Terrain, bottom, velocity_of
 from eqs.steering.following import SNAG, braking_speed
 from eqs.steering.side_air import NO_FLIGHT, fly, needs_landing, rise_of, speed_up, take_off
-from eqs.steering.side_feel import footing, note_knocks, note_progress
+from eqs.steering.side_feel import footing, note_knocks, note_progress, ridden
 from eqs.steering.side_foot import move_to, step_off, walk_on
 from eqs.steering.side_goal import has_arrived, is_settled, judge
 from eqs.steering.side_route import (
@@ -81,6 +81,7 @@ def steer(
             )
             walker.x, walker.y = around.poses[slot, X], around.poses[slot, Y]
             _steer_one(around, walkers, terrain, Mover(walker, stride, build, points, beat), u, h)
+            stride.span = beat.span
             walker.spin = -stride.pace / build.radius if stride.rolls else 0.0
             walker.vx, walker.vy = to_world(build, stride.vu, stride.vh)
             walker.way_x, walker.way_y = to_world(build, stride.way, 0.0)
@@ -102,7 +103,7 @@ def _steer_one(
     u, h = freed(terrain, 0, nearby.people, u, h)
     level, row, edge = footing(terrain, mover, nearby, u, h, vh, fallen)
     if row >= 0 and not thrown_up:
-        stride.floor_vu, stride.floor_vh = velocity_of(terrain, terrain.obstacles[row].body)
+        stride.floor_vu, stride.floor_vh = ridden(terrain, mover, row)
         if stride.motion != AFOOT:
             stride.motion, stride.lost, stride.vh, stride.theirs = AFOOT, 1, stride.floor_vh, 0.0
             walker.stalled = 0.0 if walker.driven and fallen > 0 else walker.stalled

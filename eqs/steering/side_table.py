@@ -23,6 +23,8 @@ STRIDE = np.dtype(
         *[(name, "f8") for name in ("meant", "boost")],  # How far it was to go, and the speed added for drag.
         *[(name, "f8") for name in ("aim_u", "aim_h")],  # Where a flight is to land.
         *[(name, "f8") for name in ("stand_u", "stand_h")],  # Where it stands, were it not sunk in anything.
+        # For how long that velocity was meant to hold, and for how long a kinematic body then kept it.
+        *[(name, "f8") for name in ("span", "passed")],
         ("theirs", "f8"),  # The upward speed that the game has given a kinematic body.
         *[
             (name, "f8") for name in ("choose_at", "planned_at")

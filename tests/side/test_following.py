@@ -312,3 +312,19 @@ def test_in_random_levels_it_reaches_what_it_was_promised(rate):
 def test_what_a_brute_force_search_reaches_is_promised():
     reached, called, _ = side_reach.trial(0)
     assert called == reached > 3
+
+
+@pytest.mark.parametrize("start", range(200, 330, 18))
+def test_two_who_cross_a_pit_head_on_do_not_meet_in_the_air(make_level, kind, start):
+    level = make_level()
+    level.ground(-300, 100, 170, 500)
+    left, right = (level.actor(x, 0, level.gait(180, jump=90), kind=kind) for x in (0, start))
+    assert level.play(level.send(left, 450, 24), level.send(right, -200, 24))
+
+
+def test_it_comes_to_rest_on_a_crate_that_has_yet_to_settle(level, kind):
+    level.ground(-100, 400)
+    guard, crate = level.actor(0, 0, level.gait(180, jump=70), kind=kind), level.crate(100, 36)
+    assert level.play(level.send(guard, 100, 60))
+    level.idle(1)
+    assert level.where(guard) == pytest.approx((level.where(crate)[0], 60), abs=14)

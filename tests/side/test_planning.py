@@ -319,3 +319,44 @@ def test_a_survey_says_why_a_ledge_is_out_of_reach(level):
     assert (found.reached.sum(), len(found.floors)) == (2, 4)
     assert [kind for kind, _ in found.arcs] == [Kind.JUMP]
     assert sorted(why.partition(":")[0] for _, why in found.misses) == ["too far", "too high"]
+
+
+def test_a_price_may_itself_need_a_route(level):
+    level.ground(-100, 400)
+    guard = level.actor(0)
+    avoid = {PathDistance(): 0.01 / level.unit}
+    assert level.distance(guard, 200, 24, avoid=avoid) == pytest.approx(400, rel=0.02)
+
+
+def test_a_new_ladder_opens_what_an_old_one_did_not(level):
+    level.ground(-100, 400)
+    level.box(100, 190, 400, 200)
+    guard = level.actor(0, 0, level.gait(uses={"ladder": print}))
+    for top in (0, 0, 200):
+        ladder = level.world.link(level.at(80, 24), level.at(110, top + 24), "ladder")
+        assert math.isfinite(level.distance(guard, 300, 224)) == bool(top)
+        ladder.remove()
+
+
+def test_spikes_that_only_the_feet_would_touch_are_jumped(level):
+    level.ground(-100, 500)
+    spikes = {zone(level, 150, 190, top=8): math.inf}
+    guard, inside = level.actor(0, 0, level.gait(jump=50)), level.actor(170, team="thieves")
+    assert all(y > 31 for x, y in level.path(guard, 300, 24, avoid=spikes) if 150 < x < 190)
+    assert level.distance(guard, 300, 24, avoid=spikes) > 310
+    assert level.distance(inside, 300, 24, avoid=spikes) == pytest.approx(130)
+
+
+def test_a_figure_whose_origin_is_at_its_feet_does_not_hide_behind_a_kerb(level):
+    level.ground(-300, 300)
+    kerb = level.box(0, 0, 10, 10)
+    body = Body(1, math.inf)
+    level.space.add(body)
+    level.box(-10, 0, 10, 40, body=body)
+    body.position = level.at(100, 0)
+    guard, enemy = level.world.add(body, team="guards"), level.actor(-200, team="thieves")
+    query = EnvQuery(CoverSpots(enemy, Agent, *(size * level.unit for size in (150, 14, 30))))
+    assert not query.run(guard)
+    level.space.remove(kerb)
+    level.box(0, 0, 10, 50)
+    assert query.run(guard).still_valid()

@@ -58,9 +58,9 @@ def apex_of(rise: float, lift: float) -> float:
 def jump_lifts(build: Row, run: float, rise: float, speed: float) -> tuple[float, float]:
     """The least and the most lift of a jump that goes across no faster than `speed`. They may leave no room."""
     spare = build.jump - max(rise, 0.0)
-    if spare < build.margin or rise < -build.drop - build.touch:
+    if spare < build.clearance or rise < -build.drop - build.touch:
         return math.inf, 0.0
-    least = max(lift_for(max(rise, 0.0) + build.margin, rise), build.gravity / 2 * (run / speed) ** 2)
+    least = max(lift_for(max(rise, 0.0) + build.clearance, rise), build.gravity / 2 * (run / speed) ** 2)
     return least, lift_for(build.jump, rise) * (1 + 1e-9)
 
 
@@ -98,7 +98,7 @@ def lowest_lift(terrain: Terrain, first: int, end: int, span: Span, least: float
             obstacle = terrain.obstacles[found[k]]
             if obstacle.x1 <= left or obstacle.x0 >= right or obstacle.y1 <= floor:
                 continue
-            if obstacle.y0 > span.h + apex_of(span.rise, lift) + build.margin:
+            if obstacle.y0 > span.h + apex_of(span.rise, lift) + build.clearance:
                 continue
             if obstacle.kind == ONE_WAY:
                 start = _comes_over(build, obstacle, vertices, span, lift)
@@ -122,7 +122,7 @@ def _shares(span: Span, u0: float, u1: float) -> tuple[float, float]:
 
 @inner
 def _passes_under(build: Row, obstacle: Row, vertices: Vertices, span: Span, lift: float) -> bool:
-    aside, top = build.margin / abs(span.run), 0.5 + span.rise / (2 * lift)
+    aside, top = build.clearance / abs(span.run), 0.5 + span.rise / (2 * lift)
     for k in range(obstacle.first, obstacle.first + obstacle.count):
         vertex = vertices[k]
         if vertex.nh < -1e-6:
@@ -131,7 +131,7 @@ def _passes_under(build: Row, obstacle: Row, vertices: Vertices, span: Span, lif
             nearest = clamp(top - slope * span.run / (2 * lift), enter, leave)
             ceiling = vertex.h + slope * (span.u + nearest * span.run - vertex.u)
             highest = height_at(span, lift, clamp(top, nearest - aside, nearest + aside))
-            if enter < leave and highest + build.margin > ceiling:
+            if enter < leave and highest + build.clearance > ceiling:
                 return False
     return True
 
@@ -143,11 +143,11 @@ def _comes_over(build: Row, platform: Row, vertices: Vertices, span: Span, lift:
     top = clamp(0.5 + span.rise / (2 * lift), enter, leave)
     for share in (enter, top):
         surface = top_at(platform, vertices, span.u + share * span.run)[0]
-        if height_at(span, lift, share) > surface - build.margin and (share == enter or share < leave):
+        if height_at(span, lift, share) > surface - build.clearance and (share == enter or share < leave):
             return share * (1 - 1e-9)
     lands = (
         leave == 1
-        and abs(top_at(platform, vertices, span.u + span.run)[0] - span.h - span.rise) < build.margin
+        and abs(top_at(platform, vertices, span.u + span.run)[0] - span.h - span.rise) < build.clearance
     )
     return top if lands else 1.0
 
@@ -163,13 +163,13 @@ def _lift_over(build: Row, obstacle: Row, vertices: Vertices, span: Span, start:
             and top_at(obstacle, vertices, u)[0] > h + 2 * build.touch
         ):
             return math.inf
-    aside, lift = build.margin / abs(span.run), 0.0
+    aside, lift = build.clearance / abs(span.run), 0.0
     for vertex in vertices[obstacle.first : obstacle.first + obstacle.count]:
         at = (vertex.u - span.u) / span.run
         if start < at < 1:
             for share in (max(at - aside, at / 2), min(at + aside, (at + 1) / 2)):
                 over = (vertex.h - span.h - span.rise * share) / (share * (1 - share))
                 lift = max(
-                    lift, over + 4 * build.margin
-                )  # The margin is whole in the middle, and 0 at the ends.
+                    lift, over + 4 * build.clearance
+                )  # The clearance is whole in the middle, and 0 at the ends.
     return lift

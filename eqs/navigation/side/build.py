@@ -35,7 +35,8 @@ BUILD = np.dtype(
         ],  # How far it reaches from its position.
         *[(name, "f8") for name in ("width", "height", "size")],
         *[(name, "f8") for name in ("speed", "accel", "step", "jump", "drop")],
-        ("margin", "f8"),  # By which an arc clears everything.
+        ("margin", "f8"),  # How far from an edge it takes off or lands, at the least.
+        ("clearance", "f8"),  # By which an arc clears everything.
         ("plunge", "f8"),  # For how long it may go on falling into a floor before it is stopped.
         ("touch", "f8"),  # An overlap of this depth is only a touch.
         ("sink", "f8"),  # How deep a resting body may lie in its floor.
@@ -79,6 +80,7 @@ def _build(walker: Walker, down: Point, slop: float, sink: float, solid: Blockin
     build["sink"], build["still"] = min(sink, min(width, height) / 4), 0.02 * math.sqrt(gravity * height)
     build["speed"] = walker.speed or math.sqrt(gravity * height) / 2
     build["accel"], build["jump"], build["drop"] = walker.accel, walker.jump, walker.drop
+    build["clearance"] = build["margin"] * (1.0 if walker.driven else 0.5)
     build["plunge"] = _LONGEST_STEP * walker.driven
     build["step"] = height / 4 if walker.step is None else walker.step
     build["group"], build["categories"], build["mask"] = solid[:3]

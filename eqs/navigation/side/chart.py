@@ -31,6 +31,7 @@ class Chart:
     tables: Tables
     _epoch: int
     _revision: int
+    _most_vertices: int
     _still_revision: int
 
     def __init__(self, geometry: Geometry, walker: Walker, zones: tuple[Core, ...] = ()) -> None:
@@ -54,15 +55,15 @@ class Chart:
         shapes, terrain = self._shapes, self.terrain
         if self._revision == shapes.revision:
             return
-        if self._still_revision != shapes.still_revision:
+        if self._still_revision != shapes.still_revision or len(terrain.level.shapes) != len(
+            shapes.level.shapes
+        ):
             return self._clear()
         if terrain.level is not shapes.level or terrain.poses is not shapes.poses:
-            free = len(terrain.vertices) - self.build["used"]
-            if len(terrain.level.shapes) != len(shapes.level.shapes) or free < most_vertices(
-                shapes.level, self._builds
-            ):
-                return self._clear()
             self.terrain = terrain._replace(level=shapes.level, poses=shapes.poses)
+            self._most_vertices = most_vertices(shapes.level, self._builds)
+        if self.build["used"] + self._most_vertices > len(terrain.vertices):  # Shapes that turn leave waste.
+            return self._clear()
         self._catch_up()
 
     def _catch_up(self) -> None:
@@ -84,14 +85,15 @@ class Chart:
             np.empty(len(self.terrain.obstacles) + 2, ENTRY),
             np.empty(0),
         )
+        self._most_vertices = most_vertices(shapes.level, self._builds)
         self.state = self.tables.states[0]
         for row, zone in enumerate(self._zones, len(shapes.level.shapes)):
             self._fence(row, zone)
         self._catch_up()
 
     def _fence(self, row: int, zone: Core) -> None:
-        """A fence is a little higher than its zone, since a route's legs run under its arcs."""
-        higher = np.array(self.up) * self.build["jump"] / 32
+        """A fence is higher than its zone, so that the feet clear it too, and the legs that run under a route's arcs."""
+        higher = np.array(self.up) * max(self.build["foot"] - self.build["margin"], self.build["jump"] / 32)
         raised = Core(hull([*zone.corners, *map(tuple, (zone.corners + higher).tolist())]), zone.radius)
         sharp = not zone.radius and 2 < len(raised.corners) <= MOST_CORNERS
         hair = 10 * self.build["touch"]
@@ -140,6 +142,14 @@ class Chart:
                 out = np.empty(count, SPOT)
             elif not self.make_room():
                 return out[:count]
+
+    @property
+    def middle(self) -> Point:
+        """From the walker's position to the middle of its shapes."""
+        build = self.build
+        half = np.array([build["right"] - build["left"], build["head"] - build["foot"]]) / 2
+        x, y = unframed(half, self.up).tolist()
+        return x, y
 
     def stands(self, spots: SpotTable) -> Bools:
         """Whether each is a place to stand."""

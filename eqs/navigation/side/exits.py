@@ -203,7 +203,8 @@ def _add_fall(terrain: Terrain, tables: Tables, floor: Row, way: int, first: int
 @inner
 def _will_do(build: Row, floor: Row, inward: int) -> bool:
     """For one end of a jump. The first bend of a rounded corner will, for a walker that lands exactly."""
-    return bool(floor.firm or (0 < floor.slope * inward < 0.5 and not build.plunge))
+    slope = abs(floor.slope) if floor.walled0 or floor.walled1 else floor.slope * inward
+    return bool(floor.firm or (0 < slope < 0.5 and not build.plunge))
 
 
 @inner
@@ -252,9 +253,10 @@ def _add_jump(
     least, most = jump_lifts(build, run, best_rise, build.speed)
     if least > most or not _will_do(build, floor, -way):
         return
+    # Corners serve only where a wall leaves nothing else, or to go farther or higher than would be easy without them.
     if not (
-        floor.firm and other.firm
-    ):  # Corners serve only to go farther or higher than would be easy without them.
+        (floor.firm or floor.walled0 or floor.walled1) and (other.firm or other.walled0 or other.walled1)
+    ):
         longer, highest = jump_lifts(
             build, run + build.radius + build.width, best_rise + build.radius / 6, build.speed
         )

@@ -63,7 +63,8 @@ class Exploration:
         before, whole = self._labels, effort >= UNLIMITED
         self._labels = UNLIMITED if whole else before + max(effort // _PER_LABEL, 1)
         # What other searches have found out shortens this one, so it serves only where the effort is no matter.
-        links = hash(self._trip.walker.links) | 1 if whole and not self._keen else 0
+        ends = [(link.a, link.b, link.both_ways) for link in self._trip.walker.links]
+        links = hash(repr(ends)) | 1 if whole and not self._keen else 0
         chart = self._explore(self._trip.limit, links)
         return _TO_BEGIN * (not before) + _PER_LABEL * max(
             int(chart.state["useful" if whole else "labels"]) - before, 1
@@ -100,10 +101,7 @@ class Exploration:
                 ends = unpriced
             if all(unpriced.isdisjoint(self._chain(chart, end).tolist()) for end in ends):
                 break
-            visit = chart.state["visit"]
             spent += tolls.add(places, on_floor, by_exit)
-            if chart.state["visit"] != visit:
-                raise ValueError("a measure in avoid must not itself plan a route for the same walker")
         chart.searcher, self._tolls, self._cut = self, tolls, bool(chart.state["cut"])
         for place in places[self._goals]:
             if tolls.most < place["cost"] < math.inf:

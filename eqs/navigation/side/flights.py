@@ -46,7 +46,8 @@ def _inset(build: Row, attempt: int, ease: float, least: float, spare: float) ->
     """How far from the nearest point to try: with ease, then barely, then ever farther until `spare` is used up."""
     if attempt < 2:
         return least if attempt else ease
-    return (ease if spare > 2 * ease else least) + spare * ((attempt - 1) / (_TRIES - 1.5)) ** 2
+    first = ease if spare > 3 * ease else least
+    return first + max(0.99 * spare - first - least, 0.0) * ((attempt - 1) / (_TRIES - 2)) ** 2
 
 
 @inner
@@ -114,7 +115,8 @@ def _top_speed(build: Row, runway: float) -> float:
 def _fly(build: Row, floor: Row, flight: Row, other: Row, span: Span, lift: float, path: Row) -> bool:
     """Make a clear flight the exit's path, if its landing will hold."""
     # The physics engine pushes a body out by the shortest way, which must not be off the floor's edge.
-    plunge = build.plunge * (lift - span.rise) / flight_time(build, lift)
+    # A controller may have only one height of jump.
+    plunge = build.plunge * math.sqrt(2 * build.gravity * (build.jump * (flight.kind != DROP) - span.rise))
     begins, ends = ends_of(other, flight.way)
     if flight.way * (span.u + span.run) - begins < min(plunge, min(build.width, 0.45 * (ends - begins))):
         return False

@@ -11,9 +11,11 @@ from eqs.base.tolerance import FAR
 from eqs.geometry.cores import Core
 from eqs.geometry.geometry import Geometry
 from eqs.geometry.tables import clutter_bound
+from eqs.navigation.changes import keep_recent
 from eqs.navigation.pricing import forbidden
 from eqs.navigation.route import Route, Status
 from eqs.navigation.side import standing, tracing
+from eqs.navigation.side.build import build_of
 from eqs.navigation.side.chart import Chart
 from eqs.navigation.side.exploration import Exploration
 from eqs.navigation.side.survey import Survey, survey
@@ -53,22 +55,32 @@ class SidePlanner:
         """The floors in the box between two corners, and how a walker gets to them from `start`."""
         return survey(self.chart(walker), start, walker, low, high)
 
-    def chart(self, walker: Walker, zones: tuple[Core, ...] = ()) -> Chart:
-        """Up to date, as of the world's last refresh."""
+    def chart(self, walker: Walker, zones: tuple[Core, ...] | None = None) -> Chart:
+        """Up to date, as of the world's last refresh.
+
+        Priced searches give `zones`, if only none. So they have charts apart, and a price may itself need a route.
+        """
+        physics = self._geometry.physics
         ignore = tuple(slot for slot in walker.ignore if self.is_scenery(slot, walker))
-        walker, physics = walker._replace(ignore=ignore, links=()), self._geometry.physics
+        walker = walker._replace(ignore=ignore, links=())
         key = walker, zones, physics.gravity, physics.slop
         kept = self._private if ignore or walker.around or zones else self._shared
-        chart = kept.pop(key) if key in kept else Chart(self._geometry, walker, zones)
-        kept[key] = chart  # The last used goes last.
-        if len(kept) > MOST_CHARTS:
-            del kept[next(iter(kept))]
+        chart = kept.pop(key) if key in kept else Chart(self._geometry, walker, zones or ())
+        keep_recent(kept, key, chart, MOST_CHARTS)
         chart.follow()
         return chart
 
     def chart_for(self, trip: Trip) -> Chart:
         """With a fence round each forbidden shape that the start is outside, so that routes can jump it."""
-        return self.chart(trip.walker, () if trip.prices is None else forbidden(trip.prices, trip.start))
+        if trip.prices is None:
+            return self.chart(trip.walker)
+        build = build_of(trip.walker, self._geometry)[0]
+        (x, y), feet = trip.start, float(build["foot"] - build["margin"])
+        dx, dy = -feet * float(build["up_x"]), -feet * float(build["up_y"])
+        outside = [forbidden(trip.prices, (x + share * dx, y + share * dy)) for share in (0.0, 0.5, 1.0)]
+        return self.chart(
+            trip.walker, tuple(zone for zone in outside[0] if zone in outside[1] and zone in outside[2])
+        )
 
     def has_crates(self, walker: Walker) -> bool:
         """Whether there is anything that the walker might push."""

@@ -27,7 +27,7 @@ from eqs.navigation.side.tables import (
     pop,
     push,
 )
-from eqs.navigation.side.terrain import Terrain, velocity_of
+from eqs.navigation.side.terrain import Terrain, floor_velocity
 
 _MOST_CLOSURES = 62
 _NEAR = 30  # In heights of the walker.
@@ -46,7 +46,8 @@ def catch_up(terrain: Terrain, tables: Tables) -> int:
             counts = not shape.actor
             for k in range(0, len(terrain.roles), 2):
                 counts = counts or terrain.roles[k] == shape.body
-            scenery += counts * mixed(row, shape.stamp)
+            vu, vh = floor_velocity(terrain, row)  # Routes keep off what moves.
+            scenery += counts * mixed(row, 2 * shape.stamp + (distance(vu, vh) > build.still))
     if scenery != state.scenery:
         state.scenery, state.epoch = scenery, state.epoch + 1
         state.age, state.closures = state.age + 1, 0
@@ -266,10 +267,9 @@ def _reach_places(terrain: Terrain, tables: Tables, places: Places, floor: Row, 
 @inner
 def _may_board(terrain: Terrain, floor: Row, other: Row) -> bool:
     """A floor that moves will be elsewhere by then, unless the walker's own moves with it."""
-    body, other_body = terrain.obstacles[floor.row].body, terrain.obstacles[other.row].body
-    if body == other_body:
+    if terrain.obstacles[floor.row].body == terrain.obstacles[other.row].body:
         return True
-    (vu, vh), (other_vu, other_vh) = velocity_of(terrain, body), velocity_of(terrain, other_body)
+    (vu, vh), (other_vu, other_vh) = floor_velocity(terrain, floor.row), floor_velocity(terrain, other.row)
     return bool(
         min(distance(other_vu, other_vh), distance(other_vu - vu, other_vh - vh)) <= terrain.builds[0].still
     )

@@ -107,7 +107,7 @@ def _best_try(chart: Chart, obstacle: int, u: float, h: float, run: float, rise:
     velocity = chart.terrain.poses[chart.terrain.obstacles["body"][obstacle], [VX, VY]]
     if math.hypot(*velocity) > chart.build["still"]:
         why = "it moves"
-    elif rise > jump - chart.build["margin"] and rise > chart.build["step"]:
+    elif rise > jump - chart.build["clearance"] and rise > chart.build["step"]:
         why = f"too high: {rise:.3g} up, with a jump of {jump:.3g}"
     elif -rise > drop:
         why = f"too far down: {-rise:.3g}, with a drop of {drop:.3g}"

@@ -37,6 +37,7 @@ Obstacles = Annotated[NDArray[Any], OBSTACLE]
 _COARSE, _FINE = math.tau / 16, math.tau / 128  # The turn from one edge of a rounded corner to the next.
 _PARALLEL = 1e-9
 _TRAIL = 48
+_JOSTLED = 12  # A few steps of falling, as a multiple of the speed that counts as none.
 
 
 class Terrain(NamedTuple):
@@ -70,7 +71,7 @@ def most_vertices(level: Level, builds: Builds) -> int:
     """What all the obstacles may need together."""
     large = np.count_nonzero(level.shapes["radius"] > builds["width"].min())
     each = builds["count"].max() + 4 + round(math.tau / _COARSE)
-    return int(len(level.corners) + len(level.shapes) * each + large * round(math.tau / _FINE))
+    return int(len(level.corners) + len(level.shapes) * each + (large + 1) * round(math.tau / _FINE))
 
 
 @inner
@@ -132,6 +133,14 @@ def velocity_of(terrain: Terrain, body: int) -> tuple[float, float]:
 def is_loose(shape: Row) -> bool:
     """Whether a push would move it."""
     return bool(shape.bulk < math.inf and not shape.kinematic)
+
+
+@inner
+def floor_velocity(terrain: Terrain, row: int) -> tuple[float, float]:
+    """Of a shape, as something to stand on. A crate that only settles or is jostled is at rest."""
+    build, shape = terrain.builds[0], terrain.level.shapes[row]
+    vu, vh = velocity_of(terrain, shape.body)
+    return (0.0, 0.0) if is_loose(shape) and vu * vu + vh * vh < (_JOSTLED * build.still) ** 2 else (vu, vh)
 
 
 @inner
