@@ -43,6 +43,7 @@ class Status(Enum):
     FOUND = "there is a way"
     NO_WAY = "there is no way to the goal"
     NO_ROOM = "there is no room at the goal"
+    NO_FLOOR = "the goal is on no floor"
     STUCK = "the start is inside scenery"
     TOO_FAR = "there is no way within the limit"
 

@@ -245,6 +245,9 @@ class Routing:
         why = "no way to ({:g}, {:g})".format(*walk.position)
         if shut := self._plans[walk].shut:
             return f"{why}: {shut[-1]!r} stayed shut"
+        gait, grounded = walk.agent.gait, self._crowd.walkers[walk.agent.slot]["grounded"]
+        if grounded and route.status is Status.NO_WAY and gait and walk.speed and walk.speed < gait.speed:
+            return f"{why} at a speed of {walk.speed:g}: jumps and drops go less far than at the gait's {gait.speed:g}"
         return why if route.status in (Status.NO_WAY, Status.FOUND) else f"{why}: {route.status.value}"
 
     def _keeps(self, walk: Walk, new: Route) -> bool:

@@ -19,7 +19,7 @@ from eqs.steering.side_view import SideView
 from eqs.steering.surveys import SurveySchedule, no_longer_valid
 from eqs.steering.table import BRAKING, IDLE, LINKED, Walkers
 from eqs.steering.walk import Walk, Wish
-from eqs.things.gait import Gait, Pairs
+from eqs.things.gait import NOTHING, Gait, Pairs
 from eqs.things.thing import Thing
 
 if TYPE_CHECKING:
@@ -119,8 +119,21 @@ class Steering:
         self._raise_since(known)
 
     def cancel_all(self) -> None:
+        """For a load. The game may put its bodies back before or after it."""
         for walk in list(self.walks.values()):
             self.cancel(walk)
+        self.chores.append(self._bring_down_strays)
+
+    def _bring_down_strays(self) -> None:
+        """A kinematic body that was saved on a walk has its velocity back, and nothing else would ever change that."""
+        for thing in self._world.things:
+            gait, place = thing.gait, thing.position
+            if gait is None or gait.drive or not self._world.paths.is_from_the_side(gait.flies):
+                continue
+            if thing.slot not in self.walks and any(thing.body.velocity) and not self.motors.mass(thing.body):
+                self.begin(walk := Walk(thing, Goal(place, place), None, None, False, NOTHING, False))
+                self._close(walk, _CANCELLED)
+                self.walkers[thing.slot]["state"], self._braking[thing.slot] = BRAKING, thing
 
     def regait(self, thing: Thing) -> None:
         """For a thing whose gait has been assigned. If it is on the move, that tells at once."""

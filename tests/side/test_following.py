@@ -328,3 +328,26 @@ def test_it_comes_to_rest_on_a_crate_that_has_yet_to_settle(level, kind):
     assert level.play(level.send(guard, 100, 60))
     level.idle(1)
     assert level.where(guard) == pytest.approx((level.where(crate)[0], 60), abs=14)
+
+
+def test_a_kinematic_body_that_was_saved_in_mid_jump_comes_down(make_level):
+    level, later = make_level(), make_level()
+    for each in (level, later):
+        each.ground(-100, 100, 200, 400)
+        each.actor(0, 0, each.gait(jump=70), kind=Body.KINEMATIC)
+    (guard,), (twin,) = level.world.things, later.world.things
+    aloft(level, level.send(guard, 300, 24))
+    later.world.load(level.world.save())
+    twin.body.position, twin.body.velocity = guard.position, guard.body.velocity
+    later.idle(2)
+    assert later.where(twin)[1] == pytest.approx(24, abs=0.5)
+    assert twin.body.velocity == (0, 0)
+
+
+def test_a_walk_that_has_no_way_says_what_it_can(level):
+    level.ground(-100, 100, 200, 400)
+    guard = level.actor(0, 0, level.gait(jump=70))
+    for goal, speed, words in ((300, 24), 50 * level.unit, "at a speed of"), ((50, 400), None, "on no floor"):
+        walk = level.send(guard, *goal, speed=speed)
+        assert not level.play(walk)
+        assert words in walk.reason

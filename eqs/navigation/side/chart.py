@@ -92,7 +92,7 @@ class Chart:
         self._catch_up()
 
     def _fence(self, row: int, zone: Core) -> None:
-        """A fence is higher than its zone, so that the feet clear it too, and the legs that run under a route's arcs."""
+        """A fence is higher than its zone, for the feet and for the legs that run under the arcs of a route."""
         higher = np.array(self.up) * max(self.build["foot"] - self.build["margin"], self.build["jump"] / 32)
         raised = Core(hull([*zone.corners, *map(tuple, (zone.corners + higher).tolist())]), zone.radius)
         sharp = not zone.radius and 2 < len(raised.corners) <= MOST_CORNERS
@@ -142,14 +142,6 @@ class Chart:
                 out = np.empty(count, SPOT)
             elif not self.make_room():
                 return out[:count]
-
-    @property
-    def middle(self) -> Point:
-        """From the walker's position to the middle of its shapes."""
-        build = self.build
-        half = np.array([build["right"] - build["left"], build["head"] - build["foot"]]) / 2
-        x, y = unframed(half, self.up).tolist()
-        return x, y
 
     def stands(self, spots: SpotTable) -> Bools:
         """Whether each is a place to stand."""

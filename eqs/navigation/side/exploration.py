@@ -131,13 +131,9 @@ class Exploration:
             return self._route_to(chart, place, Status.FOUND)
         if self.places[0]["floor"] < 0:
             return Route.none(Status.STUCK if self.places[0]["buried"] else Status.NO_WAY)
-        status = (
-            Status.NO_ROOM
-            if place["buried"]
-            else Status.TOO_FAR
-            if self._cut and place["floor"] >= 0
-            else Status.NO_WAY
-        )
+        status = Status.TOO_FAR if self._cut else Status.NO_WAY
+        if place["floor"] < 0:
+            status = Status.NO_ROOM if place["buried"] else Status.NO_FLOOR
         if self._keen:
             moved = self.places[1 + goal : 2 + goal].copy()
             most = math.inf if self._tolls is None else self._tolls.most

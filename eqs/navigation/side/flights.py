@@ -117,8 +117,12 @@ def _fly(build: Row, floor: Row, flight: Row, other: Row, span: Span, lift: floa
     # The physics engine pushes a body out by the shortest way, which must not be off the floor's edge.
     # A controller may have only one height of jump.
     plunge = build.plunge * math.sqrt(2 * build.gravity * (build.jump * (flight.kind != DROP) - span.rise))
-    begins, ends = ends_of(other, flight.way)
-    if flight.way * (span.u + span.run) - begins < min(plunge, min(build.width, 0.45 * (ends - begins))):
+    plunge, landing = min(plunge, build.width), span.u + span.run
+    if not (other.walled0 or other.walled1):
+        plunge = min(plunge, 0.45 * (other.u1 - other.u0))
+    if (landing - other.u0 < plunge and not other.walled0) or (
+        other.u1 - landing < plunge and not other.walled1
+    ):
         return False
     runway = flight.way * (span.run / flight_time(build, lift)) ** 2 / (2 * _GRIP * build.accel)
     path.u, path.h, path.run, path.rise, path.lift = span.u, span.h, span.run, span.rise, lift
