@@ -73,7 +73,7 @@ def trial(seed: int, rate: int) -> list[Outcome]:
             stage.frame()
         (x, y), (goal_x, goal_y) = stage.pixels(agent.position), stage.pixels(spot)
         there = walk.arrived and abs(x - goal_x) < 12 and -5 < y - goal_y < 45
-        for _ in range(rate // 3):
+        for _ in range(rate // 3 if walk.arrived else 2 * rate):
             stage.frame()
         fell = stage.pixels(agent.position)[1] < BOTTOM
         outcomes.append(

@@ -202,7 +202,7 @@ def fly(terrain: Terrain, mover: Mover, nearby: Nearby, u: float, h: float, rise
             stride.choose_at = beat.time + _CHOOSE
             _choose_landing(terrain, mover, nearby, u, h, rise)
         wanted = stride.meant
-    most = build.speed * (_SPURT if stride.motion == JUMPING else 1.0)
+    most = build.speed * (1.0 if stride.motion == FALLING else _SPURT)
     speed_up(mover, clamp(wanted, -most, most) if wanted == wanted else stride.pace)
     _slide(terrain, mover, nearby, u, h, rise)
     if abs(stride.pace) > build.speed / 10 and stride.motion == FALLING and not stride.thrown:
