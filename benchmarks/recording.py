@@ -47,6 +47,7 @@ def overhead(path: Path, length: int) -> tuple[float, float]:
     physics: list[float] = []
     for game in games:
         time_physics(game, physics)
+    gc.collect()  # What importing has left behind is neither game's.
     with games[1].world.record(path):
         for _ in range(length):
             for number, game in enumerate(games):

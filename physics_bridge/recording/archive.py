@@ -168,6 +168,15 @@ def _patched(old: Packed, patch: dict[str, Any]) -> Packed:
     return Packed.of(array)
 
 
+def sealed(value: object) -> Packed:
+    """For what many runs refer to: it is turned into text once, and a chunk holds equal bytes once."""
+    return Packed.of(np.frombuffer(_dumps(value), np.uint8))
+
+
+def unsealed(packed: Packed) -> Any:
+    return _loads(packed.data)
+
+
 def _dumps(value: object) -> bytes:
     """A line of JSON, and then the bytes of its arrays."""
     offsets: dict[bytes, int] = {}

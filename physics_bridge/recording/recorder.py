@@ -18,10 +18,12 @@ from eqs.engine import explain
 from eqs.engine.recheck import frozen
 from eqs.parts.params import Params
 from physics_bridge.recording import results
-from physics_bridge.recording.archive import Writer
+from physics_bridge.recording.archive import Packed, Writer, sealed
 from physics_bridge.recording.survey import Survey, describe_claim
 
 _FLUSH = 0.98  # Seconds of game time, so that a crash costs less than one.
+_EARLY_FLUSH = 0.75  # From then on, a moment that is taken anyway serves for it.
+_AFTER_SIGHT = 0.2  # The longest that a sight's event waits for a moment.
 _KNOWN_PARTS = 128
 _POLLS = 512
 """After this many looks at things in one frame, a further run looks only at the things that run. Otherwise
@@ -86,10 +88,10 @@ class Recorder:
         self._finish = weakref.finalize(self, _close_quietly, self._writer)
         self._survey = Survey(world, space, self._writer)
         self._writer.put("world", recorders.settings)
-        self._parts: dict[int, tuple[object, Any]] = {}
+        self._parts: dict[int, tuple[object, Packed]] = {}
         self._begun: dict[tuple[Thing, int], list[_Begun]] = {}
         self._ran: Sequence[Thing] = ()
-        self._polls = 0
+        self._polls, self._ripe = 0, False
         self._taken = self._due = self._flushed = -math.inf
         self._open = recorders.open
         self._open.add(self)
@@ -133,49 +135,47 @@ class Recorder:
             listeners[:] = [held for held in listeners if held() != method]
 
     def _moment(self, running: Sequence[Thing] = ()) -> int:
-        everyone = len(self._world.roster.by_body)
+        now, everyone = self._world.time, len(self._world.roster.by_body)
         whole = not self._polls or self._polls + everyone <= _POLLS
-        self._survey.take(running, None if whole else [*self._ran, *running], self._must_flush())
+        self._ripe = not self._flushed <= now < self._flushed + _EARLY_FLUSH
+        self._survey.take(running, None if whole else [*self._ran, *running], self._ripe)
         self._polls += everyone
-        self._ran, self._taken = running, self._world.time
-        self._plan()
-        return self._writer.end_moment(self._taken)
-
-    def _plan(self) -> None:
-        """A flush takes a moment, so another just before it would be wasted."""
-        flush, regular = self._flushed + _FLUSH, self._taken + self._every * (1 - 1e-6)
-        self._due = regular if regular + self._every / 2 < flush else flush
-
-    def _must_flush(self) -> bool:
-        return not self._flushed <= self._world.time < self._flushed + _FLUSH
+        self._ran, self._taken = running, now
+        self._due = now + self._every * (1 - 1e-6)
+        return self._writer.end_moment(now)
 
     def _flush(self) -> None:
         self._writer.flush()
-        self._flushed = self._world.time
-        self._plan()
+        self._flushed, self._ripe = self._taken, False
         while len(self._begun) > 2 * len(self._world.roster.by_body) + _KNOWN_PARTS:
             del self._begun[next(iter(self._begun))]  # Of runs that raised an error.
 
+    def _is_due(self) -> bool:
+        """Loading a game turns the clock back."""
+        return not self._taken <= self._world.time < min(self._due, self._flushed + _FLUSH)
+
     def _after_update(self) -> None:
-        world, self._polls = self._world, 0
-        if world.events or not self._taken <= world.time < self._due:  # Loading a game turns the clock back.
+        self._polls = 0
+        if self._ripe or self._world.events or self._is_due():
             self._catch_up()
 
     @_guarded
     def _catch_up(self) -> None:
-        world, urgent = self._world, False
+        world = self._world
         for event in world.events:
             if event.thing and world.roster.attitude(event.agent.team, event.thing.team) is Attitude.FRIENDLY:
                 continue
             what = "a noise" if event.thing is None else explain.name(event.thing)
             words = f"{event.kind}: {what}, by {event.sense.__name__}"
             self._writer.add_event([self._writer.moments, "sense", event.agent.order, words])
-            # What was heard or told stays where it was, and so can wait for the next moment.
-            urgent |= event.kind != "forgotten" and issubclass(event.sense, Sight)
-        if urgent or not self._taken <= world.time < self._due:
+            if issubclass(event.sense, Sight):  # What was heard or told stays where it was.
+                self._due = min(self._due, world.time + _AFTER_SIGHT)
+        if self._ripe:
+            self._flush()
+        if self._is_due():
             self._moment()
-            if self._must_flush() or self._writer.full:
-                self._flush()
+        if self._ripe or self._writer.full:
+            self._flush()
 
     @_guarded
     def _walk_failed(self, walk: Walk) -> None:
@@ -219,12 +219,12 @@ class Recorder:
         if self._writer.full:
             self._flush()
 
-    def _encoded(self, part: object) -> Any:
+    def _encoded(self, part: object) -> Packed:
         if known := self._parts.get(id(part)):
             return known[1]
         encode = self._survey.encode
         encode.changeable = False
-        encoded = encode(part)
+        encoded = sealed(encode(part))
         if not encode.changeable:
             self._parts[id(part)] = part, encoded
         if len(self._parts) > _KNOWN_PARTS:

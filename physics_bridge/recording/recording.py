@@ -16,7 +16,7 @@ from eqs.base.tolerance import ALIKE
 from eqs.engine import explain
 from eqs.things.gait import checked_gait
 from physics_bridge.recording import results
-from physics_bridge.recording.archive import Reader
+from physics_bridge.recording.archive import Reader, unsealed
 from physics_bridge.recording.replay import Replay
 
 
@@ -188,7 +188,7 @@ class RecordedRun:
     def query(self, replay: Replay) -> EnvQuery:
         """The query as it was recorded, for the world of a `replay`. Parts that held your code cannot be run."""
         with self._recording._reader.checked():
-            query: EnvQuery = replay.decode(self._told()["query"])
+            query: EnvQuery = replay.decode(unsealed(self._told()["query"]))
         return query
 
     def result(self, replay: Replay) -> Result:

@@ -121,9 +121,10 @@ class Replay:
 
     def brains(self) -> list[RecordedBrain]:
         brains, shown = [], self._shown
-        for order, nodes in shown["tree"].items():
+        for order, tree in shown["tree"].items():
+            nodes = (node.split(" ", 1) for node in tree.split(NEXT_ROW))
             rows = [
-                OutlineRow(depth, label, _STATUSES[told[:1]], told[1:])
+                OutlineRow(int(depth), label, _STATUSES[told[:1]], told[1:])
                 for (depth, label), told in zip(nodes, shown["statuses"][order].split(NEXT_ROW), strict=True)
             ]
             brains.append(

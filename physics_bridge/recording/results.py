@@ -11,11 +11,11 @@ from eqs.engine.plan import OptionPlan
 from eqs.engine.record import Heading, Memo, Record
 from eqs.engine.stretch import FATE, FIRST_STEP
 from eqs.parts.params import Params
-from physics_bridge.recording.archive import Packed
+from physics_bridge.recording.archive import Packed, unsealed
 from physics_bridge.recording.values import Decoder
 
 
-def describe(result: Result, encode: Callable[[Any], Any]) -> list[dict[str, Any]]:
+def describe(result: Result, encode: Callable[[Any], Packed]) -> list[dict[str, Any]]:
     """One entry for each option that was tried."""
     record, memo = result.record, result.record.memo
     told = {
@@ -58,7 +58,7 @@ def rebuild(
     for plan, told in zip(query.plan.options, tried, strict=False):
         picks, stood = told["picks"], told["standpoint"]
         record = Record(
-            heading=Heading(plan, [decode(anchor) for anchor, _ in told["anchors"]], {}, []),
+            heading=Heading(plan, [decode(unsealed(anchor)) for anchor, _ in told["anchors"]], {}, []),
             agent=agent,
             params=params,
             rows=_in_todays_order(told["items"].array(), told["steps"], _written_places(plan)),

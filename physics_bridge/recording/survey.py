@@ -4,7 +4,7 @@ import itertools
 import math
 import weakref
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from operator import attrgetter, call, itemgetter, ne
 from typing import Any
 
@@ -34,7 +34,7 @@ _STALLED = _column("stalled")
 LETTERS = {"idle": "", "running": "R", "success": "S", "failure": "F", "stopped": "X"}
 """How a row of a tree begins. Its reason follows."""
 NEXT_ROW = "|"
-_TREES_KEEP = 0.25
+_TREES_KEEP = 0.5
 """Seconds for which the moment before a run need not look again at the other agents' walks and trees."""
 _TIME = COLUMNS["looks"].index("time")
 
@@ -93,6 +93,7 @@ class Survey:
         whole = thorough or not self._looks or self._wipes != world.perception.wipes
         saved, self._wipes = capture(world, -math.inf if whole else since), world.perception.wipes
         self._new_looks(saved.pop("looks"), since, whole)
+        del saved["names"]  # The things have them.
         for key, value in saved.items():
             (writer.put_table if type(value) is np.ndarray else writer.put)("saved/" + key, value)
 
@@ -225,7 +226,7 @@ class _Watch:
         if self.brain is None or self.brain() is not brain:
             self.brain, self._running = weakref.ref(brain), []
             self._tasks, self._rows = [None] * len(brain.tasks), [None] * len(brain.tasks)
-            self._put("tree", [[row.depth, row.label] for row in brain.rows()])
+            self._put("tree", _joined(f"{row.depth} {row.label}" for row in brain.rows()))
         self._board.take(brain.board, False)
         tasks = brain.tasks
         if self._running and [_task_state(tasks[each]) for each in self._running] == self._running_state:
@@ -237,7 +238,7 @@ class _Watch:
         if states != before:
             for number in itertools.compress(itertools.count(), map(ne, states, before)):
                 row = row_of(0, tasks[number])
-                self._rows[number] = f"{LETTERS[row.status]}{row.reason}".replace(NEXT_ROW, " ")
+                self._rows[number] = _joined([f"{LETTERS[row.status]}{row.reason}"])
             self._put("statuses", NEXT_ROW.join(self._rows))
         return None
 
@@ -275,6 +276,11 @@ class _Entries:
                 self._writer.put(f"{self._prefix}{name}", told := self._encode(value, MOST_MEMBERS))
                 self._copy[name] = value if is_code(told) else _copied(value)
                 (self._changeable.add if self._encode.changeable else self._changeable.discard)(name)
+
+
+def _joined(rows: Iterable[str]) -> str:
+    """One text is far quicker to write than a list of them."""
+    return NEXT_ROW.join(row.replace(NEXT_ROW, " ") for row in rows)
 
 
 def _copied(value: Any) -> Any:
