@@ -67,7 +67,6 @@ cover = (
 )
 hiding_place = (
     EnvQuery(Grid(Ahead(last_known, seconds=0.7), extent=240, spacing=40), name="hiding_place")
-    .filter(Clearance(), Filter.is_(True))
     .filter(unchecked, Filter.at_least(4))
     .filter(walk, reachable)
     .score(unchecked, Score.higher(scale=(0, 20)))

@@ -33,6 +33,8 @@ class SavedGame:
     """A saved game in the terms of one world."""
 
     def __init__(self, data: object, world: World) -> None:
+        if isinstance(data, str | bytes):
+            raise ValueError("it is text: pass json.loads(text)")
         if not isinstance(data, Mapping) or "version" not in data:
             raise ValueError("it is not what world.save() returns, a dict with a version")
         if type(data["version"]) is not int or data["version"] != VERSION:

@@ -34,6 +34,7 @@ class Hit(NamedTuple):
     at: Point
     """Where the attacker was."""
     facing: float
+    """From there to the victim: all that a hit tells of how the attacker stood."""
     amount: float
 
 
@@ -106,10 +107,7 @@ class Broadcasts:
 
     def _hear(self, noise: Noise) -> list[int]:
         memory, source = self._memory, noise.source
-        facing = 0.0 if source is None or source.slot < 0 else source.facing
-        found = rows_from(
-            [finding(source, FRESH, noise.at, memory.now, facing=facing, kind=memory.kind_number(noise.kind))]
-        )
+        found = rows_from([finding(source, FRESH, noise.at, memory.now, kind=memory.kind_number(noise.kind))])
         heard: list[int] = []
         for audience in (self._ears, self._muffled_ears):
             if audience.members:

@@ -24,7 +24,7 @@ from eqs.senses.tables import (
     find,
 )
 from eqs.senses.views import Scenery, in_cone, sees_point, sees_share
-from eqs.things.members import Members, facing_of, slot_of, to_eye, to_middle
+from eqs.things.members import FRIENDLY, Members, attitude_of, facing_of, slot_of, to_eye, to_middle
 
 _FEW = 6  # So few lookers try everyone sooner than a grid is built.
 
@@ -189,7 +189,9 @@ def look(
             ends[i] = listed = end
         elif has_room(known, journal, known.minds[agent], end):
             for slot in crowd.seen[:end]:
-                take_sighting(known, journal, members, poses, numbers[i], slot, sensor.rate, now, dt)
+                at_once = sensor.rate == math.inf or attitude_of(members, agent, slot) == FRIENDLY
+                rate = math.inf if at_once else sensor.rate
+                take_sighting(known, journal, members, poses, numbers[i], slot, rate, now, dt)
             end_look(known, journal, members.things, numbers[i], now)
         else:
             return i

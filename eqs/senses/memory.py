@@ -14,6 +14,7 @@ from eqs.base.compiled import Bools, Floats, Ints
 from eqs.base.tables import SPOT, SpotTable, grown
 from eqs.geometry.physics import Physics
 from eqs.senses import learning, recalling
+from eqs.senses.others import Hits
 from eqs.senses.recalling import EITHER
 from eqs.senses.tables import (
     EVENT,
@@ -280,8 +281,9 @@ class Memory:
         return out
 
     def harms(self, items: SpotTable, agents: Ints) -> Floats:
-        out = np.empty(len(items))
-        recalling.harms(self.known, self._roster.members.things, items, agents, out)
+        out, things = np.empty(len(items)), self._roster.members.things
+        if (lacking := recalling.harms(self.known, things, items, agents, self.wanted(Hits), out)) >= 0:
+            raise _lacks(self._roster.by_slot[lacking], Hits)
         return out
 
     def percept(self, row: tuple[Any, ...], thing: Thing | None, now: float) -> Percept:

@@ -206,15 +206,21 @@ def ages(
 
 
 @kernel
-def harms(known: Knowledge, things: MemberTable, items: SpotTable, agents: Ints, out: Floats) -> None:
+def harms(
+    known: Knowledge, things: MemberTable, items: SpotTable, agents: Ints, wanted: Bools, out: Floats
+) -> int:
+    """Returns the slot of an agent that has no such sense as is `wanted`, or -1."""
     for i in range(len(items)):
         agent = agents[items[i].owner]
+        if agent >= 0 and things[agent].order >= 0 and not has_sense(known, wanted, agent):
+            return int(agent)
         mind = known.minds[max(agent, 0)]
         first = _first_about(known, things, mind, items[i]) if agent >= 0 else -1
         out[i] = 0.0 if items[i].slot >= 0 or first >= 0 else math.nan
         if first >= 0:
             for row in known.rows[first : first_of(known.rows, mind, known.rows[first].key + 1)]:
                 out[i] += row.level if row.state == HARMED else 0.0
+    return -1
 
 
 @kernel

@@ -7,6 +7,7 @@ from typing import cast
 
 from eqs.base import checks
 from eqs.base.value import Value
+from eqs.things.roster import Attitude
 from eqs.things.thing import Findings, Sense, Thing
 
 
@@ -21,7 +22,8 @@ class Sight(Sense, Value):
         memory: Seconds from last sensing something to forgetting it.
         when: `when(agent, thing)` can veto a sighting, for darkness or disguise.
         exposure: See a thing when at least this share of its width shows, whether its middle does or not.
-        notice: Seconds that a thing must be in view to be noticed, or `notice(agent, thing)` that gives them.
+        notice: Seconds that anything but a friend must be in view to be noticed; or `notice(agent, thing)`, which
+            gives them for every thing.
 
     >>> from physics_bridge.testing import scene
     >>> room = scene("E.A.E", senses=[Sight(range=5)])
@@ -60,7 +62,8 @@ class Sight(Sense, Value):
     def notice_of(self, agent: Thing, thing: Thing) -> float:
         """The seconds that the `agent` needs to notice a `thing`, as it is now."""
         if not callable(self.notice):
-            return self.notice
+            is_friend = agent.world.roster.attitude(agent.team, thing.team) is Attitude.FRIENDLY
+            return 0.0 if is_friend else self.notice
         return checks.not_negative("what notice returns", self.notice(agent, thing), infinite=True)
 
     def detect(self, agent: Thing) -> Findings:

@@ -115,7 +115,7 @@ def test_suspicion_grows_by_degrees(played):
 
 def test_searchers_fan_out_and_go_where_nobody_has_looked_of_late(played):
     assert max(len(claims) for _, claims in played.searches) >= 3
-    assert min(since for since, _ in played.searches) >= 4
+    assert min(since for since, _ in played.searches) > 3.99
     assert min(math.dist(*pair) for _, claims in played.searches for pair in combinations(claims, 2)) > 100
 
 

@@ -55,6 +55,25 @@ def test_noise_passes_what_sight_passes_and_ignores_gravity():
     assert not hears(guard, (3, -1))
 
 
+@pytest.mark.parametrize("side", [-1, 1])
+def test_a_slam_inside_a_door_is_heard_on_both_sides(side):
+    guard = lone_agent((1.5 * side, 0), senses=[q.Hearing(2, through_walls=False)])
+    wall(guard.world, (-0.5, 0.5), (-50, 50))
+    assert hears(guard, (0, 0))
+    assert not hears(guard, (-0.5 * side, 0))  # A knock on the far face.
+
+
+def test_neither_a_noise_nor_a_hit_tells_which_way_its_maker_really_faces():
+    guard = lone_agent(senses=[q.Hearing(9), q.Hits()])
+    thief = actor(guard.world, (0, -3), team="thieves")
+    thief.facing = 2
+    guard.world.hit(guard, thief)
+    hears(guard, thief, source=thief)
+    assert [guard.percepts(sense)[0].facing for sense in (q.Hearing, q.Hits)] == [0, math.pi / 2]
+    with pytest.raises(ValueError, match="no Hits"):
+        q.Harm().values(thief, [guard])
+
+
 def test_a_noise_has_its_kind_and_tells_no_velocity():
     guard = lone_agent(senses=[q.Hearing(9), q.Shared()])
     ally, thief = (

@@ -144,6 +144,13 @@ def test_awareness_falls_out_of_view_and_a_return_builds_on_what_is_left():
     assert [(each.thing, each.position) for each in guard.percepts()] == [(thief, (4, 0)), (None, (3, 0))]
 
 
+@pytest.mark.parametrize("when", [None, lambda agent, thing: True])
+def test_a_teammate_is_noticed_at_once(when):
+    guard, thief = guard_and_thief(notice=1, when=when)
+    thief.team = guard.team
+    assert [kind for kind, _ in history(guard.world, 0.1)] == ["noticed"]
+
+
 def test_looking_again_and_again_makes_no_time_pass():
     guard, thief = guard_and_thief(notice=0.1)
     for _ in range(50):

@@ -84,9 +84,11 @@ def play(world, things, seed, frame):
         )
         told.append([thing.facing, thing.perceives(hostile=True), *map(thing.awareness, things.values())])
     a, b = rng.sample(list(things.values()), 2)
-    for query in QUERIES:
-        told.append([(pick.position, number[pick.thing], pick.score) for pick in query.run(a, home=b)])
-        told.append([(pick.position, pick.score) for pick in query.run(b, home=(1, 2))])
+    for agent, home in ((a, b), (b, (1, 2))):
+        for query in QUERIES if q.Hits in map(type, agent.senses) else QUERIES[1:]:
+            told.append(
+                [(pick.position, number[pick.thing], pick.score) for pick in query.run(agent, home=home)]
+            )
     rng.choice(
         [
             lambda: world.noise(a, 1.5, a, kind=Sound.STEP),
@@ -197,6 +199,8 @@ def test_other_senses_and_later_versions_do_not_fit():
     data = world.save()
     with pytest.raises(ValueError, match="version is 2"):
         world.load(data | {"version": 2})
+    with pytest.raises(ValueError, match=r"json\.loads"):
+        world.load(json.dumps(data))
     things[1].senses = [q.Touch()]
     with pytest.raises(ValueError, match=r"had the senses \['Sight'"):
         world.load(data)

@@ -41,7 +41,7 @@ def picks_of(search, searchers, seconds):
     def note(brain):
         picks[brain.agent].append(brain.board["spot"].position)
 
-    tree = Repeat(Sequence(RunQuery(search, into="spot"), note, MoveTo("spot", recheck=False), Wait(0.3)))
+    tree = Repeat(Sequence(RunQuery(search, into="spot"), note, MoveTo("spot"), Wait(0.3)))
     brains = [Brain(tree, agent) for agent in picks]
     for _ in range(seconds * 30):
         house.space.step(1 / 30)
