@@ -217,7 +217,8 @@ class World:
         """
         check_member("victim", victim, self)
         check_member("by", by, self)
-        hit = Hit(victim, by, self._point("by", by), by.facing, checks.not_negative("amount", amount))
+        (x, y), (to_x, to_y) = self._point("by", by), self._point("victim", victim)
+        hit = Hit(victim, by, (x, y), math.atan2(to_y - y, to_x - x), checks.not_negative("amount", amount))
         self.perception.broadcasts.hits.append(hit)
 
     def share(self, thing: Thing, radius: float) -> None:
