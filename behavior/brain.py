@@ -57,6 +57,12 @@ class Brain:
     (Status.RUNNING, Status.RUNNING, Status.SUCCESS, {'ammo': 6})
     """
 
+    # What a tick reads is kept in the object itself. A game may still add attributes of its own.
+    __slots__ = (
+        *("board", "time", "dt", "ticks", "stopping", "agent", "_busy", "_departing", "_in_world"),
+        *("_rests_until", "_conditions", "_awaited", "_key", "_value", "__dict__", "__weakref__"),
+    )
+
     def __init__(self, tree: Child, agent: Any, seed: int | None = None) -> None:
         self._seed = checks.optional(checks.whole, "seed", seed)
         self.tree = as_node("tree", tree)
@@ -71,7 +77,8 @@ class Brain:
         self._rests_until = 0.0
         self._conditions: tuple[tuple[Any, Callable[[Any], object], bool], ...] = ()
         self._awaited: Any = None
-        self._key = self._value = self._awaited
+        self._key: object = None
+        self._value: object = None
         self.waits_until = 0.0  # Of the last `wait`.
         self._busy = False
         self._root = self.tree.task(None)
@@ -178,7 +185,7 @@ class Brain:
 
     def __del__(self) -> None:
         """Its walk and its claims end with it: in the next update, since this may be called at any moment."""
-        if vars(self).get("_in_world") and self.ticks and self.agent.slot >= 0:
+        if getattr(self, "_in_world", False) and self.ticks and self.agent.slot >= 0:
             self.agent.world.steering.chores.extend(task.release for task in self.tasks)
 
     def __repr__(self) -> str:

@@ -5,7 +5,7 @@ python -m benchmarks.soak [MAP] [--agents N] [--frames N]
 
 import argparse
 import gc
-import resource
+import math
 import sys
 from statistics import median
 
@@ -13,6 +13,15 @@ from demos import crowd
 from demos.clock import DT
 
 STRETCHES = 10
+
+
+def peak_megabytes() -> float:
+    """NaN on Windows, where the count of objects has to do."""
+    if sys.platform == "win32":
+        return math.nan
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def main() -> None:
@@ -26,12 +35,9 @@ def main() -> None:
     for stretch in range(1, STRETCHES + 1):
         ai = median(game.step(DT).ai for _ in range(frames))
         gc.collect()
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-            2**20 if sys.platform == "darwin" else 2**10
-        )
         spawned = game.world.things[-1].order + 1
         print(
-            f"{stretch * frames:8,}{spawned:9,}{ai * 1e3:8.2f}{len(gc.get_objects()):10,}{peak:9.0f}",
+            f"{stretch * frames:8,}{spawned:9,}{ai * 1e3:8.2f}{len(gc.get_objects()):10,}{peak_megabytes():9.0f}",
             flush=True,
         )
 

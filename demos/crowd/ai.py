@@ -55,9 +55,9 @@ def lie_low(brain: Brain) -> Iterator[None]:
 
 
 def linger(brain: Brain) -> Iterator[None]:
-    yield from brain.wait(brain.random.uniform(1, 4))
+    yield from brain.wait(brain.random.uniform(1.5, 4))
 
 
 hide = Sequence(flinch, RunQuery(cover, into="spot"), MoveTo("spot", speed=4), lie_low)
 roam = Sequence(RunQuery(stroll, into="spot"), MoveTo("spot", speed=1.5, recheck=False), linger)
-tree = Select(Cooldown(8, When(knows_of_enemy, hide)), Repeat(Fallback(roam, linger)))
+tree = Select(Cooldown(15, When(knows_of_enemy, hide)), Repeat(Fallback(roam, linger)))

@@ -12,7 +12,7 @@ from eqs.base.compiled import Ints
 from eqs.base.tables import grown
 from eqs.geometry.cores import Core, build_probe, reach
 from eqs.geometry.tables import VX, VY, Probe, X, Y
-from eqs.navigation.route import WALK, Route
+from eqs.navigation.route import Route
 from eqs.steering import step
 from eqs.steering.clearing import BOUND, MOST_BOUNDS
 from eqs.steering.following import ABOUT_TOUCHING
@@ -119,7 +119,7 @@ class Crowd:
         walk.route = route
         if waypoints:
             self.points["waypoint"][first : first + count][waypoints] = 1
-        if waypoints is not None and route.legs.count(WALK) < len(route.legs):
+        if waypoints is not None and not route.all_on_foot:
             self.points["kind"][first : first + len(route.legs)] = [leg.kind for leg in route.legs]
 
     def forbid(self, slot: int, zones: tuple[Core, ...]) -> None:
@@ -146,7 +146,12 @@ class Crowd:
         counts = walkers["last"][live] - walkers["first"][live] + 1
         shifts, used = counts.cumsum() - counts - walkers["first"][live], int(counts.sum())
         points = np.zeros(2 * (used + more) + len(walkers) + 64, POINT)
-        points[:used] = self.points[np.arange(used) - shifts.repeat(counts)]
+        rows = np.dtype((np.void, POINT.itemsize))  # numpy copies these far faster than named columns.
+        new, old = points.view(rows), self.points.view(rows)
+        for first, shift, count in zip(
+            walkers["first"][live].tolist(), shifts.tolist(), counts.tolist(), strict=True
+        ):
+            new[first + shift : first + shift + count] = old[first : first + count]
         for column in ("first", "corner", "last"):
             walkers[column][live] += shifts
         self.points, self._points_used = points, used
