@@ -42,7 +42,7 @@ class Perception:
         """How often an agent has been made to forget its past looks."""
         self._physics, self._roster, self._blocking = geometry.physics, roster, geometry.blocking("sight")
         self._holding: set[int] = set()  # The polled sensors that may hold something active.
-        self._answers: dict[Thing, tuple[int, dict[Hashable, bool]]] = {}  # Each as of `roster.changes`.
+        self._answers: dict[Thing, tuple[int, dict[Hashable, int | None]]] = {}  # As of `roster.changes`.
         self._gone: list[int] = []  # The orders of the things that others have yet to forget.
         self._reads_outlines = False  # Otherwise a look needs no actor's shapes, only its place.
         self._turns = np.zeros(0, np.int64)
@@ -232,14 +232,18 @@ class Perception:
         if changed[agent.slot] or changes != self._roster.changes:
             changed[agent.slot], answers = False, {}
             self._answers[agent] = self._roster.changes, answers
-        try:
-            return answers[sense, active, hostile, tag]
+        question = sense, active, hostile, tag
+        try:  # A removal can only turn a yes into a no, so only a yes is kept with their count.
+            if (removals := answers[question]) is None or removals == self._roster.removals:
+                return removals is not None
         except (KeyError, TypeError):
-            if tag is None:
-                answer = len(self.memory.recall(agent, sense, active, hostile)) > 0
-            else:
-                answer = bool(agent.percepts(sense, active=active, hostile=hostile, tag=tag))
-            return answers.setdefault((sense, active, hostile, tag), answer)
+            pass
+        if tag is None:
+            answer = len(self.memory.recall(agent, sense, active, hostile)) > 0
+        else:
+            answer = bool(agent.percepts(sense, active=active, hostile=hostile, tag=tag))
+        answers[question] = self._roster.removals if answer else None
+        return answer
 
     def awareness(self, agent: Thing, other: Thing) -> float:
         return recalling.awareness(self.memory.known, agent.slot, other.order, self.memory.now)

@@ -51,8 +51,9 @@ class Roster:
         self.by_body: dict[Any, Thing] = {}
         self.by_slot: dict[int, Thing] = {}
         self.ever_added = 0
+        self.removals = 0
         self.changes = 0
-        """Counts what may change an answer about percepts: removals, and new tags, teams and attitudes."""
+        """Counts what may change an answer about percepts, but for `removals`: new tags, teams and attitudes."""
         self.attitudes: dict[tuple[Hashable, Hashable], Attitude] = {}
         self.members = Members(np.zeros(0, MEMBER), np.zeros(0), np.zeros(0), np.zeros(0, np.int64))
         self.facings: Floats = self.members.facings
@@ -85,7 +86,8 @@ class Roster:
         for thing in things:
             del self.by_body[thing.body], self.by_slot[thing.slot]
             self.regaited.pop(thing, None)
-            self.regroup(changed=True)
+            self.regroup()
+            self.removals += 1
             self._forget(thing)
             self.members.things[thing.slot] = -1, -1, math.nan, math.nan, 0, 0, -1
             self._physics.disown(thing.body)
