@@ -73,13 +73,13 @@ class Brain:
         self.ticks = 0
         self.stopping = ""
         """Why the brain will stop as soon as the present leaf returns; empty if it will not."""
-        self.rest: Rest | None = None  # What a leaf has said in this tick.
+        self.rest: Rest | None = None  # Set by a leaf that has begun to wait in this tick.
         self._rests_until = 0.0
         self._conditions: tuple[tuple[Any, Callable[[Any], object], bool], ...] = ()
         self._awaited: Any = None
         self._key: object = None
         self._value: object = None
-        self.waits_until = 0.0  # Of the last `wait`.
+        self.waits_until = 0.0  # When the last `wait` ends.
         self._busy = False
         self._root = self.tree.task(None)
         self.tasks = [task for _, task in self._root.descend()]
@@ -142,14 +142,10 @@ class Brain:
             self._halt(self.stopping)
             return FAILURE
         rest: Rest | None = self.rest
-        if rest is not None and rest.settle(
-            self
-        ):  # Copied, since each object that a tick reads is a cache miss.
-            self._rests_until, self._conditions, self._awaited = (
-                rest.until,
-                tuple(rest.conditions),
-                rest.awaited,
-            )
+        if rest is not None and rest.settle(self):
+            # Copied, since each object that a tick reads is a cache miss.
+            self._rests_until, self._awaited = rest.until, rest.awaited
+            self._conditions = tuple(rest.conditions)
             self._key, self._value = rest.entry
         self._busy = False
         return status

@@ -126,7 +126,7 @@ class Task(ABC):
     waits_for = ""
     """What the outline says of it while it runs."""
     _passes_on = False
-    """While its child runs, its tick does no more than `_watch` says, and tick that child."""
+    """Whether, while a child runs, its tick only checks what `_watch` notes and then ticks that child."""
 
     def __init__(self, node: Node, parent: Task | None) -> None:
         self.node = node
@@ -181,7 +181,7 @@ class Task(ABC):
         brain: Any,
         until: float = math.inf,
         awaited: Any = _NEVER,
-        entry: tuple[object, object] = (Rest, None),
+        entry: tuple[object, object] = (Rest, None),  # A key that no board has.
     ) -> None:
         """For a leaf with nothing to do until that time, or until `awaited.done` or the board's `entry` changes."""
         if self._may_rest:
