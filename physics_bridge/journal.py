@@ -1,8 +1,8 @@
 """Noticing changes to a space.
 
 pymunk has no change events, and asking every shape for its filter takes milliseconds. So importing this
-module wraps the few public setters and methods below. Each does what it did, and also makes a note in
-the journals of the object's space, if there are any. Nothing here keeps a space or a world alive.
+module wraps the public setters and methods listed at its end. Each does what it did, and also counts a move or
+makes a note in the journals of the object's space, if there are any. Nothing here keeps a space or a world alive.
 """
 
 import functools

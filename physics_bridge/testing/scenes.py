@@ -106,9 +106,8 @@ class Scene:
         checks.instance("brain", brain, Brain, "Brain(tree, scene.agent)")
         budget, status = self.world.budget, Status.RUNNING
         frames = math.ceil(checks.not_negative("seconds", seconds) / _FRAME - ALIKE)
-        if (
-            budget is not None and budget.items is None
-        ):  # A budget of time would play otherwise on each machine.
+        # A budget of time would play otherwise on each machine.
+        if budget is not None and budget.items is None:
             self.world.budget = None
         try:
             for _ in range(frames):
