@@ -44,14 +44,14 @@ class Selection:
         self.past: PastRun | None = None
         self.result: Result | None = None
         """What is shown: a past run or a preview, or one of its earlier options."""
+        self.answer: Result | None = None
+        """The same, but always of the last option that was tried."""
         self.error: Exception | None = None
         """Why there is no preview."""
         self.colour_by: int | None = None
         self.filters: int | None = None
         self.pin: Pin = None
         self._option: int | None = None
-        self.answer: Result | None = None
-        """The same, but always of the last option that was tried."""
         self._asked: object = None
         self._agent_is_a_guess = agent is None
         self._numbers: dict[object, dict[tuning.Path, float]] = {}  # What the sliders say, by entry.

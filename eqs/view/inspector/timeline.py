@@ -1,4 +1,7 @@
-"""Where in a recording the inspector stands. `recording` is a `physics_bridge.Recording`, which lies above."""
+"""Where in a recording the inspector stands.
+
+`recording` is a `physics_bridge.Recording` throughout. That package is built on this one, so it is not imported here.
+"""
 
 import bisect
 from collections.abc import Iterator

@@ -52,10 +52,10 @@ class Labels:
         self._busy.append(np.column_stack([pixels[::stride], worth[::stride]]))
 
     def write(self, canvas: Canvas) -> None:
-        shown = [(*key, *style) for key, style in self._wanted.items() if self._is_seen(canvas, key[1])][
-            :_MOST
-        ]
-        wanted = [  # A label that says no more than another on the same spot is left out.
+        seen = [(*key, *style) for key, style in self._wanted.items() if self._is_seen(canvas, key[1])]
+        shown = seen[:_MOST]
+        # A label that says no more than another on the same spot is left out.
+        wanted = [
             label
             for label in shown
             if not any(other[1] == label[1] and label[0] in other[0] for other in shown if other is not label)
