@@ -32,10 +32,9 @@ class Timing(NamedTuple):
 
     physics: float
     senses: float
-    """All of `world.update` but the queries, so catching up with the space too."""
+    """All of `world.update` but the queries, so also walks, their routes and catching up with the space."""
     queries: float
     trees: float
-    """With their movement."""
 
     @property
     def ai(self) -> float:

@@ -107,7 +107,7 @@ def claim(query: EnvQuery, what: str) -> Node:
 
 
 def tree(tactics: Tactics) -> Node:
-    """One team's tree. The rifle fires by itself at whatever `watch` aims it at."""
+    """One team's tree. The rifle fires by itself at whatever `watching` aims it at."""
     move = MoveTo("spot", SPEED, face=False)
     advance = Sequence(say("advances"), note_nearest_enemy, Succeed(Timeout(1.5, MoveTo("enemy", SPEED))))
     peek = Sequence(RunQuery(tactics.step_out, into="spot"), say("peeks"))
