@@ -11,9 +11,8 @@ from eqs.base.compiled import Floats, Ints, Row, inner, kernel, lowest_bit
 from eqs.geometry.tables import BULK, LEAF, NODE, X0, X1, Y0, Y1, Blocking, Level, Nodes, Shapes, blocks
 
 _MOST_WEAR = 64.0  # In refits. Boxes only grow looser as shapes come and drift, so a sort can wait.
-_FANOUT = (
-    8  # A search tests a node's great-grandchildren in one go: the branches between would be mispredicted.
-)
+# A search tests a node's great-grandchildren in one go: the branches between would be mispredicted.
+_FANOUT = 8
 
 
 @inner

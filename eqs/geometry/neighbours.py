@@ -156,9 +156,8 @@ def _find_nearest(
             while 0 <= k < len(keys) and (keys[k] - key) ** 2 <= least * (1 + 2 * ALIKE):
                 place = pool[order[k]]
                 squared = (place.x - item.x) ** 2 + (place.y - item.y) ** 2
-                bar = least * (
-                    1 + 2 * ALIKE if order[k] < rows[i] else 1 - 2 * ALIKE
-                )  # Among equals, the earlier.
+                # Among equals, the earlier.
+                bar = least * (1 + 2 * ALIKE if order[k] < rows[i] else 1 - 2 * ALIKE)
                 if squared < bar and place.index != agent_slots[item.owner]:
                     least, rows[i] = squared, order[k]
                 k += way

@@ -72,15 +72,6 @@ def distances(items: SpotTable, places: SpotTable, partners: Ints) -> Floats:
     return values
 
 
-def ways(items: SpotTable, places: SpotTable, partners: Ints) -> tuple[Floats, Floats]:
-    """The unit vector from each item's place to the item: (0, 0) on top of it, NaN without one."""
-    length = distances(items, places, partners)
-    if not len(places):
-        return length, length
-    length[length == 0] = math.inf
-    return (items["x"] - places["x"][partners]) / length, (items["y"] - places["y"][partners]) / length
-
-
 def related(relation: int, combine: Combine, items: SpotTable, places: SpotTable) -> Floats:
     """Each item's DISTANCE or DOT to its agent's places; NaN without any."""
     values = np.empty(len(items))

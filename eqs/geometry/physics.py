@@ -1,4 +1,4 @@
-"""All that a physics engine has to give. Its bodies must also have a `position` and an `angle`."""
+"""All that a physics engine has to give. Its bodies also need `position`, `angle`, `velocity` and `mass`."""
 
 from collections.abc import Collection
 from typing import Any, Protocol

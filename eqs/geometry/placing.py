@@ -11,7 +11,7 @@ NEVER, BY_SIZE, WHILE_STILL, ALWAYS = range(4)
 """When a body is in the way. WHILE_STILL is also by its size while it moves."""
 
 ROW, FIRST, COUNT, BODY, GROUP, CATEGORIES, MASK, ONE_WAY = range(8)
-"""The whole numbers that tell of a new shape."""
+"""The integer fields of a new shape, as `write_shapes` reads them from `numbers`."""
 
 
 @inner

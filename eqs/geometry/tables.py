@@ -2,6 +2,9 @@
 
 Every shape is a convex core of one corner (a circle), two (a segment) or more (a polygon,
 anticlockwise), grown by a radius. A body is known by its slot, a small number.
+
+An actor is a thing with a team, and blocks only where `Blocking.actors` says so. Clutter is a loose body too
+small to be in someone's way: see `clutter_bound`.
 """
 
 from typing import Annotated, Any, NamedTuple
@@ -25,10 +28,8 @@ SHAPE = np.dtype(
         *BOX,  # Holds the radius and the skin. Empty (x0 > x1) for a free row or a body gone to NaN.
         ("radius", "f8"),
         ("skin", "f8"),  # Anything this near touches it: room for rounding.
-        (
-            "bulk",
-            "f8",
-        ),  # Its body's bounding radius; inf if it is no clutter to anyone, -1 if it never blocks.
+        # Its body's bounding radius; inf if it is no clutter to anyone, -1 if it never blocks.
+        ("bulk", "f8"),
         ("first", "i8"),  # Its corners are corners[first : first + count].
         ("count", "i8"),
         ("body", "i8"),  # Its body's slot.
