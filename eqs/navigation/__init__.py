@@ -1,1 +1,1 @@
-"""Routes round the scenery, on a visibility graph that is built only where searches go."""
+"""Routes round the scenery, from above and from the side. Graphs are built only where searches go."""

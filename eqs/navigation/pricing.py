@@ -203,13 +203,6 @@ def route_costs(lines: Polylines, prices: Prices | None, spacing: float) -> tupl
     return costs, leavings
 
 
-def stretch_costs(starts: Matrix, ends: Matrix, prices: Prices, spacing: float) -> Floats:
-    """From each start straight to its end. Forbidden ground may be left, but to enter it costs inf."""
-    points, firsts = np.full((2 * len(starts), 3), -1.0), np.arange(0, 2 * len(starts), 2)
-    points[::2, :2], points[1::2, :2] = starts, ends
-    return route_costs(Polylines(points, firsts, firsts + 2), prices, spacing)[0]
-
-
 def cost_from(route: Route, leg: int, position: Point, prices: Prices | None, spacing: float) -> float:
     """What the rest of a route costs now, for a walker at `position` on that leg."""
     if route.has_lost_a_link(leg):

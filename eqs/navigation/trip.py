@@ -22,7 +22,7 @@ class Walker(NamedTuple):
     size: float
     """The bounding radius that decides what is clutter."""
     ignore: tuple[int, ...] = ()
-    """The bodies that are no obstacle: the walker's own, and the one that it walks to."""
+    """The bodies that are no obstacle: the walker's own first, those joined to it, and the one that it walks to."""
     layers: int | None = None
     outline: tuple[Core, ...] = ()
     """Its shapes about its position, turned as they are now. With none, it walks as the disc."""
