@@ -42,7 +42,7 @@ class Members(NamedTuple):
 
 @inner
 def slot_of(row: Row) -> int:
-    """As a whole word, or each function that it is passed to would be compiled a second time."""
+    """A row's 32-bit slot, widened to 64 bits."""
     return np.int64(row.slot)  # type: ignore[return-value]
 
 
