@@ -22,14 +22,7 @@ from eqs.geometry.tables import VX, VY
 from eqs.parts.batch import Batch, Spots, Tabled, by_group, noted, read_entry
 from eqs.parts.items import Items
 from eqs.parts.notes import Picked
-from eqs.parts.params import (
-    Named,
-    optional_or_param,
-    or_param,
-    param_value,
-    point_or_params,
-    unknowns,
-)
+from eqs.parts.params import Named, optional_or_param, or_param, param_value, point_or_params, unknowns
 from eqs.parts.poses import AGENTS, PERCEIVED, reads
 from eqs.things.claims import Claim
 from eqs.things.thing import SenseKind, Thing, checked_kind

@@ -22,13 +22,7 @@ from eqs.base.tolerance import FAR
 from eqs.base.value import Value, arguments, is_built_in
 from eqs.navigation.allowance import Allowance
 from eqs.parts.notes import BELIEVED, Beliefs, Notes, Picked, number_notes, thing_of
-from eqs.parts.params import (
-    Params,
-    binding,
-    given,
-    param_value,
-    unknowns,
-)
+from eqs.parts.params import Params, binding, given, param_value, unknowns
 from eqs.parts.poses import EVERYTHING, PERCEIVED, POSES
 from eqs.things.roster import NOBODY
 from eqs.things.thing import TOLD, Percept, SenseKind, Thing, check_member
@@ -282,7 +276,7 @@ class Tabled(Value):
 
     @abstractmethod
     def _make(self, batch: Batch) -> SpotTable:
-        """Given that it holds no such param."""
+        """Its table. Called only once numbers have replaced its params."""
 
     def _spots(self, batch: Batch) -> Spots:
         return Spots(batch, with_numbers(self, batch, type(self)._make))

@@ -14,10 +14,7 @@ from eqs.base.compiled import Ints, Matrix
 from eqs.base.tables import SpotTable, positions
 from eqs.geometry.pairing import NEAREST, pair
 from eqs.parts.batch import Batch, Spots
-from eqs.parts.params import (
-    Params,
-    param_value,
-)
+from eqs.parts.params import Params, param_value
 from eqs.things.thing import Percept, Thing
 
 if TYPE_CHECKING:

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from itertools import repeat
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from eqs.base.checks import Point
 from eqs.base.compiled import Ints, kernel
 from eqs.base.tables import SpotTable
 from eqs.senses.tables import Rows
 from eqs.things.thing import Percept, Thing
-
-if TYPE_CHECKING:
-    pass
 
 Notes = list[Thing | None]
 """The things that one agent's rows stand for. The first is the agent itself."""

@@ -14,9 +14,7 @@ from eqs.base.tolerance import ALIKE
 from eqs.base.value import Value, source
 from eqs.geometry import neighbours
 from eqs.parts.anchors import Param
-from eqs.parts.params import (
-    or_param,
-)
+from eqs.parts.params import or_param
 
 _AMOUNTS: dict[str, tuple[Callable[[str, object], float], str]] = {
     "top": (checks.count, "n"),

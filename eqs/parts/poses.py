@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
-
-if TYPE_CHECKING:
-    pass
+from typing import TypeVar
 
 T = TypeVar("T")
 AGENTS, PERCEIVED, POSES, EVERYTHING = range(4)
@@ -16,7 +13,7 @@ _READS: dict[type, int] = {}
 
 
 def reads(poses: int) -> Callable[[type[T]], type[T]]:
-    """Mark a class of part, but not its subclasses, as needing fewer `poses` than all."""
+    """Mark a class of part, but not its subclasses, as needing only those `poses`, and not EVERYTHING."""
 
     def mark(kind: type[T]) -> type[T]:
         _READS[kind] = poses

@@ -17,14 +17,7 @@ from eqs.base.tolerance import ALIKE
 from eqs.base.value import Value, source
 from eqs.parts.anchors import Param
 from eqs.parts.items import Items
-from eqs.parts.params import (
-    Named,
-    Params,
-    given,
-    optional_or_param,
-    or_param,
-    unknowns,
-)
+from eqs.parts.params import Named, Params, given, optional_or_param, or_param, unknowns
 
 Bound = float | Param
 CurveFunction = Callable[[Floats], ArrayLike]

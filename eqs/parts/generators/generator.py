@@ -14,11 +14,7 @@ from eqs.base.tables import SpotTable, copied
 from eqs.base.value import Part
 from eqs.parts.batch import Batch, Spots, Tabled, fresh_batch, table_from
 from eqs.parts.items import Items
-from eqs.parts.params import (
-    binding,
-    given,
-    unknowns,
-)
+from eqs.parts.params import binding, given, unknowns
 from eqs.things.thing import Thing
 
 
@@ -67,7 +63,7 @@ def _checked(generator: Generator, batch: Batch) -> SpotTable:
 
 
 class SizedGenerator(Generator, Tabled):
-    """Its `_make` returns a new table."""
+    """A built-in generator. Its `_make` returns a new table, since the engine numbers the rows in place."""
 
     def generate(self, batch: Batch) -> Spots:
         return self._spots(batch)

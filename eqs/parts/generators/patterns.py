@@ -15,11 +15,7 @@ from eqs.geometry.pairing import aimed
 from eqs.parts.anchors import AnchorLike, Param, checked_anchor
 from eqs.parts.batch import Batch
 from eqs.parts.generators.generator import SizedGenerator
-from eqs.parts.params import (
-    optional_or_param,
-    or_param,
-    unknowns,
-)
+from eqs.parts.params import optional_or_param, or_param, unknowns
 from eqs.parts.poses import AGENTS, reads
 
 Size = float | Param

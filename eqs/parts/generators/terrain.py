@@ -14,10 +14,7 @@ from eqs.parts.anchors import AnchorLike, Param, checked_anchor
 from eqs.parts.batch import Batch, check_has_shapes
 from eqs.parts.generators.generator import Generator, SizedGenerator, generated, still_holds
 from eqs.parts.items import Items
-from eqs.parts.params import (
-    optional_or_param,
-    or_param,
-)
+from eqs.parts.params import optional_or_param, or_param
 from eqs.things.walkers import walker_of
 
 _ON_OUTLINE = 1 - 1e-5

@@ -13,9 +13,7 @@ from eqs.parts.anchors import Anchor, AnchorLike, Param, checked_anchor
 from eqs.parts.batch import Batch, Spots, noted
 from eqs.parts.generators.generator import Generator, SizedGenerator
 from eqs.parts.items import Items
-from eqs.parts.params import (
-    or_param,
-)
+from eqs.parts.params import or_param
 from eqs.parts.poses import AGENTS, PERCEIVED, POSES, reads
 from eqs.things.thing import SenseKind, checked_kind
 

@@ -17,7 +17,7 @@ from eqs.geometry.tables import Blocking, Corners, Level, clutter_bound
 from eqs.navigation.route import Polylines
 from eqs.parts.items import Items
 
-LEG, BEGINS, ENDS = PIECE = range(3)
+LEG, BEGINS, ENDS = range(3)
 """The columns of a hidden piece: the row of the point that its leg leads to, and its ends as shares of the leg."""
 
 _SHADOW = 9

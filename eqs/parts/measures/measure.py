@@ -20,11 +20,7 @@ from eqs.geometry.pairing import Combine
 from eqs.geometry.tables import Probe
 from eqs.parts.batch import Batch, fresh_batch, read_entry
 from eqs.parts.items import Item, Items
-from eqs.parts.params import (
-    binding,
-    given,
-    unknowns,
-)
+from eqs.parts.params import binding, given, unknowns
 from eqs.parts.poses import AGENTS, reads
 from eqs.things.thing import Thing
 

@@ -20,11 +20,7 @@ from eqs.parts.batch import Batch, check_has_shapes
 from eqs.parts.generators.terrain import way_down
 from eqs.parts.items import Items
 from eqs.parts.measures.measure import FITS, NEAREST_SHAPE, YES_OR_NO, Cost, Instruction, Measure
-from eqs.parts.params import (
-    optional_or_param,
-    or_param,
-    unknowns,
-)
+from eqs.parts.params import optional_or_param, or_param, unknowns
 
 
 class Clearance(Measure, Value):

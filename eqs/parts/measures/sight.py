@@ -14,11 +14,7 @@ from eqs.geometry.pairing import Combine, checked_combine, over_places, step_asi
 from eqs.parts.anchors import Agent, AnchorLike, Param, checked_anchor
 from eqs.parts.items import Items
 from eqs.parts.measures.measure import SEES, Instruction, Measure
-from eqs.parts.params import (
-    Named,
-    or_param,
-    point_or_params,
-)
+from eqs.parts.params import Named, or_param, point_or_params
 from eqs.things.roster import NOBODY
 
 

@@ -146,7 +146,7 @@ class PathDistance(_WalkMeasure):
 class ReachesFirst(_WalkMeasure):
     """1 if the agent's route to the item costs less than that of every place of an anchor.
 
-    A tie gives 0, and so does an item that the agent cannot reach.
+    A tie gives 0, and so does an item that the agent cannot reach. There is no answer if the anchor is nowhere.
 
     Args:
         before: The anchor to beat.
