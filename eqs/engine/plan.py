@@ -21,10 +21,7 @@ from eqs.parts.batch import Batch
 from eqs.parts.generators.generator import Generator, maker
 from eqs.parts.measures.measure import Cost, Measure
 from eqs.parts.measures.things import Random
-from eqs.parts.params import (
-    Named,
-    unknowns,
-)
+from eqs.parts.params import Named, unknowns
 from eqs.parts.picks import Pick
 from eqs.parts.poses import reads_of
 from eqs.parts.rules import BUILT_IN_CURVES, Filter, Scale, Score

@@ -100,9 +100,8 @@ def _find_last_picks(items: SpotTable, wanted: SpotTable, numbers: Ints) -> int:
             number += 1
         if number < len(own):
             numbers[last.owner] = number
-        elif last.slot < 0 and len(
-            own
-        ):  # Where the generator offers nothing at all, the point's reason is gone too.
+        elif last.slot < 0 and len(own):
+            # Where the generator offers nothing at all, the point's reason is gone too.
             numbers[last.owner], wanted[count], count = number, last, count + 1
     return count
 

@@ -50,11 +50,6 @@ class Sheet:
         """Each agent's first row, and then the end."""
         return self.tally[: len(self.batch.agents) + 1]
 
-    @property
-    def bests(self) -> Ints:
-        """The number of each agent's best item after the last stretch, or -1."""
-        return self.tally[len(self.batch.agents) + 1 : 2 * len(self.batch.agents) + 1]
-
     def queue(self, stretches: Sequence[Stretch], items: SpotTable) -> None:
         """Have `advance` run these on these of the items. The first that a sheet runs must be on them all."""
         self._stretches, self._next, self.alive = stretches, 0, items

@@ -55,14 +55,14 @@ Ops = Annotated[NDArray[Any], _OP]
 class Stretch:
     """Steps in a row. Python may give the numbers of one, if no step before it here drops items."""
 
-    __slots__ = ("anchors", "drops", "given", "on_shapes", "ops", "probed", "rules", "steps")
+    __slots__ = ("anchors", "drops", "given", "ops", "probed", "rules", "steps")
 
     def __init__(self) -> None:
         self.steps: list[Step] = []
         self.given: Step | None = None
         self.anchors: list[Instruction] = []
         self.probed: Instruction | None = None
-        self.drops = self.on_shapes = False
+        self.drops = False
         self.ops: Ops = np.empty(0, _OP)
         self.rules: Rules = np.empty(0, RULE)
 
@@ -83,7 +83,6 @@ class Stretch:
             op = told.code, step.number, len(self.anchors), combine, mask, told.actors, own
             self.anchors += [] if told.anchor is None else [told]
             self.probed = told if told.probe else self.probed
-            self.on_shapes |= told.code >= FITS
         self.steps.append(step)
         self.drops |= step.drops
         row = *op, step.drops, step.most, told.amount if told else 0.0

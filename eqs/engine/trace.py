@@ -17,9 +17,7 @@ from eqs.engine.stretch import FATE, FIRST_STEP, LAPSED, NOTE, SKIPPED, TOTAL, U
 from eqs.parts.measures.any_of import AnyOf
 from eqs.parts.measures.measure import Measure
 from eqs.parts.notes import thing_of
-from eqs.parts.params import (
-    given,
-)
+from eqs.parts.params import given
 from eqs.parts.rules import Filter, Score
 from eqs.things.thing import Thing
 
