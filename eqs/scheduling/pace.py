@@ -1,4 +1,4 @@
-"""Foretelling how long a batch of one query will take, from its recent batches."""
+"""Predicting how long a batch of one query will take, from its recent batches."""
 
 _MEMORY = 0.85  # The weight that older batches keep with each new one.
 _DOUBT = 0.3  # How much the sizes must vary before they count for more than the guess.

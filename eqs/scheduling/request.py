@@ -1,4 +1,4 @@
-"""A queued query, and how much a frame may spend on such."""
+"""A queued query, and the budget that each update has for queued work."""
 
 from __future__ import annotations
 
