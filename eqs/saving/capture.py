@@ -1,4 +1,4 @@
-"""Taking down what a world knows."""
+"""Writing what a world knows as plain data."""
 
 from __future__ import annotations
 
