@@ -19,10 +19,7 @@ from eqs.engine.signature import Signature, signature_of
 from eqs.parts.anchors import Param
 from eqs.parts.generators.generator import Generator
 from eqs.parts.measures.measure import Measure
-from eqs.parts.params import (
-    Params,
-    or_param,
-)
+from eqs.parts.params import Params, or_param
 from eqs.parts.picks import Pick
 from eqs.parts.rules import Filter, Score
 from eqs.things.thing import Thing

@@ -170,7 +170,7 @@ class World:
 
     @property
     def budget(self) -> Budget | None:
-        """How much each update may spend on queued queries; None serves them all."""
+        """How much each update may spend on queued queries and routes; None serves them all."""
         return self._budget
 
     @budget.setter
