@@ -88,7 +88,7 @@ def main(argv: list[str] | None = None) -> None:
     except (OSError, ValueError) as error:
         sys.exit(f"{parser.prog} {name}: {error}")
 
-    if args.headless or not shell.has_display():
+    if args.headless or not has_display():
         frame, path = shell.play_headless(demo, args.seconds), args.picture or Path(f"{name}.png")
     else:
         frame, path = shell.play_in_window(demo, name, args.seconds), args.picture

@@ -51,16 +51,6 @@ class Demo(ABC):
         return ""
 
 
-def has_display() -> bool:
-    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys():
-        return False  # SDL would find the same, and print errors on the way.
-    try:
-        pygame.display.init()
-    except pygame.error:
-        return False
-    return pygame.display.get_driver() not in ("dummy", "offscreen")
-
-
 def play_headless(demo: Demo, seconds: float | None = None) -> pygame.Surface:
     """Play as fast as the machine can, and return the last frame."""
     printed = _print_news(demo, 0)

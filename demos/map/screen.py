@@ -61,10 +61,8 @@ class MapDemo(Demo):
 
     def draw(self, surface: pygame.Surface) -> None:
         draw_world(surface, self.game.world, self.camera)
-        if (
-            self.result.position
-            and (walk := self.game.world.path(self.game.agent, self.result.position)) is not None
-        ):
+        walk = self.game.world.path(self.game.agent, self.result.position) if self.result else None
+        if walk is not None and len(walk) > 1:
             pygame.draw.lines(surface, paint.BLUE, False, self.camera.pixels(walk).tolist(), 3)
         draw(surface, self.result, self.camera)
         surface.blit(self.overview, OVERVIEW)

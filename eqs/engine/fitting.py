@@ -17,8 +17,7 @@ from eqs.base.compiled import Floats, Ints, Matrix
 from eqs.base.tolerance import ALIKE
 from eqs.engine import explain
 from eqs.engine.result import Result
-from eqs.parts.anchors import Param
-from eqs.parts.params import Params
+from eqs.parts.params import Named, Params
 from eqs.things.thing import Thing, check_member
 
 if TYPE_CHECKING:
@@ -102,7 +101,7 @@ def _wins(mark: _Mark, result: Result) -> bool:
 
 def _weighed(query: EnvQuery, option: int, weights: Floats) -> EnvQuery:
     for number, (_, score) in enumerate(query.options[option].scores):
-        if not isinstance(score.weight, Param):
+        if not isinstance(score.weight, Named):
             query = query.weighing(option, number, weights.item(number))
     return query
 
@@ -133,7 +132,7 @@ def _conditions(mark: _Mark, weights: Floats, ties: bool) -> tuple[Matrix, Float
 
 def _solve(marks: list[_Mark], own: Floats, guess: Floats) -> Floats | None:
     fixed = np.array(
-        [isinstance(score.weight, Param) for _, score in marks[0].result.trace.option.scores], np.bool_
+        [isinstance(score.weight, Named) for _, score in marks[0].result.trace.option.scores], np.bool_
     )
     banned = np.any([mark.shares[mark.item] <= math.log(_TINY) for mark in marks], axis=0) & ~fixed
     start, free, size = np.where(banned, 0.0, own), ~(fixed | banned), float(np.linalg.norm(own)) or 1.0

@@ -144,3 +144,10 @@ def test_under_a_random_pick_the_mark_gets_the_best_score(agent):
 def test_what_is_no_list_of_marks_is_refused(marks):
     with pytest.raises(TypeError, match="mark"):
         table([[1]], [1]).fit(marks)
+
+
+def test_a_weight_that_is_a_param_stays_as_it_is(agent):
+    query = table([[1, 0], [0, 1]], [Param("greed"), 1])
+    fitted = query.fit([(agent, (1, 0))], greed=2)
+    assert fitted.options[0].scores[0] == query.options[0].scores[0]
+    assert fitted.run(agent, greed=2).position == (1, 0)

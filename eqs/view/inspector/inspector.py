@@ -1,5 +1,7 @@
 """The inspector, in a window of its own or over a game."""
 
+import os
+import sys
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
@@ -33,7 +35,12 @@ _RATE = 60
 
 def has_display() -> bool:
     """Whether a window would be seen."""
-    pygame.display.init()
+    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys():
+        return False  # SDL would find the same, and print errors on the way.
+    try:
+        pygame.display.init()
+    except pygame.error:
+        return False
     return pygame.display.get_driver() not in ("dummy", "offscreen")
 
 
