@@ -80,6 +80,7 @@ def main(argv: list[str] | None = None) -> None:
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     try:
         from demos import shell
+        from eqs.view.inspector.inspector import has_display
     except ModuleNotFoundError as error:
         sys.exit(f'{error}. Install what the demos need with: pip install ".[view]"')
     try:

@@ -1,8 +1,6 @@
 """Plays a demo, in a window or with no display."""
 
 import math
-import os
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path

@@ -11,6 +11,7 @@ from eqs.base import checks
 from eqs.base.callbacks import Errors, Listeners, raise_first
 from eqs.base.checks import Point
 from eqs.base.compiled import Matrix, Need, need
+from eqs.base.tolerance import somewhere
 from eqs.engine.recheck import LastPick
 from eqs.engine.result import Result
 from eqs.engine.stats import Stats
@@ -217,9 +218,10 @@ class World:
         """
         check_member("victim", victim, self)
         check_member("by", by, self)
-        (x, y), (to_x, to_y) = self._point("by", by), self._point("victim", victim)
-        hit = Hit(victim, by, (x, y), math.atan2(to_y - y, to_x - x), checks.not_negative("amount", amount))
-        self.perception.broadcasts.hits.append(hit)
+        (x, y), (to_x, to_y), amount = by.position, victim.position, checks.not_negative("amount", amount)
+        if somewhere(x, y) and somewhere(to_x, to_y):
+            hit = Hit(victim, by, (x, y), math.atan2(to_y - y, to_x - x), amount)
+            self.perception.broadcasts.hits.append(hit)
 
     def share(self, thing: Thing, radius: float) -> None:
         """Tell the allies within `radius` that have the `Shared` sense what a `thing` knows."""

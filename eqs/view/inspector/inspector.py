@@ -1,9 +1,9 @@
 """The inspector, in a window of its own or over a game."""
 
-import os
-import sys
 from __future__ import annotations
 
+import os
+import sys
 from collections.abc import Callable, Collection, Mapping
 from os import PathLike
 from pathlib import Path
