@@ -76,7 +76,8 @@ def source(value: object) -> str:
         return repr(value).removesuffix(".0")
     if type(value) is tuple:
         return f"({', '.join(map(source, value))}{',' * (len(value) == 1)})"
-    if inspect.isclass(value) or inspect.isroutine(value):
+    # From Python 3.14 a partial counts as a routine, though it has no name.
+    if (inspect.isclass(value) or inspect.isroutine(value)) and hasattr(value, "__qualname__"):
         return value.__qualname__.rpartition("<locals>.")[2]
     return repr(value)
 
