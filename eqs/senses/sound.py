@@ -40,7 +40,8 @@ class Acoustics:
         tries = moved(noise.repeat(_RINGS.size), _RINGS.real.ravel() * reach, _RINGS.imag.ravel() * reach)
         is_open = (geometry.nearest(tries, listeners, reach, sight) > 0).reshape(_RINGS.shape)
         ring = is_open.any(axis=1).argmax()
-        return tries.reshape(_RINGS.shape)[ring].compress(is_open[ring])
+        nearest: SpotTable = tries.reshape(_RINGS.shape)[ring]
+        return nearest.compress(is_open[ring])
 
     def _reached(self, noise: SpotTable, ears: SpotTable, listeners: Ints, reaches: Floats) -> list[int]:
         """The owners of the ears that it gets to: in a straight line, or else by a search."""
