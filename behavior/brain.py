@@ -182,7 +182,7 @@ class Brain:
     def __del__(self) -> None:
         """Its walk and its claims end with it: in the next update, since this may be called at any moment."""
         if getattr(self, "_in_world", False) and self.ticks and self.agent.slot >= 0:
-            self.agent.world.steering.chores.extend(task.release for task in self.tasks)
+            self.agent.world.steering.deferred.extend(task.release for task in self.tasks)
 
     def __repr__(self) -> str:
         return f"<Brain of {self.agent!r} at {self.time:g} s>"

@@ -16,7 +16,7 @@ from eqs.parts.batch import Batch
 from eqs.parts.items import Items
 from eqs.parts.measures.measure import SEES
 from eqs.parts.rules import RULE, Rules, Score
-from eqs.things.roster import NOBODY
+from eqs.things.roster import NO_SLOTS
 
 _NO_NUMBERS = np.empty(0)
 _NOTHING_GIVEN = _NO_NUMBERS, _NO_NUMBERS, np.empty(0, RULE)
@@ -117,7 +117,7 @@ class Sheet:
             roster.masks,
             roster.members.things,
             shapes.poses,
-            batch.standing() if roster.has_middles else NOBODY,
+            batch.standing() if roster.has_middles else NO_SLOTS,
         )
         kept = np.empty(len(alive), SPOT) if stretch.drops else alive
         count = run_stretch(

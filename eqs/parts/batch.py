@@ -24,7 +24,7 @@ from eqs.navigation.allowance import Allowance
 from eqs.parts.notes import BELIEVED, Beliefs, Notes, Picked, number_notes, thing_of
 from eqs.parts.params import Params, binding, given, param_value, unknowns
 from eqs.parts.poses import EVERYTHING, PERCEIVED, POSES
-from eqs.things.roster import NOBODY
+from eqs.things.roster import NO_SLOTS
 from eqs.things.thing import TOLD, Percept, SenseKind, Thing, check_member
 
 if TYPE_CHECKING:
@@ -170,7 +170,7 @@ class Batch:
         roster = self.world.roster
         if self.world.physics.shapes.reshaped:
             roster.measure()
-        return self.slots if roster.has_middles and any(self.world.physics.gravity) else NOBODY
+        return self.slots if roster.has_middles and any(self.world.physics.gravity) else NO_SLOTS
 
     def subset(self, owners: Sequence[int]) -> Batch:
         """The agents with these numbers, the `owners`, numbered anew."""

@@ -143,9 +143,8 @@ def take_sighting(
         row.state = AWARE if level > ALMOST else GLIMPSED
         _observe(row, members, poses, now)
         if row.state == GLIMPSED:
-            sensor.due = min(
-                sensor.due, now + (1 - level) / rate + dt * ALMOST**2
-            )  # Look again when it is full.
+            # Look again when it is full.
+            sensor.due = min(sensor.due, now + (1 - level) / rate + dt * ALMOST**2)
             journal.clock[NEXT_TURN] = min(journal.clock[NEXT_TURN], sensor.due)
             return
         at, there = find(rows, mind, key, sensor.number, PERCEPT)

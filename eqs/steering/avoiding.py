@@ -71,10 +71,10 @@ def run_among(
 
 @inner
 def run_between(
-    level: Level, walls: Ints, x: float, y: float, girth: float, dx: float, dy: float, most: float
+    level: Level, walls: Ints, x: float, y: float, inner_radius: float, dx: float, dy: float, most: float
 ) -> float:
     """How far it can go from (x, y) along (dx, dy) before it meets a wall, up to `most`. It may graze one."""
-    radius, run = 0.9 * girth, most
+    radius, run = 0.9 * inner_radius, most
     end_x, end_y = x + dx * most, y + dy * most
     for row in walls:
         shape = level.shapes[row]
@@ -114,12 +114,12 @@ def avoid(level: Level, walkers: Walkers, walker: Row, near: Neighbours, walls: 
             dx, dy = way_x * cos - way_y * sin, way_x * sin + way_y * cos
             free, _ = run_among(near, dx, dy, speed, far, best / worth)
             if free * worth > best and len(walls):
-                free = run_between(level, walls, walker.x, walker.y, walker.girth, dx, dy, free)
+                free = run_between(level, walls, walker.x, walker.y, walker.inner_radius, dx, dy, free)
                 aside = min(free, past)  # From there, it must be able to get abreast of whom it goes round.
                 on = past - aside * cos
                 if turn >= _WIDE and free * worth > best:
                     x, y = walker.x + dx * aside, walker.y + dy * aside
-                    free *= run_between(level, walls, x, y, walker.girth, way_x, way_y, on) >= on
+                    free *= run_between(level, walls, x, y, walker.inner_radius, way_x, way_y, on) >= on
             if free * worth > best:
                 best, run = free * worth, free
                 walker.veers, walker.heading_x, walker.heading_y = True, dx, dy

@@ -30,16 +30,13 @@ MOST_BOUNDS = 16
 
 BOUND = np.dtype(
     [
-        *(
-            (name, "f8") for name in ("nx", "ny", "speed")
-        ),  # The velocity along (nx, ny) is at most the speed.
+        # The velocity along (nx, ny) is at most the speed.
+        *((name, "f8") for name in ("nx", "ny", "speed")),
         ("gap", "f8"),
         ("shape", "i8"),  # -1 for a forbidden zone.
         ("own", "i8"),  # The walker's shape, or -1 for its disc.
-        (
-            "holds",
-            "i8",
-        ),  # A wall's bound holds only once a move would end in the wall: seams make false ones.
+        # A wall's bound holds only once a move would end in the wall: seams make false ones.
+        ("holds", "i8"),
     ]
 )
 Bounds = Annotated[NDArray[Any], BOUND]
@@ -69,7 +66,8 @@ def find_bounds(
 ) -> int:
     """List what bounds its velocity, and note when that is next worth doing. Returns how many there are."""
     level, speed, span, count = around.level, walker.speed, timing.span, 0
-    quiet = 0.0 if walker.close else min(_QUIET, 0.75 * walker.girth / speed)  # A door may shut meanwhile.
+    # A door may shut meanwhile.
+    quiet = 0.0 if walker.close else min(_QUIET, 0.75 * walker.inner_radius / speed)
     near = 2 * speed * span + timing.fastest * timing.lag + _SKIN * walker.radius
     early = walker.radius if walker.accel < math.inf else 0.0
     reach = level.sizes[walker.slot] + early + (speed + timing.fastest) * (2 * span + quiet)
@@ -80,7 +78,7 @@ def find_bounds(
     for row in found:
         shape = level.shapes[row]
         kind = kind_of(around, walkers, walker, own, shape)
-        as_itself = walker.outlined or shape.body == walker.met
+        as_itself = walker.outlined or shape.body == walker.target
         for k in range(0 if kind == NO_OBSTACLE else len(found) if as_itself else 1):
             mine = found[k] if as_itself else -1
             if as_itself and not _counts(walker, level.shapes[mine], shape, kind):
@@ -95,13 +93,13 @@ def find_bounds(
                 bound.gap, bound.nx, bound.ny, bound.shape, bound.own = apart, nx, ny, row, mine
                 # What touches it holds if it cannot slip by: as a tank, or as a body that the engine has stopped.
                 caught = apart < _GRAZE * walker.radius and snags
-                bound.holds = kind == PERSON or speed * span > walker.girth or caught
+                bound.holds = kind == PERSON or speed * span > walker.inner_radius or caught
                 theirs = around.poses[shape.body, VX] * nx + around.poses[shape.body, VY] * ny
                 if kind == PERSON:
                     apart = _room(
                         walker, walkers[shape.body], apart + min(theirs, 0.0) * timing.lag, probe, shape
                     )
-                receding = max(theirs, 0.0) if kind == WALL or shape.body == walker.met else 0.0
+                receding = max(theirs, 0.0) if kind == WALL or shape.body == walker.target else 0.0
                 bound.speed = max(apart / span + receding, 0.0)
     for row in range(around.forbidden.starts[walker.zones], around.forbidden.starts[walker.zones + 1]):
         apart, nx, ny = _from_point(
@@ -221,9 +219,8 @@ def slide(
             and x * bound.nx + y * bound.ny > bound.speed - 1e-6 * walker.speed
         ):
             shape = around.level.shapes[bound.shape]
-            against = (
-                1 + (vx * bound.nx + vy * bound.ny) / walker.speed + 2 * shape.actor
-            )  # People come first.
+            # People come first.
+            against = 1 + (vx * bound.nx + vy * bound.ny) / walker.speed + 2 * shape.actor
             if against > most:
                 most, walker.contact = against, shape.body
     return x, y

@@ -64,16 +64,17 @@ class Crowd:
         if slot not in self._enrolled:
             self._enrolled[slot], self._slots = None, None
             row["slot"], row["post_x"], row["gave_way_to"] = slot, math.nan, -1
-            row["met"] = row["face_slot"] = row["leader"] = row["refused"] = row["blocker"] = row["door"] = -1
+            row["target"] = row["face_slot"] = row["leader"] = -1
+            row["refused"] = row["blocker"] = row["door"] = -1
         if row["state"] == IDLE:
             row["speed"] = gait.speed
         world.physics.read_shapes()
         if len(world.physics.shapes.bodies[slot].rows) > 1:  # Which of them collide depends on the scenery.
             world.physics.refresh(poll=False)
-        radius, girth, is_disc = _measured(world.geometry.colliding(slot, gait.layers))
+        radius, inner_radius, is_disc = _measured(world.geometry.colliding(slot, gait.layers))
         row["radius"] = radius = radius or 0.1 * gait.speed  # Its tolerances are shares of some length.
-        row["outlined"] = outlined = bool(girth) and not is_disc and not can_turn(thing)
-        row["girth"] = girth if outlined else radius
+        row["outlined"] = outlined = bool(inner_radius) and not is_disc and not can_turn(thing)
+        row["inner_radius"] = inner_radius if outlined else radius
         row["accel"], row["turn_rate"] = gait.accel, gait.turn_rate or 0.0
         row["layers"] = world.geometry.blocking("solid", gait.layers).mask
         row["driven"], row["flies"] = gait.drive is not None, gait.flies
@@ -94,7 +95,7 @@ class Crowd:
         size = sizes.item(agent.slot) or 0.1 * speed
         row["goal_x"], row["goal_y"] = walk.position
         row["within"] = within = 0.1 * size if walk.within is None else max(walk.within, 1e-3 * size)
-        row["met"], row["follows"] = -1 if target.thing is None else target.thing.slot, target.follows
+        row["target"], row["follows"] = -1 if target.thing is None else target.thing.slot, target.follows
         contact = 0.0 if target.thing is None else ABOUT_TOUCHING * (size + target.thing.size)
         row["enough"] = max(within, contact, size if walk.within is None else 0.0)
         row["priced"], row["errand"] = bool(walk.avoid.pairs or agent.gait.avoid.pairs), walk.errand
@@ -225,13 +226,13 @@ class Crowd:
 @functools.lru_cache(maxsize=256)
 def _measured(cores: tuple[Core, ...]) -> tuple[float, float, bool]:
     """The radius of the disc that holds some shapes, that of one which they hold, and whether they are that disc."""
-    girth = 0.0
+    inner_radius = 0.0
     for core in cores:
         edges = list(zip(core.corners, core.corners[1:] + core.corners[:1], strict=True))
         if len(edges) > 2:
             depth = min((ax * by - ay * bx) / math.hypot(bx - ax, by - ay) for (ax, ay), (bx, by) in edges)
         else:
             depth = -math.hypot(*np.mean(core.corners, axis=0))
-        girth = max(girth, depth + core.radius)
+        inner_radius = max(inner_radius, depth + core.radius)
     radius = reach(cores)
-    return radius, max(girth, 0.1 * radius), girth >= radius
+    return radius, max(inner_radius, 0.1 * radius), inner_radius >= radius

@@ -49,7 +49,7 @@ def note_progress(walker: Row, x: float, y: float, time: float, dt: float) -> No
     walker.x, walker.y = x, y
     if dx * dx + dy * dy > (2 * walker.speed * dt) ** 2:  # Thrown, or put somewhere else.
         walker.look_at = walker.check_at = walker.touch_at = time
-        walker.record = math.inf
+        walker.least_to_go = math.inf
         if walker.errand and length(dx, dy) > 4 * walker.radius + 2 * walker.speed * dt:
             walker.event = STUCK  # The game has another place for it.
     # A knock-back need not be made good in time.
@@ -62,7 +62,7 @@ def note_progress(walker: Row, x: float, y: float, time: float, dt: float) -> No
     ):
         walker.gained = walker.stalled = 0.0
         if walker.follows:
-            walker.hope = time
+            walker.progress_at = time
     else:
         walker.stalled += dt
 
@@ -75,13 +75,13 @@ def is_there(around: Surroundings, walker: Row, within: float, stride: float) ->
     if walker.waypoints:
         return False
     if distance > within:
-        contact = around.level.sizes[walker.slot] + around.level.sizes[walker.met]
-        if walker.met < 0 or distance > ABOUT_TOUCHING * contact:
+        contact = around.level.sizes[walker.slot] + around.level.sizes[walker.target]
+        if walker.target < 0 or distance > ABOUT_TOUCHING * contact:
             return False
         near = max(stride, (ABOUT_TOUCHING - 1) * contact)
-        if gap_to(around, walker, as_int(walker.met), x, y, around.level.sizes[walker.slot] + near) > near:
+        if gap_to(around, walker, as_int(walker.target), x, y, around.level.sizes[walker.slot] + near) > near:
             return False
-    return distance < walker.girth or is_clear(around, walker, walker.goal_x, walker.goal_y, 0.0)
+    return distance < walker.inner_radius or is_clear(around, walker, walker.goal_x, walker.goal_y, 0.0)
 
 
 @inner
@@ -99,14 +99,14 @@ def follow(around: Surroundings, walker: Row, points: Points, time: float, span:
             walker.event = AT_LEG
             break
     aim(walker, points)
-    if walker.to_go < walker.record - walker.radius / 2 or walker.held_back:
-        walker.record, walker.hope = min(walker.to_go, walker.record), time
+    if walker.to_go < walker.least_to_go - walker.radius / 2 or walker.held_back:
+        walker.least_to_go, walker.progress_at = min(walker.to_go, walker.least_to_go), time
     distance = length(walker.goal_x - walker.x, walker.goal_y - walker.y)
     if walker.event:
         return
     if walker.errand and gives_way(walker):
         return
-    near = distance <= walker.within + 2 * stride or walker.met >= 0
+    near = distance <= walker.within + 2 * stride or walker.target >= 0
     if near and not walker.knocked and is_there(around, walker, walker.within, stride):
         walker.event = ARRIVED
         return
@@ -181,7 +181,7 @@ def check_route(around: Surroundings, walker: Row, points: Points, time: float) 
         walker.check_at = time + _CHECK
         # It slides round what it only brushes, and its last stride may end against a wall.
         radius, short = (
-            max(0.3 * walker.girth, 0.9 * walker.girth - off),
+            max(0.3 * walker.inner_radius, 0.9 * walker.inner_radius - off),
             min(walker.to_corner, walker.radius),
         )
         x, y = x - walker.way_x * short, y - walker.way_y * short
@@ -209,13 +209,15 @@ def top_speed(around: Surroundings, walker: Row, points: Points, span: float) ->
     accel, to_go = walker.accel, walker.to_go
     if not walker.short and not walker.waypoints:
         near = walker.within
-        if walker.met >= 0:
-            near = max(near, walker.girth)
+        if walker.target >= 0:
+            near = max(near, walker.inner_radius)
         on_last_leg = walker.to_corner if walker.corner == walker.last else points[walker.last - 1].to_go
         to_go -= min(near, on_last_leg) - 0.002 * walker.radius
     fleeing = 0.0
     if walker.follows:
-        fleeing = around.poses[walker.met, VX] * walker.way_x + around.poses[walker.met, VY] * walker.way_y
+        fleeing = (
+            around.poses[walker.target, VX] * walker.way_x + around.poses[walker.target, VY] * walker.way_y
+        )
     speed = min(speed, braking_speed(accel, to_go, span) + max(fleeing, 0.0))
     for corner in range(walker.corner, walker.last):
         ahead = walker.to_go - points[corner].to_go

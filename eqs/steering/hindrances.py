@@ -80,7 +80,9 @@ def give_up(walk: Walk) -> None:
     if not math.dist(walk.agent.position, walk.position) < math.inf:
         return world.steering.end(walk, "the body or its goal is nowhere")
     seconds = "a second" if row["stalled"] < DETOUR else "three seconds"
-    reason = f"no progress for {f'{DESPAIR:g} seconds' if world.time - row['hope'] > DESPAIR else seconds}"
+    reason = (
+        f"no progress for {f'{DESPAIR:g} seconds' if world.time - row['progress_at'] > DESPAIR else seconds}"
+    )
     if blocker is not None:
         is_actor = blocker.team is not None
         reason += f": an actor stands in the way, {blocker!r}" if is_actor else f": {blocker!r} is in the way"

@@ -244,7 +244,11 @@ def give_way(
 ) -> None:
     """Head off the leader's route, or else back away along it, and press those who are in the way of that."""
     leader = walkers[walker.leader]
-    walker.blocker, walker.queued_at, walker.hope = leader.slot, time, max(walker.hope, leader.hope)
+    walker.blocker, walker.queued_at, walker.progress_at = (
+        leader.slot,
+        time,
+        max(walker.progress_at, leader.progress_at),
+    )
     walker.gained = walker.stalled = walker.pace = 0.0
     if time - walker.pressed_at > _PRESSED:
         walker.veers = True
@@ -277,7 +281,11 @@ def _find_way_out(
         cos, sin = math.cos(turn * math.tau / _WAYS_OUT), math.sin(turn * math.tau / _WAYS_OUT)
         dx, dy = ahead_x * cos - ahead_y * sin, ahead_x * sin + ahead_y * cos
         run, _ = run_among(near, dx, dy, walker.speed, stride, 0.0)
-        run = run_between(level, walls, walker.x, walker.y, walker.girth, dx, dy, run) if run > 0 else 0.0
+        run = (
+            run_between(level, walls, walker.x, walker.y, walker.inner_radius, dx, dy, run)
+            if run > 0
+            else 0.0
+        )
         gain = min(abs(off + sin * run), clear) - min(abs(off), clear)
         gain += run * (backing * cos + shunning * (dx * away_x + dy * away_y) / apart)
         gain += 0.1 * run * (dx * last_x + dy * last_y)
@@ -298,10 +306,10 @@ def judge(around: Surroundings, walkers: Walkers, walker: Row, time: float, span
     if queued:
         walker.queued_at = time
         if other.state != IDLE:
-            walker.hope = max(walker.hope, other.hope)
+            walker.progress_at = max(walker.progress_at, other.progress_at)
     if walker.event or walker.ordered:
         return
-    if time - walker.hope > DESPAIR:
+    if time - walker.progress_at > DESPAIR:
         walker.event = STUCK
     elif walker.stalled < SNAG + 2 * span:
         return
@@ -315,7 +323,7 @@ def judge(around: Surroundings, walkers: Walkers, walker: Row, time: float, span
         walker.event = HUDDLED if walker.stalled > 2 * PATIENCE or _rounds_off(around, walkers, walker) else 0
     elif min(walker.stalled, time - walker.queued_at) >= _patience(walker):
         walker.event = STUCK
-    elif time >= walker.complain_at and (not queued or time - walker.hope > DETOUR):
+    elif time >= walker.complain_at and (not queued or time - walker.progress_at > DETOUR):
         walker.event, walker.complain_at = BLOCKED if walker.blocker >= 0 else STRAYED, time + PATIENCE
 
 

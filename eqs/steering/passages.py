@@ -24,7 +24,7 @@ def use(walk: Walk) -> None:
     if isinstance(way, Link):
         steering.halt(agent, LINKED)
         steering.linked[walk] = None
-        (row["x"], row["y"]), row["stalled"], row["hope"] = agent.position, 0.0, world.time
+        (row["x"], row["y"]), row["stalled"], row["progress_at"] = agent.position, 0.0, world.time
         steering.drive(walk)
     else:
         if not steering.crowd.is_in_the_way(agent.slot, way.slot):  # Someone has opened it meanwhile.
@@ -46,11 +46,11 @@ def ride(walk: Walk, dt: float) -> None:
     still = moved < 0.01 * row["speed"] * dt
     (row["x"], row["y"]), row["stalled"] = here, row["stalled"] + dt if still else 0.0
     if left < row["to_corner"] - radius:
-        row["to_corner"], row["hope"] = left, time
+        row["to_corner"], row["progress_at"] = left, time
     # The game may set it down a little off the mark, or move it farther than that in a frame.
     about_there = left < min(1.5 * radius, math.dist(here, start)) and (still or moved > radius)
     there = left < max(0.1 * radius, min(moved / 2, radius)) or about_there
-    if there or row["stalled"] >= DOOR or time - row["hope"] >= DESPAIR:
+    if there or row["stalled"] >= DOOR or time - row["progress_at"] >= DESPAIR:
         del steering.linked[walk]
         steering.take_hold(walk)
         if there or walk.used is None:

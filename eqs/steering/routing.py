@@ -86,12 +86,16 @@ class Routing:
         if walk.route:
             self._crowd.points["waypoint"][row["first"] : row["last"]] = 0
         plan.around = plan.shut = ()
-        row["waypoints"], row["swapping"], row["hope"] = len(walk.target.waypoints), False, self._world.time
+        row["waypoints"], row["swapping"], row["progress_at"] = (
+            len(walk.target.waypoints),
+            False,
+            self._world.time,
+        )
         self.follow_goal(walk)
 
     def follow_goal(self, walk: Walk) -> None:
         """For one whose goal has moved away from its route."""
-        self._crowd.walkers[walk.agent.slot]["record"] = math.inf
+        self._crowd.walkers[walk.agent.slot]["least_to_go"] = math.inf
         self.want(walk)
 
     def regait(self, walk: Walk) -> None:
@@ -227,9 +231,14 @@ class Routing:
         to_go = row["to_go"]
         self._crowd.lay(walk, route, waypoints)
         if plan.barred:
-            plan.barred, row["record"], row["stalled"], row["hope"] = False, math.inf, 0.0, self._world.time
+            plan.barred, row["least_to_go"], row["stalled"], row["progress_at"] = (
+                False,
+                math.inf,
+                0.0,
+                self._world.time,
+            )
         elif plan.optional:  # A longer way is no step back, unless it has been pushed off its own.
-            row["record"] += max(row["to_go"] - to_go, 0.0)
+            row["least_to_go"] += max(row["to_go"] - to_go, 0.0)
         # A way that opens further out than this is longer than the one that it has.
         middle = (trip.start[0] + goal[0]) / 2, (trip.start[1] + goal[1]) / 2
         reach = (

@@ -79,9 +79,8 @@ def take_off(
     for row in terrain.found[nearby.people : nearby.end]:
         other: int = terrain.obstacles[row].body
         vu, vh = velocity_of(terrain, other)
-        if (
-            walkers[other].state != IDLE and walkers[other].grounded
-        ):  # It may have taken off in this very update.
+        # It may have taken off in this very update.
+        if walkers[other].state != IDLE and walkers[other].grounded:
             vu, vh = to_frame(build, walkers[other].vx, walkers[other].vy)
         oncoming, person = (vu - stride.floor_vu) * way < -build.still, terrain.obstacles[row]
         if oncoming and (

@@ -23,9 +23,8 @@ def note_progress(mover: Mover, u: float, h: float) -> None:
     if stride.motion == UNKNOWN:
         stride.u, stride.h, stride.lost, stride.waits_for, stride.thrown = u, h, 1, -1, 0
         stride.floor_vu = stride.floor_vh = stride.boost = stride.meant = stride.theirs = 0.0
-    given = distance(
-        stride.vu, stride.vh
-    )  # A frame need not have as much of the physics engine's time as its own.
+    # A frame need not have as much of the physics engine's time as its own.
+    given = distance(stride.vu, stride.vh)
     moved = distance(u - stride.u, h - stride.h)
     stride.passed = moved / given if moved < 4 * given * max(beat.span, stride.span) else beat.dt
     ridden_u, ridden_h = stride.floor_vu * beat.dt, stride.floor_vh * beat.dt
@@ -34,7 +33,7 @@ def note_progress(mover: Mover, u: float, h: float) -> None:
     walker.gained, walker.stalled = max(walker.gained + gained, 0.0), walker.stalled + beat.dt
     if walker.gained >= walker.speed / 20 or stride.thrown or walker.held_back or walker.state != WALKING:
         walker.gained = walker.stalled = 0.0
-        walker.hope = beat.time if walker.follows or walker.state != WALKING else walker.hope
+        walker.progress_at = beat.time if walker.follows or walker.state != WALKING else walker.progress_at
     if distance(ridden_u, ridden_h) > build.touch:
         stride.aim_u, stride.aim_h = stride.aim_u + ridden_u, stride.aim_h + ridden_h
         if walker.state == WALKING:
@@ -66,7 +65,7 @@ def note_knocks(mover: Mover, vu: float, vh: float) -> bool:
     knock = KNOCK * walker.speed + build.gravity * mover.beat.span
     given, actual = stride.vu - stride.floor_vu, vu - stride.floor_vu
     if abs(actual - clamp(actual, min(given, 0.0), max(given, 0.0))) > knock:
-        stride.pace, stride.thrown, stride.lost, walker.record = actual, 1, 1, math.inf
+        stride.pace, stride.thrown, stride.lost, walker.least_to_go = actual, 1, 1, math.inf
     return bool(stride.motion == AFOOT and vh - max(stride.vh, stride.floor_vh) > knock)
 
 

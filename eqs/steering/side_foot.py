@@ -181,7 +181,7 @@ def step_off(terrain: Terrain, mover: Mover, nearby: Nearby, row: int) -> None:
     )
     if walled or fall(terrain, nearby.end, beside, stride.stand_h, 0.0, 0.0)[0] < 0:
         way = -way
-    walker.event = ARRIVED if head.body == walker.met and walker.state == WALKING else walker.event
+    walker.event = ARRIVED if head.body == walker.target and walker.state == WALKING else walker.event
     stride.way, stride.lost = way, 1
     speed_up(mover, way * walker.speed * (walker.state == WALKING and not walker.event))
     run = stride.pace * mover.beat.span

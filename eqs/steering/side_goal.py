@@ -39,17 +39,17 @@ def has_arrived(
             return True
     apart = distance(u - stride.u, h - stride.h)
     if apart > walker.within:
-        contact = build.size + level.sizes[walker.met]
-        if not last or walker.met < 0 or apart > ABOUT_TOUCHING * contact:
+        contact = build.size + level.sizes[walker.target]
+        if not last or walker.target < 0 or apart > ABOUT_TOUCHING * contact:
             return False
         touching = max(walker.speed * mover.beat.span, (ABOUT_TOUCHING - 1) * contact)
-        if gap_to(around, walker, walker.met, walker.x, walker.y, build.size + touching) > touching:
+        if gap_to(around, walker, walker.target, walker.x, walker.y, build.size + touching) > touching:
             return False
     first = end = nearby.end
     low, high = min(h, stride.h), max(h, stride.h)
     for row in terrain.found[first : near(terrain, first, min(u, stride.u), low, max(u, stride.u), high)]:
         terrain.found[end] = row
-        end += terrain.obstacles[row].body != walker.met
+        end += terrain.obstacles[row].body != walker.target
     return in_view(terrain, first, end, u, h, stride.u, stride.h)
 
 
@@ -58,7 +58,7 @@ def _goal_is_aloft(terrain: Terrain, mover: Mover) -> bool:
     walker = mover.walker
     return bool(
         walker.follows
-        and abs(velocity_of(terrain, walker.met)[1] - mover.stride.floor_vh) > mover.build.still
+        and abs(velocity_of(terrain, walker.target)[1] - mover.stride.floor_vh) > mover.build.still
     )
 
 
@@ -92,7 +92,9 @@ def judge(walkers: Walkers, terrain: Terrain, mover: Mover) -> None:
     if stride.waits_for >= 0 or queues:
         walker.stalled = min(walker.stalled, SNAG / 6)
     at_door = walker.door >= 0 and walker.blocker == walker.door
-    if time - walker.hope > DESPAIR or (walker.stalled >= PATIENCE and not at_door and not walker.ordered):
+    if time - walker.progress_at > DESPAIR or (
+        walker.stalled >= PATIENCE and not at_door and not walker.ordered
+    ):
         walker.event = STUCK
     elif walker.ordered or stride.motion != AFOOT:
         return

@@ -192,8 +192,8 @@ def note_to_go(mover: Mover, u: float, h: float) -> None:
     to_u, to_h = point_at(mover, walker.corner)
     walker.to_corner = distance(to_u - u, to_h - h)
     walker.to_go = walker.to_corner + mover.points[walker.corner].to_go
-    if walker.to_go < walker.record - walker.radius / 2:
-        walker.record, walker.hope = walker.to_go, mover.beat.time
+    if walker.to_go < walker.least_to_go - walker.radius / 2:
+        walker.least_to_go, walker.progress_at = walker.to_go, mover.beat.time
 
 
 @inner

@@ -29,7 +29,17 @@ from eqs.steering.side_route import (
     pass_to,
 )
 from eqs.steering.side_surroundings import look_round
-from eqs.steering.side_table import AFOOT, DROPPING, FALLING, JUMPING, UNKNOWN, Beat, Mover, Nearby, Strides
+from eqs.steering.side_table import (
+    AFOOT,
+    DROPPING,
+    FALLING,
+    JUMPING,
+    UNKNOWN,
+    Mover,
+    Nearby,
+    StepTimes,
+    Strides,
+)
 from eqs.steering.surroundings import Surroundings
 from eqs.steering.table import (
     ARRIVED,
@@ -55,7 +65,7 @@ def steer(
     slots: Ints,
     points: Points,
     room: Terrain,
-    beat: Beat,
+    beat: StepTimes,
     era: int,
 ) -> None:
     """Give each of those walkers its velocity and its event. The eras from `era` on are unused in `room`."""
@@ -186,7 +196,7 @@ def _approach(
             walker.event = AT_END
         return 0.0
     elif kind < 0 and walker.follows:
-        passing = max((velocity_of(terrain, walker.met)[0] - stride.floor_vu) * stride.way, 0.0)
+        passing = max((velocity_of(terrain, walker.target)[0] - stride.floor_vu) * stride.way, 0.0)
     if left < 0:  # It has overshot.
         stride.way, passing = -stride.way, 0.0
     speed: float = walker.speed
@@ -219,9 +229,8 @@ def _halts_for_flight(
     if walker.driven and not drops and stride.h > h + margin:  # It has yet to come down a step.
         return True
     lacking, outcome = max(abs(launch_speed(mover, stop)) - pace, 0.0), NO_FLIGHT
-    if (
-        lacking**2 <= 4 * walker.accel * margin + (2 * walker.accel * span) ** 2
-    ):  # It can make that up in the air.
+    # It can make that up in the air.
+    if lacking**2 <= 4 * walker.accel * margin + (2 * walker.accel * span) ** 2:
         outcome = take_off(around, walkers, terrain, mover, nearby.end, stop, u, h)
     if outcome != NO_FLIGHT:
         walker.blocker = max(outcome, -1)

@@ -26,9 +26,8 @@ STRIDE = np.dtype(
         # For how long that velocity was meant to hold, and for how long a kinematic body then kept it.
         *[(name, "f8") for name in ("span", "passed")],
         ("theirs", "f8"),  # The upward speed that the game has given a kinematic body.
-        *[
-            (name, "f8") for name in ("choose_at", "planned_at")
-        ],  # When to choose a landing; when its route came.
+        # When to choose a landing; when its route came.
+        *[(name, "f8") for name in ("choose_at", "planned_at")],
         ("waits_for", "i8"),  # The slot of an oncoming walker that is to jump over it, or -1.
         ("foresees", "i8"),  # 1 if its route leads to where its target is to land.
         ("rolls", "i8"),  # 1 for a wheel. It is spun to suit its pace, or friction would carry it on.
@@ -38,7 +37,7 @@ STRIDE = np.dtype(
 Strides = Annotated[NDArray[Any], STRIDE]
 
 
-class Beat(NamedTuple):
+class StepTimes(NamedTuple):
     """One update's times."""
 
     time: float
@@ -56,7 +55,7 @@ class Mover(NamedTuple):
     stride: Row
     build: Row
     points: Points
-    beat: Beat
+    beat: StepTimes
 
 
 class Nearby(NamedTuple):

@@ -15,7 +15,7 @@ from eqs.navigation.side.terrain import Terrain, most_vertices, terrain_for
 from eqs.steering import side_step
 from eqs.steering.crowd import Crowd
 from eqs.steering.side_air import needs_landing
-from eqs.steering.side_table import AFOOT, STRIDE, UNKNOWN, Beat, Strides
+from eqs.steering.side_table import AFOOT, STRIDE, UNKNOWN, StepTimes, Strides
 from eqs.steering.walk import Walk
 from eqs.things.walkers import walker_of
 
@@ -95,7 +95,7 @@ class SideView:
         ):
             room = self._room = self._make_room()
         motors = world.steering.motors
-        beat = Beat(world.time, dt, span, step, 1 - motors.damping**dt, motors.probe)
+        beat = StepTimes(world.time, dt, span, step, 1 - motors.damping**dt, motors.probe)
         tables = crowd.walkers, self._strides, self._builds, self._slots, crowd.points
         side_step.steer(crowd.around, *tables, room, beat, self._era)
         self._era += len(self._slots)

@@ -25,7 +25,7 @@ from eqs.things.thing import Thing
 if TYPE_CHECKING:
     from eqs.world import World
 
-_CANCELLED = "it was cancelled"
+_CANCELLED, _UNGAITED = "it was cancelled", "its gait was taken away"
 _plain_gait = functools.lru_cache(maxsize=64)(Gait)
 
 
@@ -40,7 +40,7 @@ class Steering:
         """Those under way, by their agents' slots."""
         self.on_failure = Listeners()
         """Called with each walk that ends short of its goal, unless the game ended it."""
-        self.chores: list[Callable[[], object]] = []
+        self.deferred: list[Callable[[], object]] = []
         """To be called when the next update begins."""
         self.motors = motors
         self.crowd = Crowd(world, motors)
@@ -73,7 +73,7 @@ class Steering:
         return self.crowd.walkers
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "chores": [], "_errors": []}
+        return {**vars(self), "deferred": [], "_errors": []}
 
     # What the game asks for.
 
@@ -122,7 +122,7 @@ class Steering:
         """For a load. The game may put its bodies back before or after it."""
         for walk in list(self.walks.values()):
             self.cancel(walk)
-        self.chores.append(self._bring_down_strays)
+        self.deferred.append(self._bring_down_strays)
 
     def _bring_down_strays(self) -> None:
         """A kinematic body that was saved on a walk has its velocity back, and nothing else would ever change that."""
@@ -163,8 +163,8 @@ class Steering:
     def prepare(self) -> None:
         """Take up what the game has changed, and order the routes that are needed."""
         world = self._world
-        while self.chores:
-            self._attempt(self.chores.pop())
+        while self.deferred:
+            self._attempt(self.deferred.pop())
         while world.roster.regaited:
             self._take_up_gait(next(iter(world.roster.regaited)))
         if not self.walks:
@@ -299,14 +299,14 @@ class Steering:
         self._close(walk, reason)
         if not walk.errand:
             row["post_x"], row["post_y"] = math.nan if reason else row["goal_x"], row["goal_y"]
-        row["leader"] = row["door"] = row["met"] = row["face_slot"] = -1
+        row["leader"] = row["door"] = row["target"] = row["face_slot"] = -1
         row["event"], row["follows"] = table.NOTHING, False
         coasts = row["accel"] < math.inf or self._side.is_flying(agent.slot)
         if coasts and row["state"] != LINKED and not row["driven"]:
             row["state"], self._braking[agent.slot] = BRAKING, agent
         else:
             self.halt(agent)
-        if self.on_failure and reason and reason != _CANCELLED and not walk.errand:
+        if self.on_failure and reason not in ("", _CANCELLED, _UNGAITED) and not walk.errand:
             self.on_failure.call(self._errors, walk)
         if drive is not None:
             self._attempt(drive, agent, Wish((0.0, 0.0), agent.facing))
@@ -332,7 +332,7 @@ class Steering:
     def _take_up_gait(self, thing: Thing) -> None:
         del self._world.roster.regaited[thing]
         if thing.gait is None:
-            self._release(thing, "its gait was taken away")
+            self._release(thing, _UNGAITED)
             return
         if thing.gait.drive and self._braking.pop(thing.slot, None):
             self.halt(thing)

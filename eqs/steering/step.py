@@ -96,7 +96,7 @@ def _is_steered(walker: Row) -> bool:
 @inner
 def _track(around: Surroundings, walker: Row) -> None:
     if walker.follows:
-        walker.goal_x, walker.goal_y = around.poses[walker.met, X], around.poses[walker.met, Y]
+        walker.goal_x, walker.goal_y = around.poses[walker.target, X], around.poses[walker.target, Y]
     if walker.face_slot >= 0:
         walker.face_x, walker.face_y = around.poses[walker.face_slot, X], around.poses[walker.face_slot, Y]
 
@@ -116,7 +116,7 @@ def _follow_route(
     elif walker.state == BRAKING:
         walker.event = HALTED * (walker.knocked or (walker.vx == 0 and walker.vy == 0))
     else:
-        walker.stalled, walker.hope = 0.0, time
+        walker.stalled, walker.progress_at = 0.0, time
 
 
 @inner
@@ -317,8 +317,8 @@ def begin(walkers: Walkers, slot: int, errand: bool, time: float) -> None:
     walker.veers = walker.held_back = walker.jump = walker.swapping = False
     walker.rests_until = 0.0
     walker.gained = walker.stalled = walker.axis_x = walker.axis_y = walker.barred_until = 0.0
-    walker.look_at = walker.touch_at = walker.hope = walker.queued_at = walker.complain_at = time
-    walker.record = walker.sight = walker.pace = math.inf
+    walker.look_at = walker.touch_at = walker.progress_at = walker.queued_at = walker.complain_at = time
+    walker.least_to_go = walker.sight = walker.pace = math.inf
     if not errand:
         walker.leader, walker.gave_way_to, walker.bumps, walker.post_x = -1, -1, 0, math.nan
 

@@ -114,7 +114,7 @@ def is_clear(around: Surroundings, walker: Row, x: float, y: float, radius: floa
     count = gather(level, solid, clutter, as_int(walker.slot), line, around.found, len(around.found))
     for row in around.found[:count]:
         shape = level.shapes[row]
-        if shape.body == walker.met or passes(around.passes, walker.slot, shape.body):
+        if shape.body == walker.target or passes(around.passes, walker.slot, shape.body):
             continue
         grown = min(radius, 0.999 * point_distance(shape, level.corners, walker.x, walker.y))
         entry = ray_entry(
@@ -155,7 +155,7 @@ def gather_neighbours(
     own = own_filter(around, count, walker.slot)
     for row in around.found[:count]:
         shape = level.shapes[row]
-        kind = kind_of(around, walkers, walker, own, shape) if shape.body != walker.met else NO_OBSTACLE
+        kind = kind_of(around, walkers, walker, own, shape) if shape.body != walker.target else NO_OBSTACLE
         if kind == WALL:
             wall_count = _list_wall(level, walker, row, walls, wall_count)
         elif kind == PERSON:

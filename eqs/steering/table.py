@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 IDLE, PLANNING, WALKING, LINKED, BRAKING = range(5)
-"""A walker's state. While it is `LINKED` the game has the body. `BRAKING` outlasts a walk that was cut short."""
+"""A walker's state. While it is `LINKED` the game has the body. `BRAKING` outlasts a walk, until the body stops."""
 
 # What a step has to tell the walk.
 NOTHING = 0
 ARRIVED = 1
-NEEDS_ROUTE = 2  # It has none, or its goal has moved.
+NEEDS_ROUTE = 2  # Its goal has moved, or the floor under its route.
 STRAYED = 3  # It can no longer walk to its route.
 AT_LEG = 4  # It has reached the start of a door's or a link's leg, which leads to `corner`.
 AT_END = 5  # It has reached the end of a route that stops short of the goal.
@@ -38,10 +38,10 @@ WALKER = np.dtype(
     [
         *_columns("i4", "slot state event"),
         # The gait and the body.
-        *_columns(
-            "f8", "speed accel turn_rate"
-        ),  # The turn rate is 0 for a body that moves any way it likes.
-        *_columns("f8", "radius girth"),  # Of the discs that hold its outline, and that its outline holds.
+        # The turn rate is 0 for a body that moves any way it likes.
+        *_columns("f8", "speed accel turn_rate"),
+        # Of the discs that hold its outline, and that its outline holds.
+        *_columns("f8", "radius inner_radius"),
         *_columns("f8", "mass"),  # 0 for a kinematic body.
         *_columns("i8", "layers"),
         *_columns("?", "yields driven flies"),
@@ -51,11 +51,11 @@ WALKER = np.dtype(
         *_columns("?", "errand"),  # It was idle, has made way, and is to go back.
         *_columns("?", "priced"),  # A straight line may not be the cheapest way.
         *_columns("i4", "zones"),  # Which kind of the forbidden zones is its own; 0 has none.
-        *_columns("?", "follows"),  # The goal moves with `met`.
+        *_columns("?", "follows"),  # The goal moves with its `target`.
         *_columns("f8", "goal_x goal_y"),
         *_columns("f8", "within enough"),  # This near has arrived; and this near, if it can get no nearer.
         *_columns("f8", "post_x post_y"),  # The goal at which it last arrived; NaN if it did not.
-        *_columns("i4", "met"),  # The slot of the thing at the goal, which it may touch, or -1.
+        *_columns("i4", "target"),  # The slot of the thing at the goal, which it may touch, or -1.
         *_columns("i4", "face face_slot"),
         *_columns("f8", "face_x face_y"),
         # The route: rows of the points, of which it is heading for `corner`.
@@ -70,9 +70,8 @@ WALKER = np.dtype(
         *_columns("f8", "x y"),  # Where it will be when the next order takes effect.
         *_columns("f8", "way_x way_y to_corner to_go"),
         *_columns("f8", "gained stalled"),  # Ground gained, and seconds passed, since it last made progress.
-        *_columns(
-            "f8", "record hope"
-        ),  # The least `to_go`, and when it or one that it waits for last bettered that.
+        # The least `to_go`, and when it or one that it waits for last bettered that.
+        *_columns("f8", "least_to_go progress_at"),
         *_columns("f8", "queued_at"),  # When it last waited for someone who can move.
         *_columns("f8", "look_at check_at touch_at complain_at"),  # When each chore is next due.
         # Avoiding.
@@ -97,14 +96,12 @@ WALKER = np.dtype(
         # What it asks of its motor.
         *_columns("f8", "vx vy spin"),
         *_columns("f8", "facing"),
-        *_columns(
-            "f8", "axis_x axis_y"
-        ),  # If not zero, a dynamic body is pushed only along this unit vector.
+        # If not zero, a dynamic body is pushed only along this unit vector.
+        *_columns("f8", "axis_x axis_y"),
         *_columns("?", "at_once"),  # The move has been tried, so even a dynamic body needs no force.
         *_columns("?", "jump"),  # It takes off.
-        *_columns(
-            "?", "spun"
-        ),  # It has `spin` though it is no tank: a box must not topple, and a wheel rolls.
+        # It has `spin` though it is no tank: a box must not topple, and a wheel rolls.
+        *_columns("?", "spun"),
         *_columns("?", "knocked"),  # Something has thrown the body, and it has yet to recover.
     ],
     align=True,

@@ -16,7 +16,7 @@ from eqs.geometry.physics import Physics
 from eqs.things.members import MEMBER, Members, middle_of, place_things, regard, shift
 from eqs.things.thing import Thing
 
-NOBODY = np.empty(0, np.int64)
+NO_SLOTS = np.empty(0, np.int64)
 
 
 class Attitude(Enum):
@@ -124,9 +124,9 @@ class Roster:
         """Places, with each thing moved to its eye."""
         if self._physics.shapes.reshaped:
             self.measure()
-        return self._shifted(table, True, NOBODY) if self.has_eyes or self.has_middles else table
+        return self._shifted(table, True, NO_SLOTS) if self.has_eyes or self.has_middles else table
 
-    def middles(self, table: SpotTable, standing: Ints = NOBODY) -> SpotTable:
+    def middles(self, table: SpotTable, standing: Ints = NO_SLOTS) -> SpotTable:
         """Places, with each thing moved to the middle of its shapes, where sight aims.
 
         Given the agents' slots as `standing`, a point moves to where its agent's middle would be.

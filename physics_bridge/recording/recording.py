@@ -138,10 +138,8 @@ class RecordedRun:
     def explain(self, point: Point | None = None) -> str:
         """What `result.explain` said of the run, or of the item nearest to a `point`."""
         recording = self._recording
-        replay, recording._shared = (
-            recording._shared,
-            None,
-        )  # One that an error leaves half changed is dropped.
+        # One that an error leaves half changed is dropped.
+        replay, recording._shared = (recording._shared, None)
         recording._shared = replay = self.world(replay)
         result, point = self.result(replay), checks.optional(checks.point, "point", point)
         with recording._reader.checked():

@@ -96,9 +96,8 @@ class SpaceSurvey:
         self._body_of: dict[Shape, Body] = {}
         self._outside: dict[Body, None] = {}  # No journal hears of their shapes.
         self._ids = b""
-        self._listed = np.empty(
-            0
-        )  # The numbers of the bodies in the order of `batch_poses`, then of the unlisted.
+        # The numbers of the bodies in the order of `batch_poses`, then of the unlisted.
+        self._listed = np.empty(0)
         self._unlisted: list[Body] = []
 
     def take(self) -> None:

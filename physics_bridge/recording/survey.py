@@ -63,9 +63,9 @@ class Survey:
         world, writer = self._world, self._writer
         if self._perception is not world.perception:  # A game was loaded, which may renumber the things.
             self._perception, self._sensors = world.perception, None
-            self._call_roll([])
+            self._sync_things([])
         if (things := world.things) != self._things:
-            self._call_roll(things)
+            self._sync_things(things)
             only, self._all_trees_at = None, -math.inf
         self._space.take()
         if thorough or running:
@@ -82,7 +82,7 @@ class Survey:
         else:
             self._all_trees_at = world.time
             self._walks_and_trees(things)
-        self._claim_book()
+        self._sync_claims()
         if self._links != (links := world.paths.links).revision:
             self._links = links.revision
             ends = (
@@ -97,7 +97,7 @@ class Survey:
         for key, value in saved.items():
             (writer.put_table if type(value) is np.ndarray else writer.put)("saved/" + key, value)
 
-    def _call_roll(self, things: list[Thing]) -> None:
+    def _sync_things(self, things: list[Thing]) -> None:
         for thing in self._watches.keys() - set(things):
             self._watches.pop(thing).end()
             self._space.note(thing.body)
@@ -126,7 +126,7 @@ class Survey:
             if brain is not None or watch.brain is not None:
                 watch.take_tree(brain)
 
-    def _claim_book(self) -> None:
+    def _sync_claims(self) -> None:
         claims = dict.fromkeys(self._world.claims)
         if claims.keys() == self._claims.keys():
             return

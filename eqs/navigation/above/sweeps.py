@@ -168,9 +168,8 @@ def _runs_on(near: Near, count: int, x: float, y: float, way: float, dx: float, 
     for obstacle in near.shapes[:count]:
         if not meets(obstacle, (x, y, 0.0, 0.0, 0.0, 0.0)):
             continue
-        noise = (
-            obstacle.skin / 4
-        )  # A walk along a wall must turn at a seam that stands out by ever so little.
+        # A walk along a wall must turn at a seam that stands out by ever so little.
+        noise = obstacle.skin / 4
         for edge in near.corners[obstacle.first : obstacle.first + obstacle.count]:
             flush = abs(beyond_edge(edge, x, y) - obstacle.radius) <= noise
             if flush and abs(edge.nx * dx + edge.ny * dy) * edge.length <= noise:

@@ -16,8 +16,6 @@ from eqs.geometry.tables import BOX, Blocking, Corners, Level, Probe
 from eqs.navigation.changes import Changes
 
 Circle = tuple[float, float, float]
-Box = tuple[float, float, float, float]
-
 OBSTACLE = np.dtype(
     [
         *BOX,
@@ -85,10 +83,8 @@ VIEW = np.dtype(
         ("checked", "i8"),  # How many changes it is known to have outlived.
         ("first", "i4"),  # A sector's sights are sights[first : first + count].
         ("count", "i4"),
-        (
-            "far",
-            "f8",
-        ),  # How far one sees in a sector, inf if it is open; how far to sweep from an arc at first.
+        # How far one sees in a sector, inf if it is open; how far to sweep from an arc at first.
+        ("far", "f8"),
         ("low", "f8"),  # An arc's ends, as angles about the centre.
         ("high", "f8"),
     ]

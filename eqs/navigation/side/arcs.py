@@ -169,7 +169,6 @@ def _lift_over(build: Row, obstacle: Row, vertices: Vertices, span: Span, start:
         if start < at < 1:
             for share in (max(at - aside, at / 2), min(at + aside, (at + 1) / 2)):
                 over = (vertex.h - span.h - span.rise * share) / (share * (1 - share))
-                lift = max(
-                    lift, over + 4 * build.clearance
-                )  # The clearance is whole in the middle, and 0 at the ends.
+                # The clearance is whole in the middle, and 0 at the ends.
+                lift = max(lift, over + 4 * build.clearance)
     return lift

@@ -30,9 +30,8 @@ BUILD = np.dtype(
         ("corners", "f8", (MOST_CORNERS, 4)),
         ("count", "i8"),
         ("radius", "f8"),
-        *[
-            (name, "f8") for name in ("left", "right", "foot", "head")
-        ],  # How far it reaches from its position.
+        # How far it reaches from its position.
+        *[(name, "f8") for name in ("left", "right", "foot", "head")],
         *[(name, "f8") for name in ("width", "height", "size")],
         *[(name, "f8") for name in ("speed", "accel", "step", "jump", "drop")],
         ("margin", "f8"),  # How far from an edge it takes off or lands, at the least.

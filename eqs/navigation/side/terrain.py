@@ -16,9 +16,8 @@ SOLID, ONE_WAY, YIELDING, FENCE, ABSENT = range(5)
 
 VERTEX = np.dtype(
     [
-        *[
-            (name, "f8") for name in ("u", "h", "nu", "nh")
-        ],  # With it goes the normal of the edge to the next.
+        # With it goes the normal of the edge to the next.
+        *[(name, "f8") for name in ("u", "h", "nu", "nh")],
         ("foot", "f8"),  # How far below its position the walker touches the shape, on that edge.
         ("firm", "i8"),  # 0 where the edge only rounds a corner, off which a body would roll.
     ]

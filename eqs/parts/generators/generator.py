@@ -53,7 +53,7 @@ def generated(generator: Generator, batch: Batch) -> SpotTable:
 
 def maker(generator: Generator) -> Callable[[Batch], SpotTable]:
     """What `generated` does, for a plan to call."""
-    direct = isinstance(generator, SizedGenerator) and generator._direct
+    direct = isinstance(generator, BuiltInGenerator) and generator._direct
     return generator._make if direct else partial(_checked, generator)  # type: ignore[attr-defined]
 
 
@@ -62,7 +62,7 @@ def _checked(generator: Generator, batch: Batch) -> SpotTable:
     return copied(table) if any(table is known for known in batch.tables) else table
 
 
-class SizedGenerator(Generator, Tabled):
+class BuiltInGenerator(Generator, Tabled):
     """A built-in generator. Its `_make` returns a new table, since the engine numbers the rows in place."""
 
     def generate(self, batch: Batch) -> Spots:

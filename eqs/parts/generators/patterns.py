@@ -14,7 +14,7 @@ from eqs.base.tolerance import ALIKE
 from eqs.geometry.pairing import aimed
 from eqs.parts.anchors import AnchorLike, Param, checked_anchor
 from eqs.parts.batch import Batch
-from eqs.parts.generators.generator import SizedGenerator
+from eqs.parts.generators.generator import BuiltInGenerator
 from eqs.parts.params import optional_or_param, or_param, unknowns
 from eqs.parts.poses import AGENTS, reads
 
@@ -23,7 +23,7 @@ Count = int | Param
 Span = Size | tuple[Size, Size]
 
 
-class _Pattern(SizedGenerator):
+class _Pattern(BuiltInGenerator):
     def _stamp_on(self, anchor: AnchorLike, toward: AnchorLike | None, turned: bool, points: float) -> None:
         """Called once the sizes are numbers. The pattern itself is laid out when it is first used."""
         refuse_excess(self, points)

@@ -12,7 +12,7 @@ from eqs.geometry.pairing import over_places
 from eqs.navigation.side.chart import Chart
 from eqs.parts.anchors import AnchorLike, Param, checked_anchor
 from eqs.parts.batch import Batch, check_has_shapes
-from eqs.parts.generators.generator import Generator, SizedGenerator, generated, still_holds
+from eqs.parts.generators.generator import BuiltInGenerator, Generator, generated, still_holds
 from eqs.parts.items import Items
 from eqs.parts.params import optional_or_param, or_param
 from eqs.things.walkers import walker_of
@@ -21,7 +21,7 @@ _ON_OUTLINE = 1 - 1e-5
 _ON_FLOOR = 0.05  # Of the agent's size: a floor may settle by this much under a spot.
 
 
-class CoverSpots(SizedGenerator):
+class CoverSpots(BuiltInGenerator):
     """Points along the scenery's outline that are hidden from at least one threat, by rising y and then x.
 
     Under gravity, and unless the agent flies, they are places for it to stand: at walls, and along floors.
@@ -120,7 +120,7 @@ class CoverSpots(SizedGenerator):
         )
 
 
-class Grounded(SizedGenerator):
+class Grounded(BuiltInGenerator):
     """From the side: another generator's points, each set on a floor or left out. Things stay where they are.
 
     Args:

@@ -11,7 +11,7 @@ from eqs.base.value import Value
 from eqs.geometry import neighbours
 from eqs.parts.anchors import Anchor, AnchorLike, Param, checked_anchor
 from eqs.parts.batch import Batch, Spots, noted
-from eqs.parts.generators.generator import Generator, SizedGenerator
+from eqs.parts.generators.generator import BuiltInGenerator, Generator
 from eqs.parts.items import Items
 from eqs.parts.params import or_param
 from eqs.parts.poses import AGENTS, PERCEIVED, POSES, reads
@@ -38,7 +38,7 @@ class Places(Generator, Value):
         return batch.places(self.of)
 
 
-class _AlsoAnchor(SizedGenerator, Anchor):
+class _AlsoAnchor(BuiltInGenerator, Anchor):
     def locate(self, batch: Batch) -> Spots:
         return self.generate(batch)
 

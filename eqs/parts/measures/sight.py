@@ -15,12 +15,12 @@ from eqs.parts.anchors import Agent, AnchorLike, Param, checked_anchor
 from eqs.parts.items import Items
 from eqs.parts.measures.measure import SEES, Instruction, Measure
 from eqs.parts.params import Named, or_param, point_or_params
-from eqs.things.roster import NOBODY
+from eqs.things.roster import NO_SLOTS
 
 
 def sighted(items: Items, viewers: AnchorLike) -> SpotTable:
     """Where `Sight` would aim: at a thing's middle, and at that of the agent on a point that others look at."""
-    return items.world.roster.middles(items.table, NOBODY if viewers is Agent else items.batch.standing())
+    return items.world.roster.middles(items.table, NO_SLOTS if viewers is Agent else items.batch.standing())
 
 
 class SightMeasure(Measure, Value):
