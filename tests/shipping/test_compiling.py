@@ -145,6 +145,7 @@ def test_each_part_readies_the_kernels_that_wait_for_it():
 from eqs import *
 from physics_bridge.testing import scene
 room = scene("A.#E")
+room.agent.senses = [*room.agent.senses, Hits()]
 for build in (
     lambda: Exposure(Hostiles.active(), 1), lambda: Count(Agent, 1), lambda: InLineOfFire(Agent, (3, 3), 1),
     Perceives, Age, Harm, SinceSeen, lambda: PathExposure(Hostiles.active()), PathDistance,
