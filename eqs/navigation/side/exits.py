@@ -7,7 +7,7 @@ from eqs.geometry.index import gather
 from eqs.geometry.tables import Blocking, Level
 from eqs.navigation.side.arcs import apex_of, easy_lift, flight_time, jump_lifts, lift_for
 from eqs.navigation.side.build import STEEPEST, clamp, distance
-from eqs.navigation.side.floors import SLIVER, ends_of, floors_of
+from eqs.navigation.side.floors import SLIVER, bears, ends_of, floors_of
 from eqs.navigation.side.motion import fall, is_clear, trail_length
 from eqs.navigation.side.tables import DROP, FALL, JUMP, STEP, UNTRIED, Tables, height_on, mixed, open_exit
 from eqs.navigation.side.terrain import ONE_WAY, Terrain, bottom, near, obstacle_of, region
@@ -194,7 +194,9 @@ def _add_fall(terrain: Terrain, tables: Tables, floor: Row, way: int, first: int
         low, high = floors_of(terrain, tables, terrain.found[k], end)
         for target in range(low, high):
             other = tables.floors[target]
-            if other.u0 - slack <= to_u <= other.u1 + slack and abs(height_on(other, to_u) - to_h) <= slack:
+            on = other.u0 - slack <= to_u <= other.u1 + slack and abs(height_on(other, to_u) - to_h) <= slack
+            # At a seam, half of the body is on each floor.
+            if on and bears(build, other, to_u, h - to_h, 0.49 * build.width):
                 added = open_exit(tables, _add(tables, FALL, way, target))
                 added.from_u, added.to_u, added.length = edge, clamp(to_u, other.u0, other.u1), length
                 added.u, added.h = u, h

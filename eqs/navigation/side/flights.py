@@ -8,7 +8,7 @@ import math
 from eqs.base.compiled import Row, inner
 from eqs.navigation.side.arcs import Span, arc_length, flight_time, jump_lift, lift_for, lowest_lift
 from eqs.navigation.side.build import clamp, distance
-from eqs.navigation.side.floors import ends_of
+from eqs.navigation.side.floors import bears, ends_of
 from eqs.navigation.side.tables import DROP, SHUT, Tables, height_on, open_exit
 from eqs.navigation.side.terrain import Terrain, near
 
@@ -114,14 +114,9 @@ def _top_speed(build: Row, runway: float) -> float:
 @inner
 def _fly(build: Row, floor: Row, flight: Row, other: Row, span: Span, lift: float, path: Row) -> bool:
     """Make a clear flight the exit's path, if its landing will hold."""
-    # The physics engine pushes a body out by the shortest way, which must not be off the floor's edge.
     # A controller may have only one height of jump.
-    plunge = build.plunge * math.sqrt(2 * build.gravity * (build.jump * (flight.kind != DROP) - span.rise))
-    plunge, landing = min(plunge, build.width), span.u + span.run
-    if not (other.walled0 or other.walled1):
-        plunge = min(plunge, 0.45 * (other.u1 - other.u0))
-    if (landing - other.u0 < plunge and not other.walled0) or (
-        other.u1 - landing < plunge and not other.walled1
+    if not bears(
+        build, other, span.u + span.run, build.jump * (flight.kind != DROP) - span.rise, build.width
     ):
         return False
     runway = flight.way * (span.run / flight_time(build, lift)) ** 2 / (2 * _GRIP * build.accel)

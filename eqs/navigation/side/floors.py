@@ -1,5 +1,7 @@
 """An obstacle's floors: the stretches of its top that are level enough, and that no other obstacle covers."""
 
+import math
+
 from eqs.base.compiled import Row, inner
 from eqs.navigation.side.build import LEVEL_ENOUGH
 from eqs.navigation.side.tables import Tables, mixed, pop, push
@@ -106,3 +108,16 @@ def _shared(other: Row, vertices: Vertices, left: Row, right: Row, touch: float)
 def ends_of(floor: Row, way: int) -> tuple[float, float]:
     """Where a floor begins and ends for one who goes that way, as distances along it: `way * u`."""
     return (floor.u0, floor.u1) if way > 0 else (-floor.u1, -floor.u0)
+
+
+@inner
+def bears(build: Row, floor: Row, landing: float, depth: float, most: float) -> bool:
+    """Whether a landing from that `depth` is far enough from the floor's open ends. At `most` is enough.
+
+    A driven body plunges in, and the physics engine pushes it out by the shortest way, which must not be sideways.
+    """
+    plunge = min(build.plunge * math.sqrt(2 * build.gravity * max(depth, 0.0)), most)
+    if not (floor.walled0 or floor.walled1):
+        plunge = min(plunge, 0.45 * (floor.u1 - floor.u0))
+    near_start, near_end = landing - floor.u0 < plunge, floor.u1 - landing < plunge
+    return not (plunge and ((near_start and not floor.walled0) or (near_end and not floor.walled1)))
