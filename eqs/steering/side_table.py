@@ -45,7 +45,7 @@ class StepTimes(NamedTuple):
     span: float  # For how long the next order will hold.
     step: float  # Of the physics engine.
     damped: float  # The share of its velocity that a dynamic body has lost to the space's damping.
-    probe: float  # As `Motors` has it.
+    probe: bool  # As `Motors` has it.
 
 
 class Mover(NamedTuple):
