@@ -39,7 +39,9 @@ def test_a_sight_line_shows_the_shape_that_blocks_it(yard, user):
 def test_the_walk_to_the_hovered_item_goes_round_the_wall(yard, user):
     user.hover((-5, 1))
     start, corner = yard.world.path(yard.guard, (-5, 1))[:2]
-    assert "walk 7." in user.text and user.colour(0.2 * start + 0.8 * corner) == colours.AGENT
+    leg = [user.colour(start + (corner - start) * tenth / 10) for tenth in range(1, 10)]
+    # Where a label covers it depends on the font.
+    assert "walk 7." in user.text and leg.count(colours.AGENT) >= 4
     user.hover((-3, 1))
     assert "no walk here" in user.text
 
