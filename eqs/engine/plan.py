@@ -122,6 +122,11 @@ class OptionPlan:
         self.costly = list(stretches(costly)) if costly else []
         """The costly steps, if they can be run best-first with no change to the pick."""
         self.cheap = list(stretches([step for step in self.steps if step not in costly])) if costly else []
+        (first, *more) = self.fused
+        self.in_place = (
+            first if self.plain and not (more or first.given or costly or option.remembers) else None
+        )
+        """The one stretch, if nothing reads the items after it. It then sifts them where they lie."""
         weights = [step.rule.weight for step in costly if isinstance(step.rule, Score)]
         self.headroom = 0.0 if product else math.fsum(weights)
         """The most that the costly steps can add to a total."""

@@ -119,7 +119,7 @@ class Sheet:
             shapes.poses,
             batch.standing() if roster.has_middles else NO_SLOTS,
         )
-        kept = np.empty(len(alive), SPOT) if stretch.drops else alive
+        kept = np.empty(len(alive), SPOT) if stretch.drops and stretch is not self.plan.in_place else alive
         count = run_stretch(
             stretch.ops, stretch.rules, alive, kept, self.cells, self.tally, self._total, batch.slots,
             (places[0], places[1], places[2]), given, probe, scene, geometry.scratch(), geometry.room(self.largest),

@@ -7,7 +7,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import compress, pairwise
+from itertools import chain, compress, pairwise
 from numbers import Real
 from operator import attrgetter, not_
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -17,7 +17,7 @@ import numpy as np
 from eqs.base import checks
 from eqs.base.checks import Point
 from eqs.base.compiled import Floats, Ints, Matrix
-from eqs.base.tables import SpotRow, SpotTable, copied, from_rows, joined, positions
+from eqs.base.tables import SpotRow, SpotTable, copied, for_each_agent, from_rows, joined, positions
 from eqs.base.tolerance import FAR
 from eqs.base.value import Value, arguments, is_built_in
 from eqs.navigation.allowance import Allowance
@@ -34,6 +34,7 @@ T = TypeVar("T")
 
 _SLOT, _DRAWS = attrgetter("slot"), attrgetter("draws")
 _PLAIN = float, int
+_FEW = 32
 _INT = np.dtype(np.int64)
 _TABLED: set[type] = set()  # Quicker to ask than `isinstance` of an abstract class.
 
@@ -114,6 +115,8 @@ class Batch:
             raise ValueError(
                 f"spots need one entry for each of {len(self.agents)} agents, not {len(entries)}"
             )
+        if len(entries) > _FEW and (points := _plain_points(entries)) is not None:
+            return Spots(self, points)
         rows: list[SpotRow] = []
         for owner, entry in enumerate(entries):
             rows += read_entry(self, entry, owner, source)
@@ -337,6 +340,18 @@ def noted(batch: Batch, table: SpotTable, mark: int = 0) -> SpotTable:
     else:
         for own, (first, end) in zip(notes, pairwise(starts.tolist()), strict=True):
             own += things[first:end]
+    return table
+
+
+def _plain_points(entries: list[Any]) -> SpotTable | None:
+    """The table, if each entry is one good point. That is the commonest, and is checked all at once."""
+    if not all(issubclass(kind, tuple) for kind in set(map(type, entries))) or set(map(len, entries)) != {2}:
+        return None
+    numbers = list(chain.from_iterable(entries))
+    if set(map(type, numbers)) != {float} or not abs(both := np.array(numbers)).max() < FAR:
+        return None
+    table = for_each_agent(from_rows([(0.0, 0.0, 0.0, 0, -1, -1, 0)]), len(entries))
+    table["x"], table["y"] = both[::2], both[1::2]
     return table
 
 
