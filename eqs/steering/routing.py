@@ -222,8 +222,8 @@ class Routing:
             return ""
         if plan.optional and (row["state"] != WALKING or row["door"] >= 0 or self._keeps(walk, route)):
             return ""
-        trip = orders[-1].trip
-        assert trip is not None
+        if (trip := orders[-1].trip) is None:
+            return "the body or its goal is nowhere"
         if not len(route.points):
             return self.why_short(walk, route)
         self._forbid(walk, trip.prices)

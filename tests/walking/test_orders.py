@@ -10,7 +10,7 @@ import pytest
 
 from behavior import Brain, MoveTo, RunQuery, Sequence, Status
 from eqs import Budget, Claims, EnvQuery, Gait, Percepts, Places, Sight
-from tests.build import among
+from tests.build import actor, among, empty_world, wall
 
 
 def test_near_means_no_wall_between(yard):
@@ -164,3 +164,15 @@ def test_move_to_takes_its_speed_from_the_gait_or_from_a_function_of_the_brain(y
             yard.run(1 / 60)
         assert guard.body.velocity.x == pytest.approx(speed or 2)
     assert guard.facing == pytest.approx(math.pi / 2, abs=0.05)
+
+
+@pytest.mark.parametrize("lost", ["agent", "goal"])
+def test_a_walk_ends_if_either_end_is_nowhere_when_its_route_is_planned(lost):
+    world = empty_world()
+    wall(world, (2, 3), (-5, 5))
+    ends = {"agent": actor(world, (0, 0)), "goal": actor(world, (6, 0))}
+    walk = world.walk(ends["agent"], ends["goal"], 3)
+    ends[lost].body.position = math.nan, 0
+    for _ in range(120):
+        world.update(1 / 60)
+    assert walk.reason == "the body or its goal is nowhere"
