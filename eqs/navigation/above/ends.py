@@ -17,7 +17,7 @@ RUN = 16
 """Ends that follow one another mostly lie together, so this many share one look in the index."""
 
 _CROWDED = 24
-_LONGEST_STEP = 3.0  # From an end to its foot, in radii.
+LONGEST_STEP = 3.0  # From an end that overlaps scenery to its foot on free ground, in radii.
 _DIRECTIONS = 32
 
 
@@ -86,7 +86,7 @@ def _step_out(near: Near, count: int, end: Row, dx: float, dy: float, most: floa
 @inner
 def _find_foot(ground: Ground, end: Row) -> None:
     """For an end that lies in an obstacle, whose depth is in `end.step`."""
-    near, most = ground.near, _LONGEST_STEP * max(end.step, ground.reach)
+    near, most = ground.near, LONGEST_STEP * max(end.step, ground.reach)
     count = gather_near(ground, (end.x, end.y, 0.0, 0.0, most, most), ALL)[0]
     end.foot_x, end.step = math.nan, 0.0
     shapes = 0

@@ -11,6 +11,7 @@ from eqs.base.tolerance import FAR
 from eqs.geometry.geometry import Geometry
 from eqs.navigation.above.cheapest import CheapestRoutes
 from eqs.navigation.above.doors import through_doors
+from eqs.navigation.above.ends import LONGEST_STEP
 from eqs.navigation.above.nearest import NearestRoute
 from eqs.navigation.above.obstacles import fingerprint
 from eqs.navigation.above.shortest import ShortestWalks
@@ -21,8 +22,6 @@ from eqs.navigation.trip import UNLIMITED, Search, Trip, Walker
 
 _MOST_IN_A_LAYOUT = 2048
 """With more shapes in a region, the hash of the whole level stands for it, as that costs nothing."""
-
-_LONGEST_STEP = 3.0  # From an end that overlaps scenery to free ground, in radii.
 
 
 class AbovePlanner:
@@ -56,7 +55,7 @@ class AbovePlanner:
                 0 <= k < len(route.legs) and route.legs[k].kind is not Kind.LINK
                 for k in range(number - 1, number + 2)
             )
-            short = math.dist(*route.points[number : number + 2]) <= _LONGEST_STEP * walker.radius
+            short = math.dist(*route.points[number : number + 2]) <= LONGEST_STEP * walker.radius
             eased = (enter == 0 and not before) or (short and leave == 1 and not after)
             if now and not eased:
                 return False
