@@ -138,7 +138,9 @@ def test_a_chunk_that_is_missing_or_out_of_turn_is_noticed(path):
 
 
 @pytest.mark.parametrize(
-    "data", [b"", b"x = 1\n", pickle.dumps([1]), gzip.compress(bytes(9999)), bytes(4096)]
+    "data",
+    [b"", b"x = 1\n", pickle.dumps([1]), gzip.compress(bytes(9999)), bytes(4096)],
+    ids=["empty", "python", "pickle", "gzip", "zeros"],  # gzip's bytes hold the time of day.
 )
 def test_another_kind_of_file_is_refused(path, data):
     path.write_bytes(data)
