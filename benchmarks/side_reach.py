@@ -1,155 +1,147 @@
-"""In random platform levels, is `PathDistance` too cautious? A brute-force search in pymunk says what can be reached.
+"""In random platform levels, is `PathDistance` too cautious? A brute-force simulation says what can be reached.
 
-From each place where a body has come to stand, copies of it walk and jump both ways at several speeds and heights.
-Each holds its speed across, with a force of up to its weight, so it may slide
-up a wall or along a ceiling, which no route does.
+It plays every move that the gait allows, from every pixel that the body can stand on: a jump of any height or none,
+and then any speed one way across, chosen anew in each frame. So it slides along walls and bumps its head, and it needs
+no margin. It shares no geometry with the planner.
 
 python -m benchmarks.side_reach [--levels 1000]
 """
 
 import argparse
 import math
-from itertools import compress, product
+from collections import Counter
 from random import Random
 from typing import NamedTuple
 
 import numpy as np
-from pymunk import Body, ShapeFilter, batch
+import shapely
+from pymunk import Poly, Segment, Vec2d
 
 from benchmarks.platforms import GRAVITY, Stage, furnish
-from eqs import Clearance, PathDistance
-from eqs.base.checks import Point
+from eqs import PathDistance
 
-RATE = 60
-CELL = 12
-"""Places this near each other count as one."""
-SPEEDS, HEIGHTS = (-1, -0.5, -0.2, 0.2, 0.5, 1), (0, 0.45, 1)
-"""As shares of the gait's."""
-SIZE = (24, 40)
-
-
-class Move(NamedTuple):
-    start: Point
-    speed: float
-    height: float
-    """Of its jump, or 0 if it walks."""
+RATE = round(math.sqrt(GRAVITY))
+"""At which gravity adds one pixel to each frame's fall."""
+LEFT, BOTTOM, COLUMNS, ROWS = -200, -40, 1600, 520
+"""The pixels at which the body's middle can be. A set of them is the bits of an integer, row after row."""
+STEEPEST, GRIP = math.tan(math.radians(55)), math.tan(math.radians(30))
+"""The slopes on which a body stays: of a floor, and of the curve by which a round body goes over a corner."""
+FORMS = {"box": (12, 20, 0), "capsule": (0, 8, 12), "disc": (0, 0, 12)}
+"""Half the width and half the height of a core, and the radius round it."""
 
 
-def play(stage: Stage, moves: list[Move], form: str) -> dict[Point, Move]:
-    """Where each move ends on a floor. The stage is in pixels with y down."""
-    going, ends, buffer = {}, {}, batch.Buffer()
-    for move in moves:
-        body = stage.body(0, 0, form, size=SIZE, friction=0)
-        # Less half a step's gravity, so that the stepped jump is as high as it should be and no higher.
-        rising = move.height and math.sqrt(2 * GRAVITY * move.height) - GRAVITY / RATE / 2
-        body.position, body.velocity = stage.at(*move.start), stage.at(move.speed, rising)
-        for shape in body.shapes:
-            shape.filter = ShapeFilter(group=1)
-        going[body.id] = body, move
-    known = np.array(
-        sorted((key, move.speed, move.start[0], move.height) for key, (_, move) in going.items())
+class PixelStage(Stage):
+    """Its corners lie on whole pixels, or the simulation's rounding would lend a jump some height."""
+
+    def at(self, x: float, y: float) -> Vec2d:
+        return super().at(round(x), round(y))
+
+
+class Ground(NamedTuple):
+    free: int
+    """Where the body is in nothing solid."""
+    floors: int
+    """Where it rests on something."""
+
+
+def ground_of(stage: Stage, form: str) -> Ground:
+    across, up, radius = FORMS[form]
+    free, floors = np.ones((ROWS, COLUMNS), bool), np.zeros((ROWS, COLUMNS), bool)
+    heights, core = BOTTOM + np.arange(ROWS)[:, None], [(x, y) for x in (-across, across) for y in (-up, up)]
+    for shape in stage.space.shapes:
+        assert isinstance(shape, Poly | Segment)
+        corners = shape.get_vertices() if isinstance(shape, Poly) else (shape.a, shape.b)
+        sums = np.round([stage.pixels(corner) for corner in corners])[:, None] + core
+        grown = shapely.MultiPoint(sums.reshape(-1, 2)).convex_hull.buffer(radius + shape.radius / stage.unit)
+        xs = np.arange(math.floor(grown.bounds[0]) + 1, math.ceil(grown.bounds[2]))
+        plumbs = shapely.linestrings([((x, -1e3), (x, 1e3)) for x in xs.tolist()])
+        _, lows, _, tops = shapely.bounds(shapely.intersection(plumbs, grown)).T
+        if not shape.collision_type:
+            free[:, xs - LEFT] &= (heights <= lows) | (heights >= tops - 1e-9)
+        slopes = abs(np.gradient(tops))
+        holds = slopes <= np.where(abs(np.gradient(slopes)) < 1e-6, STEEPEST, GRIP)
+        floors[:, xs - LEFT] |= (heights == np.ceil(tops - 1e-9)) & holds
+    free[[0, -1]] = free[:, [0, -1]] = False
+    return Ground(
+        *(int.from_bytes(np.packbits(each, bitorder="little"), "little") for each in (free, free & floors))
     )
-    for step in range(2 * RATE):
-        ids, places = read(stage, buffer, batch.BodyFields.POSITION)
-        before = read(stage, buffer, batch.BodyFields.VELOCITY)[1]
-        _, speeds, starts, heights = known[np.searchsorted(known[:, 0], ids).clip(max=len(known) - 1)].T
-        forces = read(stage, buffer, batch.BodyFields.FORCE, copy=False)[1]
-        forces[:, 0] = np.clip((speeds - before[:, 0]) * RATE, -GRAVITY, GRAVITY)
-        batch.set_space_bodies(stage.space, batch.BodyFields.FORCE, buffer)
-        stage.space.step(1 / RATE)
-        held = read(stage, buffer, batch.BodyFields.VELOCITY)[1][:, 1] < before[:, 1] + 0.9 * GRAVITY / RATE
-        moved = np.where(heights > 0, step > 3, np.abs(places[:, 0] - starts) > 0.75 * CELL)
-        for key in ids[(held & moved) | (places[:, 1] > 200)].tolist():
-            body, move = going.get(key, (None, None))
-            if (
-                body is not None
-                and move is not None
-                and ((depths := floor_contacts(body)) or body.position.y > 200)
-            ):
-                x, y = stage.pixels(body.position)
-                # A round body may be pressed up over a corner, onto a floor that is higher than it jumped.
-                if depths and y + max(depths) - move.start[1] <= max(move.height, CELL):
-                    ends[x, y + max(depths)] = move
-                stage.space.remove(going.pop(key)[0], *body.shapes)
-        if not going:
-            break
-    for body, _ in going.values():
-        stage.space.remove(body, *body.shapes)
-    return ends
 
 
-def read(
-    stage: Stage, buffer: batch.Buffer, field: batch.BodyFields, copy: bool = True
-) -> tuple[np.ndarray, np.ndarray]:
-    buffer.clear()
-    batch.get_space_bodies(stage.space, batch.BodyFields.BODY_ID | field, buffer)
-    floats = np.frombuffer(buffer.float_buf()).reshape(-1, 2)
-    return np.frombuffer(buffer.int_buf(), np.int64).copy(), floats.copy() if copy else floats
+def walked(ground: Ground, places: int) -> int:
+    """Along level floors. Slopes and lips are hopped."""
+    left = right = ground.floors
+    for stride in (1 << power for power in range(10)):
+        places |= places << stride & right | places >> stride & left
+        left, right = left & left >> stride, right & right << stride
+    return places
 
 
-def floor_contacts(body: Body) -> list[float]:
-    """How deep it lies in each floor that holds it up."""
-    depths: list[float] = []
-    body.each_arbiter(
-        lambda arbiter: depths.extend(
-            abs(point.distance)
-            for point in arbiter.contact_point_set.points
-            if arbiter.normal.y > 0.8 and arbiter.total_impulse.y < 0
-        )
-    )
-    return depths
+def landed(ground: Ground, starts: int, speed: int, launch: int, left: bool, right: bool) -> int:
+    """After one flight. The speeds are the gait's most, in pixels a frame. It may steer `left` and `right`."""
+    aloft = bumped = landings = 0
+    ceilings, rise = ground.free & ~(ground.free >> COLUMNS), launch
+    while aloft or rise >= 0:
+        aloft |= starts if rise > 0 else 0 if rise else starts | bumped
+        # A frame's pixels across are dealt out among its pixels up or down, so that it is never above its arc.
+        across = [((k + 0.5) / speed, 0) for k in range(speed)]
+        for _, way in sorted(across + [((k + (rise > 0)) / abs(rise), rise) for k in range(abs(rise))]):
+            if way > 0:
+                bumped |= aloft & ceilings
+                aloft = aloft << COLUMNS & ground.free
+            elif way < 0:
+                landings |= (down := aloft & ground.floors)
+                aloft = (aloft ^ down) >> COLUMNS & ground.free
+            else:
+                aloft |= ((right and aloft << 1) | (left and aloft >> 1)) & ground.free
+        rise -= 1
+    return landings
 
 
-def trial(seed: int) -> tuple[int, int, list[str]]:
-    """How many flat tops the search stood on, how many of those `PathDistance` has a way to, and what it missed."""
-    draw, stage = Random(seed), Stage()
+def trial(seed: int, turns: bool = False) -> tuple[str, int, list[tuple[int, int]]]:
+    """The body's form, how many flat tops it stood on, and a place on each to which `PathDistance` has no way."""
+    draw, stage = Random(seed), PixelStage(("pixels", "metres")[seed % 2])
     tops = furnish(stage, draw)
-    form, speed, jump = (
+    form, speed, launch = (
         draw.choice(["box", "box", "capsule", "disc"]),
-        draw.uniform(90, 220),
-        draw.uniform(45, 120),
+        draw.randint(3, 7),
+        draw.randint(9, 15),
     )
-    half = SIZE[form != "disc"] / 2
-    cells, waiting, stood = set(), [(30.0, half)], {}
-    while waiting:
-        starts, waiting = waiting[:12], waiting[12:]
-        moves = [
-            Move(at, share * speed, height * jump) for at, share, height in product(starts, SPEEDS, HEIGHTS)
-        ]
-        for (x, y), move in play(stage, moves, form).items():
-            if (cell := (round(x / CELL), round(y / CELL))) not in cells:
-                cells.add(cell)
-                waiting.append((x, y))
-                stood[x, y] = move
-    agent = stage.actor(30, 0, stage.gait(speed, jump=jump), form=form, size=SIZE)
-    # In the step in which it lands, a body may be deep in a wall.
-    fitting = list(compress(stood, Clearance().values(agent, [stage.at(*spot) for spot in stood])))
-    reached, missed = 0, []
-    for left, right, top in tops:
-        if spots := [(x, y) for x, y in fitting if left <= x <= right and abs(y - half - top) < 1]:
+    ground, half = ground_of(stage, form), sum(FORMS[form][1:])
+    stood, new = 0, 1 << (half - BOTTOM) * COLUMNS + 30 - LEFT
+    steering = [(True, True)] if turns else [(True, False), (False, True)]
+    while new := walked(ground, new) & ~stood:
+        stood |= new
+        flights = [landed(ground, new, speed, launch, *ways) for ways in steering]
+        new = flights[0] | flights[-1]
+    gait = stage.gait(speed * RATE, jump=(launch + 0.5) ** 2 / 2)
+    agent, reached, missed = stage.actor(30, 0, gait, form=form, size=(24, 40)), 0, []
+    for left, right, top in np.round(tops).astype(int).tolist():
+        row = stood >> (top + half - BOTTOM) * COLUMNS & (1 << COLUMNS) - 1
+        if xs := [x for x in range(left, right + 1) if row >> x - LEFT & 1]:
             reached += 1
-            if np.isnan(PathDistance().values(agent, [stage.at(*spot) for spot in spots])).all():
-                missed.append(spots[0])
-    numbers = (np.round([*stood[spot].start, *stood[spot][1:], *spot], 1).tolist() for spot in missed)
-    lines = ["({}, {}) at {} with a jump of {} to ({}, {})".format(*each) for each in numbers]
-    return reached, reached - len(missed), [f"{form}, from {line}" for line in lines]
+            if np.isnan(PathDistance().values(agent, [stage.at(x, top + half) for x in xs[::4]])).all():
+                missed.append((xs[len(xs) // 2], top))
+    return form, reached, missed
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--levels", type=int, default=1000)
-    parser.add_argument(
-        "--misses", action="store_true", help="list the move that found each floor that was missed"
-    )
-    args, reached, called = parser.parse_args(), 0, 0
+    parser.add_argument("--misses", action="store_true", help="list a place on each floor that was missed")
+    parser.add_argument("--turns", action="store_true", help="let it turn back in the air, as no route does")
+    args = parser.parse_args()
+    floors, called = Counter[str](), Counter[str]()
     for seed in range(args.levels):
-        here, promised, misses = trial(seed)
-        reached, called = reached + here, called + promised
-        for miss in misses if args.misses else ():
-            print(f"level {seed}: {miss}")
-    print(
-        f"{called} of the {reached} floors that the search reached are called reachable ({called / reached:.2%})"
-    )
+        form, reached, missed = trial(seed, args.turns)
+        for group in (form, "all"):
+            floors[group] += reached
+            called[group] += reached - len(missed)
+        if missed and args.misses:
+            print(f"level {seed}: {form}, {missed}")
+    for group, count in sorted(floors.items()):
+        print(
+            f"{group:>8}: {called[group]} of {count} floors are called reachable ({called[group] / count:.2%})"
+        )
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from benchmarks.platforms import Stage
 from eqs import Agent, CoverSpots, EnvQuery, PathDistance, Score, Thing
 from physics_bridge import PymunkWorld
 
-LAYOUTS = {"long": (100, 5), "square": (20, 25)}
+LAYOUTS = {"long": (100, 5), "square": (20, 25), "tall": (4, 125), "row": (500, 1)}
 """Columns and rows."""
 
 

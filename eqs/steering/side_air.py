@@ -16,6 +16,7 @@ from eqs.steering.side_feel import ridden
 from eqs.steering.side_route import (
     DROP,
     JUMP,
+    arc_of,
     ask,
     kind_after,
     landing_of,
@@ -90,7 +91,11 @@ def take_off(
         ):
             walker.held_back = True  # They might meet in the air, so it lets the other come.
             return other
+    planned, planned_lift = arc_of(mover, corner)
+    climb = planned.h - h if planned.climb else 0.0
     for aside in (0.0, 1.25, 2.5, -1.25):  # If someone stands there, it may land beside them.
+        if aside and walker.zones:  # Only the route knows what is forbidden.
+            break
         at = to_u + way * aside * build.width
         give = build.sink + 2 * build.margin
         level, row, edge = ground(terrain, first, nearby.people, at, to_h - give, to_h + give)
@@ -107,16 +112,18 @@ def take_off(
                 continue
             break
         floor_vu, floor_vh = ridden(terrain, mover, row)
-        span, lift = Span(u, h, at - u, level - h), h - level
-        if jumps:
-            lift = _lift(terrain, mover, first, nearby.end, nearby.end, span)
+        span, lift = Span(u, h + climb, at - u, level - h - climb, climb), h - level
+        if jumps:  # The route may rise for what only its prices know of.
+            wanted = planned_lift * max(span.run / planned.run, 1.0) if walker.priced else 0.0
+            lift = _lift(terrain, mover, first, nearby.end, nearby.end, span, wanted)
         if lift == lift:
             stride.motion, stride.aim_u, stride.aim_h = JUMPING if jumps else DROPPING, at, level
             stride.floor_vu, stride.floor_vh = floor_vu, floor_vh
             stride.pace = launch_speed(mover, corner)
             if jumps:
                 time = flight_time(build, lift)
-                launch(mover, span.run / time, (span.rise + lift) / time, h)
+                launch(mover, 0.0 if climb else span.run / time, (span.rise + lift) / time, span.h)
+                stride.climb_to = span.h if climb else -math.inf
             pass_to(mover, corner + 1)
             return TAKEN
         if not aside:
@@ -131,8 +138,9 @@ def take_off(
 
 @inner
 def launch(mover: Mover, across: float, up: float, h: float) -> None:
-    """Jump as from the height h, though it may have sunk into the floor."""
+    """Jump as from the height h, though it may be lower."""
     stride = mover.stride
+    stride.climb_to = -math.inf
     up = math.sqrt(max(up * up + 2 * mover.build.gravity * (h - stride.h), 0.0))
     stride.motion, stride.pace, stride.vh, mover.walker.jump = JUMPING, across, stride.floor_vh + up, True
 
@@ -162,13 +170,15 @@ def needs_landing(stride: Row, build: Row, mass: float) -> bool:
 
 
 @inner
-def _lift(terrain: Terrain, mover: Mover, first: int, end: int, free: int, span: Span) -> float:
+def _lift(
+    terrain: Terrain, mover: Mover, first: int, end: int, free: int, span: Span, wanted: float
+) -> float:
     """It may use up half of the clearance that the plan left. `found` is free from `free` on."""
     build, found = mover.build, terrain.found
     for k in range(end - first):  # Finding a lift shuffles the list.
         found[free + k] = found[first + k]
     build.clearance /= 2
-    lift = jump_lift(terrain, free, free + end - first, span, build.speed * 1.02)
+    lift = jump_lift(terrain, free, free + end - first, span, build.speed * 1.02, wanted)
     build.clearance *= 2
     return lift
 
@@ -177,7 +187,7 @@ def _lift(terrain: Terrain, mover: Mover, first: int, end: int, free: int, span:
 def _who_blocks(terrain: Terrain, mover: Mover, first: int, nearby: Nearby, span: Span) -> int:
     """The person nearest to a flight that the scenery allows."""
     whom, least = NO_FLIGHT, math.inf
-    if nearby.end > nearby.people and _lift(terrain, mover, first, nearby.people, nearby.end, span) > 0:
+    if nearby.end > nearby.people and _lift(terrain, mover, first, nearby.people, nearby.end, span, 0.0) > 0:
         for row in terrain.found[nearby.people : nearby.end]:
             person = terrain.obstacles[row]
             off = abs((person.x0 + person.x1) / 2 - span.u - span.run / 2)
@@ -201,6 +211,8 @@ def fly(terrain: Terrain, mover: Mover, nearby: Nearby, u: float, h: float, rise
             stride.choose_at = beat.time + _CHOOSE
             _choose_landing(terrain, mover, nearby, u, h, rise)
         wanted = stride.meant
+    elif stride.motion == JUMPING and rise > stride.floor_vh and h + rise * beat.span < stride.climb_to:
+        wanted = 0.0
     most = build.speed * (1.0 if stride.motion == FALLING else _SPURT)
     speed_up(mover, clamp(wanted, -most, most) if wanted == wanted else stride.pace)
     _slide(terrain, mover, nearby, u, h, rise)

@@ -36,6 +36,7 @@ def note_progress(mover: Mover, u: float, h: float) -> None:
         walker.progress_at = beat.time if walker.follows or walker.state != WALKING else walker.progress_at
     if distance(ridden_u, ridden_h) > build.touch:
         stride.aim_u, stride.aim_h = stride.aim_u + ridden_u, stride.aim_h + ridden_h
+        stride.climb_to += ridden_h
         if walker.state == WALKING:
             carry(mover, ridden_u, ridden_h)
     if beat.span < 1.5 * beat.step or walker.driven:

@@ -4,7 +4,7 @@ import math
 
 from eqs.base.compiled import inner
 from eqs.navigation.route import Kind
-from eqs.navigation.side.arcs import flight_time
+from eqs.navigation.side.arcs import LEGS, Span, flight_time
 from eqs.navigation.side.build import clamp, distance, to_frame, to_world
 from eqs.steering.side_table import Mover
 
@@ -175,14 +175,20 @@ def landing_of(mover: Mover, corner: int) -> int:
 
 
 @inner
+def arc_of(mover: Mover, corner: int) -> tuple[Span, float]:
+    """Of the flight that starts at a corner, with its lift."""
+    landing, jumps = landing_of(mover, corner), kind_after(mover, corner) == JUMP
+    start = max(landing - LEGS, corner) if jumps else corner
+    (u, h), (to_u, to_h) = point_at(mover, start), point_at(mover, landing)
+    lift = 4 * (point_at(mover, (start + landing) // 2)[1] - (h + to_h) / 2) if jumps else h - to_h
+    return Span(u, h, to_u - u, to_h - h, h - point_at(mover, corner)[1]), max(lift, mover.build.margin)
+
+
+@inner
 def launch_speed(mover: Mover, corner: int) -> float:
     """Across, of the flight that starts at a corner."""
-    landing = landing_of(mover, corner)
-    (u, h), (to_u, to_h) = point_at(mover, corner), point_at(mover, landing)
-    lift = h - to_h
-    if kind_after(mover, corner) == JUMP:
-        lift = 4 * (point_at(mover, (corner + landing) // 2)[1] - (h + to_h) / 2)
-    speed = (to_u - u) / flight_time(mover.build, max(lift, mover.build.margin))
+    span, lift = arc_of(mover, corner)
+    speed = 0.0 if span.climb else span.run / flight_time(mover.build, lift)
     return clamp(speed, -mover.walker.speed, mover.walker.speed)
 
 

@@ -22,6 +22,7 @@ STRIDE = np.dtype(
         ("way", "f8"),  # 1 or -1.
         *[(name, "f8") for name in ("meant", "boost")],  # How far it was to go, and the speed added for drag.
         *[(name, "f8") for name in ("aim_u", "aim_h")],  # Where a flight is to land.
+        ("climb_to", "f8"),  # The height up to which a jump goes straight up.
         *[(name, "f8") for name in ("stand_u", "stand_h")],  # Where it stands, were it not sunk in anything.
         # For how long that velocity was meant to hold, and for how long a kinematic body then kept it.
         *[(name, "f8") for name in ("span", "passed")],

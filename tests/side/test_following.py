@@ -310,8 +310,9 @@ def test_in_random_levels_it_reaches_what_it_was_promised(rate):
 
 
 def test_what_a_brute_force_search_reaches_is_promised():
-    reached, called, _ = side_reach.trial(0)
-    assert called == reached > 3
+    trials = [side_reach.trial(seed) for seed in range(4)]
+    assert sum(reached for _, reached, _ in trials) > 30
+    assert not any(missed for *_, missed in trials)
 
 
 @pytest.mark.parametrize("start", range(200, 330, 18))

@@ -3,7 +3,7 @@
 import copy
 import math
 import pickle
-from itertools import pairwise
+from itertools import groupby, pairwise
 from random import Random
 
 import numpy as np
@@ -11,6 +11,7 @@ import pytest
 import shapely
 from pymunk import Body, Circle, Poly
 
+from benchmarks import side_speed
 from benchmarks.platforms import furnish
 from eqs import (
     Agent,
@@ -261,13 +262,16 @@ def test_the_whole_body_clears_each_arc_and_the_gait_can_fly_it(make_level, seed
         walk = level.send(guard, (left + right) / 2, top)
         level.world.update(0)
         route = walk.route
-        for leg, point in zip(route.legs, route.points, strict=False) if route else ():
-            (x, y), (across, up) = level.pixels(point), level.pixels(leg.launch)
-            if across:
-                flights += 1
-                assert abs(across) <= 150.001 and up**2 / 1800 <= 100.001
-                to_x = level.pixels(route.points[route.legs.index(leg) + 8])[0]
-                t = np.linspace(0, (to_x - x) / across, 60)
+        kinds = [leg.kind for leg in route.legs] if route else []
+        for kind, group in groupby(range(len(kinds)), kinds.__getitem__):
+            if kind >= Kind.DROP and len(legs := list(group)) >= 8:
+                (_, ground), (x, y), (_, middle), (to_x, to_y) = (
+                    level.pixels(route.points[row]) for row in (legs[0], *range(legs[-8], legs[-1] + 2, 4))
+                )
+                time = math.sqrt(8 * (middle - (y + to_y) / 2) / 900)
+                across, up, flights = (to_x - x) / time, (to_y - y) / time + 450 * time, flights + 1
+                assert abs(across) <= 150.001 and y - ground + up**2 / 1800 <= 100.001
+                t = np.linspace(0, time, 60)
                 xs, ys = x + across * t, y + up * t - 450 * t * t
                 assert not solid.intersects(shapely.box(xs - 11.99, ys - 23.99, xs + 11.99, ys + 23.99)).any()
         if route:
@@ -293,20 +297,33 @@ def test_answers_do_not_depend_on_history(make_level, seed):
             assert PathDistance().values(guard, spots) == pytest.approx(fresh, nan_ok=True)
 
 
-def test_a_search_pauses_and_goes_on_in_a_copy(make_level):
+@pytest.mark.parametrize(("platforms", "priced"), [(300, False), (40, True)])
+def test_a_search_pauses_and_goes_on_in_a_copy(make_level, platforms, priced):
     level = make_level()
-    for number in range(300):
+    for number in range(platforms):
         level.box(100 * number, -20, 100 * number + 50, 0)
     level.world.budget = Budget(items=200)
-    walk = level.send(level.actor(20, 0, level.gait(jump=60)), 29920, 24)
-    level.idle(2 / 60)
+    avoid = {zone(level, 300, 900): 2} if priced else {}
+    guard, goal = level.actor(20, 0, level.gait(jump=60, avoid=avoid)), (100 * platforms - 80, 24)
+    walk = level.send(guard, *goal)
+    level.idle(4 / 60)
     twin = copy.deepcopy(walk)
     assert walk.route is None
+    cost = level.distance(guard, *goal)  # It takes over the chart.
     for _ in range(200):
         for each in (walk, twin):
             each.agent.world.update(0)
         assert (walk.route is None) == (twin.route is None)
     assert np.array_equal(walk.route.points, twin.route.points)
+    assert walk.route.cost == pytest.approx(cost)
+
+
+def test_a_far_route_is_found_in_a_part_of_the_level_and_is_nearly_the_cheapest():
+    stage, places = side_speed.level(100, 5)
+    guard, goal = stage.actor(*places[0], stage.gait(200, jump=110)), stage.at(*places[-1])
+    (alone,) = PathDistance().values(guard, [goal])
+    assert stage.world.paths.side.chart(walker_of(guard)).state["labels"] < 250
+    assert alone == pytest.approx(PathDistance().values(guard, [goal, guard.position])[0], rel=0.05)
 
 
 def test_a_survey_says_why_a_ledge_is_out_of_reach(level):
@@ -326,6 +343,50 @@ def test_a_price_may_itself_need_a_route(level):
     guard = level.actor(0)
     avoid = {PathDistance(): 0.01 / level.unit}
     assert level.distance(guard, 200, 24, avoid=avoid) == pytest.approx(400, rel=0.02)
+
+
+def test_a_price_may_need_a_route_that_has_prices_too(level):
+    level.ground(-100, 400)
+    guard = level.actor(0, 0, level.gait(avoid={zone(level, -90, -80): 1}))
+    avoid = {PathDistance(): 0.01 / level.unit}
+    assert level.distance(guard, 200, 24, avoid=avoid) == pytest.approx(400, rel=0.02)
+
+
+@pytest.mark.parametrize("form", ["box", "capsule"])
+@pytest.mark.parametrize("accel", [math.inf, 900])
+def test_with_no_room_to_step_back_it_jumps_straight_up_and_then_across(level, kind, form, accel):
+    level.ground(-40, 200)
+    level.box(-40, 0, -14, 300)
+    level.box(14, 60, 200, 70)
+    guard = level.actor(100, 0, level.gait(jump=80, accel=accel), form=form, kind=kind)
+    assert level.play(level.send(guard, 100, 94), seconds=3)
+
+
+def test_it_walks_off_a_ledge_under_a_one_way_platform(level, kind):
+    level.box(0, 100, 100, 110)
+    level.box(105, 112, 400, 118, one_way=True)
+    level.ground(100, 200)
+    assert level.play(level.send(level.actor(20, 110, kind=kind), 180, 24))
+
+
+@pytest.mark.parametrize("height", [8, 30])
+@pytest.mark.parametrize("start", [0, 137])
+def test_the_whole_body_keeps_out_of_spikes(level, kind, height, start):
+    level.ground(-100, 500)
+    guard = level.actor(
+        start, 0, level.gait(180, jump=80, avoid={zone(level, 150, 190, height): math.inf}), kind=kind
+    )
+    assert level.play(level.send(guard, 300, 24))
+    assert all(y - 24 > height for x, y in level.trail if 138 < x < 202)
+
+
+def test_only_where_there_is_no_other_way_may_the_side_of_a_body_brush_what_is_forbidden(level):
+    level.ground(-100, 500)
+    guard = level.actor(0, 0, level.gait(jump=50, avoid={zone(level, 150, 205, top=4): math.inf}))
+    costs = PathDistance().values(guard, [level.at(x, 24) for x in (145, 170, 300)])
+    assert np.isfinite(costs).tolist() == [True, False, True]
+    assert level.play(level.send(guard, 300, 24))
+    assert all(y - 24 > 3 for x, y in level.trail if 150 < x < 205)
 
 
 def test_a_new_ladder_opens_what_an_old_one_did_not(level):

@@ -10,19 +10,21 @@ from typing import NamedTuple
 
 from eqs.base.compiled import Row, inner
 from eqs.navigation.side.build import clamp, distance
+from eqs.navigation.side.motion import first_hit
 from eqs.navigation.side.terrain import ONE_WAY, Terrain, Vertices, after, top_at
 
 LEGS = 8
-"""A route gives a flight as this many straight legs, each of the same time."""
+"""A route gives an arc as this many straight legs, each of the same time."""
 
 
 class Span(NamedTuple):
-    """From where a flight starts to where it ends."""
+    """From where an arc starts to where it ends."""
 
     u: float
     h: float
     run: float  # Never 0.
     rise: float
+    climb: float  # How far the jump has gone straight up before that.
 
 
 @inner
@@ -55,29 +57,38 @@ def apex_of(rise: float, lift: float) -> float:
 
 
 @inner
-def jump_lifts(build: Row, run: float, rise: float, speed: float) -> tuple[float, float]:
-    """The least and the most lift of a jump that goes across no faster than `speed`. They may leave no room."""
-    spare = build.jump - max(rise, 0.0)
-    if spare < build.clearance or rise < -build.drop - build.touch:
+def jump_lifts(build: Row, height: float, run: float, rise: float, speed: float) -> tuple[float, float]:
+    """The least and the most lift of a jump that is no higher and no faster than that. They may leave no room."""
+    if height - max(rise, 0.0) < build.clearance or rise < -build.drop - build.touch:
         return math.inf, 0.0
     least = max(lift_for(max(rise, 0.0) + build.clearance, rise), build.gravity / 2 * (run / speed) ** 2)
-    return least, lift_for(build.jump, rise) * (1 + 1e-9)
+    return least, lift_for(height, rise) * (1 + 1e-9)
 
 
 @inner
-def easy_lift(build: Row, rise: float) -> float:
-    """Of a jump that clears both ends by enough to fall a little short, or else of its highest."""
-    return lift_for(min(max(rise, 0.0) + max(build.height / 6, rise / 8), build.jump), rise)
+def easy_lift(build: Row, height: float, rise: float) -> float:
+    """Of a jump that clears both ends by enough to fall a little short, or else of one of that height."""
+    return lift_for(min(max(rise, 0.0) + max(build.height / 6, rise / 8), height), rise)
 
 
 @inner
-def jump_lift(terrain: Terrain, first: int, end: int, span: Span, speed: float) -> float:
-    """Of the lowest easy jump that clears the listed obstacles, or else of any; NaN if there is none."""
+def jump_lift(terrain: Terrain, first: int, end: int, span: Span, speed: float, wanted: float) -> float:
+    """Of the lowest jump that clears the listed obstacles, and is easy and has the `wanted` lift if any is and has.
+
+    NaN if there is none.
+    """
     build = terrain.builds[0]
-    least, most = jump_lifts(build, span.run, span.rise, speed)
+    least, most = jump_lifts(build, build.jump - span.climb, span.run, span.rise, speed)
+    if least > most:
+        return math.nan
+    if span.climb and first_hit(terrain, first, end, span.u, span.h - span.climb, 0.0, span.climb)[1] >= 0:
+        return math.nan
     lift = lowest_lift(terrain, first, end, span, least, most)
-    if lift < most and lift < easy_lift(build, span.rise):
-        easy = lowest_lift(terrain, first, end, span, easy_lift(build, span.rise), most)
+    if not lift < most:
+        return lift
+    wanted = max(min(wanted, most), easy_lift(build, build.jump - span.climb, span.rise))
+    if lift < wanted:
+        easy = lowest_lift(terrain, first, end, span, wanted, most)
         return easy if easy == easy or build.plunge else lift
     return lift
 
@@ -93,12 +104,15 @@ def lowest_lift(terrain: Terrain, first: int, end: int, span: Span, least: float
     floor = span.h + min(span.rise, 0.0) + 2 * build.touch
     raised = True
     while raised and lift <= most:
-        raised = False
+        raised, ceiling = False, span.h + apex_of(span.rise, lift) + build.clearance
         for k in range(first, end):
             obstacle = terrain.obstacles[found[k]]
-            if obstacle.x1 <= left or obstacle.x0 >= right or obstacle.y1 <= floor:
-                continue
-            if obstacle.y0 > span.h + apex_of(span.rise, lift) + build.clearance:
+            if (
+                (obstacle.x1 <= left)
+                | (obstacle.x0 >= right)
+                | (obstacle.y1 <= floor)
+                | (obstacle.y0 > ceiling)
+            ):
                 continue
             if obstacle.kind == ONE_WAY:
                 start = _comes_over(build, obstacle, vertices, span, lift)

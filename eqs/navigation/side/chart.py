@@ -5,7 +5,7 @@ import numpy as np
 from eqs.base.checks import Point
 from eqs.base.compiled import Bools, Ints, Matrix
 from eqs.base.tables import SPOT, SpotTable, refuse_excess
-from eqs.geometry.cores import Core, hull
+from eqs.geometry.cores import Core
 from eqs.geometry.cover_candidates import CoverSizes
 from eqs.geometry.geometry import Geometry
 from eqs.navigation.side import search, standing, tracing
@@ -21,10 +21,11 @@ class Chart:
     Args:
         geometry: The level's.
         walker: Its `ignore` holds only scenery.
-        zones: Shapes that its position must keep out of.
+        fences: Shapes that its position must keep out of.
 
     Attributes:
         searcher: Whoever's labels are in the tables.
+        busy: Whether that search is waiting for prices.
     """
 
     terrain: Terrain
@@ -34,12 +35,12 @@ class Chart:
     _most_vertices: int
     _still_revision: int
 
-    def __init__(self, geometry: Geometry, walker: Walker, zones: tuple[Core, ...] = ()) -> None:
-        self._shapes, self._zones = geometry.physics.shapes, zones
+    def __init__(self, geometry: Geometry, walker: Walker, fences: tuple[Core, ...] = ()) -> None:
+        self._shapes, self._fences = geometry.physics.shapes, fences
         self._builds = build_of(walker, geometry)
         self.build = self._builds[0]
         self.build["actors"], self.build["pushes"] = bool(walker.around), walker.pushes
-        self.build["fences"] = len(zones)
+        self.build["fences"] = len(fences)
         self.up: Point = self.build["up_x"], self.build["up_y"]
         kinds = ((walker.doors, YIELDING), (walker.around, FENCE), (walker.ignore, ABSENT))
         self._roles = np.array([(slot, kind) for slots, kind in kinds for slot in slots], np.int64).reshape(
@@ -48,6 +49,7 @@ class Chart:
         self._room = 64 + 2 * len(self._shapes.level.shapes)
         self._corners = np.empty(256, tracing.CORNER)
         self.searcher: object = None
+        self.busy = False
         self._clear()
 
     def follow(self) -> None:
@@ -74,7 +76,7 @@ class Chart:
     def _clear(self) -> None:
         shapes, room = self._shapes, self._room
         self.build["used"], self._epoch, self._still_revision = 0, 0, shapes.still_revision
-        self.terrain = terrain_for(shapes.level, shapes.poses, self._builds, self._roles, len(self._zones))
+        self.terrain = terrain_for(shapes.level, shapes.poses, self._builds, self._roles, len(self._fences))
         self.tables = Tables(
             np.zeros(1, STATE),
             np.empty(2 * room, FLOOR),
@@ -87,18 +89,15 @@ class Chart:
         )
         self._most_vertices = most_vertices(shapes.level, self._builds)
         self.state = self.tables.states[0]
-        for row, zone in enumerate(self._zones, len(shapes.level.shapes)):
-            self._fence(row, zone)
+        for row, fence in enumerate(self._fences, len(shapes.level.shapes)):
+            self._fence(row, fence)
         self._catch_up()
 
-    def _fence(self, row: int, zone: Core) -> None:
-        """A fence is higher than its zone, for the feet and for the legs that run under the arcs of a route."""
-        higher = np.array(self.up) * max(self.build["foot"] - self.build["margin"], self.build["jump"] / 32)
-        raised = Core(hull([*zone.corners, *map(tuple, (zone.corners + higher).tolist())]), zone.radius)
-        sharp = not zone.radius and 2 < len(raised.corners) <= MOST_CORNERS
+    def _fence(self, row: int, fence: Core) -> None:
+        sharp = not fence.radius and 2 < len(fence.corners) <= MOST_CORNERS
         hair = 10 * self.build["touch"]
         corners = framed(
-            np.array(raised.corners) if sharp else fenced((raised._replace(radius=zone.radius + hair),)),
+            np.array(fence.corners) if sharp else fenced((fence._replace(radius=fence.radius + hair),)),
             self.up,
         )
         outward = normals(corners)

@@ -2,7 +2,7 @@
 
 import math
 
-from eqs.base.compiled import Row, inner
+from eqs.base.compiled import Row, inner, lowest_bit
 from eqs.geometry.index import gather
 from eqs.geometry.tables import Blocking, Level
 from eqs.navigation.side.arcs import apex_of, easy_lift, flight_time, jump_lifts, lift_for
@@ -130,6 +130,7 @@ def _add_steps(terrain: Terrain, tables: Tables, floor: Row, way: int, end: int)
     """Returns whether the floor's end leads on to another, and whether to a firm one."""
     build, (begins, ends) = terrain.builds[0], ends_of(floor, way)
     joined = firmly = False
+    edge = height_on(floor, way * ends)
     slack, most, (low, high) = SLIVER * build.touch, build.step + build.sink, _heights(floor)
     for row in terrain.found[:end]:
         obstacle = terrain.obstacles[row]
@@ -140,7 +141,11 @@ def _add_steps(terrain: Terrain, tables: Tables, floor: Row, way: int, end: int)
             other_begins, other_ends = ends_of(other, way)
             if other_ends > ends + slack / 2 and other_begins <= ends + most + build.radius:
                 at = max(ends, other_begins)
-                if _add_step(terrain, tables, floor, way, ends, target, at, end):
+                # It may as well walk on under a one-way platform, and off the edge.
+                under = (
+                    obstacle.kind == ONE_WAY and height_on(other, way * at) > edge + build.sink + build.margin
+                )
+                if _add_step(terrain, tables, floor, way, ends, target, at, end) and not under:
                     joined, firmly = True, firmly or other.firm != 0
             # A one-way platform cuts no floor short, so it may begin in the middle of one.
             if obstacle.kind == ONE_WAY and begins < other_begins < ends - slack:
@@ -252,7 +257,7 @@ def _add_jump(
     other, run = tables.floors[target], arrive - leave
     # On a slope, the nearest points may not be the best.
     best_rise = max(_heights(other)[0] - _heights(floor)[1], -build.drop)
-    least, most = jump_lifts(build, run, best_rise, build.speed)
+    least, most = jump_lifts(build, build.jump, run, best_rise, build.speed)
     if least > most or not _will_do(build, floor, -way):
         return
     # Corners serve only where a wall leaves nothing else, or to go farther or higher than would be easy without them.
@@ -260,12 +265,12 @@ def _add_jump(
         (floor.firm or floor.walled0 or floor.walled1) and (other.firm or other.walled0 or other.walled1)
     ):
         longer, highest = jump_lifts(
-            build, run + build.radius + build.width, best_rise + build.radius / 6, build.speed
+            build, build.jump, run + build.radius + build.width, best_rise + build.radius / 6, build.speed
         )
         if longer <= highest:
             return
     rise = height_on(other, way * arrive) - height_on(floor, way * leave)
-    apex = apex_of(best_rise, max(least, easy_lift(build, best_rise)))
+    apex = apex_of(best_rise, max(least, easy_lift(build, build.jump, best_rise)))
     added = _add(tables, JUMP, way, target)
     added.near_u, added.far_u, added.least = (
         way * leave,
@@ -282,9 +287,10 @@ def _look_down(terrain: Terrain, tables: Tables, floor: Row, way: int, top: floa
     lowest = max(bottom(terrain), h - build.drop - build.touch)
     flying = (1 << (_RAYS if build.jump else _RAYS // 2)) - 1
     while flying and top > lowest:
-        low = max(h - 2 * (h - top), lowest)
-        far = way * (edge + _reach(build, h - low))
-        end = near(terrain, first, min(way * edge, far), low, max(way * edge, far), top)
+        low = max(h - 3 * (h - top), lowest)
+        slowest = way * (edge + _ray_run(lowest_bit(flying), *_runs(build, h - top)))
+        fastest = way * (edge + _reach(build, h - low))
+        end = near(terrain, first, min(slowest, fastest), low, max(slowest, fastest), top)
         _highest_first(terrain, first, end)
         for k in range(first, end):
             obstacle = terrain.obstacles[terrain.found[k]]
@@ -313,13 +319,24 @@ def _highest_first(terrain: Terrain, first: int, end: int) -> None:
 
 
 @inner
+def _runs(build: Row, depth: float) -> tuple[float, float]:
+    """How far across the longest drop and the longest jump have gone at a depth."""
+    return build.speed * flight_time(build, depth), build.speed * flight_time(
+        build, lift_for(build.jump, -depth)
+    )
+
+
+@inner
+def _ray_run(ray: int, dropping: float, jumping: float) -> float:
+    share = (ray + 1) * (2 / _RAYS)
+    return min(share, 1.0) * dropping + max(share - 1, 0.0) * (jumping - dropping)
+
+
+@inner
 def _rays_over(build: Row, depth: float, near_run: float, far_run: float) -> int:
     """The set of the rays that are between two distances from the ledge at a depth."""
-    rays, half = 0, _RAYS // 2
-    dropping = build.speed * flight_time(build, depth)
-    jumping = build.speed * flight_time(build, lift_for(build.jump, -depth))
-    for ray in range(half):
-        share = (ray + 1) / half
-        rays |= (near_run <= share * dropping <= far_run) << ray
-        rays |= (near_run <= dropping + share * (jumping - dropping) <= far_run) << (half + ray)
+    rays, (dropping, jumping) = 0, _runs(build, depth)
+    for ray in range(_RAYS):
+        run = _ray_run(ray, dropping, jumping)
+        rays |= ((near_run <= run) & (run <= far_run)) << ray
     return rays

@@ -1,21 +1,22 @@
 """One search of one chart, and the routes that it finds."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from eqs.base.compiled import Floats, Ints
+from eqs.geometry.cores import Core
 from eqs.navigation.route import WALK, Kind, Leg, Route, Status
 from eqs.navigation.side import search, tracing
 from eqs.navigation.side.chart import Chart
 from eqs.navigation.side.tables import LINK_END, PLACE, POINT, START, THING
 from eqs.navigation.side.tolls import Tolls
-from eqs.navigation.trip import UNLIMITED, Trip
+from eqs.navigation.trip import UNLIMITED, Prices, Trip, Walker
 
 _TO_BEGIN, _PER_LABEL = 20, 3  # Efforts.
-_PLAIN_LEGS = [WALK if kind is Kind.WALK else Leg(kind) for kind in Kind]
+_PLAIN_LEGS = np.fromiter((WALK if kind is Kind.WALK else Leg(kind) for kind in Kind), object)
 
 
 class Exploration:
@@ -24,13 +25,20 @@ class Exploration:
 
     Args:
         trip: What to plan.
-        chart_for: Gives the chart for that trip, up to date.
+        charts: Gives the chart for a walker and its fences, up to date.
+        fences: Those of a priced trip.
     """
 
-    def __init__(self, trip: Trip, chart_for: Callable[[Trip], Chart]) -> None:
+    def __init__(
+        self,
+        trip: Trip,
+        charts: Callable[[Walker, tuple[Core, ...] | None], Chart],
+        fences: tuple[Core, ...] | None = None,
+    ) -> None:
         self.done = False
-        self._trip, self._chart_for = trip, chart_for
-        self._labels = 0
+        self.trip, self.fences, self._charts = trip, fences, charts
+        self._labels = self._spent = self._until = 0
+        self._stints: Iterator[int] | None = None
         self._tolls: Tolls | None = None
         goals, links = trip.goals, trip.walker.links
         self._goals = slice(1, 1 + len(goals))
@@ -53,69 +61,87 @@ class Exploration:
             ends["other"][1::2] = np.where([link.both_ways for link in links], rows, -1)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_tolls": None}
+        return {**vars(self), "_tolls": None, "_stints": None}
 
     def advance(self, effort: int) -> int:
         """As a `Search` does."""
-        if self._trip.prices is not None:
-            self.done = True
-            return self._explore_priced()
+        if self.trip.prices is not None:
+            return self._advance_priced(self.trip.prices, effort)
         before, whole = self._labels, effort >= UNLIMITED
         self._labels = UNLIMITED if whole else before + max(effort // _PER_LABEL, 1)
         # What other searches have found out shortens this one, so it serves only where the effort is no matter.
-        ends = [(link.a, link.b, link.both_ways) for link in self._trip.walker.links]
+        ends = [(link.a, link.b, link.both_ways) for link in self.trip.walker.links]
         links = hash(repr(ends)) | 1 if whole and not self._keen else 0
-        chart = self._explore(self._trip.limit, links)
+        chart = self._explore(links)
         return _TO_BEGIN * (not before) + _PER_LABEL * max(
             int(chart.state["useful" if whole else "labels"]) - before, 1
         )
 
-    def _explore(self, limit: float, links: int = 0) -> Chart:
-        chart = self._chart_for(self._trip)
+    def _explore(self, links: int) -> Chart:
+        trip = self.trip
+        chart, hurries = self._charts(trip.walker, None), len(trip.goals) == 1 and trip.limit == math.inf
         while True:
             begin, chart.searcher = chart.searcher is not self, self
-            chart.state["limit"], chart.state["priced"] = limit, 0
+            chart.state["limit"], chart.state["priced"], chart.state["hurries"] = trip.limit, 0, hurries
             self.done = search.explore(chart.terrain, chart.tables, self.places, begin, self._labels, links)
             if not chart.make_room():
                 self._cut = bool(chart.state["cut"])
                 return chart
 
-    def _explore_priced(self) -> int:
-        """Search, price all that the search came by, and search again, until the routes hold nothing unpriced."""
-        trip, places = self._trip, self.places
-        assert trip.prices is not None
-        chart, spent = self._chart_for(trip), 0
-        chart.searcher, tolls = None, Tolls(chart, trip.prices)
+    def _advance_priced(self, prices: Prices, effort: int) -> int:
+        chart, before = self._charts(self.trip.walker, self.fences), self._spent
+        self._until, chart.busy = before + max(effort, 1), True
+        try:
+            while True:
+                if chart.searcher is not self or self._stints is None:
+                    chart.searcher, self._stints, self.done = self, self._priced_stints(chart, prices), False
+                self._spent = next(self._stints)
+                if not chart.make_room() and (self.done or self._spent >= self._until):
+                    return max(self._spent - before, 1)
+        finally:
+            chart.busy = False
+
+    def _priced_stints(self, chart: Chart, prices: Prices) -> Iterator[int]:
+        """Search, price all that the search came by, and search again, until the routes hold nothing unpriced.
+
+        After each stint, which stops at `_until`, it gives all the effort so far.
+        """
+        trip, places, state = self.trip, self.places, chart.state
+        tolls, spent, sure = Tolls(chart, prices), 0, False
         limit = math.inf if tolls.forbids(trip.start) else trip.limit
-        while True:
-            chart.state["limit"], chart.state["priced"] = limit, tolls.mark
-            search.explore(chart.terrain, chart.tables, places, True, UNLIMITED, 0)
-            if chart.make_room():
-                tolls, spent = Tolls(chart, trip.prices), 0
-                continue
-            spent += _TO_BEGIN + _PER_LABEL * int(chart.state["labels"])
+        state["limit"], state["priced"], state["hurries"] = limit, tolls.mark, False
+        while not sure:
+            begin, over, spent = True, False, spent + _TO_BEGIN
+            while not over:
+                most = max(-((spent - self._until) // _PER_LABEL), 1)
+                over, begin = search.explore(chart.terrain, chart.tables, places, begin, most, 0), False
+                yield spent + _PER_LABEL * int(state["labels"])
+            spent += _PER_LABEL * int(state["labels"])
             on_floor, by_exit = tolls.unpriced()
             unpriced = {*on_floor.tolist(), *by_exit.tolist()}
             ends = set(places["label"][self._goals].tolist())
             if self._keen and -1 in ends:
                 ends = unpriced
-            if all(unpriced.isdisjoint(self._chain(chart, end).tolist()) for end in ends):
-                break
-            spent += tolls.add(places, on_floor, by_exit)
-        chart.searcher, self._tolls, self._cut = self, tolls, bool(chart.state["cut"])
+            sure = all(unpriced.isdisjoint(self._chain(chart, end).tolist()) for end in ends)
+            while not sure and len(on_floor) + len(by_exit):
+                spent += tolls.add(places, on_floor, by_exit, self._until - spent)
+                on_floor, by_exit = tolls.unpriced()
+                yield spent
+        self._tolls, self._cut = tolls, bool(state["cut"])
         for place in places[self._goals]:
             if tolls.most < place["cost"] < math.inf:
                 place["cost"] = self._route_to(chart, place, Status.FOUND).cost
             if place["cost"] > trip.limit or place["cost"] == math.inf:
                 self._cut |= place["cost"] < math.inf
                 place["cost"], place["label"] = math.inf, -1
-        return spent
+        self.done = True
+        yield spent
 
     def costs(self) -> Floats:
         """Of the route to each goal; NaN where there is none."""
         costs = self.places["cost"][self._goals]
         found: Floats = np.where(costs < math.inf, costs, math.nan)
-        if self._trip.within:
+        if self.trip.within:
             for goal in np.flatnonzero(np.isnan(found)).tolist():
                 route = self.route(goal)
                 found[goal] = route.cost if route.status is Status.FOUND else math.nan
@@ -123,7 +149,7 @@ class Exploration:
 
     def route(self, goal: int) -> Route:
         """To the goal in that row of the trip's."""
-        trip, chart = self._trip, self._chart_for(self._trip)
+        trip, chart = self.trip, self._charts(self.trip.walker, self.fences)
         if chart.searcher is not self:
             self.advance(UNLIMITED)
         place = self.places[1 + goal]
@@ -147,15 +173,13 @@ class Exploration:
         if len(corners) == 1:
             corners = corners[[0, 0]]
         points = chart.in_world(corners["u"], corners["h"])
-        legs = [_PLAIN_LEGS[kind] for kind in corners["kind"][1:].tolist()]
-        special = np.flatnonzero(
-            (corners["by"] >= 0) | (corners["launch_x"] != 0) | (corners["launch_y"] != 0)
-        )
-        for row, (_, _, x, y, kind, by) in zip(special.tolist(), corners[special].tolist(), strict=True):
+        legs = _PLAIN_LEGS[corners["kind"][1:]].tolist()
+        for row in np.flatnonzero(corners["by"] >= 0).tolist():
+            _, _, kind, by = corners[row].item()
             if kind == Kind.LINK:
-                legs[row - 1] = Leg(Kind.LINK, link=self._trip.walker.links[(by - self._goals.stop) // 2])
+                legs[row - 1] = Leg(Kind.LINK, link=self.trip.walker.links[(by - self._goals.stop) // 2])
             else:
-                legs[row - 1] = Leg(legs[row - 1].kind, by, None, (x, y))
+                legs[row - 1] = Leg(Kind.USE, by)
         route = Route(points, float(place["cost"]), status, legs)
         if self._tolls is not None and route.cost > self._tolls.most:
             route.cost = self._tolls.cost_of(route)

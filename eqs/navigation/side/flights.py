@@ -36,6 +36,7 @@ def try_flight(terrain: Terrain, tables: Tables, floor: Row, flight: Row) -> Non
         flown = _try_drop(terrain, end, floor, flight, other, spare, path)
     else:
         flown = _try_jump(terrain, end, floor, flight, other, spare, path)
+        flown = flown or _try_climb(terrain, end, floor, flight, other, path)
     flight.state = SHUT
     if flown:
         open_exit(tables, flight)
@@ -70,11 +71,32 @@ def _try_jump(
             leave, arrive = max(leave, earliest), min(arrive, latest)
             if 0 < arrive - leave <= spare + abs(flight.far_u - flight.near_u):
                 h = height_on(floor, way * leave)
-                span = Span(way * leave, h, way * (arrive - leave), height_on(other, way * arrive) - h)
+                span = Span(way * leave, h, way * (arrive - leave), height_on(other, way * arrive) - h, 0.0)
                 speed = _top_speed(build, min(leave - begins, other_ends - arrive))
-                lift = jump_lift(terrain, 0, end, span, speed)
+                lift = jump_lift(terrain, 0, end, span, speed, 0.0)
                 if lift == lift and _fly(build, floor, flight, other, span, lift, path):
                     return True
+    return False
+
+
+@inner
+def _try_climb(terrain: Terrain, end: int, floor: Row, flight: Row, other: Row, path: Row) -> bool:
+    """Where there is no room to step back for an arc: straight up beside a ledge, and across once it is level."""
+    build, way, ledge = terrain.builds[0], flight.way, terrain.obstacles[other.row]
+    (begins, ends), (other_begins, other_ends) = ends_of(floor, way), ends_of(other, way)
+    side = ledge.x0 if way > 0 else -ledge.x1
+    leave = max(min(side, ends) - 2 * build.margin, begins + build.margin)
+    h = height_on(floor, way * leave)
+    for inset in (build.width / 2, build.margin):
+        arrive = min(other_begins + inset, (other_begins + other_ends) / 2)
+        climb = height_on(other, way * arrive) - h
+        if leave < min(side - build.clearance, ends) and climb > build.step:
+            span = Span(way * leave, h + climb, way * (arrive - leave), 0.0, climb)
+            # It gains all its speed in the air.
+            gained = _GRIP * build.accel * flight_time(build, 4 * max(build.jump - climb, build.touch)) / 3
+            lift = jump_lift(terrain, 0, end, span, min(gained, _top_speed(build, other_ends - arrive)), 0.0)
+            if lift == lift and _fly(build, floor, flight, other, span, lift, path):
+                return True
     return False
 
 
@@ -96,7 +118,7 @@ def _try_drop(
         depth = h - height_on(other, way * arrive)
         if arrive != tried and arrive > leave and 0 < depth <= build.drop + build.touch:
             tried, speed = arrive, min(fastest, _top_speed(build, other_ends - arrive))
-            span = Span(way * leave, h, way * (arrive - leave), -depth)
+            span = Span(way * leave, h, way * (arrive - leave), -depth, 0.0)
             in_reach = arrive - leave <= speed * flight_time(build, depth) * (1 + 1e-9)
             clear = in_reach and lowest_lift(terrain, 0, end, span, depth, depth) == depth
             if clear and _fly(build, floor, flight, other, span, depth, path):
@@ -116,12 +138,17 @@ def _fly(build: Row, floor: Row, flight: Row, other: Row, span: Span, lift: floa
     """Make a clear flight the exit's path, if its landing will hold."""
     # A controller may have only one height of jump.
     if not bears(
-        build, other, span.u + span.run, build.jump * (flight.kind != DROP) - span.rise, build.width
+        build,
+        other,
+        span.u + span.run,
+        build.jump * (flight.kind != DROP) - span.climb - span.rise,
+        build.width,
     ):
         return False
     runway = flight.way * (span.run / flight_time(build, lift)) ** 2 / (2 * _GRIP * build.accel)
-    path.u, path.h, path.run, path.rise, path.lift = span.u, span.h, span.run, span.rise, lift
-    path.from_u = clamp(span.u - runway, floor.u0, floor.u1)
+    path.u, path.h, path.climb = span.u, span.h - span.climb, span.climb
+    path.run, path.rise, path.lift = span.run, span.rise, lift
+    path.from_u = span.u if span.climb else clamp(span.u - runway, floor.u0, floor.u1)
     path.to_u = clamp(span.u + span.run + runway, other.u0, other.u1)
     run_up = distance(span.u - path.from_u, span.h - height_on(floor, path.from_u))
     run_out = abs(path.to_u - span.u - span.run) * distance(1.0, other.slope)

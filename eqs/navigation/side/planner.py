@@ -12,14 +12,14 @@ from eqs.geometry.cores import Core
 from eqs.geometry.geometry import Geometry
 from eqs.geometry.tables import clutter_bound
 from eqs.navigation.changes import keep_recent
-from eqs.navigation.pricing import forbidden
 from eqs.navigation.route import Route, Status
 from eqs.navigation.side import standing, tracing
 from eqs.navigation.side.build import build_of
 from eqs.navigation.side.chart import Chart
 from eqs.navigation.side.exploration import Exploration
-from eqs.navigation.side.survey import Survey, survey
-from eqs.navigation.trip import Trip, Walker
+from eqs.navigation.side.fences import fences_for
+from eqs.navigation.side.overview import Overview, overview
+from eqs.navigation.trip import UNLIMITED, Trip, Walker
 
 MOST_CHARTS = 16
 """Of each kind: those that walkers share, and those that leave out or add some body or zone."""
@@ -51,36 +51,32 @@ class SidePlanner:
         chart = self.chart(walker)
         return standing.layout(chart.terrain, *centre, min(reach + chart.build["height"], FAR))
 
-    def survey(self, start: Point, walker: Walker, low: Point, high: Point) -> Survey:
+    def survey(self, start: Point, walker: Walker, low: Point, high: Point) -> Overview:
         """The floors in the box between two corners, and how a walker gets to them from `start`."""
-        return survey(self.chart(walker), start, walker, low, high)
+        return overview(self.chart(walker), start, walker, low, high)
 
-    def chart(self, walker: Walker, zones: tuple[Core, ...] | None = None) -> Chart:
+    def chart(self, walker: Walker, fences: tuple[Core, ...] | None = None) -> Chart:
         """Up to date, as of the world's last refresh.
 
-        Priced searches give `zones`, if only none. So they have charts apart, and a price may itself need a route.
+        Priced searches give `fences`, if only none, so they have charts apart.
         """
         physics = self._geometry.physics
         ignore = tuple(slot for slot in walker.ignore if self.is_scenery(slot, walker))
         walker = walker._replace(ignore=ignore, links=())
-        key = walker, zones, physics.gravity, physics.slop
-        kept = self._private if ignore or walker.around or zones else self._shared
-        chart = kept.pop(key) if key in kept else Chart(self._geometry, walker, zones or ())
+        key: object = walker, fences, physics.gravity, physics.slop
+        kept = self._private if ignore or walker.around or fences else self._shared
+        while key in kept and kept[key].busy:  # A price may itself need a route.
+            key = (key,)
+        chart = kept.pop(key) if key in kept else Chart(self._geometry, walker, fences or ())
         keep_recent(kept, key, chart, MOST_CHARTS)
         chart.follow()
         return chart
 
-    def chart_for(self, trip: Trip) -> Chart:
-        """With a fence round each forbidden shape that the start is outside, so that routes can jump it."""
+    def fences(self, trip: Trip, roomy: bool) -> tuple[Core, ...] | None:
+        """As `chart` takes them, and `fences_for` makes them."""
         if trip.prices is None:
-            return self.chart(trip.walker)
-        build = build_of(trip.walker, self._geometry)[0]
-        (x, y), feet = trip.start, float(build["foot"] - build["margin"])
-        dx, dy = -feet * float(build["up_x"]), -feet * float(build["up_y"])
-        outside = [forbidden(trip.prices, (x + share * dx, y + share * dy)) for share in (0.0, 0.5, 1.0)]
-        return self.chart(
-            trip.walker, tuple(zone for zone in outside[0] if zone in outside[1] and zone in outside[2])
-        )
+            return None
+        return fences_for(trip, trip.prices, build_of(trip.walker, self._geometry)[0], roomy)
 
     def has_crates(self, walker: Walker) -> bool:
         """Whether there is anything that the walker might push."""
@@ -99,14 +95,14 @@ class SidePlanner:
 class SideSearch:
     """An `eqs.navigation.trip.Search`. One exploration serves all the goals, but for two cases.
 
-    A goal that is scenery is in the others' way, so each has its own. And a walker that pushes crates does so only
-    for the goals to which it has no other way.
+    A goal that is scenery is in the others' way, so each has its own. And some things a walker does only for the
+    goals to which it has no other way: it brushes what is forbidden, and it pushes crates.
     """
 
     def __init__(self, planner: SidePlanner, trip: Trip) -> None:
         self.done = False
         self._planner, self._trip = planner, trip
-        self._waiting: list[tuple[list[int], Trip, Exploration]] = []
+        self._waiting: list[tuple[list[int], Exploration]] = []
         self._finished: list[tuple[list[int], Exploration]] = []
 
     def advance(self, effort: int) -> int:
@@ -114,34 +110,41 @@ class SideSearch:
             self._divide()
         spent = 0
         while self._waiting and (not spent or spent < effort):
-            rows, trip, exploration = self._waiting[-1]
-            spent += exploration.advance(effort)
+            rows, exploration = self._waiting[-1]
+            spent += exploration.advance(effort if effort >= UNLIMITED else effort - spent)
             if exploration.done:
-                self._waiting.pop()
-                self._finished.append((rows, exploration))
-                if self._trip.walker.pushes and not trip.walker.pushes:
-                    lost = [rows[goal] for goal in np.flatnonzero(np.isnan(exploration.costs())).tolist()]
-                    if lost and self._planner.has_crates(trip.walker):
-                        self._queue(lost, trip.walker._replace(pushes=True))
+                self._finished.append(self._waiting.pop())
+                if self._trip.walker.pushes or exploration.fences:
+                    self._try_again(rows, exploration)
         self.done = not self._waiting
         return spent
 
     def _divide(self) -> None:
         walker, slots = self._trip.walker, self._trip.goals["slot"].tolist()
         walker, together = walker._replace(pushes=False) if walker.pushes else walker, list(range(len(slots)))
+        fences = self._planner.fences(self._trip, roomy=True)
         if max(slots, default=-1) >= 0:
             apart = {row for row in together if self._planner.is_scenery(slots[row], walker)}
             together = [row for row in together if row not in apart]
             for row in sorted(apart):
-                self._queue([row], walker._replace(ignore=(*(walker.ignore or (-1,)), slots[row])))
-        self._queue(together, walker)
+                self._queue([row], walker._replace(ignore=(*(walker.ignore or (-1,)), slots[row])), fences)
+        self._queue(together, walker, fences)
 
-    def _queue(self, rows: list[int], walker: Walker) -> None:
+    def _try_again(self, rows: list[int], failed: Exploration) -> None:
+        """For the goals that it did not reach, with fewer scruples."""
+        if lost := [rows[goal] for goal in np.flatnonzero(np.isnan(failed.costs())).tolist()]:
+            walker, fences = failed.trip.walker, self._planner.fences(self._trip, roomy=False)
+            if fences != failed.fences:
+                self._queue(lost, walker, fences)
+            elif self._trip.walker.pushes and not walker.pushes and self._planner.has_crates(walker):
+                self._queue(lost, walker._replace(pushes=True), fences)
+
+    def _queue(self, rows: list[int], walker: Walker, fences: tuple[Core, ...] | None) -> None:
         trip = self._trip
         if len(rows) < len(trip.goals) or walker is not trip.walker:
             trip = trip._replace(goals=trip.goals[rows], walker=walker)
         if rows:
-            self._waiting.append((rows, trip, Exploration(trip, self._planner.chart_for)))
+            self._waiting.append((rows, Exploration(trip, self._planner.chart, fences)))
 
     def costs(self) -> Floats:
         if len(self._finished) == 1:

@@ -31,6 +31,9 @@ from eqs.navigation.side.terrain import Terrain, floor_velocity
 
 _MOST_CLOSURES = 62
 _NEAR = 30  # In heights of the walker.
+_PATIENCE = 80
+"""The labels after which a search for one far goal hurries."""
+_LEAST_HASTE, _MOST_HASTE = 0.1, 0.7
 
 
 @kernel
@@ -70,6 +73,8 @@ def explore(terrain: Terrain, tables: Tables, places: Places, begin: bool, most:
     while state.entries and not state.full and queue[1].key < state.worst:
         if state.labels >= most:
             return False
+        if state.hurries and state.labels >= _PATIENCE and not state.haste:
+            _hurry(terrain, tables)
         pop(queue, state.entries)
         state.entries, state.passed = state.entries - 1, max(state.passed, queue[0].key)
         cost, parent, via, tried = queue[0].cost, queue[0].label, queue[0].via, queue[0].tried
@@ -101,6 +106,7 @@ def _begin(terrain: Terrain, tables: Tables, places: Places, recall: bool) -> No
     state.labels = state.entries = state.missing = state.cut = state.useful = 0
     state.u0 = state.h0 = state.cap = state.worst = math.inf
     state.u1 = state.h1 = state.passed = -math.inf
+    state.haste = 0.0
     for number in range(len(places)):
         place = places[number]
         locate(terrain, tables, place)
@@ -142,6 +148,29 @@ def _to_go(state: Row, u: float, h: float) -> float:
 
 
 @inner
+def _key(build: Row, state: Row, cost: float, to_go: float) -> float:
+    key: float = cost + to_go + state.haste * max(to_go - _NEAR * build.height / 3, 0.0)
+    return key
+
+
+@inner
+def _hurry(terrain: Terrain, tables: Tables) -> None:
+    """Arcs are so much longer than the distance that they cover that A* would go on to try the whole level. So
+    expect the rest of the way, but for the last of it, to wind a little more than the best so far does."""
+    state, queue, start = tables.states[0], tables.queue, tables.labels[0]
+    whole, gained, cost = _to_go(state, start.u, height_on(tables.floors[start.floor], start.u)), 0.0, 1.0
+    for label in tables.labels[: state.labels]:
+        nearer = whole - _to_go(state, label.u, height_on(tables.floors[label.floor], label.u))
+        if nearer > gained:
+            gained, cost = nearer, label.cost
+    state.haste = min(cost / gained - 1 + _LEAST_HASTE, _MOST_HASTE)
+    for count in range(state.entries):
+        queue[0] = queue[count + 1]
+        queue[0].key = _key(terrain.builds[0], state, queue[0].cost, queue[0].key - queue[0].cost)
+        push(queue, count)
+
+
+@inner
 def walk_cost(tables: Tables, floor: Row, u: float, to_u: float) -> float:
     if floor.priced and floor.priced == tables.states[0].priced:
         return abs(_toll(tables, floor, to_u) - _toll(tables, floor, u))
@@ -180,7 +209,10 @@ def _offer(
     if _is_bettered(terrain, tables, floor, u, cost):
         return
     h = height_on(floor, u)
-    entry.key, entry.tie = cost + _to_go(state, u, h), u + math.pi * h + math.e * cost
+    entry.key, entry.tie = (
+        _key(terrain.builds[0], state, cost, _to_go(state, u, h)),
+        u + math.pi * h + math.e * cost,
+    )
     entry.cost, entry.label, entry.via, entry.tried = cost, label, via, tried
     if entry.key > state.limit * (1 + ALIKE):
         state.cut = 1

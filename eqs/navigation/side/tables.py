@@ -41,7 +41,7 @@ EXIT = np.dtype(
 
 PATH = _table(
     "from_u to_u length "  # Where the walker leaves one floor and has the next, run-up and run-out included.
-    "u h run rise lift "  # The flight between.
+    "u h climb run rise lift "  # The flight between: straight up, and then an arc.
     "toll",
     "priced",  # The search for which that is its cost.
 )
@@ -67,10 +67,12 @@ ENTRY = _table("key tie cost", "label via tried")
 
 STATE = _table(
     "limit worst cap u0 h0 u1 h1 "  # No goal costs more than `worst`. The box holds them all.
+    "haste "  # The share by which it then overrates what is still to go.
     "passed",  # The highest key so far: a goal that costs less is final.
     "epoch scenery "  # The epoch moves on when the hash of the scenery changes.
     "floors exits paths waste full "  # The rows in use, those that are void, and whether a table has run out.
     "age closures links "  # A closure is all that could be reached from some start, with those links.
+    "hurries "  # Whether a long search may give up the very cheapest route for one that it finds sooner.
     "visit priced labels entries missing cut useful",
 )
 

@@ -16,6 +16,7 @@ FORBIDDEN = 1e6
 """The price that stands for a ban. It is finite so that whoever is inside can leave, by the shortest way."""
 
 _MOST_SAMPLES = 4096
+_PER_FLOOR, _PER_EXIT = 8, 30  # Efforts. Each sample takes 1 more.
 
 
 class Tolls:
@@ -39,13 +40,18 @@ class Tolls:
             tables.paths["priced"][tables.exits["path"][labels["via"][by_exit]]] != self.mark
         ]
 
-    def add(self, places: Places, on_floor: Ints, by_exit: Ints) -> int:
-        """Price those, in one batch. Returns how many stretches that took."""
+    def add(self, places: Places, on_floor: Ints, by_exit: Ints, effort: int) -> int:
+        """Price the first of those, in one batch, until about this effort is spent. Returns how much was."""
         chart, tables = self._chart, self._chart.tables
-        numbers = np.unique(tables.labels["floor"][on_floor])
-        floors = tables.floors[numbers]
-        widths = floors["u1"] - floors["u0"]
+        numbers = tables.labels["floor"][on_floor]
+        numbers = numbers[np.sort(np.unique(numbers, return_index=True)[1])]
+        widths = tables.floors["u1"][numbers] - tables.floors["u0"][numbers]
         samples = np.clip(np.ceil(widths / self._spacing), 1, _MOST_SAMPLES).astype(np.int64)
+        efforts = np.concatenate([samples + _PER_FLOOR, np.full(len(by_exit), _PER_EXIT)]).cumsum()
+        count = min(int(efforts.searchsorted(effort)) + 1, len(efforts))
+        by_exit = by_exit[: max(count - len(numbers), 0)]
+        numbers, widths, samples = numbers[:count], widths[:count], samples[:count]
+        floors = tables.floors[numbers]
         owner, firsts = np.arange(len(floors)).repeat(samples), samples.cumsum() - samples
         steps = np.arange(len(owner)) - firsts[owner]
         runs = (steps[:, None] + (0, 1)) * (widths / samples)[owner, None]
@@ -65,7 +71,7 @@ class Tolls:
         tables.floors["tolls"][numbers] = len(tables.tolls) + firsts + np.arange(len(floors))
         tables.floors["samples"][numbers], tables.floors["priced"][numbers] = samples, self.mark
         chart.tables = tables._replace(tolls=np.concatenate([tables.tolls, *sums]))
-        return len(ends)
+        return int(efforts[count - 1])
 
     def forbids(self, point: Point) -> bool:
         return bool(np.isinf(self._prices.at(np.array([point], np.float64))[0]))

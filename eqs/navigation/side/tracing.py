@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from eqs.base.compiled import Ints, Matrix, Row, inner, kernel
 from eqs.navigation.route import Kind
-from eqs.navigation.side.arcs import LEGS, Span, flight_time, height_at
-from eqs.navigation.side.build import clamp, distance, to_frame, to_world
+from eqs.navigation.side.arcs import LEGS, Span, height_at
+from eqs.navigation.side.build import clamp, distance, to_frame
 from eqs.navigation.side.floors import SLIVER
 from eqs.navigation.side.motion import fall, ground, is_clear
 from eqs.navigation.side.places import in_view, is_underfoot, take_off_point
@@ -21,7 +21,7 @@ ON_FOOT, USING, LINKED, DROPPING, JUMPING = map(int, Kind)
 
 CORNER = np.dtype(
     [
-        *[(name, "f8") for name in ("u", "h", "launch_x", "launch_y")],
+        *[(name, "f8") for name in ("u", "h")],
         ("kind", "i8"),  # Of the leg that ends here, as the rest is.
         ("by", "i8"),  # The slot of the door, or the place at which the link begins.
     ]
@@ -69,7 +69,7 @@ def trace(terrain: Terrain, tables: Tables, places: Places, chain: Ints, to_u: f
 @inner
 def _add(out: Corners, count: int, u: float, h: float, kind: int, by: int) -> int:
     corner = out[min(count, len(out) - 1)]
-    corner.u, corner.h, corner.kind, corner.by, corner.launch_x, corner.launch_y = u, h, kind, by, 0.0, 0.0
+    corner.u, corner.h, corner.kind, corner.by = u, h, kind, by
     return min(count + 1, len(out))
 
 
@@ -124,11 +124,8 @@ def _extend(build: Row, out: Corners, count: int, u: float, h: float, kind: int,
 
 @inner
 def _add_fall(terrain: Terrain, out: Corners, count: int, vu: float, vh: float) -> int:
-    start = count
     for point in range(1, fall(terrain, 0, out[count - 1].u, out[count - 1].h, vu, vh)[1]):
         count = _add(out, count, terrain.trail[point, 0], terrain.trail[point, 1], DROPPING, -1)
-    if start < count:
-        out[start].launch_x, out[start].launch_y = to_world(terrain.builds[0], vu, vh)
     return count
 
 
@@ -136,15 +133,11 @@ def _add_fall(terrain: Terrain, out: Corners, count: int, vu: float, vh: float) 
 def _add_flight(terrain: Terrain, out: Corners, count: int, exit_kind: int, flight: Row) -> int:
     if exit_kind == FALL:
         return _add_fall(terrain, out, count, 0.0, 0.0)
-    build, start, span = terrain.builds[0], count, Span(flight.u, flight.h, flight.run, flight.rise)
-    kind, time = JUMPING if exit_kind == JUMP else DROPPING, flight_time(build, flight.lift)
-    for leg in range(1, LEGS + 1):
+    span = Span(flight.u, flight.h + flight.climb, flight.run, flight.rise, flight.climb)
+    kind = JUMPING if exit_kind == JUMP else DROPPING
+    for leg in range(0 if flight.climb else 1, LEGS + 1):
         count = _add(
             out, count, span.u + span.run * leg / LEGS, height_at(span, flight.lift, leg / LEGS), kind, -1
-        )
-    if start < count:
-        out[start].launch_x, out[start].launch_y = to_world(
-            build, span.run / time, (span.rise + flight.lift) / time
         )
     return count
 

@@ -19,7 +19,7 @@ from eqs.navigation.side.tables import Floors
 from eqs.navigation.trip import UNLIMITED, Trip, Walker
 
 
-class Survey(NamedTuple):
+class Overview(NamedTuple):
     """All in the world's own coordinates, and about the walker's position."""
 
     floors: Matrix
@@ -32,14 +32,14 @@ class Survey(NamedTuple):
     """For each floor that is just out of reach: its best try from the nearest that is not, and what is wrong."""
 
 
-def survey(chart: Chart, start: Point, walker: Walker, low: Point, high: Point) -> Survey:
+def overview(chart: Chart, start: Point, walker: Walker, low: Point, high: Point) -> Overview:
     """Of the floors in the box between two corners."""
     box = framed(np.array([low, high, (low[0], high[1]), (high[0], low[1])], np.float64), chart.up)
     (u0, h0), (u1, h1) = box.min(axis=0).tolist(), box.max(axis=0).tolist()
     # A goal that has no floor, and will take the nearest, leads the search to every floor.
     x, y = np.array(chart.up) * 1e9 * chart.build["height"] + start
     nowhere = from_rows([(x, y, 0.0, 0, -1, -1, 0)])
-    exploration = Exploration(Trip(start, nowhere, walker, partial=True), lambda _: chart)
+    exploration = Exploration(Trip(start, nowhere, walker, partial=True), lambda *_: chart)
     while True:
         exploration.advance(UNLIMITED)
         numbers = np.empty(len(chart.tables.floors), np.int64)
@@ -56,7 +56,7 @@ def survey(chart: Chart, start: Point, walker: Walker, low: Point, high: Point) 
         if len(flown := np.flatnonzero(corners["kind"] >= Kind.DROP)):
             corners = corners[flown[0] - 1 : flown[-1] + 1]
             arcs.append((Kind(corners["kind"][1]), chart.in_world(corners["u"], corners["h"])))
-    return Survey(
+    return Overview(
         chart.in_world(ends, heights), reached, arcs, _misses(chart, floors, ends, heights, reached)
     )
 
