@@ -13,6 +13,7 @@ from eqs.steering.surroundings import pair
 from eqs.steering.table import Walkers
 from physics_bridge import push
 from physics_bridge.mirror import Mirror, read_bodies
+from physics_bridge.versions import may_have_handlers
 
 _FRAME = 1 / 60
 """The length of step to reckon with until one has been seen."""
@@ -139,7 +140,7 @@ class PymunkMotors:
 
     @property
     def probe(self) -> bool:
-        return bool(getattr(self._mirror.space, "_handlers", True))
+        return may_have_handlers(self._mirror.space)
 
     @property
     def damping(self) -> float:

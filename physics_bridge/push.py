@@ -21,6 +21,7 @@ PUSH = np.dtype(
         *((name, "f8") for name in ("seen_x", "seen_y")),  # The velocity when that was added.
         *((name, "f8") for name in ("aim_x", "aim_y")),  # The velocity that it was to give.
         *((name, "f8") for name in ("from_x", "from_y")),  # Where it was to take effect.
+        *((name, "f8") for name in ("hover_x", "hover_y")),  # Where an idle flyer is held.
         ("boost", "f8"),  # Speed added to each push, to make up for what drag takes before the next.
         ("spin", "f8"),
         ("quiet", "f8"),  # Seconds since the body was last written to.
@@ -78,10 +79,11 @@ def plan_writes(
     The next `step` is expected to be that long, and the order to hold for `span`. The space has been stepped for
     `passed` seconds since the last order. A body that is left alone for `doze` seconds may fall asleep.
     """
-    count = 0
+    count, sag = 0, length(gravity_x, gravity_y) * span * span
     for slot in slots:
         walker, push = walkers[slot], pushes[slot]
-        if walker.state == IDLE or walker.state == LINKED or walker.driven:
+        hovers = walker.state == IDLE and walker.flies and walker.mass > 0 and sag > 0
+        if (walker.state == IDLE and not hovers) or walker.state == LINKED or walker.driven:
             continue
         vx, vy = poses[slot, VX], poses[slot, VY]
         if passed:
@@ -100,16 +102,19 @@ def plan_writes(
             own_x, own_y = _own_share(vx, vy, push.aim_x, push.aim_y)
             if length(vx - own_x, vy - own_y) > KNOCK * walker.speed + push.boost and not walker.knocked:
                 walker.knocked, count = True, _write(writes, count, slot, WEIGH, 0.0, 0.0)
-            if not hedged:
+            if not (hedged or hovers):
                 _learn_drag(walker, push, x, y, vx, vy, passed)
         push.seen_x, push.seen_y, push.from_x, push.from_y, push.begun = vx, vy, x, y, 1
         if walker.event == ARRIVED or walker.event == STUCK or walker.event == HALTED:
             push.aim_x, push.aim_y = vx, vy
             continue
-        dx, dy = _change(walker, push, vx, vy, span)
-        # Half of a frame's fall is made up for ahead, and the rest has shown in the velocity.
-        if walker.flies:
-            dx, dy = dx - gravity_x * (span + step) / 2, dy - gravity_y * (span + step) / 2
+        # A flyer falls between pushes, so its speed over a whole frame is not what it has at the end of one.
+        fall_x, fall_y = gravity_x * walker.flies, gravity_y * walker.flies
+        dx, dy = _change(walker, push, vx - fall_x * (span - step) / 2, vy - fall_y * (span - step) / 2, span)
+        dx, dy = dx - fall_x * span, dy - fall_y * span
+        if hovers:
+            back_x, back_y = _way_back(push, x, y, sag)
+            dx, dy, push.boost = dx + back_x / (2 * span), dy + back_y / (2 * span), 0.0
         if length(dx, dy) < 1e-6 * walker.speed + 1e-4 * length(vx, vy):
             dx = dy = 0.0
         force_x, force_y = dx * walker.mass / step, dy * walker.mass / step
@@ -120,6 +125,14 @@ def plan_writes(
     for write in writes[:count]:
         kinds |= 1 << write.kind
     return count, kinds
+
+
+@inner
+def _way_back(push: Row, x: float, y: float, sag: float) -> tuple[float, float]:
+    """To where a flyer hovers. It would creep if the game gave it a gravity of its own, but it may be moved."""
+    if not length(push.hover_x - x, push.hover_y - y) < 8 * sag:
+        push.hover_x, push.hover_y = x, y
+    return push.hover_x - x, push.hover_y - y
 
 
 @inner

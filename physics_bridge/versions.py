@@ -19,6 +19,11 @@ def shapes_of(body: Body) -> Iterable[Shape]:
     return sorted(body.shapes, key=operator.attrgetter("_id")) if SIX else body.shapes
 
 
+def may_have_handlers(space: Space) -> bool:
+    """pymunk has no public way to ask. A version that keeps them elsewhere is taken to have some."""
+    return bool(getattr(space, "_handlers", True))
+
+
 def on_collision(space: Space, a: int | None = None, b: int | None = None, **handlers: Handler) -> None:
     """Set the `begin` and `pre_solve` handlers of two collision types, of one with any other, or of all."""
     if not SIX:

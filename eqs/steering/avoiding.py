@@ -9,6 +9,7 @@ import math
 from eqs.base.compiled import Ints, Row, inner
 from eqs.geometry.convex import point_distance, ray_entry
 from eqs.geometry.tables import Level
+from eqs.steering.dear_ground import run_on_cheap
 from eqs.steering.following import braking_speed, length
 from eqs.steering.surroundings import Neighbours
 from eqs.steering.table import WALKING, Walkers
@@ -113,6 +114,8 @@ def avoid(level: Level, walkers: Walkers, walker: Row, near: Neighbours, walls: 
             worth = gain * (_WRONG_HAND if sin < 0 else 1.0)
             dx, dy = way_x * cos - way_y * sin, way_x * sin + way_y * cos
             free, _ = run_among(near, dx, dy, speed, far, best / worth)
+            if free * worth > best:
+                free = run_on_cheap(walker, dx, dy, free)
             if free * worth > best and len(walls):
                 free = run_between(level, walls, walker.x, walker.y, walker.inner_radius, dx, dy, free)
                 aside = min(free, past)  # From there, it must be able to get abreast of whom it goes round.

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from eqs.base.compiled import Row, inner
 from eqs.geometry.convex import gap, point_distance, separation
 from eqs.geometry.tables import VX, VY, Blocking, Corners, X, Y, passes_filter
+from eqs.steering.dear_ground import is_dear_beside
 from eqs.steering.following import braking_speed, length
 from eqs.steering.surroundings import (
     LOOSE,
@@ -33,7 +34,7 @@ BOUND = np.dtype(
         # The velocity along (nx, ny) is at most the speed.
         *((name, "f8") for name in ("nx", "ny", "speed")),
         ("gap", "f8"),
-        ("shape", "i8"),  # -1 for a forbidden zone.
+        ("shape", "i8"),  # -1 for a forbidden zone, or dear ground.
         ("own", "i8"),  # The walker's shape, or -1 for its disc.
         # A wall's bound holds only once a move would end in the wall: seams make false ones.
         ("holds", "i8"),
@@ -111,6 +112,11 @@ def find_bounds(
                 bound, count = bounds[count], count + 1
                 bound.gap, bound.nx, bound.ny, bound.shape, bound.holds = apart, nx, ny, -1, 1
                 bound.speed = max(apart - _GENTLY * walker.radius, 0.0) / span
+    for side in (1.0, -1.0):
+        if walker.mapped and 0 < count < MOST_BOUNDS and is_dear_beside(walker, 0.0, 0.0, side):
+            bound, count = bounds[count], count + 1
+            bound.nx, bound.ny, bound.shape, bound.holds = -side * walker.way_y, side * walker.way_x, -1, 1
+            bound.gap = bound.speed = 0.0
     walker.touch_at, walker.close = timing.time + quiet, count > 0
     _sort(bounds[: count + 1], count)
     return count

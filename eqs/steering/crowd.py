@@ -64,6 +64,7 @@ class Crowd:
         if slot not in self._enrolled:
             self._enrolled[slot], self._slots = None, None
             row["slot"], row["post_x"], row["gave_way_to"] = slot, math.nan, -1
+            row["turned_at"] = -math.inf
             row["target"] = row["face_slot"] = row["leader"] = -1
             row["refused"] = row["blocker"] = row["door"] = -1
         if row["state"] == IDLE:
@@ -211,11 +212,11 @@ class Crowd:
             self.around, self.walkers, self.slots, self.points, self._scratch, time, dt, span, lag, probe
         )
 
-    def finish(self) -> list[int]:
+    def finish(self, dt: float) -> list[int]:
         """Turn the walkers' faces. Returns the slots of those that have an event."""
         roster, slots = self._world.roster, self.slots
         count = step.finish(
-            self.around.poses, self.walkers, slots, roster.facings, roster.faced_at, self._told
+            self.around.poses, self.walkers, slots, roster.facings, roster.faced_at, self._told, dt
         )
         return self._told[:count].tolist() if count else []
 

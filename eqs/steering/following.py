@@ -5,6 +5,7 @@ import math
 from eqs.base.compiled import Row, inner
 from eqs.geometry.tables import VX, VY, X, Y
 from eqs.navigation.route import Kind
+from eqs.steering.dear_ground import run_on_cheap
 from eqs.steering.surroundings import Surroundings, as_int, gap_to, is_clear
 from eqs.steering.table import ARRIVED, AT_END, AT_LEG, NEEDS_ROUTE, STRAYED, STUCK, Points
 
@@ -63,8 +64,9 @@ def note_progress(walker: Row, x: float, y: float, time: float, dt: float) -> No
         walker.gained = walker.stalled = 0.0
         if walker.follows:
             walker.progress_at = time
-    else:
+    elif not walker.pauses:
         walker.stalled += dt
+    walker.pauses = False
 
 
 @inner
@@ -138,7 +140,9 @@ def back_to_line(walker: Row, points: Points, stride: float) -> tuple[float, flo
         return walker.way_x, walker.way_y
     dx, dy = (x - before.x) / leg, (y - before.y) / leg
     left = (walker.y - before.y) * dx - (walker.x - before.x) * dy
-    if abs(left) > walker.radius:
+    if (
+        abs(left) > walker.radius or dx * walker.way_x + dy * walker.way_y < 0.7
+    ):  # Or it is beside its corner.
         return walker.way_x, walker.way_y
     sin = min(max(left / stride, -0.7), 0.7)
     cos = math.sqrt(1 - sin * sin)
@@ -185,7 +189,9 @@ def check_route(around: Surroundings, walker: Row, points: Points, time: float) 
             min(walker.to_corner, walker.radius),
         )
         x, y = x - walker.way_x * short, y - walker.way_y * short
-        if not (walker.event or walker.ordered or is_clear(around, walker, x, y, radius)):
+        ahead = walker.to_corner if off > walker.radius else 0.0
+        cheap = run_on_cheap(walker, walker.way_x, walker.way_y, ahead) == ahead
+        if not (walker.event or walker.ordered or (cheap and is_clear(around, walker, x, y, radius))):
             walker.event = STRAYED
 
 

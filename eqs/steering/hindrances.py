@@ -6,8 +6,10 @@ import numpy as np
 
 from eqs.base.checks import Point
 from eqs.parts.generators.patterns import Grid
+from eqs.parts.measures.prices import prices_for
 from eqs.parts.measures.room import Clearance, OccluderDistance
 from eqs.parts.measures.walks import PathDistance
+from eqs.steering.dear_ground import map_ground
 from eqs.steering.goal import Goal
 from eqs.steering.jams import DESPAIR, DETOUR
 from eqs.steering.walk import Walk, row_of
@@ -65,6 +67,14 @@ def go_round(walk: Walk) -> None:
         near = (each for each in steering.crowd.standing_near(blocker.slot) if each.team is not None)
         fixed = (each for each in near if each is blocker or not _would_yield(each, agent))
         steering.routing.go_round(walk, [each for each in fixed if each not in (agent, walk.target.thing)])
+
+
+def map_prices(walk: Walk) -> None:
+    """Find out where it had better not step aside."""
+    agent = walk.agent
+    assert walk.route is not None
+    agent.world.steering.crowd.catch_up()
+    map_ground(row_of(agent), walk.route.points[walk.leg :], prices_for(agent, walk.avoid), agent.world.time)
 
 
 def huddle(walk: Walk) -> None:

@@ -11,6 +11,7 @@ import math
 from eqs.base.compiled import Ints, Row, inner
 from eqs.geometry.tables import VX, VY, Level, X, Y
 from eqs.steering.avoiding import run_among, run_between
+from eqs.steering.dear_ground import run_on_cheap
 from eqs.steering.following import SNAG, corner_of, gives_way, is_there, length
 from eqs.steering.surroundings import Neighbours, Surroundings
 from eqs.steering.table import (
@@ -167,8 +168,16 @@ def _clear_away(
         if other.blocker == leader.slot or other.leader == leader.slot:
             if _press(around, leader, other, time, _NUDGE):
                 leader.rank_until = max(leader.rank_until, time + _NUDGE)
-        elif leader.oncoming and other.leader < 0 and other.stalled > _JAM and leader.rank & 255:
+        elif leader.oncoming and leader.rank & 255 and _is_held_up(other, leader.rank):
             _lead(other, leader.rank - 1, True, time)
+
+
+@inner
+def _is_held_up(walker: Row, rank: int) -> bool:
+    """By a jam, or by a right of way that is newer than that rank."""
+    if gives_way(walker):
+        return bool(walker.rank >> 8 > rank >> 8)
+    return bool(walker.leader < 0 and walker.stalled > _JAM)
 
 
 @inner
@@ -189,7 +198,9 @@ def _press(around: Surroundings, pusher: Row, other: Row, time: float, hold: flo
 def _outranks(around: Surroundings, pusher: Row, other: Row) -> bool:
     if other.state == IDLE:
         return _may_ask(around, pusher, other)
-    free = other.leader < 0 or other.rank > pusher.rank
+    # Two leaders of one rank must not send it this way and that.
+    taken = gives_way(other) and other.leader != pusher.leader and other.pace > 0
+    free = other.leader < 0 or other.rank > pusher.rank + taken
     return bool(other.state == WALKING and free and other.slot != pusher.leader and not other.grounded)
 
 
@@ -280,7 +291,7 @@ def _find_way_out(
     for turn in range(_WAYS_OUT):
         cos, sin = math.cos(turn * math.tau / _WAYS_OUT), math.sin(turn * math.tau / _WAYS_OUT)
         dx, dy = ahead_x * cos - ahead_y * sin, ahead_x * sin + ahead_y * cos
-        run, _ = run_among(near, dx, dy, walker.speed, stride, 0.0)
+        run, _ = run_among(near, dx, dy, walker.speed, run_on_cheap(walker, dx, dy, stride), 0.0)
         run = (
             run_between(level, walls, walker.x, walker.y, walker.inner_radius, dx, dy, run)
             if run > 0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import math
 from collections.abc import Callable
@@ -52,6 +53,7 @@ class Steering:
         self._world = world
         self._side = SideView(world, self.crowd)
         self._braking: dict[int, Thing] = {}
+        self._hovering: set[int] = set()  # The slots of the flyers, which are held up between walks too.
         self._watchers: dict[Thing, dict[Walk, None]] = {}  # Who meets or faces each thing.
         self._surveys = SurveySchedule()
         self._stepped_at = -math.inf
@@ -66,6 +68,7 @@ class Steering:
             table.STUCK: hindrances.give_up,
             table.HUDDLED: hindrances.huddle,
             table.REVERSED: hindrances.swap,
+            table.NEEDS_MAP: hindrances.map_prices,
         }
 
     @property
@@ -180,7 +183,7 @@ class Steering:
 
     def step(self, dt: float, errors: Errors) -> None:
         """Move all walks on by `dt`."""
-        if self.walks or self._braking:
+        if self.walks or self._braking or (self._hovering and any(self._world.physics.gravity)):
             for walk in self.routing.served():
                 self._serve(walk, self._adopt)
             if dt:
@@ -200,7 +203,7 @@ class Steering:
         if self._side.held:
             self._side.step(dt, span, lag)
         self.motors.drive(crowd.walkers, crowd.slots, span)
-        for slot in crowd.finish():
+        for slot in crowd.finish(dt):
             self._hear(slot)
         for walk in list(self._driven) if self._driven else ():
             if walk not in self.linked:
@@ -278,7 +281,7 @@ class Steering:
         if agent.slot in self.walks:
             self._close(self.walks[agent.slot], "a new walk took its place")
         self._braking.pop(agent.slot, None)
-        self.crowd.enrol(agent)
+        self._enrol(agent)
         self.walkers[agent.slot]["mass"] = mass
         self.walks[agent.slot] = walk
         self._watch(walk)
@@ -340,7 +343,7 @@ class Steering:
         drive = None if walk is None else self._driven.get(walk)
         if walk is not None and thing.gait.drive and not drive:
             self.motors.stop(self.walkers, thing.slot, thing.body)
-        self.crowd.enrol(thing)
+        self._enrol(thing)
         if walk is not None:
             self._unwatch(walk)
             self._watch(walk)
@@ -348,12 +351,25 @@ class Steering:
         if drive is not None and thing.gait.drive is None:
             self._attempt(drive, thing, Wish((0.0, 0.0), thing.facing))
 
+    def _enrol(self, thing: Thing) -> None:
+        self.crowd.enrol(thing)
+        row = self.walkers[thing.slot]
+        if not row["flies"] or row["driven"]:
+            self._hovering.discard(thing.slot)
+        elif thing.slot not in self._hovering:
+            self._hovering.add(thing.slot)
+            if row["state"] == IDLE:
+                with contextlib.suppress(ValueError):  # A static body needs no holding up.
+                    row["mass"] = self.motors.mass(thing.body)
+                self.motors.start(self.walkers, thing.slot)
+
     def _release(self, thing: Thing, reason: str) -> None:
         """Hand a body back to the game."""
         if thing.slot in self.walks:
             self.end(self.walks[thing.slot], reason)
         if self._braking.pop(thing.slot, None):
             self.halt(thing)
+        self._hovering.discard(thing.slot)
         self.crowd.dismiss(thing.slot)
 
     def _watch(self, walk: Walk) -> None:

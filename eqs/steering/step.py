@@ -8,6 +8,7 @@ from eqs.geometry.convex import ray_entry
 from eqs.geometry.tables import ANGLE, VX, VY, Blocking, X, Y, blocks
 from eqs.steering.avoiding import avoid, horizon_of
 from eqs.steering.clearing import Bounds, Timing, ease, find_bounds, share_allowed, slide, stand_off
+from eqs.steering.dear_ground import has_map, needs_map
 from eqs.steering.following import (
     aim,
     back_to_line,
@@ -29,6 +30,7 @@ from eqs.steering.table import (
     HALTED,
     IDLE,
     LINKED,
+    NEEDS_MAP,
     PLANNING,
     STUCK,
     WALKING,
@@ -42,6 +44,11 @@ LOOK = 0.1
 _GOLDEN = (math.sqrt(5) - 1) / 2
 _STILL = 0.2
 """One who is hemmed in, and could only move at this share of its speed, stands."""
+_SHARP = math.cos(math.radians(72))
+_STEADY = 0.5
+"""Seconds after a sharp turn within which nobody can make it take another."""
+_GLANCE = 0.2
+"""Among others, its facing trails its course by about this many seconds."""
 _ASKEW = math.radians(40)
 """A tank that is further off its course than this turns on the spot."""
 
@@ -85,7 +92,7 @@ def steer(
             count = 0
             if time >= walker.touch_at and (walker.pace or walker.vx or walker.vy):
                 count = find_bounds(around, walkers, walker, scratch.bounds, timing, probe)
-            _set_velocity(around, walker, points, scratch.bounds[:count], span, probe)
+            _set_velocity(around, walker, points, scratch.bounds[:count], timing, probe)
 
 
 @inner
@@ -130,7 +137,7 @@ def _look_round(
     span: float,
 ) -> None:
     lapse(walkers, walker, time)
-    yielding = gives_way(walker)
+    yielding, walker.mapped = gives_way(walker), has_map(walker, time)
     if not yielding and (walker.stalled < LOOK or time >= walker.check_at):
         check_route(around, walker, points, time)
     # It looks as far ahead as one who comes toward it starts from. In a throng, the nearest are enough.
@@ -155,6 +162,7 @@ def _look_round(
         contend(around, walkers, walker, points, near, time)
         judge(around, walkers, walker, time, span)
     if busy:  # Those who look after it in this step reckon with its new course.
+        walker.jostled = _STEADY + LOOK
         walker.heading_x, walker.heading_y = _course(walker)
         if walker.accel == math.inf and walker.stalled < LOOK:
             walker.vx, walker.vy = walker.heading_x * walker.pace, walker.heading_y * walker.pace
@@ -163,6 +171,11 @@ def _look_round(
     if walker.stalled > 2 * LOOK and walker.leader < 0 and walker.queued_at == time:
         period = 2 * LOOK
     walker.look_at = time + period - (time + walker.slot * _GOLDEN * 2 * LOOK) % period
+    if (busy or walker.contact >= 0) and needs_map(walker, time, span):
+        walker.event, walker.look_at = walker.event or NEEDS_MAP, time
+        if not walker.mapped:  # It steps aside once it knows where it may.
+            walker.veers, walker.pace = False, 0.0 if yielding else walker.pace
+    walker.contact = -1
 
 
 @inner
@@ -172,9 +185,9 @@ def _course(walker: Row) -> tuple[float, float]:
 
 @inner
 def _set_velocity(
-    around: Surroundings, walker: Row, points: Points, bounds: Bounds, span: float, probe: bool
+    around: Surroundings, walker: Row, points: Points, bounds: Bounds, timing: Timing, probe: bool
 ) -> None:
-    vx = vy = 0.0
+    vx, vy, span = 0.0, 0.0, timing.span
     if walker.state == WALKING:
         speed = (
             walker.pace if gives_way(walker) else min(walker.pace, top_speed(around, walker, points, span))
@@ -193,6 +206,9 @@ def _set_velocity(
         hemmed_in = walker.contact >= 0 and walker.stalled > LOOK and length(vx, vy) < _STILL * walker.speed
         if hemmed_in and not probe:
             vx = vy = walker.pace = 0.0  # Until its next look: it would only tremble.
+    walker.pauses = not _may_go(walker, vx, vy, timing.time)
+    if walker.pauses:
+        vx = vy = 0.0
     if walker.turn_rate:
         vx, vy = _drive_tank(around, walker, vx, vy, span)
     elif walker.accel < math.inf:
@@ -204,6 +220,20 @@ def _set_velocity(
         vx, vy = (vx * share, vy * share) if walker.turn_rate else (slid_x, slid_y)
         walker.contact = contact if contact >= 0 else walker.contact
     walker.vx, walker.vy = vx, vy
+
+
+@inner
+def _may_go(walker: Row, vx: float, vy: float, time: float) -> bool:
+    """Each look chooses afresh, and in a throng the best way changes with each. It waits, rather than dart about."""
+    speed = length(vx, vy)
+    if speed < 0.05 * walker.speed:
+        return True
+    if vx * walker.went_x + vy * walker.went_y < _SHARP * speed:
+        if walker.jostled and time < walker.turned_at + _STEADY:
+            return False
+        walker.turned_at = time
+    walker.went_x, walker.went_y = vx / speed, vy / speed
+    return True
 
 
 @inner
@@ -257,7 +287,7 @@ def _wrapped(angle: float) -> float:
 
 @kernel
 def finish(
-    poses: Matrix, walkers: Walkers, slots: Ints, facings: Floats, faced_at: Floats, told: Ints
+    poses: Matrix, walkers: Walkers, slots: Ints, facings: Floats, faced_at: Floats, told: Ints, dt: float
 ) -> int:
     """Turn the walkers' faces, and list those that have an event. Returns how many there are."""
     count = 0
@@ -266,6 +296,7 @@ def finish(
         if walker.event:
             told[count] = slot
             count += 1
+        walker.jostled = max(walker.jostled - dt, 0.0)
         if walker.state != WALKING:
             continue
         dx = dy = 0.0
@@ -277,7 +308,10 @@ def finish(
             on_the_move = walker.stalled < LOOK and walker.pace > walker.speed / 2 and not walker.grounded
             dx, dy = _course(walker) if on_the_move else (walker.way_x, walker.way_y)
         if 0 < abs(dx) + abs(dy) < math.inf:
-            facings[slot], faced_at[slot] = math.atan2(dy, dx), poses[slot, ANGLE]
+            facing = math.atan2(dy, dx)
+            if walker.jostled and walker.face == FACE_AHEAD and facings[slot] == facings[slot]:
+                facing = _wrapped(facing + _wrapped(facings[slot] - facing) * _GLANCE / (_GLANCE + dt))
+            facings[slot], faced_at[slot] = facing, poses[slot, ANGLE]
     return count
 
 
@@ -339,4 +373,5 @@ def set_out(
     walker.short = points[last].x != walker.planned_x or points[last].y != walker.planned_y
     walker.state, walker.ordered, walker.door = WALKING, False, -1
     walker.look_at, walker.check_at = min(walker.look_at, time + LOOK), time + 4 * LOOK
+    walker.mapped, walker.mapped_at = False, -math.inf  # What is dear depends on the route.
     aim(walker, points)

@@ -21,6 +21,7 @@ ASKED = 8  # While idle, to make way for `pusher`.
 HALTED = 9  # It has finished braking.
 HUDDLED = 10  # It is as near as `blocker`, who was sent to the same place, allows.
 REVERSED = 11  # It has taken the right of way over `blocker`, to whom it last gave way.
+NEEDS_MAP = 12  # Of the dear ground round it.
 
 KNOCK = 0.3
 """A change of velocity by this share of the speed, which no push or drag explains, is a knock."""
@@ -28,6 +29,9 @@ GRIP = 6.0
 """After a knock, a walker regains this many times its speed in a second at most."""
 
 FACE_NOTHING, FACE_AHEAD, FACE_POINT = range(3)
+
+MAP_SIDE = 16
+"""Cells across a walker's map of dear ground."""
 
 
 def _columns(kind: str, names: str) -> list[tuple[str, str]]:
@@ -82,6 +86,14 @@ WALKER = np.dtype(
         *_columns("f8", "heading_x heading_y pace sight"),
         *_columns("i4", "blocker"),  # The slot of the body that it waits for, or -1.
         *_columns("i4", "contact"),  # Of the one that it last ran up against, or -1.
+        *_columns("f8", "went_x went_y"),  # The direction in which it last chose to move.
+        *_columns("f8", "turned_at"),  # When that was last a sharp turn.
+        *_columns("?", "pauses"),  # It stands, since it is too soon for another.
+        *_columns("f8", "jostled"),  # Seconds for which it still counts as having someone in its way.
+        # Its map of dear ground, a bit for each cell; where and when that was made; whether it heeds it.
+        ("dear", "u2", (MAP_SIDE,)),
+        *_columns("f8", "map_x map_y mapped_at"),
+        *_columns("?", "mapped"),
         # Right of way: the lower `rank` has it. A walker that holds it is its own `leader`.
         *_columns("i4", "leader pusher"),
         *_columns("i4", "refused"),  # The slot of the last one that it would not make way for.

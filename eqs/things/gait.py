@@ -66,7 +66,7 @@ class Gait(Value):
         step: Under gravity, the highest lip that it walks over; by default a quarter of its height.
         jump: Under gravity, the height of its jump.
         drop: Under gravity, the farthest that it will fall onto ground.
-        flies: Under gravity it moves freely, as if seen from above, and a walk holds it up.
+        flies: Under gravity it moves freely, as if seen from above, and hovers between walks.
 
     >>> from physics_bridge.testing import scene
     >>> guard = scene("A").agent

@@ -182,3 +182,31 @@ def test_an_ally_on_a_rope_that_collides_is_not_shoved(yard):
     yard.space.add(pymunk.SlideJoint(ally.body, walk.agent.body, (0, 0), (0, 0), 0, 99))
     assert not yard.play(walk)
     assert yard.strayed(ally) == 0
+
+
+def most_in_a_second(events):
+    """Of any one walker, from a table of frames by walkers."""
+    return max(np.convolve(column, np.ones(60)).max() for column in events.T)
+
+
+@pytest.mark.parametrize("unit", [1, 32], ids=["metres", "pixels"])
+@pytest.mark.parametrize("square", [False, True], ids=["discs", "squares"])
+def test_nobody_trembles_in_a_jammed_door(yard, square, unit):
+    for low, high in (0.5, 9), (-9, -0.5):
+        yard.wall((-0.5 * unit, 0.5 * unit), (low * unit, high * unit))
+    walks, motion = [], []
+    for x, y in itertools.product((-5.2, -4, 4.1, 5), (-1, 0.1, 1)):
+        body = pymunk.Body(1, math.inf, yard.kind)
+        body.position = x * unit, y * unit
+        shape = pymunk.Poly.create_box(body, (0.62 * unit,) * 2) if square else pymunk.Circle(body, unit / 3)
+        yard.space.add(body, shape)
+        walks.append(yard.world.walk(yard.world.add(body, team="guards"), (-x * unit, y * unit), 3 * unit))
+    while not all(walk.done for walk in walks):
+        yard.run(1 / 60)
+        motion.append([(complex(*walk.agent.body.velocity) / unit, walk.agent.facing) for walk in walks])
+    assert all(walk.arrived for walk in walks)
+    velocities, facings = np.moveaxis(motion, 2, 0)
+    assert most_in_a_second((velocities[1:] * velocities[:-1].conj()).real < -1) <= 2
+    turns = np.abs(np.diff(np.unwrap(facings.real, axis=0), axis=0))
+    assert most_in_a_second(turns > 1) <= 1
+    assert most_in_a_second(turns) < 6

@@ -133,6 +133,20 @@ def test_stopping_takes_away_only_the_walks_own_speed(make_yard, frames):
     assert body.position.x == pytest.approx(x, abs=0.3)
 
 
+@pytest.mark.parametrize("frames", [0, 1, 3])
+def test_stopping_a_kinematic_body_leaves_it_what_the_game_has_just_added(make_yard, frames):
+    yard = make_yard(pymunk.Body.KINEMATIC)
+    walk = yard.send((0, 0), (50, 0))
+    yard.run(1)
+    body = walk.agent.body
+    body.velocity += 0, 12
+    for _ in range(frames):
+        yard.space.step(1 / 60)
+    walk.cancel()
+    yard.run(0.5)
+    assert body.velocity == pytest.approx((0, 12))
+
+
 @pytest.mark.parametrize("impulse", [(0, 12), (-15, 0)])
 def test_a_knock_throws_a_walker_who_then_goes_on(make_yard, impulse):
     yard = make_yard(DYNAMIC)

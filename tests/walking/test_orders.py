@@ -113,12 +113,13 @@ def test_a_partial_walk_goes_as_near_as_it_can_and_does_not_arrive(yard):
 
 
 def test_many_walks_that_begin_together_are_planned_within_the_budget(yard):
-    yard.wall((2, 3), (-1, 301))
+    for y in range(0, 1000, 10):
+        yard.wall((2, 3), (y - 0.4, y + 8))
     yard.world.budget = Budget(items=500)
-    walks = [yard.send((0, y), (5, y)) for y in range(300)]
+    walks = [yard.send((0, y), (5, y + 0.5)) for y in range(1000)]
     yard.run(1 / 60)
     assert 0 < sum(walk.route is not None for walk in walks) < 100
-    yard.run(4)
+    yard.run(3)
     assert {walk.state for walk in walks} <= {"walking", "waiting", "giving way", "arrived"}
 
 

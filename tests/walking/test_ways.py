@@ -7,7 +7,7 @@ import pymunk
 import pytest
 
 from behavior import Brain, MoveTo, Status
-from eqs import Gait, LineOfSight
+from eqs import Gait, LineOfSight, Measure
 from physics_bridge import Inside
 
 
@@ -115,6 +115,41 @@ def test_no_side_step_enters_forbidden_ground(yard):
     walks = [yard.send((x, 0), (-x, 0), avoid={Inside(lava): math.inf}) for x in (-6, 6)]
     assert yard.play(*walks, seconds=6)
     assert max(yard.trail(walk.agent).imag.max() for walk in walks) <= 0.05
+
+
+def mud_above(yard, how, weight):
+    """All that lies above y = 0.05."""
+    if how == "zone":
+        return {Inside(zone(yard, (-20, 20), (0.05, 9))): weight}
+    return {Measure.batch(lambda items: 1.0 * (items.positions[:, 1] > 0.05)): weight}
+
+
+@pytest.mark.parametrize(("how", "weight"), [("zone", 2), ("measure", 5), ("measure", math.inf)])
+@pytest.mark.parametrize("who", ["two files", "idle teammates"])
+def test_side_steps_keep_off_dear_ground(yard, who, how, weight):
+    gait = Gait(3, avoid=mud_above(yard, how, weight))
+    starts = [(x, y) for x in (-7, -6, 6, 7) for y in (0, -1)] if who == "two files" else [(-6, 0)]
+    for y in (0, -0.9) if who == "idle teammates" else ():
+        yard.actor((0, y), gait=gait)
+    assert yard.play(*(yard.world.walk(yard.actor((x, y), gait=gait), (-x, y)) for x, y in starts))
+    assert np.array(yard.trails).imag.max() < 0.1
+
+
+def test_a_side_step_keeps_out_of_the_enemys_sight(yard):
+    yard.wall((-9, 9), (10, 11))
+    yard.wall((-40, 40), (-9, -8))
+    enemy = yard.actor((-9, 30), team="thieves")  # Its sight ends along x = -9.
+    walks = [yard.send((-8.9, y), (-8.9, 2 - y), avoid={LineOfSight(enemy): 8}) for y in (-5, 7)]
+    assert yard.play(*walks, seconds=6)
+    assert min(yard.trail(walk.agent).real.min() for walk in walks) > -9
+
+
+@pytest.mark.parametrize(("weight", "wades"), [(0.5, True), (50, False)])
+def test_on_a_causeway_one_wades_in_only_if_backing_out_would_cost_more(yard, weight, wades):
+    avoid = {Inside(zone(yard, (-8, 8), sorted((0.3 * side, 30 * side)))): weight for side in (1, -1)}
+    assert yard.play(*(yard.send((x, 0), (-x, 0), avoid=avoid) for x in (-10, 10)))
+    trails = np.array(yard.trails)
+    assert (np.abs(trails.imag[np.abs(trails.real) < 7.8]).max() > 0.5) == wades
 
 
 def test_it_takes_the_other_way_when_the_watcher_moves(yard):

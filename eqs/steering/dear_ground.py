@@ -1,0 +1,102 @@
+"""Keeping side-steps off ground that is dearer than the route's.
+
+Only Python can ask a measure. So a walker with prices, when someone is in its way, has the ground round it sampled
+into a small map of bits in its row, which the kernels then treat as they do walls.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eqs.base.compiled import Matrix, Row, inner
+from eqs.navigation.trip import Prices
+from eqs.steering.table import MAP_SIDE
+
+Places = NDArray[np.complexfloating]
+
+_CELL = 0.75
+"""In the walker's radii."""
+_FRESH = 0.4
+"""Seconds after which a map is made again. It is heeded for twice as long."""
+_DEARER = 1.15
+"""Ground is dear if it costs this many times what the nearest of the route does."""
+_SIDE_STEP = 8
+"""About how far a side-step goes over other ground, in radii."""
+
+_MIDDLE = (MAP_SIDE - 1) / 2
+_ACROSS = np.arange(MAP_SIDE) - _MIDDLE
+_LATTICE = np.add.outer(_ACROSS, 1j * _ACROSS).ravel()
+_STATIONS = -2 * _ACROSS
+_BITS = 1 << np.arange(MAP_SIDE)
+
+
+def map_ground(row: Row, route: Matrix, prices: Prices | None, time: float) -> None:
+    """For a walker's row, and its route from the start of its leg on."""
+    cell, here = _CELL * row["radius"], complex(row["x"], row["y"])
+    row["map_x"], row["map_y"], row["mapped_at"], row["dear"] = here.real, here.imag, time, 0
+    if prices is None:
+        return
+    cells, stations = here + cell * _LATTICE, _along(route @ (1, 1j), here, cell)
+    costs = prices.at(np.concatenate([cells, stations]).view(float).reshape(-1, 2))
+    own = costs[len(cells) :]
+    usual = np.minimum(
+        own[:-2], own[2:]
+    )  # A route that clips a corner of the mud gives no right to the rest.
+    nearest = abs(cells[:, None] - stations[1:-1]).argmin(axis=1)
+    # Backing away has its cost too. Once that is the greater, it wades in.
+    backed = max(row["to_go"] - row["least_to_go"], 0.0) / (_SIDE_STEP * row["radius"])
+    row["dear"] = (costs[: len(cells)] > usual[nearest] * (_DEARER + backed)).reshape(MAP_SIDE, -1) @ _BITS
+
+
+def _along(corners: Places, here: complex, cell: float) -> Places:
+    """Evenly spaced places on the part of a route that lies on the map, the last first."""
+    covered = np.append(0.0, abs(np.diff(corners)).cumsum())
+    places: Places = np.interp(
+        min(abs(here - corners[0]), covered[:2].max()) + cell * _STATIONS, covered, corners
+    )
+    return places
+
+
+@inner
+def has_map(walker: Row, time: float) -> bool:
+    return bool(walker.priced and time < walker.mapped_at + 2 * _FRESH)
+
+
+@inner
+def needs_map(walker: Row, time: float, span: float) -> bool:
+    age, off = time - walker.mapped_at, max(abs(walker.x - walker.map_x), abs(walker.y - walker.map_y))
+    return bool(
+        walker.priced and (age > _FRESH or off > _MIDDLE / 2 * _CELL * walker.radius) and age > 1.5 * span
+    )
+
+
+@inner
+def is_dear(walker: Row, dx: float, dy: float) -> bool:
+    """Whether the ground is, at that many cells from the walker."""
+    cell = _CELL * walker.radius
+    column = (walker.x - walker.map_x) / cell + dx + MAP_SIDE / 2
+    bit = (walker.y - walker.map_y) / cell + dy + MAP_SIDE / 2
+    return bool(0 <= column < MAP_SIDE and 0 <= bit < MAP_SIDE and walker.dear[int(column)] >> int(bit) & 1)
+
+
+@inner
+def is_dear_beside(walker: Row, dx: float, dy: float, side: float) -> bool:
+    """The same, just to the left of its way from there, or for a `side` of -1 to the right.
+
+    Routes run along the edge of dear ground, and only so far from an edge is a cell sure to lie on the same side.
+    """
+    return is_dear(walker, dx - 0.75 * side * walker.way_y, dy + 0.75 * side * walker.way_x)
+
+
+@inner
+def run_on_cheap(walker: Row, dx: float, dy: float, most: float) -> float:
+    """How far it can go along (dx, dy) before it meets dear ground, up to `most`."""
+    if not walker.mapped:
+        return most
+    cell, left = _CELL * walker.radius, walker.way_x * dy - walker.way_y * dx
+    side = math.copysign(1.0, left) if abs(left) > 0.02 else 0.0
+    for step in range(1, math.ceil(min(most / cell, MAP_SIDE)) + 1):
+        if is_dear_beside(walker, dx * step, dy * step, side):
+            return min((step - 1) * cell, most)
+    return most
