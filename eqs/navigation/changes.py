@@ -73,6 +73,14 @@ class ChangeLogs:
         return ChangeLogs, (self._physics,)
 
 
+def is_scenery(shapes: ShapeSet, slot: int, size: float) -> bool:
+    """Whether a body may stand in the way of a walker of that size."""
+    body = shapes.bodies.get(slot)
+    if body is None or body.role == (True, None) or not body.rows:
+        return False
+    return bool(shapes.level.shapes["bulk"][next(iter(body.rows))] > clutter_bound(size))
+
+
 def keep_recent(kept: dict[Key, Kept], key: Key, value: Kept, most: int) -> None:
     """The last used goes last, and the first makes way."""
     kept[key] = value

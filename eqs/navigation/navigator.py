@@ -13,7 +13,7 @@ from eqs.geometry.geometry import Geometry
 from eqs.geometry.overlaps import inside
 from eqs.navigation.above.planner import AbovePlanner
 from eqs.navigation.allowance import finish
-from eqs.navigation.changes import ChangeLogs
+from eqs.navigation.changes import ChangeLogs, is_scenery
 from eqs.navigation.links import Link, Links
 from eqs.navigation.route import Route
 from eqs.navigation.side.planner import SidePlanner
@@ -37,9 +37,8 @@ class Navigator:
     def planner(self, walker: Walker) -> Planner:
         return self.side if self.is_from_the_side(walker.flies) else self.above
 
-    def minds(self, slot: int, walker: Walker) -> bool:
-        """Whether it can matter to a walker's routes that it ignores a body."""
-        return self.above.terrains.is_scenery(slot, walker.size) or self.is_from_the_side(walker.flies)
+    def is_scenery(self, slot: int, walker: Walker) -> bool:
+        return is_scenery(self._geometry.physics.shapes, slot, walker.size)
 
     def search(self, trip: Trip) -> Search:
         return self.planner(trip.walker).search(trip)

@@ -1,5 +1,6 @@
 """What a planner is asked, and the search with which it answers. Both views speak these terms."""
 
+import functools
 import math
 from typing import NamedTuple, Protocol
 
@@ -43,6 +44,12 @@ class Walker(NamedTuple):
     """Whether the game's own controller moves it, which lands less exactly."""
     pushes: bool = False
     """Whether it may push a loose crate that it cannot get over. A walk may, and a measure may not."""
+
+
+@functools.lru_cache(maxsize=64)
+def disc(radius: float, layers: int | None) -> Walker:
+    """The walker of a trip that no thing makes."""
+    return Walker(radius, radius, (), layers)
 
 
 class Prices(Protocol):

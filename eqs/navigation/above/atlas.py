@@ -11,6 +11,8 @@ from eqs.navigation.above.workspace import longer
 from eqs.navigation.changes import ChangeLog
 
 _FIRST_VIEWS = 1024
+_FEW_VIEWS = 4096
+"""Past this, an atlas grows to the size of its level at once, since copying a large one would stall a frame."""
 _SIGHTS_PER_CORNER = 24
 """Past this, an atlas starts again. On open ground all see all, and memory would grow with the square."""
 
@@ -31,17 +33,18 @@ class Atlas:
     def make_room(self, level: Level) -> None:
         """After a search has found a table full."""
         counts, views, slots, sights, changes = self.pages
-        (used, _, seen, wanted, _), most = counts.item(), 16_384 + _SIGHTS_PER_CORNER * len(level.corners)
+        (used, _, seen, wanted, *_), most = counts.item(), 16_384 + _SIGHTS_PER_CORNER * len(level.corners)
         if not wanted:
             return
         counts["full"] = 0
+        ample = 2 * len(level.corners) if used >= _FEW_VIEWS - 1 else 0
         if max(seen, 2 * used) >= most:
             counts[0], slots[:] = 0, 0
         elif used + 1 == len(views):
-            counts["indexed"], slots = 0, np.zeros(4 * len(slots), np.int64)
-            views = longer(views, 4 * len(views))
+            views = longer(views, max(4 * len(views), ample))
+            counts["indexed"], slots = 0, np.zeros(1 << (2 * len(views) - 1).bit_length(), np.int64)
         else:
-            sights = longer(sights, min(4 * len(sights), most) + wanted)
+            sights = longer(sights, min(max(8 * len(sights), ample), most) + wanted)
         self.pages = Pages(counts, views, slots, sights, changes)
 
 
@@ -64,9 +67,24 @@ def open_pages(pages: Pages, changes: int) -> None:
 
 
 @inner
-def look_up(pages: Pages, key: int) -> int:
-    """The row of a view that still holds. Or else 0, where a blank one is ready to be filled in and kept."""
-    row, changes = pages.slots[_slot_of(pages, key)], pages.counts[0].changes
+def _note(pages: Pages, row: int, via: int) -> None:
+    pages.counts[0].last = row
+    if 0 <= via < pages.counts[0].sights and pages.sights[via].leads_to != row:
+        pages.sights[via].leads_to = row
+
+
+@inner
+def look_up(pages: Pages, key: int, via: int) -> int:
+    """The row of a view that still holds. Or else 0, where a blank one is ready to be filled in and kept.
+
+    In a large level each look in the hash table waits for memory. So it first tries where the sight `via` last
+    led, or without one the row after the last, as views are mostly wanted in the order in which they were made.
+    """
+    counts = pages.counts[0]
+    row, changes = pages.sights[via].leads_to if 0 <= via < counts.sights else counts.last + 1, counts.changes
+    if not (0 < row <= counts.views and pages.views[row].key == key):
+        row = pages.slots[_slot_of(pages, key)]
+    _note(pages, row, via)
     view = pages.views[row]
     if row and changes - view.checked <= len(pages.changes):
         while view.checked < changes:
@@ -88,7 +106,7 @@ def look_up(pages: Pages, key: int) -> int:
 
 
 @inner
-def keep(pages: Pages, sights: Sights) -> None:
+def keep(pages: Pages, sights: Sights, via: int) -> None:
     """Keep the view in row 0, with its sights, if there is room."""
     counts, view = pages.counts[0], pages.views[0]
     if counts.views + 1 == len(pages.views) or counts.sights + len(sights) > len(pages.sights):
@@ -102,3 +120,4 @@ def keep(pages: Pages, sights: Sights) -> None:
     if not pages.slots[slot]:
         pages.slots[slot] = counts.indexed = counts.views = counts.views + 1
     pages.views[pages.slots[slot]] = view
+    _note(pages, pages.slots[slot], via)

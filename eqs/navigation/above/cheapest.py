@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eqs.base.compiled import Floats, Ints, Matrix
-from eqs.base.tables import from_rows, positions
+from eqs.base.tables import positions
 from eqs.base.tolerance import ALIKE
 from eqs.navigation.above import lattice, tables
 from eqs.navigation.above.lattice import Lattice
@@ -48,12 +48,8 @@ class CheapestRoutes:
         self._terrains, self._trip, self._prices = terrains, trip, prices
         self.zones: Zones = forbidden(prices, trip.start)
         self._priced_zones = [zone for zone in prices.zones() if zone[0] not in self.zones]
-        starts, partners = from_rows([(*trip.start, 0.0, 0, -1, -1, 0)]), np.zeros(len(trip.goals), np.int64)
-        self._walks = ShortestWalks(
-            *(terrains, trip.walker, starts, trip.goals, partners, np.array([trip.limit])),
-            zones=self.zones,
-            keeps_ends=True,
-        )
+        self._walks = ShortestWalks.of(terrains, trip, self.zones)
+        self._walks.keeps_ends = True
         self.done = False
         self._routes: dict[int, Route] = {}  # Those that are cheaper than the shortest.
         self._costs = self._ranks = np.empty(0)  # A rank also counts the length in forbidden ground, dearly.
@@ -140,7 +136,6 @@ class CheapestRoutes:
         return int(state["steps"]) - before
 
     def _new_lattice(self, attempt: _Try, goals: list[int]) -> Lattice:
-        assert self._walks.ends is not None
         rows = [0, *(goal + 1 for goal in goals), *range(len(self._costs) + 1, len(self._walks.ends))]
         ends, state, self._priced = self._walks.ends.take(rows), np.zeros(1, lattice.STATE), 1
         wanted = ends[1 : len(goals) + 1]

@@ -5,22 +5,23 @@ import math
 from eqs.base.compiled import Row, inner
 from eqs.base.tolerance import FAR
 from eqs.navigation.above.atlas import keep, look_up
-from eqs.navigation.above.heap import open_place
 from eqs.navigation.above.obstacles import way_of, wrapped
 from eqs.navigation.above.sweeps import Wedge, find_arc, room_on
 from eqs.navigation.above.tables import NONE, Circle, Ground, Pages, Work
 from eqs.navigation.changes import mix
+from eqs.navigation.heap import push
 
-_FEW = 24
+_FEW = 96
 """With more ends waiting than this, the search heads for the box round them all."""
 
 
 @inner
-def push(work: Work, key: float, label: int, ring: Wedge) -> None:
+def queue(work: Work, key: float, label: int, ring: Wedge, via: int) -> None:
     """Queue a task, unless it leads nowhere."""
     if key < math.inf:
-        task = work.heap[open_place(work.heap, work.state[0], key)]
-        task.label, (task.low, task.high, task.near, task.far) = label, ring
+        state = work.state[0]
+        task, state.queued = push(work.heap, state.queued, key, label), state.queued + 1
+        task.via, (task.low, task.high, task.near, task.far) = via, ring
 
 
 @inner
@@ -76,17 +77,16 @@ def bound(work: Work, cost: float, x: float, y: float, arc: Wedge) -> float:
     for row in work.waiting[: state.waiting]:
         end = work.ends[row]
         dx, dy = end.foot_x - x, end.foot_y - y
-        if (ax * dy >= ay * dx) & (dx * by >= dy * bx):
-            away = abs(math.sqrt(dx * dx + dy * dy) - radius)
-        else:
-            away = math.sqrt(min((dx - ax) ** 2 + (dy - ay) ** 2, (dx - bx) ** 2 + (dy - by) ** 2))
-        if cost + away < end.cost and end.found != state.steps:
-            least = min(least, cost + away + end.extra)
+        facing = (ax * dy >= ay * dx) & (dx * by >= dy * bx)
+        to_tip = min((dx - ax) ** 2 + (dy - ay) ** 2, (dx - bx) ** 2 + (dy - by) ** 2)
+        total = cost + abs(math.sqrt(dx * dx + dy * dy if facing else to_tip) - facing * radius)
+        useful = (total < end.cost) & (end.found != state.steps)
+        least = min(least, total + end.extra + (0.0 if useful else math.inf))
     return least
 
 
 @inner
-def _key_of(circle: Circle) -> int:
+def key_of(circle: Circle) -> int:
     return mix(mix(mix(1, circle[0]), circle[1]), circle[2])
 
 
@@ -94,12 +94,12 @@ def _key_of(circle: Circle) -> int:
 def _last_on(work: Work, key: int) -> tuple[int, int]:
     """A circle's place in the hash table, and its last label or NONE.
 
-    A place is in use only if its label points back to it, so the table never needs clearing.
+    What earlier trips left there is below the `serial`, so the table never needs clearing.
     """
-    slot = key & (len(work.slots) - 1)
-    while work.slots[slot] < work.state[0].indexed and work.labels[work.slots[slot]].slot == slot:
-        if work.labels[work.slots[slot]].key == key:
-            return slot, work.slots[slot]
+    slot, serial = key & (len(work.slots) - 1), work.state[0].serial
+    while work.slots[slot] > serial:
+        if work.labels[work.slots[slot] - serial - 1].key == key:
+            return slot, work.slots[slot] - serial - 1
         slot = (slot + 1) & (len(work.slots) - 1)
     return slot, NONE
 
@@ -110,16 +110,18 @@ def index_labels(work: Work) -> None:
     state = work.state[0]
     while state.indexed < state.labelled:
         label = work.labels[state.indexed]
-        label.slot, label.next = _last_on(work, label.key)
-        work.slots[label.slot] = state.indexed
+        slot, label.next = _last_on(work, label.key)
         state.indexed += 1
+        work.slots[slot] = state.serial + state.indexed
 
 
 @inner
-def add_label(work: Work, circle: Circle, phase: float, cost: float, parent: int, turn: float) -> int:
+def add_label(
+    work: Work, circle: Circle, key: int, phase: float, cost: float, parent: int, turn: float
+) -> int:
     row: int = work.state[0].labelled
     label = work.labels[row]
-    (label.x, label.y, label.side), label.key = circle, _key_of(circle)
+    (label.x, label.y, label.side), label.key = circle, key
     label.phase, label.cost, label.parent, label.turn, label.low, label.end = (
         phase,
         cost,
@@ -141,10 +143,10 @@ def _place_on_arc(ground: Ground, pages: Pages, label: Row) -> None:
     A whole circle has no `high`. If the label is on no arc, `high` is below `low`.
     """
     way = way_of(label.side)
-    angle, known = way * (label.phase - math.pi / 2), look_up(pages, label.key)
+    angle, known = way * (label.phase - math.pi / 2), look_up(pages, label.key, label.via)
     view = pages.views[known]
     if not known and find_arc(ground, view, (label.x, label.y, label.side), label.bulge, angle) <= 1:
-        keep(pages, pages.sights[:0])
+        keep(pages, pages.sights[:0], label.via)
     label.far, room = view.far, room_on(view.low, view.high, angle, label.side)
     if view.high - view.low == math.tau:
         label.low, label.high, label.phase = -math.inf, math.inf, wrapped(label.phase)
@@ -160,13 +162,13 @@ def _place_on_arc(ground: Ground, pages: Pages, label: Row) -> None:
 
 @inner
 def is_outdone(
-    ground: Ground, pages: Pages, work: Work, circle: Circle, phase: float, cost: float, own: int
+    ground: Ground, pages: Pages, work: Work, key: int, phase: float, cost: float, own: int
 ) -> bool:
     """Whether another label on the circle gets to this phase for no more, by going along its arc either way.
 
     For a label that exists, `own`, it also finds the arc, and is true if there is none.
     """
-    row = _last_on(work, _key_of(circle) if own == NONE else work.labels[own].key)[1]
+    row = _last_on(work, key)[1]
     while row != NONE:
         other = work.labels[row]
         if other.cost < cost or (other.cost == cost and (own == NONE or row < own)):

@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from eqs.base.compiled import Ints, Matrix, Row, inner, kernel
 from eqs.geometry.index import meets
 from eqs.geometry.tables import BOX
-from eqs.navigation.above.heap import open_place, pop
 from eqs.navigation.above.obstacles import ALL, blocked, gather_near, is_clear
 from eqs.navigation.above.outlines import add_outline, is_free
 from eqs.navigation.above.tables import HOP, LENGTH, NONE, Ends, Ground, X, Y
 from eqs.navigation.changes import mix
+from eqs.navigation.heap import pop, push
 from eqs.navigation.pricing import LEAVING, ZoneTable, weight_at, zone_cost
 
 SIDE = 16
@@ -43,7 +43,8 @@ NODE = np.dtype(
 TILE = np.dtype([("i", "i8"), ("j", "i8"), ("first", "i8")])
 """A row of a hash table. `first` is its first node, or 0 in an empty row."""
 
-QUEUED = np.dtype([("key", "f8"), ("node", "i8")])
+QUEUED = np.dtype([("key", "f8"), ("tie", "i8")])
+"""`tie` is the row of a node."""
 
 GROWING = "nodes", "heap", "points"
 
@@ -242,7 +243,8 @@ def _relax(lattice: Lattice, row: int, parent: int, cost: float, length: float) 
         state.touched = 1
         return
     node.cost, node.length, node.parent = cost, length, parent
-    heap[open_place(heap, state, cost + to_go)].node = row
+    push(heap, state.queued, cost + to_go, row)
+    state.queued += 1
 
 
 @inner
@@ -304,10 +306,10 @@ def advance(ground: Ground, lattice: Lattice, steps: int) -> int:
             return outcome
         _relax(lattice, ends[0].parent, NONE, 0.0, 0.0)
     while state.queued and heap[0].key < state.ceiling:
-        row = heap[0].node
+        row = heap[0].tie
         node = nodes[row]
         if node.closed:
-            pop(heap, state)
+            state.queued = pop(heap, state.queued)
             continue
         if state.steps >= steps:
             return PAUSED
@@ -320,7 +322,7 @@ def advance(ground: Ground, lattice: Lattice, steps: int) -> int:
         state.heap = state.queued + 32 + state.laid - SIDE * SIDE * state.tiled  # It has no more neighbours.
         if state.heap > len(heap):
             return FULL
-        pop(heap, state)
+        state.queued = pop(heap, state.queued)
         node.closed, state.steps = 1, state.steps + 1
         _expand(ground, lattice, row)
         if hop != NONE:

@@ -6,7 +6,6 @@ import numpy as np
 
 from eqs.base.checks import Point
 from eqs.base.compiled import Floats
-from eqs.base.tables import from_rows
 from eqs.base.tolerance import FAR
 from eqs.geometry.geometry import Geometry
 from eqs.navigation.above.cheapest import CheapestRoutes
@@ -35,15 +34,15 @@ class AbovePlanner:
         self.terrains = Terrains(geometry, logs)
 
     def search(self, trip: Trip) -> Search:
-        plain = not (trip.partial or trip.within or trip.walker.doors)
-        return self.search_goals(trip) if plain else _FullSearch(self, trip)
+        if trip.partial or trip.within or trip.walker.doors:
+            return _FullSearch(self, trip)
+        return self.search_goals(trip)
 
     def search_goals(self, trip: Trip) -> Search:
         """For the goals themselves, and with no legs for doors."""
         if trip.prices is not None:
             return CheapestRoutes(self.terrains, trip, trip.prices)
-        starts, partners = from_rows([(*trip.start, 0.0, 0, -1, -1, 0)]), np.zeros(len(trip.goals), np.int64)
-        return ShortestWalks(self.terrains, trip.walker, starts, trip.goals, partners, np.array([trip.limit]))
+        return ShortestWalks.of(self.terrains, trip)
 
     def is_open(self, route: Route, leg: int, walker: Walker) -> bool:
         if route.has_lost_a_link(leg):
@@ -66,7 +65,7 @@ class AbovePlanner:
         hashed, few = fingerprint(terrain.ground, *centre, min(reach, FAR), _MOST_IN_A_LAYOUT)
         if few:
             return hashed
-        bodies = self.terrains.geometry.physics.shapes.bodies
+        bodies = self.terrains.shapes.bodies
         ignored = [row for slot in terrain.ground.exceptions.tolist() for row in bodies[slot].rows]
         return terrain.atlas.log.hashed_without(ignored)
 

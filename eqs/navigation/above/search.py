@@ -13,12 +13,12 @@ from eqs.navigation.above.frontier import (
     bound,
     index_labels,
     is_outdone,
+    key_of,
     next_key,
-    push,
+    queue,
     tally,
     to_box,
 )
-from eqs.navigation.above.heap import pop
 from eqs.navigation.above.obstacles import blocked, heading, is_clear, tangent, way_of, wrapped
 from eqs.navigation.above.sweeps import Wedge, sweep_sector, turn_from, within
 from eqs.navigation.above.tables import (
@@ -43,6 +43,7 @@ from eqs.navigation.above.tables import (
 )
 from eqs.navigation.above.tracing import plain_length, trace
 from eqs.navigation.changes import mix
+from eqs.navigation.heap import pop
 
 DONE, PAUSED, FULL, LONG, ENDED = range(5)
 """Why `advance` returned. FULL: a table must grow. LONG: the trip in hand has passed its `suspect` steps.
@@ -50,7 +51,9 @@ ENDED: a very long trip's search is over, and its routes are yet to be traced.""
 
 FIRST_SUSPECT = 256
 _VERY_LONG = 8192
-_WIDEST = 1.9  # Of a sector, in radians.
+_WIDEST, _NARROWEST = 1.9, 0.2  # Radians: what sectors are cut to in their first ring, and far out.
+_LOOKAHEAD = 3.0
+"""A ring tries the ends that are this many times as far as it is. A longer leg would mostly be blocked."""
 _HANDICAP = 1e-7  # Of the distances in a race: more than tolls, which may differ between walks of one length.
 _ALL_ROUND = (0.0, 0.0, 0.0, 0.0)
 
@@ -70,12 +73,12 @@ def _other_starts(work: Work, trips: Trips) -> int:
 @inner
 def _set_out(work: Work, trips: Trips, row: int, cost: float, parent: int, turn: float, key: float) -> None:
     """Queue the point at which a walk starts, or comes out of a link."""
-    end = work.ends[row]
-    label = add_label(work, (end.foot_x, end.foot_y, 0.0), 0.0, cost, parent, turn)
+    point = work.ends[row].foot_x, work.ends[row].foot_y, 0.0
+    label = add_label(work, point, key_of(point), 0.0, cost, parent, turn)
     work.labels[label].end, work.labels[label].spare = row, -cost
     if parent == NONE:
         work.labels[label].start = row - _other_starts(work, trips) + 1 if row else 0
-    push(work, key, label, _ALL_ROUND)
+    queue(work, key, label, _ALL_ROUND, NONE)
 
 
 @inner
@@ -89,24 +92,27 @@ def _reach(work: Work, trips: Trips, row: int, label: int, key: float) -> None:
 
 
 @inner
-def _offer(work: Work, row: int, low: float, wedge: Wedge, far: float) -> int:
-    """List the waiting ends to which a straight leg in a sector would be the best walk yet, after the waiting."""
+def _offer(work: Work, row: int, ring: Wedge) -> int:
+    """List the waiting ends to which a straight leg in a ring would be the best walk yet, after the waiting."""
     label, listed, count = work.labels[row], work.waiting[len(work.ends) :], 0
-    (ax, ay, bx, by), way = wedge, way_of(label.side)
+    (low, high, near, far), way = ring, way_of(label.side)
+    ax, ay, bx, by = wedge = heading(label.side, low) + heading(label.side, high)
     radius = abs(label.side) + rounding(label.x, label.y)
     for number in work.waiting[: work.state[0].waiting]:
         end = work.ends[number]
         dx, dy = end.foot_x - label.x, end.foot_y - label.y
         loose = radius + ALIKE * (abs(dx) + abs(dy))
-        if (way * (ax * dy - ay * dx) < -loose) | (way * (bx * dy - by * dx) > loose):
-            continue
         if label.side == 0:
             length, turn = math.sqrt(dx * dx + dy * dy), 0.0
         else:
+            if (way * (ax * dy - ay * dx) < -loose) | (way * (bx * dy - by * dx) > loose):
+                continue
             dx, dy, length = tangent(
                 (label.x, label.y, label.side), end.foot_x, end.foot_y, 0.0, label.bulge / 32
             )
-            if not (length <= far and label.cost + length < end.cost and within(wedge, label.side, dx, dy)):
+            if not (
+                (near <= length <= far) & (label.cost + length < end.cost) & within(wedge, label.side, dx, dy)
+            ):
                 continue
             turn = wrapped(low + turn_from(wedge, label.side, dx, dy) - label.phase)
         end.offer, end.offer_turn = label.cost + abs(label.side) * turn + length, turn
@@ -117,11 +123,9 @@ def _offer(work: Work, row: int, low: float, wedge: Wedge, far: float) -> int:
 
 
 @inner
-def _try_ends(
-    ground: Ground, work: Work, trips: Trips, row: int, low: float, wedge: Wedge, far: float, key: float
-) -> bool:
-    """Reach the ends that are in plain view from a sector of a label's circle. True if there were any."""
-    listed = work.waiting[len(work.ends) :][: _offer(work, row, low, wedge, far)]
+def _try_ends(ground: Ground, work: Work, trips: Trips, row: int, ring: Wedge, key: float) -> bool:
+    """Reach the ends that are in plain view in a ring of a label's circle. True if there were any."""
+    listed = work.waiting[len(work.ends) :][: _offer(work, row, ring)]
     first, served, reached = 0, RUN, False
     while first < len(listed):
         served, count = gather_run(ground, work.ends, listed[first : first + min(served + 1, RUN)])
@@ -151,33 +155,44 @@ def _sector_bound(work: Work, label: Row, ring: Wedge) -> float:
 
 
 @inner
-def _go_round(work: Work, row: int, key: float) -> None:
-    """Queue the sectors of a label's arc that lie ahead. They are cut alike for every label, to share their views."""
-    label = work.labels[row]
-    whole = label.high == math.inf
-    first, width = (0.0, math.tau) if whole else (label.low, label.high - label.low)
-    parts = math.ceil(width / _WIDEST)
+def _divide(work: Work, row: int, ring: Wedge, widest: float, key: float) -> None:
+    """Queue the parts of a ring that lie ahead of a label. They are cut alike for every label, to share their views."""
+    label, (first, last, near, far) = work.labels[row], ring
+    parts = math.ceil((last - first) / widest)
     for part in range(parts):
-        low, high = first + width * part / parts, first + width * (part + 1) / parts
-        ring = low, high, 0.0, label.far
-        if label.side and low <= label.phase <= high:
-            push(work, key, row, ring)
-        elif whole or low > label.phase:
-            push(work, max(key, _sector_bound(work, label, ring)), row, ring)
+        low, high = first + (last - first) * part / parts, first + (last - first) * (part + 1) / parts
+        if label.side and not near and low <= label.phase <= high:
+            queue(work, key, row, (low, high, near, far), NONE)
+        elif label.high == math.inf or high >= label.phase:
+            least = _sector_bound(work, label, (low, high, near, far))
+            queue(work, max(key, least), row, (low, high, near, far), NONE)
 
 
 @inner
-def _follow(ground: Ground, pages: Pages, work: Work, row: int, sights: Sights, key: float) -> None:
-    """Queue what a sector of a label's circle leads to."""
+def _go_round(work: Work, row: int, key: float) -> None:
+    label = work.labels[row]
+    low, high = (0.0, math.tau) if label.high == math.inf else (label.low, label.high)
+    _divide(work, row, (low, high, 0.0, label.far), _WIDEST, key)
+
+
+@inner
+def _follow(
+    ground: Ground, pages: Pages, work: Work, row: int, sights: Sights, first: int, key: float
+) -> None:
+    """Queue what a sector of a label's circle leads to. `first` is the row of the first sight in the atlas."""
     label, start = work.labels[row], work.ends[0]
     outmost = math.nan
-    for sight in sights:
+    for k in range(len(sights)):
+        sight = sights[k]
         if sight.kind != TANGENT:
             if math.isnan(outmost):
-                outmost = 1.5 * (_extent(ground, label.x, label.y) + ground.reach)
+                outmost = 1.5 * (
+                    max(_extent(ground, label.x, label.y), to_box(work, label.x, label.y, True))
+                    + ground.reach
+                )
             if sight.near < outmost and (sight.high >= label.phase or label.high == math.inf):
                 ring = sight.low, sight.high, sight.near, sight.far
-                push(work, max(key, _sector_bound(work, label, ring)), row, ring)
+                queue(work, max(key, _sector_bound(work, label, ring)), row, ring, first + k)
             continue
         turn = sight.low - label.phase if label.side else 0.0
         if turn < 0 and label.high < math.inf:
@@ -188,10 +203,12 @@ def _follow(ground: Ground, pages: Pages, work: Work, row: int, sights: Sights, 
         dx, dy = heading(sight.side, sight.high)
         least = bound(work, cost + toll, sight.x + sight.side * dy, sight.y - sight.side * dx, _ALL_ROUND)
         circle = sight.x, sight.y, sight.side
-        if least < math.inf and not is_outdone(ground, pages, work, circle, sight.high, cost + toll, NONE):
-            new = add_label(work, circle, sight.high, cost + toll, row, turn)
-            work.labels[new].bulge, work.labels[new].toll, work.labels[new].spare = sight.far, toll, math.nan
-            push(work, max(key, least), new, _ALL_ROUND)
+        hashed = key_of(circle)
+        if least < math.inf and not is_outdone(ground, pages, work, hashed, sight.high, cost + toll, NONE):
+            new = add_label(work, circle, hashed, sight.high, cost + toll, row, turn)
+            added = work.labels[new]
+            added.bulge, added.toll, added.spare, added.via = sight.far, toll, math.nan, first + k
+            queue(work, max(key, least), new, _ALL_ROUND, NONE)
 
 
 @inner
@@ -224,27 +241,34 @@ def _has_room(work: Work, more: int) -> bool:
 def _step(ground: Ground, pages: Pages, work: Work, trips: Trips) -> bool:
     """Take up the first task in the heap. False if a table is too short, and then the task is still there."""
     state, task = work.state[0], work.heap[0]
-    key, row, ring = task.key, task.label, (task.low, task.high, task.near, task.far)
+    key, row, via, ring = task.key, task.tie, task.via, (task.low, task.high, task.near, task.far)
     label = work.labels[row]
     circle = label.x, label.y, label.side
-    if not _has_room(work, 8 + len(trips.hops)):
+    if not _has_room(work, 16 + len(trips.hops)):
         return False
     if task.far == 0 and label.side:
-        pop(work.heap, state)
-        if not is_outdone(ground, pages, work, circle, label.phase, label.cost, row):
+        state.queued = pop(work.heap, state.queued)
+        if not is_outdone(ground, pages, work, label.key, label.phase, label.cost, row):
             _go_round(work, row, key)
+        return True
+    widest = max(_NARROWEST, 2 * label.far / task.far) if task.near else math.inf
+    if task.high - task.low > 1.01 * widest:  # Far out, a search wants only the headings that point its way.
+        state.queued = pop(work.heap, state.queued)
+        _divide(work, row, ring, widest, key)
         return True
 
     view_key = mix(mix(mix(mix(label.key, task.low), task.high), task.near), task.far)
-    known = look_up(pages, view_key) if label.side else 0
+    known = look_up(pages, view_key, via) if label.side else 0
     view, changed = pages.views[known], _goals_in_hand(work) > 1
-    if task.far == 0 or (label.side and task.near == 0):
-        wedge = heading(label.side, task.low) + heading(label.side, task.high) if label.side else _ALL_ROUND
-        changed |= _try_ends(ground, work, trips, row, task.low, wedge, view.far if known else math.inf, key)
+    if task.far == 0 or label.side:
+        far = min(_LOOKAHEAD * task.far, view.far if known else math.inf)
+        changed |= _try_ends(
+            ground, work, trips, row, (task.low, task.high, _LOOKAHEAD * task.near, far), key
+        )
     elif key >= state.soonest:
         tally(work, key)
     if task.far == 0:
-        pop(work.heap, state)
+        state.queued = pop(work.heap, state.queued)
         span = to_box(work, label.x, label.y, True) + 2 * ground.reach
         label.far, label.high = min(span, max(16 * ground.reach, span / 16)), math.inf
         if state.worst > key and span > 0:
@@ -253,8 +277,8 @@ def _step(ground: Ground, pages: Pages, work: Work, trips: Trips) -> bool:
     # The ends that this sector was queued for may have been reached since.
     least = _sector_bound(work, label, ring) if changed else key
     if least > key and least > max(key, next_key(work)) * (1 + ALIKE):
-        pop(work.heap, state)
-        push(work, least, row, ring)
+        state.queued = pop(work.heap, state.queued)
+        queue(work, least, row, ring, via)
         return True
 
     if known:
@@ -266,11 +290,11 @@ def _step(ground: Ground, pages: Pages, work: Work, trips: Trips) -> bool:
             return False
         sights = work.sights[: state.sights - 1]
         if label.side:
-            keep(pages, sights)
+            keep(pages, sights, via)
     if not _has_room(work, len(sights)):
         return False
-    pop(work.heap, state)
-    _follow(ground, pages, work, row, sights, key)
+    state.queued = pop(work.heap, state.queued)
+    _follow(ground, pages, work, row, sights, view.first if label.side else -len(sights), key)
     return True
 
 
@@ -329,7 +353,8 @@ def _await_links(work: Work, trips: Trips) -> None:
 def _begin(ground: Ground, work: Work, trips: Trips) -> bool:
     """Take the next trip in hand. False if a table is too short."""
     state = work.state[0]
-    partner, last = trips.partners[state.first], state.first + 1
+    partner = trips.partners[state.first]
+    last = state.first + 1 if len(trips.partners) > 1 else len(trips.goals)
     while last < len(trips.goals) and trips.partners[last] == partner:
         last += 1
     beyond = (
@@ -340,6 +365,7 @@ def _begin(ground: Ground, work: Work, trips: Trips) -> bool:
     state.ends = beyond - partner + last - state.first + 2 * len(trips.hops) if partner >= 0 else 0
     if state.ends > len(work.ends) or not _has_room(work, beyond - partner):
         return False
+    state.serial += state.labelled
     state.last, state.queued, state.labelled, state.indexed, state.waiting = last, 0, 0, 0, 0
     if partner < 0:
         return True
@@ -383,7 +409,7 @@ def _finish(ground: Ground, work: Work, trips: Trips) -> bool:
         outcome, limit = trips.outcomes[row], trips.limits[min(row, len(trips.limits) - 1)]
         outcome.cost, outcome.start, outcome.first, outcome.last = math.nan, NONE, traced, traced
         outcome.status = TOO_FAR if limit < math.inf else NO_WAY
-        if trips.partners[row] < 0:
+        if not state.ends:
             continue
         end = work.ends[row - state.first + 1]
         if end.parent == NONE:
@@ -406,15 +432,9 @@ def _finish(ground: Ground, work: Work, trips: Trips) -> bool:
     return True
 
 
-@kernel
-def advance(
-    ground: Ground, pages: Pages, changes: int, work: Work, trips: Trips, steps: int, sweeps: int
-) -> int:
-    """Go on until the state has taken that many `steps` in all, or this call has made that many `sweeps`."""
+@inner
+def _go_on(ground: Ground, pages: Pages, work: Work, trips: Trips, steps: int) -> int:
     state = work.state[0]
-    state.sweeps = sweeps
-    open_pages(pages, changes)
-    index_labels(work)
     while state.first < len(trips.goals):
         if state.first == state.last:
             if state.steps >= steps:
@@ -435,3 +455,20 @@ def advance(
         if not _finish(ground, work, trips):
             return FULL
     return DONE
+
+
+@kernel
+def advance(
+    ground: Ground, pages: Pages, changes: int, work: Work, trips: Trips, taken: int, steps: int, sweeps: int
+) -> tuple[int, int, int]:
+    """Go on from the steps `taken` until there are that many `steps`, or this call has made that many `sweeps`.
+
+    Returns why it stopped, the steps taken in all, and the rows of the points that hold routes.
+    """
+    state = work.state[0]
+    if not taken:
+        state.first = state.last = state.steps = state.traced = 0
+    state.sweeps = sweeps
+    open_pages(pages, changes)
+    index_labels(work)
+    return _go_on(ground, pages, work, trips, steps), state.steps, state.traced

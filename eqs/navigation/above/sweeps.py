@@ -14,15 +14,15 @@ from eqs.navigation.above.obstacles import (
     ALL,
     along_edge,
     blocked,
-    entry,
     gather_near,
     heading,
+    hits,
     tangent,
     way_of,
     widened,
     wrapped,
 )
-from eqs.navigation.above.tables import SECTOR, SWEPT, TANGENT, Circle, Ground, Near, Sights
+from eqs.navigation.above.tables import SECTOR, TANGENT, Circle, Ground, Near, Sights
 
 PLAY = 1e-7
 """Radians by which an arc is longer at each end, so that rounding loses no tangent there."""
@@ -30,9 +30,7 @@ PLAY = 1e-7
 _CROWDED = 40
 """With more shapes than this, a ring is made smaller."""
 
-_WIDEST_RING = 0.2
 _NARROWEST_RING = 0.02
-_RINGS_AT_ONCE = 6
 
 Wedge = tuple[float, float, float, float]
 """The directions of a sector's two sides."""
@@ -101,7 +99,7 @@ def find_arc(ground: Ground, view: Row, circle: Circle, bulge: float, angle: flo
         smallest = min(smallest, (obstacle.x1 - obstacle.x0 + obstacle.y1 - obstacle.y0) / 2)
         for corner in near.corners[obstacle.first : obstacle.first + obstacle.count]:
             count = _cut(cuts, count, (x, y, radius), bulge, corner, obstacle.radius - obstacle.slack)
-    view.far = max(8 * ground.reach, smallest if found else radius)
+    view.far = max(8 * ground.reach, 2 * smallest if found else radius)
     view.low, view.high = -math.pi, math.pi
     arcs, best = 0 if count else 1, -2.0
     for k in range(count):
@@ -147,18 +145,28 @@ def within(wedge: Wedge, side: float, dx: float, dy: float) -> bool:
 
 @inner
 def turn_from(wedge: Wedge, side: float, dx: float, dy: float) -> float:
-    """From the first side of a wedge to a direction."""
-    return math.atan2(way_of(side) * (wedge[0] * dy - wedge[1] * dx), wedge[0] * dx + wedge[1] * dy)
+    """From the first side of a wedge to a direction within it. By the half angle, as `atan2` takes twice as long."""
+    return 2 * math.atan(way_of(side) * (wedge[0] * dy - wedge[1] * dx) / (1 + wedge[0] * dx + wedge[1] * dy))
 
 
 @inner
-def _grazes(obstacle: Row, corners: Corners, k: int, way: float, dx: float, dy: float, length: float) -> bool:
-    """Whether a tangent to the circle of corner k keeps clear of the two edges that meet there."""
-    before, after = corners[k - 1 if k > obstacle.first else k + obstacle.count - 1], corners[k]
-    behind, ahead = (before, after) if way > 0 else (after, before)
+def _may_graze(behind: Row, ahead: Row, circle: Circle, wedge: Wedge, corner: Row, to_side: float) -> bool:
+    """False for most tangents that are not `within` a sector or do not `_graze`, and without working them out."""
+    (x, y, side), (ax, ay, bx, by), way = circle, wedge, way_of(circle[2])
+    dx, dy = corner.x - x, corner.y - y
+    loose = abs(side - to_side) + 1e-3 * (abs(dx) + abs(dy))
+    inside = (way * (ax * dy - ay * dx) >= -loose) & (way * (dx * by - dy * bx) >= -loose)
+    clear = (behind.nx * dx + behind.ny * dy <= loose) & (ahead.nx * dx + ahead.ny * dy >= -loose)
+    may: bool = inside & (clear | (corner.length == 0))
+    return may
+
+
+@inner
+def _grazes(behind: Row, ahead: Row, slack: float, dx: float, dy: float, length: float) -> bool:
+    """Whether a tangent to a corner's circle keeps clear of the two edges that meet there."""
     cuts_behind = (behind.nx * dx + behind.ny * dy) * min(behind.length, length)
     cuts_ahead = -(ahead.nx * dx + ahead.ny * dy) * ahead.length
-    grazes: bool = max(cuts_behind, cuts_ahead) <= obstacle.slack
+    grazes: bool = max(cuts_behind, cuts_ahead) <= slack
     return grazes
 
 
@@ -183,7 +191,7 @@ def _runs_on(near: Near, count: int, x: float, y: float, way: float, dx: float, 
 def _add(sights: Sights, count: int, kind: int, numbers: Wedge, circle: Circle) -> int:
     """Past the end of the table, it only counts."""
     sight = sights[min(count, len(sights) - 1)]
-    sight.kind, (sight.x, sight.y, sight.side) = kind, circle
+    sight.kind, sight.leads_to, (sight.x, sight.y, sight.side) = kind, 0, circle
     sight.low, sight.high, sight.near, sight.far = numbers
     return count + 1
 
@@ -209,11 +217,18 @@ def _look_at(
     (x, y, side), (low, high, begin, far) = circle, ring
     obstacle, first, last = near.shapes[i], math.nan, math.nan
     for k in range(obstacle.first, obstacle.first + obstacle.count):
-        to_x, to_y = near.corners[k].x, near.corners[k].y
-        for way in (1.0, -1.0):
+        corner, before = (
+            near.corners[k],
+            near.corners[k - 1 if k > obstacle.first else k + obstacle.count - 1],
+        )
+        to_x, to_y = corner.x, corner.y
+        for turn in range(2):
+            way, behind, ahead = (-1.0, corner, before) if turn else (1.0, before, corner)
             to_side = way * obstacle.radius
+            if not _may_graze(behind, ahead, circle, wedge, corner, to_side):
+                continue
             dx, dy, length = tangent(circle, to_x, to_y, to_side, obstacle.slack)
-            if not (within(wedge, side, dx, dy) and _grazes(obstacle, near.corners, k, way, dx, dy, length)):
+            if not (within(wedge, side, dx, dy) & _grazes(behind, ahead, obstacle.slack, dx, dy, length)):
                 continue
             phase = low + turn_from(wedge, side, dx, dy)
             # A line that only grazes the obstacle is not hidden by it.
@@ -226,18 +241,18 @@ def _look_at(
             end_x, end_y = to_x + to_side * dy, to_y - to_side * dx
             if (
                 begin <= length <= far
-                and not _runs_on(near, found, end_x, end_y, way, dx, dy)
                 and not blocked(near, found, x + side * dy, y - side * dx, end_x, end_y)
+                and not (corner.length and _runs_on(near, found, end_x, end_y, way, dx, dy))
             ):
                 numbers = phase, way * way_of(side) * phase, length, obstacle.bulge
                 count = _add(sights, count, TANGENT, numbers, (to_x, to_y, to_side))
     # The obstacle is convex, so it hides all between any two lines that hit it.
     ax, ay, bx, by = wedge
     if math.isnan(first):
-        hit = entry(obstacle, near.corners, x + side * ay, y - side * ax, far * ax, far * ay) <= 1
+        hit = hits(obstacle, near.corners, x + side * ay, y - side * ax, far * ax, far * ay)
         first = low if hit else math.inf
     if math.isnan(last) and first < high:
-        hit = entry(obstacle, near.corners, x + side * by, y - side * bx, far * bx, far * by) <= 1
+        hit = hits(obstacle, near.corners, x + side * by, y - side * bx, far * bx, far * by)
         last = high if hit else -math.inf
     return count, first, last
 
@@ -269,8 +284,9 @@ def _add_open(sights: Sights, count: int, ring: Wedge, firsts: Floats, lasts: Fl
 
 
 @inner
-def _sweep_ring(ground: Ground, view: Row, circle: Circle, ring: Wedge, sights: Sights, count: int) -> int:
-    low, high, begin, far = ring
+def sweep_sector(ground: Ground, view: Row, circle: Circle, ring: Wedge, sights: Sights) -> int:
+    """Find the sights in a ring: (low, high, near, far). Returns how many, which may be more than there is room for."""
+    (low, high, begin, far), view.far, count = ring, math.inf, 0
     wedge = heading(circle[2], low) + heading(circle[2], high)
     least = min(max(max(1.5 * begin, 2 * ground.reach), far / 1e6), far)
     while True:
@@ -283,54 +299,18 @@ def _sweep_ring(ground: Ground, view: Row, circle: Circle, ring: Wedge, sights: 
         if far == least:
             return _add_sectors(sights, count, (low, high, begin, far), 0.6 * (high - low))
         far = max(far / 3, least)
-    view.far = max(view.far, far)
-    # The union of the shadows is the same however their beginnings and ends are paired, so each is sorted alone.
-    firsts, lasts, shadows = ground.near.numbers[:found], ground.near.numbers[found:], 0
+    near, inside = ground.near, 0
     for i in range(found):
-        if _is_aside(ground.near.shapes[i], ground.near.corners, circle, wedge):
-            continue
-        count, first, last = _look_at(
-            ground.near, found, i, circle, wedge, (low, high, begin, far), sights, count
-        )
+        near.shapes[inside] = near.shapes[i]
+        inside += not _is_aside(near.shapes[i], near.corners, circle, wedge)
+    # The union of the shadows is the same however their beginnings and ends are paired, so each is sorted alone.
+    firsts, lasts, shadows = near.numbers[:inside], near.numbers[inside:], 0
+    for i in range(inside):
+        count, first, last = _look_at(near, inside, i, circle, wedge, (low, high, begin, far), sights, count)
         if first < last:
             _insert(firsts, shadows, first)
             shadows = _insert(lasts, shadows, last)
     onward = low, high, far, far * (4 if found < 6 else 2)
-    return _add_open(sights, count, onward, firsts[:shadows], lasts[:shadows])
-
-
-@inner
-def sweep_sector(ground: Ground, view: Row, circle: Circle, ring: Wedge, sights: Sights) -> int:
-    """Find the sights in a ring: (low, high, near, far). Returns how many, which may be more than there is room for.
-
-    If the ring leaves little open, as among walls, the next few are swept too.
-    """
-    view.far = 0.0
-    count = _add(sights, 0, SECTOR, ring, circle)
-    rings, row = 1, 0
-    while rings and row < count < len(sights):
-        sight = sights[row]
-        if sight.kind == SECTOR:
-            sight.kind, rings = SWEPT, rings - 1
-            count = _sweep_ring(
-                ground, view, circle, (sight.low, sight.high, sight.near, sight.far), sights, count
-            )
-            if row == 0 and circle[2] != 0:
-                still_open = 0.0
-                for sight in sights[:count]:
-                    still_open += sight.high - sight.low if sight.kind == SECTOR else 0.0
-                rings = _RINGS_AT_ONCE if still_open < (ring[1] - ring[0]) / 3 else 0
-        row += 1
-    # On open ground a search wants only the few headings that point its way.
-    for sight in sights[: min(count, len(sights) - 1)]:
-        if sight.kind == SECTOR and sight.near > 0 and sight.high - sight.low > 1.01 * _WIDEST_RING:
-            sight.kind = SWEPT
-            count = _add_sectors(sights, count, (sight.low, sight.high, sight.near, sight.far), _WIDEST_RING)
-    if count >= len(sights):
-        return count
-    kept = 0
-    for sight in sights[:count]:
-        view.far = math.inf if sight.kind == SECTOR else view.far
-        if sight.kind != SWEPT:
-            sights[kept], kept = sight, kept + 1
-    return kept
+    total = _add_open(sights, count, onward, firsts[:shadows], lasts[:shadows])
+    view.far = far if total == count else math.inf
+    return total

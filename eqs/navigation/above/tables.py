@@ -58,12 +58,13 @@ class Ground(NamedTuple):
     give: float  # The overlap that a goal may have, unless it is a thing.
 
 
-TANGENT, SECTOR, SWEPT = range(3)
+TANGENT, SECTOR = range(2)
 
 # What a sweep finds: a clear tangent to another circle, or a sector that is still open farther out.
 SIGHT = np.dtype(
     [
-        ("kind", "i8"),
+        ("kind", "i4"),
+        ("leads_to", "i4"),  # In an atlas: the row at which the view of that circle or sector was last found.
         ("low", "f8"),  # The phase at which a tangent leaves, or a sector begins.
         ("high", "f8"),  # The phase at which a tangent arrives, or a sector ends.
         ("near", "f8"),  # A tangent's length; how far a sector has been swept.
@@ -91,7 +92,7 @@ VIEW = np.dtype(
 )
 Views = Annotated[NDArray[Any], VIEW]
 
-COUNTS = np.dtype([("views", "i8"), ("indexed", "i8"), ("sights", "i8"), ("full", "i8"), ("changes", "i8")])
+COUNTS = np.dtype([(name, "i8") for name in ("views", "indexed", "sights", "full", "changes", "last")])
 
 
 class Pages(NamedTuple):
@@ -144,18 +145,23 @@ LABEL = np.dtype(
         ("high", "f8"),
         ("far", "f8"),  # How far to sweep at first.
         ("key", "i8"),  # Its circle's hash.
-        ("parent", "i4"),
+        ("parent", "i8"),
         ("next", "i4"),  # The label before it on the same circle, or NONE.
-        ("slot", "i4"),  # Its circle's place in the hash table.
         ("end", "i4"),  # For a point, its row in the ends.
-        ("start", "i8"),  # Which of its trip's starts the walk is from.
+        ("start", "i4"),  # Which of its trip's starts the walk is from.
+        ("via", "i4"),  # As for a task.
     ]
 )
 NONE = -1
 
 # What waits in the heap: a label, or with `far` above 0 a sector of its circle.
 TASK = np.dtype(
-    [("key", "f8"), ("label", "i8"), ("low", "f8"), ("high", "f8"), ("near", "f8"), ("far", "f8")]
+    [
+        ("key", "f8"),
+        ("tie", "i4"),  # The row of its label.
+        ("via", "i4"),  # The row of the atlas's sight that led to it, or NONE. It is only ever a guess.
+        *((name, "f8") for name in ("low", "high", "near", "far")),
+    ]
 )
 
 GROWING = "ends", "labels", "heap", "sights", "points"
@@ -176,6 +182,7 @@ STATE = np.dtype(
         ("queued", "i8"),
         ("labelled", "i8"),
         ("indexed", "i8"),
+        ("serial", "i8"),  # The labels of all earlier trips in this memory.
         ("traced", "i8"),  # Rows of the points.
         *((name, "i8") for name in GROWING),
     ]
@@ -189,13 +196,13 @@ FROM_X, FROM_Y, TO_X, TO_Y, LENGTH = HOP_COLUMNS = range(5)
 
 
 class Work(NamedTuple):
-    """A search in progress. It names no shape and no row of an atlas, so that it outlives any change to either."""
+    """A search in progress. It relies on no shape and no row of an atlas, so that it outlives any change to either."""
 
     state: Annotated[NDArray[Any], STATE]  # One row.
     ends: Ends  # The first start, the goals, each hop's mouth and exit, and then any other starts.
     waiting: Ints  # Rows of the ends, with as much room again.
     labels: Annotated[NDArray[Any], LABEL]
-    slots: Ints  # A hash table of each circle's last label.
+    slots: Ints  # A hash table of each circle's last label, plus the `serial`.
     heap: Annotated[NDArray[Any], TASK]
     sights: Sights  # Those of the last sweep.
     points: Matrix
@@ -213,8 +220,8 @@ class Trips(NamedTuple):
 
     starts: SpotTable
     goals: SpotTable
-    partners: Ints  # Each goal's row in the starts, or -1.
-    limits: Floats  # By goal; or just one, for all.
+    partners: Ints  # Each goal's row in the starts, or -1; or just one, for all.
+    limits: Floats  # The same.
     hops: Matrix
     race: (
         bool  # Whether all the starts of the partner's owner set out, from the partner on, which loses ties.

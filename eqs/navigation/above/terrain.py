@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,13 @@ from eqs.base.compiled import Matrix
 from eqs.base.tolerance import FAR
 from eqs.geometry.cores import Core, build_probe, hull, reach
 from eqs.geometry.geometry import Geometry
+from eqs.geometry.shapes import ShapeSet
 from eqs.geometry.tables import CORNER, Level, Probe, clutter_bound
 from eqs.navigation.above.atlas import Atlas
 from eqs.navigation.above.obstacles import crossings
 from eqs.navigation.above.tables import OBSTACLE, Ground, Near
 from eqs.navigation.above.workspace import Spares
-from eqs.navigation.changes import ChangeLog, ChangeLogs, keep_recent
+from eqs.navigation.changes import ChangeLog, ChangeLogs, is_scenery, keep_recent
 from eqs.navigation.trip import Walker
 
 MOST_KEPT = 16
@@ -45,15 +47,23 @@ class Terrains:
         self._special: dict[Hashable, Terrain] = {}
         self._logs = logs
         self._near = _near(0, 0)
+        self._last: tuple[object, Terrain] | None = None  # Most searches are for the same as the one before.
+
+    @cached_property
+    def shapes(self) -> ShapeSet:
+        return self.geometry.physics.shapes
 
     def of(self, walker: Walker, zones: Zones = ()) -> Terrain:
         """As of the last refresh."""
-        shapes = self.geometry.physics.shapes
-        exceptions = [slot for slot in walker.ignore + walker.doors if self.is_scenery(slot, walker.size)]
+        shapes, slop = self.shapes, self.geometry.physics.slop
+        asked = shapes.revision, slop, walker, zones
+        if self._last and self._last[0] == asked:
+            return self._last[1]
+        exceptions = [slot for slot in walker.ignore + walker.doors if is_scenery(shapes, slot, walker.size)]
         actors = walker.around and [
             slot for slot in walker.around if slot not in walker.ignore and self._is_actor(slot)
         ]
-        key: Hashable = walker.radius, walker.size, walker.layers, walker.outline, self.geometry.physics.slop
+        key: Hashable = walker.radius, walker.size, walker.layers, walker.outline, slop
         kept = self._shared
         if exceptions or actors or zones:
             exceptions = sorted({*exceptions, *actors})
@@ -70,15 +80,8 @@ class Terrains:
             if terrain.ground.level is not shapes.level:
                 near = self._room_for(shapes.level, terrain.ground.probe)
                 terrain.ground = terrain.ground._replace(level=shapes.level, near=near)
+        self._last = asked, terrain
         return terrain
-
-    def is_scenery(self, slot: int, size: float) -> bool:
-        """Whether a body may stand in the way of a walker of that size."""
-        shapes = self.geometry.physics.shapes
-        body = shapes.bodies.get(slot)
-        if body is None or body.role == (True, None) or not body.rows:
-            return False
-        return bool(shapes.level.shapes["bulk"][next(iter(body.rows))] > clutter_bound(size))
 
     def crossings(self, points: Matrix, walker: Walker, zones: Zones = ()) -> list[list[float]]:
         """The body, and where along the points it begins and ends, of each overlap that is deeper than a rest."""
@@ -89,11 +92,11 @@ class Terrains:
         return found
 
     def _is_actor(self, slot: int) -> bool:
-        body = self.geometry.physics.shapes.bodies.get(slot)
+        body = self.shapes.bodies.get(slot)
         return body is not None and body.role == (True, None)
 
     def _ground(self, walker: Walker, exceptions: list[int], actors: bool, zones: Zones) -> Ground:
-        geometry, level = self.geometry, self.geometry.physics.shapes.level
+        geometry, level = self.geometry, self.shapes.level
         outline = _one_core(walker.outline) if walker.outline else Core(_ORIGIN, min(walker.radius, FAR))
         mirrored = Core(tuple((-x, -y) for x, y in outline.corners), outline.radius)
         probe = build_probe([(outline,), (mirrored, Core(_ORIGIN, 0.0), *zones)], [0])

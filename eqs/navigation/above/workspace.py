@@ -48,9 +48,7 @@ class Spares:
 
     def take(self, largest: bool) -> Work:
         if self._spares:
-            work = self._spares.pop(-1 if largest else 0)
-            work.state.fill(0)
-            return work
+            return self._spares.pop(-1 if largest else 0)
         return Work(
             state=np.zeros(1, tables.STATE),
             ends=np.empty(64, tables.END),

@@ -11,8 +11,9 @@ from eqs.base.compiled import Floats, Ints, Need, need
 from eqs.base.tables import SpotTable, joined
 from eqs.base.value import Value
 from eqs.geometry.pairing import Combine, checked_combine, over_places, pair
+from eqs.navigation.above.shortest import ShortestWalks, for_all
 from eqs.navigation.allowance import Work, finish
-from eqs.navigation.survey import Party, Race, Survey
+from eqs.navigation.survey import Party, Race, Survey, race, survey
 from eqs.navigation.trip import Walker
 from eqs.parts.anchors import Agent, AnchorLike, checked_anchor
 from eqs.parts.batch import Batch
@@ -50,24 +51,25 @@ class _WalkMeasure(Measure, Value):
     def _parties(self, items: Items, places: SpotTable) -> dict[int, Party]:
         """Who walks from each place of the items' agents: its thing, if that has a gait, and otherwise the agent."""
         batch, parties, last = items.batch, {}, -1
-        paths, things = batch.world.paths, batch.world.roster.by_slot
+        agents, paths, things = batch.agents, batch.world.paths, batch.world.roster.by_slot
         asking = (
-            np.bincount(items.table["owner"], minlength=len(batch.agents)) if len(batch.agents) > 1 else (1,)
+            np.bincount(items.table["owner"], minlength=len(agents)).tolist() if len(agents) > 1 else (1,)
         )
         for start, (_, _, _, owner, slot, _, _) in enumerate(places.tolist()):
             if not asking[owner]:
                 continue
-            agent, there = batch.agents[owner], things.get(slot)
+            agent, there = agents[owner], things.get(slot)
             if owner != last:
                 last, own = owner, self._party(agent, batch, owner)
-            party = (
-                own
-                if there is None or there is agent or there.gait is None
-                else self._party(there, batch, owner)
-            )
-            walker = party.walker
-            if there is not None and there is not agent and (party is not own or paths.minds(slot, walker)):
-                party = Party(walker._replace(ignore=(slot, agent.slot, *walker.ignore[1:])), party.prices)
+            party = own
+            if there is not None and there is not agent:
+                party = own if there.gait is None else self._party(there, batch, owner)
+                walker = party.walker
+                # From the side, where alone a walker has a speed, any body may matter.
+                if party is not own or walker.speed or paths.is_scenery(slot, walker):
+                    party = Party(
+                        walker._replace(ignore=(slot, agent.slot, *walker.ignore[1:])), party.prices
+                    )
             parties[start] = party
         return parties
 
@@ -79,20 +81,22 @@ class _WalkMeasure(Measure, Value):
         asked = items.table.tobytes(), places.tobytes(), turn.tobytes()
         return batch.allowance.finish(self, asked, batch.world.paths.revision(batch.agents[0].size), begin)
 
-    def _survey(self, items: Items, places: SpotTable, partners: Ints, limit: float, traced: bool) -> Survey:
+    def _survey(
+        self, items: Items, places: SpotTable, partners: Ints, limit: float, traced: bool
+    ) -> ShortestWalks | Survey:
         """The routes to the items, each from its row of `places`."""
 
-        def begin() -> Survey:
-            parties, limits = self._parties(items, places), np.array([limit])
-            return Survey(items.world.paths, places, parties, items.table, partners, limits, traced)
+        def begin() -> ShortestWalks | Survey:
+            parties = self._parties(items, places)
+            return survey(items.world.paths, places, parties, items.table, partners, for_all(limit), traced)
 
         return self._searched(items, places, partners, begin)
 
-    def _race(self, items: Items, places: SpotTable, limit: float) -> Race:
+    def _race(self, items: Items, places: SpotTable, limit: float) -> ShortestWalks | Race:
         """The routes to the items, each from the best of its agent's `places`."""
 
-        def begin() -> Race:
-            return Race(items.world.paths, places, self._parties(items, places), items.table, limit)
+        def begin() -> ShortestWalks | Race:
+            return race(items.world.paths, places, self._parties(items, places), items.table, limit)
 
         return self._searched(items, places, _ALL, begin)
 
@@ -135,7 +139,7 @@ class PathDistance(_WalkMeasure):
     def measure(self, items: Items) -> Floats:
         places = items.batch.table(self.to)
         if self.combine in ("nearest", "min"):
-            return self._race(items, places, self.limit).costs
+            return self._race(items, places, self.limit).costs()
 
         def costs(partners: Ints) -> Floats:
             return self._survey(items, places, partners, self.limit, False).costs()
@@ -175,10 +179,11 @@ class ReachesFirst(_WalkMeasure):
 
     def measure(self, items: Items) -> Floats:
         here, rivals = items.batch.table(Agent), items.batch.table(self.before)
-        wins: Floats = (self._race(items, joined([here, rivals]), math.inf).winners == 0).astype(np.float64)
+        wins: Floats = (self._race(items, joined([here, rivals]), math.inf).winners() == 0).astype(np.float64)
         if len(here) < len(items.batch.agents):
             wins[pair(items.table, here, 0)[0] < 0] = 0
-        wins[pair(items.table, rivals, 0)[0] < 0] = math.nan
+        if len(items.batch.agents) > 1 or not len(rivals):
+            wins[pair(items.table, rivals, 0)[0] < 0] = math.nan
         return wins
 
 
@@ -219,7 +224,8 @@ class PathExposure(_WalkMeasure):
             return np.concatenate([self.measure(Items(items.batch, half)) for half in halves])
         here, eyes = items.batch.table(Agent), items.batch.eyes(self.to)
         walking, _ = pair(items.table, here, 0)
-        walking[pair(items.table, eyes, 0)[0] < 0] = -1
+        if len(items.batch.agents) > 1 or not len(eyes):
+            walking[pair(items.table, eyes, 0)[0] < 0] = -1
         routes = self._survey(items, here, walking, math.inf, True).polylines()
         seen = partial(seen_lengths, items, routes, eyes, items.batch.geometry.blocking("sight", self.layers))
         return seen() if self.combine is None else over_places(items.table, eyes, self.combine, seen)
