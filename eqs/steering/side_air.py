@@ -114,7 +114,7 @@ def take_off(
         floor_vu, floor_vh = ridden(terrain, mover, row)
         span, lift = Span(u, h + climb, at - u, level - h - climb, climb), h - level
         if jumps:  # The route may rise for what only its prices know of.
-            wanted = planned_lift * max(span.run / planned.run, 1.0) if walker.priced else 0.0
+            wanted = planned_lift if walker.priced else 0.0
             lift = _lift(terrain, mover, first, nearby.end, nearby.end, span, wanted)
         if lift == lift:
             stride.motion, stride.aim_u, stride.aim_h = JUMPING if jumps else DROPPING, at, level

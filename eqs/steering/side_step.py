@@ -224,7 +224,9 @@ def _halts_for_flight(
     walker, stride, span, margin = mover.walker, mover.stride, mover.beat.span, mover.build.margin
     drops, pace = kind_after(mover, stop) == DROP, stride.pace * stride.way
     # A drop starts a margin beyond its ledge. A jump is tried a stride early, and again from the very spot.
-    if left > max(pace * span, close_enough(mover)) + margin * drops:
+    # A priced one waits for that, as only its route knows what it has to clear.
+    early = pace * span if drops or not walker.priced else 0.0
+    if left > max(early, close_enough(mover)) + margin * drops:
         return False
     if walker.driven and not drops and stride.h > h + margin:  # It has yet to come down a step.
         return True

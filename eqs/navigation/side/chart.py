@@ -46,7 +46,8 @@ class Chart:
         self._roles = np.array([(slot, kind) for slots, kind in kinds for slot in slots], np.int64).reshape(
             -1
         )
-        self._room = 64 + 2 * len(self._shapes.level.shapes)
+        # To a round body, each corner of a ledge is two more floors.
+        self._room = 64 + (4 if self.build["radius"] else 2) * len(self._shapes.level.shapes)
         self._corners = np.empty(256, tracing.CORNER)
         self.searcher: object = None
         self.busy = False

@@ -93,7 +93,13 @@ def _still_holds(terrain: Terrain, tables: Tables, floor: Row) -> bool:
 def _list_exits(terrain: Terrain, tables: Tables, floor: Row) -> None:
     build, (low, high) = terrain.builds[0], _heights(floor)
     floor.low = low - min(build.height, build.drop + build.touch) - build.step - build.sink
-    reach = _reach(build, high - floor.low)
+    hops = build.jump >= 4 * build.radius  # Then a round body need not roll over a corner to drop slowly.
+    flies = _will_do(build, floor, 1) or _will_do(build, floor, -1) or not hops
+    reach = (
+        _reach(build, high - floor.low)
+        if flies
+        else build.step + build.sink + build.radius + 2 * build.margin
+    )
     floor.left, floor.right = floor.u0 - reach, floor.u1 + reach
     near_low = floor.low
     end = near(terrain, 0, floor.left, floor.low, floor.right, high + _headroom(build))
@@ -103,7 +109,7 @@ def _list_exits(terrain: Terrain, tables: Tables, floor: Row) -> None:
     for way in (-1, 1):
         joined, firmly = _add_steps(terrain, tables, floor, way, end)
         walled = floor.walled1 if way > 0 else floor.walled0
-        runs_off = not walled and not firmly and (floor.firm != 0 or not joined)
+        runs_off = not walled and not firmly and (floor.firm != 0 or not (joined or hops))
         if not walled and not joined:
             _add_fall(terrain, tables, floor, way, end)
         if runs_off or _will_do(build, floor, -way):
