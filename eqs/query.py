@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from eqs.base import checks
-from eqs.base.callbacks import Errors, raise_first
 from eqs.base.checks import Point
 from eqs.base.value import Value
 from eqs.engine import fitting
 from eqs.engine.plan import Option, Plan, Total
 from eqs.engine.result import Result
-from eqs.engine.run import Run
+from eqs.engine.run import Run, run
 from eqs.engine.signature import Signature, signature_of
 from eqs.parts.anchors import Param
 from eqs.parts.generators.generator import Generator
 from eqs.parts.measures.measure import Measure
-from eqs.parts.params import Params, or_param
+from eqs.parts.params import or_param
 from eqs.parts.picks import Pick
 from eqs.parts.rules import Filter, Score
 from eqs.things.thing import Thing
@@ -127,20 +126,21 @@ class EnvQuery(Value):
             agent: The thing that asks.
             params: A value for each `Param` in the query.
         """
-        return self._run([agent], [params])[0]
+        return run(self, (agent,), (params,))[0]
 
     def run_many(self, agents: Iterable[Thing], /, **params: Any) -> list[Result]:
         """`run` for several `agents` of one world, with the same `params`. One batch is several times faster."""
         checks.instance("agents", agents, Iterable, "[guard, other_guard]")
         agents = list(agents)
-        return self._run(agents, [params] * len(agents)) if agents else []
+        return run(self, agents, [params] * len(agents)) if agents else []
 
     def preview(self, agent: Thing, /, **params: Any) -> Result:
         """What `run` would answer the `agent` with these `params`, but with no item skipped.
 
         It leaves claims, last picks, random streams and stats as they are.
         """
-        return self._run([agent], [params], preview=True)[0]
+        (previewed := Run(self, [agent], [params], preview=True)).advance([])
+        return previewed.results[0]
 
     @property
     def options(self) -> tuple[Option, ...]:
@@ -176,14 +176,6 @@ class EnvQuery(Value):
 
     def _with(self, change: Callable[[Option], Option]) -> EnvQuery:
         return _of(map(change, self.options))
-
-    def _run(self, agents: Sequence[Thing], params: Sequence[Params], preview: bool = False) -> list[Result]:
-        run = Run(self, agents, params, preview)
-        errors: Errors = []
-        run.advance(errors)
-        if errors:
-            raise_first(errors)
-        return run.results
 
     def __repr__(self) -> str:
         first, *others = ("".join(option.calls()) for option in self.options)

@@ -17,13 +17,14 @@ from physics_bridge.versions import watch_passes
 Member = Body | Shape
 Method = Callable[..., None]
 
-_MOST_PASSES = 10_000
+_MOST_PASSES = _MOST_STIRS = 10_000
 
 moves = 0
 """How often a step or a setter has moved a body, in any space."""
 
-stirs = 0
-"""The same, but with every change of an angle or a velocity too."""
+stirred: list[int] = []
+"""The id of each body that was given a position or an angle, or minus that for a velocity. Whatever may
+have stirred any body, as a step does, begins a new list."""
 
 unwatched: dict[int, None] = {}
 """The steps in progress, and the game's batch buffers. While there are any, poses may change with no note."""
@@ -121,20 +122,41 @@ def _noting_change(change: Method) -> Method:
 
 def _noting_move(move: Method) -> Method:
     def wrapper(body: Body, position: Any) -> None:
-        global moves, stirs
-        moves, stirs = moves + 1, stirs + 1
+        global moves
+        moves += 1
+        stirred.append(id(body)) if len(stirred) < _MOST_STIRS else _stir_all()
         move(body, position)
+
+    return wrapper
+
+
+def _noting_turn(turn: Method) -> Method:
+    def wrapper(body: Body, angle: float) -> None:
+        stirred.append(id(body)) if len(stirred) < _MOST_STIRS else _stir_all()
+        turn(body, angle)
+
+    return wrapper
+
+
+def _noting_push(push: Method) -> Method:
+    def wrapper(body: Body, *args: Any, **kwargs: Any) -> None:
+        stirred.append(-id(body)) if len(stirred) < _MOST_STIRS else _stir_all()
+        push(body, *args, **kwargs)
 
     return wrapper
 
 
 def _noting_stir(stir: Method) -> Method:
     def wrapper(*args: Any, **kwargs: Any) -> None:
-        global stirs
-        stirs += 1
+        _stir_all()
         stir(*args, **kwargs)
 
     return wrapper
+
+
+def _stir_all() -> None:
+    global stirred
+    stirred = []
 
 
 def _noting_step(step: Method) -> Method:
@@ -165,8 +187,7 @@ def _noting_buffer(expose: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _watch_again(key: int) -> None:
-    global stirs
-    stirs += 1
+    _stir_all()
     unwatched.pop(key, None)
 
 
@@ -195,10 +216,10 @@ _wrap(Space, "remove", _noting_remove)
 _wrap(Space, "step", _noting_step)
 _wrap(Body, "position", _noting_move)
 _wrap(Body, "body_type", _noting_change)
-for _name in ("angle", "velocity", "update_position", "update_velocity"):
-    _wrap(Body, _name, _noting_stir)
-for _name in ("apply_impulse_at_world_point", "apply_impulse_at_local_point"):
-    _wrap(Body, _name, _noting_stir)
+_wrap(Body, "angle", _noting_turn)
+for _name in ("velocity", "update_velocity", "apply_impulse_at_world_point", "apply_impulse_at_local_point"):
+    _wrap(Body, _name, _noting_push)
+_wrap(Body, "update_position", _noting_stir)
 _wrap(batch, "set_space_bodies", _noting_stir)
 _wrap(batch.Buffer, "float_buf", _noting_buffer)
 _wrap(batch.Buffer, "set_float_buf", _noting_buffer)

@@ -4,7 +4,7 @@ import functools
 import itertools
 import math
 import threading
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,8 @@ from physics_bridge.versions import shapes_of
 
 _MOTIONS: dict[int, Motion] = {Body.STATIC: "static", Body.KINEMATIC: "kinematic", Body.DYNAMIC: "dynamic"}
 _SCATTER = 0x2545F4914F6CDD1D  # Any odd number with its bits well mixed.
+_POLLED_FOR_ONE, _POLLED_FOR_NOTHING = 25, 125
+"""In bodies polled: the time that it takes to read one pose alone, and to begin a poll."""
 _FIELDS = (
     batch.BodyFields.BODY_ID | batch.BodyFields.POSITION | batch.BodyFields.ANGLE | batch.BodyFields.VELOCITY
 )
@@ -40,16 +42,19 @@ class Mirror:
         self.shapes = ShapeSet()
         self.journal = journal.Journal(space)
         self.departing: Collection[Body] = self.journal.departing
-        self._tracked: dict[Body, TrackedBody] = {}
+        self._tracked: dict[int, TrackedBody] = {}  # By the body's id, as the journal names it.
         self._rows: dict[Shape, tuple[TrackedBody, int]] = {}
         self._body_ids: Ints = np.zeros(0, np.int64)  # By slot; 0 for a free one.
         self._outside: dict[Body, TrackedBody] = {}  # Things whose bodies have yet to enter the space.
         self._unread = True
-        self._ids = self._floats = b""
-        self._moves = self._stirs = -1  # The journal's counts at the last poll.
-        self._glanced_at, self._glances = -1, 0  # How many poses were read singly since which stir.
-        self._slots: Ints | None = None
-        self._unlisted: list[Body] = []
+        self.listed: Ints = np.zeros(0, np.int64)
+        """The slot, or -1, of each body in the order of pymunk's batches, as of the last refresh."""
+        self._ids: bytes | None = None  # pymunk's own ids of those.
+        self._unlisted: list[TrackedBody] = []
+        self._stirred: list[int] | None = None  # The journal's list at the last poll; None calls for a poll.
+        self._moves = self._heard = 0  # The journal's count, and that list's length, when all was current.
+        self._most_alone = 0  # From this many poses or velocities, a poll is quicker than reading each.
+        self._glanced_in, self._glances = journal.stirred, 0  # Poses read singly since that list began.
 
     @property
     def gravity(self) -> Point:
@@ -84,16 +89,10 @@ class Mirror:
 
     def slot_of(self, body: Body) -> int:
         """-1 for a body that has no shapes here and is no thing's."""
-        return self._tracked[body].slot if body in self._tracked else -1
-
-    @property
-    def listed(self) -> Ints:
-        """The slot, or -1, of each body in the order of pymunk's batches, as of the last refresh."""
-        assert self._slots is not None
-        return self._slots
+        return tracked.slot if (tracked := self._tracked.get(id(body))) else -1
 
     def disown(self, body: Body) -> None:
-        self._tracked[body].role = None
+        self._tracked[id(body)].role = None
         self.journal.changed[body] = None
 
     def take_departed(self) -> list[Body]:
@@ -123,74 +122,81 @@ class Mirror:
                 tracked.outside = outline
                 self.shapes.classify(tracked, _MOTIONS[body.body_type])
 
-    def read_poses(self, slots: Collection[int], velocities: bool = False) -> bool:
-        shapes = self.shapes
-        if self._glanced_at != journal.stirs:
-            self._glanced_at, self._glances = journal.stirs, 0
-        self._glances += len(slots) * (1 + velocities)
-        polled = self._stirs == journal.stirs and not journal.unwatched
-        # Reading one body alone takes about as long as polling thirty.
-        if polled or self._unread or self._glances * 30 > len(shapes.bodies) + 60:
-            self._glances = 0
-            self.refresh(actors=False)
-            return True
-        poses, self._floats, self._moves = shapes.poses, b"", -1
-        for slot in slots:
-            body = shapes.bodies[slot].source
-            poses[slot, X], poses[slot, Y] = body.position
-            poses[slot, ANGLE] = body.angle
-            if velocities:
-                poses[slot, VX], poses[slot, VY] = body.velocity
-        return False
+    def follow(self) -> bool:
+        stirred = journal.stirred
+        if stirred is not self._stirred or journal.unwatched or self.journal.changed:
+            return False
+        if keys := stirred[self._heard : self._heard + self._most_alone]:
+            if len(keys) == self._most_alone:
+                return False
+            shapes, self._heard, self._moves = self.shapes, len(stirred), journal.moves
+            for key in {*keys}:
+                if tracked := self._tracked.get(abs(key)):
+                    shapes.moved, poses, slot, body = True, shapes.poses, tracked.slot, tracked.source
+                    if key < 0:
+                        poses[slot, VX], poses[slot, VY] = body.velocity
+                    else:
+                        (poses[slot, X], poses[slot, Y]), poses[slot, ANGLE] = body.position, body.angle
+        return True
+
+    def read_poses(self, slots: Collection[int]) -> None:
+        self._read_changes()
+        if self._glanced_in is not journal.stirred:
+            self._glanced_in, self._glances = journal.stirred, 0
+        self._glances += 2 * len(slots)
+        if self._glances >= self._most_alone:
+            self._poll()
+        else:
+            self._read_poses(map(self.shapes.bodies.__getitem__, slots))
 
     def refresh(self, poll: bool = True, actors: bool = True) -> None:
         if self.journal.changed or self.journal.leaving or self._unread or self._outside:
             self.read_shapes()
-        stirred = self._moves != journal.moves or (
-            poll and (self._stirs != journal.stirs or journal.unwatched)
-        )
-        moved = (stirred or self._slots is None) and self._poll()
-        if moved or self.shapes.unplaced or (actors and self.shapes.lagging):
-            self.shapes.move(self.listed, np.frombuffer(bytearray(self._floats)), pose_columns(), actors)
+        if (poll or self._moves != journal.moves or self._stirred is None) and not self.follow():
+            self._poll()
+        shapes = self.shapes
+        if shapes.moved or shapes.unplaced or (actors and shapes.lagging):
+            shapes.place(actors)
 
-    def _poll(self) -> bool:
-        """Read every body's pose. Returns whether any has changed."""
-        self._moves, self._stirs = journal.moves, journal.stirs
-        ids, floats = batch_poses(self.space)
-        if ids != self._ids or self._slots is None:
-            self._slots, self._unlisted = self._match(ids)
-            self._ids, self._floats = ids, b""
+    def _read_poses(self, bodies: Iterable[TrackedBody]) -> None:
+        for tracked in bodies:
+            body, self.shapes.moved = tracked.source, True
+            self.shapes.poses[tracked.slot] = *body.position, body.angle, *body.velocity
+
+    def _poll(self) -> None:
+        """Read every body's pose."""
+        self._moves, self._stirred, self._heard = journal.moves, journal.stirred, len(journal.stirred)
+        buffer = read_bodies(self.space, _FIELDS)
+        if (ids := buffer.int_buf()[:]) != self._ids:
+            self._ids, (self.listed, self._unlisted) = ids, self._match(ids)
+            self._most_alone = (len(self.listed) + _POLLED_FOR_NOTHING) // _POLLED_FOR_ONE
+        self.shapes.take_poses(self.listed, np.frombuffer(buffer.float_buf()), pose_columns())
         if self._unlisted:
-            poses = np.empty((len(self._unlisted), len(pose_columns())))
-            poses[:, pose_columns()] = [
-                (*body.position, body.angle, *body.velocity) for body in self._unlisted
-            ]
-            floats += poses.tobytes()
-        changed, self._floats = floats != self._floats, floats
-        return changed
+            self._read_poses(self._unlisted)
 
     def _track(self, body: Body, slot: int | None = None) -> TrackedBody:
-        if (tracked := self._tracked.get(body)) is None:
-            self._tracked[body] = tracked = self.shapes.add_body(body, slot)
+        if (tracked := self._tracked.get(id(body))) is None:
+            self._tracked[id(body)] = tracked = self.shapes.add_body(body, slot)
             self._body_ids = grown(self._body_ids, tracked.slot + 1)
-            self._body_ids[tracked.slot], self._slots = body.id, None
+            self._body_ids[tracked.slot], self._ids, self._stirred = body.id, None, None
         return tracked
 
     def _read_changes(self) -> None:
         self.journal.settle()
         changed, self.journal.changed = self.journal.changed, {}
         if self._unread:
-            changed, self._unread = dict.fromkeys([*self.space.shapes, *self._tracked]), False
+            bodies = (tracked.source for tracked in self._tracked.values())
+            changed, self._unread = dict.fromkeys([*self.space.shapes, *bodies]), False
         elif not changed:
             return
         touched: dict[TrackedBody, None] = {}
         shapes: dict[Any, None] = dict(changed)
         for body in [member for member in changed if isinstance(member, Body)]:
-            self._moves = -1  # Poll: it may have joined pymunk's list, or lost its velocity with its type.
+            self._stirred = None  # It may have joined pymunk's list, or lost its velocity with its type.
             del shapes[body]
             shapes.update(dict.fromkeys(shapes_of(body)))
-            if body in self._tracked:
-                touched[self._tracked[body]] = None
+            if id(body) in self._tracked:
+                touched[self._tracked[id(body)]] = None
         for shape in shapes:
             if known := self._rows.pop(shape, None):
                 self.shapes.remove_shape(*known)
@@ -220,15 +226,15 @@ class Mirror:
         self._outside.pop(body, None)
         tracked.outside = ()
         if tracked.role is None and not tracked.rows:
-            del self._tracked[body]
-            self._body_ids[tracked.slot], self._slots = 0, None
+            del self._tracked[id(body)]
+            self._body_ids[tracked.slot], self._ids, self._stirred = 0, None, None
             return self.shapes.remove_body(tracked)
         if body.space is not self.space:
             self._outside[body] = tracked
         return self.shapes.classify(tracked, _MOTIONS[body.body_type])
 
-    def _match(self, ids: bytes) -> tuple[Ints, list[Body]]:
-        """The slot, or -1, of each body that pymunk listed, followed by those of ours that it did not.
+    def _match(self, ids: bytes) -> tuple[Ints, list[TrackedBody]]:
+        """The slot, or -1, of each body that pymunk listed, and those of ours that it did not.
 
         It lists no body outside the space, nor, within a step, one that the step has woken.
         """
@@ -237,8 +243,7 @@ class Mirror:
             self._body_ids, np.empty(4 << len(self._body_ids).bit_length(), np.int64), slots
         ) == len(bodies):
             return slots, []
-        missing = sorted(bodies.keys() - set(slots.tolist()))
-        return np.append(slots, missing), [bodies[slot].source for slot in missing]
+        return slots, [bodies[slot] for slot in bodies.keys() - set(slots.tolist())]
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy reads its own space afresh; only the things' slots must stay the same."""
@@ -319,7 +324,7 @@ def pose_columns() -> Ints:
     space, body = Space(), Body(body_type=Body.KINEMATIC)
     body.position, body.angle, body.velocity = (0, 1), 2, (3, 4)
     space.add(body)
-    return np.argsort(np.frombuffer(batch_poses(space)[1]))
+    return np.argsort(np.frombuffer(read_bodies(space, _FIELDS).float_buf()))
 
 
 @kernel

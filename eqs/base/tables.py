@@ -59,7 +59,7 @@ def positions(table: SpotTable) -> Matrix:
 
 
 def copied(table: SpotTable) -> SpotTable:
-    return table.view(_WHOLE_ROW).copy().view(SPOT)
+    return frombuffer(bytearray(table.tobytes()), SPOT)
 
 
 def moved(table: SpotTable, dx: float | Floats, dy: float | Floats) -> SpotTable:

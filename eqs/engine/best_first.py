@@ -8,11 +8,9 @@ import numpy as np
 from eqs.base.compiled import Bools, Floats, Ints, Matrix, kernel
 from eqs.base.tables import SPOT, SpotTable
 from eqs.base.tolerance import ALIKE
+from eqs.engine.plan import FIRST_ROUND
 from eqs.engine.sheet import Sheet
 from eqs.engine.stretch import FATE, KEPT, SKIPPED, TOTAL
-
-FIRST_ROUND = 32
-"""Items for each agent. Fewer are not worth sorting."""
 
 
 class BestFirst:
@@ -21,7 +19,7 @@ class BestFirst:
     def __init__(self, sheet: Sheet, last_picks: list[int] | None) -> None:
         self._sheet = sheet
         plan, items, cells = sheet.plan, sheet.items, sheet.cells
-        sheet.queue(plan.cheap, items)
+        sheet.queue(sheet.program.cheap, items)
         sheet.advance()
         self._cheap = cells[:, TOTAL].copy()
         waiting = self._cheap == self._cheap
@@ -47,7 +45,7 @@ class BestFirst:
         while count := _next_round(
             sheet.items, sheet.cells, starts, *state, due := np.empty(starts[-1] - starts[0], SPOT)
         ):
-            sheet.queue(sheet.plan.costly, due[:count])
+            sheet.queue(sheet.program.costly, due[:count])
             sheet.advance()
 
 

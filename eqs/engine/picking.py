@@ -18,26 +18,28 @@ _NONE = np.empty(0, np.int64)
 
 def claimed(sheet: Sheet, owner: int) -> dict[int, Thing]:
     """The numbers of an agent's items that other agents' claims cover, with those agents."""
-    option, batch = sheet.plan.option, sheet.batch
+    option, starts = sheet.plan.option, sheet.tables.starts
     if option.claim_radius is None:
         return {}
-    items = sheet.items[sheet.tally.item(owner) : sheet.tally.item(owner + 1)]
-    limit = number(checks.count, option.claim_limit, batch.params[owner])
-    return batch.world.claims.covering(batch.agents[owner], items, limit)
+    items = sheet.items[starts.item(owner) : starts.item(owner + 1)]
+    limit = number(checks.count, option.claim_limit, sheet.params[owner])
+    return sheet.world.claims.covering(sheet.agents[owner], items, limit)
 
 
 def choose(sheet: Sheet, owner: int, last_pick: int, barred: dict[int, Thing]) -> list[int]:
     """The numbers of an agent's picks, best first. Its `last_pick` has that number, or is -1."""
-    plan, batch = sheet.plan, sheet.batch
-    option, params = plan.option, batch.params[owner]
+    plan = sheet.plan
+    option, params = plan.option, sheet.params[owner]
     margin = number(checks.reach, option.sticky_margin or 0.0, params) if last_pick >= 0 else 0.0
-    scores, out = batch.geometry.room(sheet.largest), np.fromiter(barred, np.int64) if barred else _NONE
-    first, end, best, keeps = _standings(sheet.cells, sheet.tally, owner, out, last_pick, margin, scores)
+    scores, out = sheet.work.values, np.fromiter(barred, np.int64) if barred else _NONE
+    first, end, best, keeps = _standings(
+        sheet.cells, sheet.tables.starts, owner, out, last_pick, margin, scores
+    )
     if plan.plain:
         return [last_pick] if keeps else [best] * (best >= 0)
     draw = 0.0
     if option.pick.is_random:
-        draw = streams.uniform(batch.seeds[owner : owner + 1], np.zeros(1, np.int64)).item()
+        draw = streams.uniform(sheet.batch.seeds[owner : owner + 1], np.zeros(1, np.int64)).item()
     favourite = last_pick if keeps else None
     return given(option.pick, params).choose(scores[: end - first], sheet.items[first:end], draw, favourite)
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -15,18 +16,23 @@ from eqs.base.compiled import Ints
 from eqs.base.tables import SpotTable, joined, refuse_excess
 from eqs.base.value import same, source, walk
 from eqs.engine.signature import Signature
+from eqs.engine.sources import Sources
 from eqs.engine.step import Step
 from eqs.engine.stretch import FIRST_STEP, stretches
+from eqs.geometry.geometry import MANY
+from eqs.parts.anchors import Agent
 from eqs.parts.batch import Batch
 from eqs.parts.generators.generator import Generator, maker
+from eqs.parts.instructions import reads_of
 from eqs.parts.measures.measure import Cost, Measure
 from eqs.parts.measures.things import Random
 from eqs.parts.params import Named, unknowns
 from eqs.parts.picks import Pick
-from eqs.parts.poses import reads_of
 from eqs.parts.rules import BUILT_IN_CURVES, Filter, Scale, Score
 
 Total = Literal["sum", "product"]
+FIRST_ROUND = 32
+"""How many of an agent's items get the costly steps first. Fewer are not worth sorting."""
 
 
 @dataclass(frozen=True)
@@ -81,11 +87,41 @@ class Option:
         ]
 
 
+class Program:
+    """An option as compiled calls: its sources, and then all its steps; or the cheap ones, and the costly."""
+
+    def __init__(self, plan: OptionPlan, barred: Callable[[object], bool]) -> None:
+        """The anchors that are `barred`, or that a part looks up in Python, are left to Python: each is asked once."""
+        self.plan = plan
+        first, *others = generators = plan.option.generators
+        anchors = [step.instruction.anchor for step in plan.steps if step.instruction]
+        in_python = [step.measure for step in plan.steps if not step.instruction and step.repeats is None]
+        for generator in (None if others else first, None):
+            left = (
+                *walk((*in_python, *(() if generator else generators))),
+                *filter(barred, walk((first, *anchors))),
+            )
+            self.sources = Sources(generator, anchors, [part for part in left if part is not Agent])
+            if self.sources.generator:
+                break
+        self.shape = plan.columns, len(self.sources.table)
+        """Of a row of the sheet, and of an agent's spans."""
+        cheap = [step for step in plan.steps if step not in plan.costly]
+        self.fused, self.cheap, self.costly = (
+            list(stretches(steps, self.sources)) for steps in (plan.steps, cheap, plan.costly)
+        )
+        straight = self.sources.generator and plan.plain and not plan.stateful
+        self.most_at_once = 0 if not straight else FIRST_ROUND + 1 if plan.costly else MANY
+        """With fewer items than this for each agent, a run is its sources, its stretches and the best item."""
+
+
 class OptionPlan:
-    def __init__(self, option: Option, number: int, has_next: bool) -> None:
+    def __init__(self, option: Option, number: int, stateful: bool) -> None:
+        """It is `stateful` if the query draws random numbers, claims or sticks."""
         self.option = option
         self.number = number
-        self.has_next = has_next
+        self.stateful = stateful
+        self.next: OptionPlan | None = None
         self._makers = list(map(maker, option.generators))
         self.promising = [
             pair for pair in enumerate(option.generators) if type(pair[1]).holds is not Generator.holds
@@ -104,8 +140,9 @@ class OptionPlan:
         self.plain = option.pick == Pick.best()
         self.dropping = [step for step in self.steps if step.drops]
         self.unscored = 0.0 if scores and not product else 1.0
-        self.row_bytes = 8 * (FIRST_STEP + len(self.steps))
-        self.fused, self.stepwise = list(stretches(self.steps)), list(stretches(self.steps, fused=False))
+        self.columns = FIRST_STEP + len(self.steps)
+        self.row_bytes = 8 * self.columns
+        self.stepwise = list(stretches(self.steps, fused=False))
         self.rechecked = list(
             stretches([step for step in self.steps[: len(filters)] if not _is_random(step.measure)])
         )
@@ -119,17 +156,17 @@ class OptionPlan:
         )
         one_leader = scores and bounded and self.plain
         costly = [step for step in self.steps if one_leader and step.measure.cost >= Cost.HIGH]
-        self.costly = list(stretches(costly)) if costly else []
+        self.costly = costly
         """The costly steps, if they can be run best-first with no change to the pick."""
-        self.cheap = list(stretches([step for step in self.steps if step not in costly])) if costly else []
-        (first, *more) = self.fused
-        self.in_place = (
-            first if self.plain and not (more or first.given or costly or option.remembers) else None
-        )
-        """The one stretch, if nothing reads the items after it. It then sifts them where they lie."""
+        self.program = Program(self, lambda anchor: False)
         weights = [step.rule.weight for step in costly if isinstance(step.rule, Score)]
         self.headroom = 0.0 if product else math.fsum(weights)
         """The most that the costly steps can add to a total."""
+
+    @cached_property
+    def without_params(self) -> Program:
+        """For a run in which a param is some anchor that only Python can read."""
+        return Program(self, lambda anchor: isinstance(anchor, Named))
 
     def generate(self, batch: Batch) -> tuple[SpotTable, Ints | None]:
         """The items and, if there are several generators, the number of the one that made each."""
@@ -147,20 +184,21 @@ class OptionPlan:
 
 class Plan:
     def __init__(self, options: Sequence[Option], signature: Signature) -> None:
-        self.options = [
-            OptionPlan(option, number, number + 1 < len(options)) for number, option in enumerate(options)
-        ]
-        self.signature = signature
-        first = self.options[0]
-        self.key: Hashable = signature if first.option.name is None else first.option.name
-        """What a world files claims and last picks under."""
-        kinds = [*first.option.generators, *(step.measure for step in first.steps)]
-        self.label = first.option.name or " > ".join(repr(part).partition("(")[0] for part in kinds)
         parts = list(walk(tuple(tuple(vars(option).values()) for option in options)))
         self.param_names = tuple(dict.fromkeys(part.name for part in parts if isinstance(part, Named)))
         self.is_random = _is_random(parts[0]) or any(option.pick.is_random for option in options)
         self.reads = max(map(reads_of, parts))
         self.remembers = any(option.remembers for option in options)
+        stateful = self.is_random or self.remembers
+        self.options = [OptionPlan(option, number, stateful) for number, option in enumerate(options)]
+        for option, following in pairwise(self.options):
+            option.next = following
+        self.signature = signature
+        self.first = first = self.options[0]
+        self.key: Hashable = signature if first.option.name is None else first.option.name
+        """What a world files claims and last picks under."""
+        kinds = [*first.option.generators, *(step.measure for step in first.steps)]
+        self.label = first.option.name or " > ".join(repr(part).partition("(")[0] for part in kinds)
 
     @cached_property
     def wording(self) -> str:

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eqs.base.checks import Point
-from eqs.base.compiled import Bools, Ints, kernel
+from eqs.base.compiled import Bools, Ints, Matrix, kernel
 from eqs.base.tables import SpotTable, first_row, from_rows, joined
 from eqs.engine.picking import choose, claimed
 from eqs.engine.plan import OptionPlan, Plan
 from eqs.engine.record import Record
-from eqs.engine.sheet import Sheet
+from eqs.engine.sheet import Sheet, spare_sheet
 from eqs.engine.signature import Signature, fingerprint
 from eqs.engine.stretch import FATE, FIRST_STEP, KEPT, LAPSED, TOTAL, UNREACHED, Stretch
 from eqs.geometry.pairing import distance
@@ -63,26 +63,30 @@ def frozen(value: Any) -> Any:
 
 
 def with_last_picks(
-    plan: OptionPlan, batch: Batch, items: SpotTable, origins: Ints | None, lasts: Sequence[LastPick | None]
-) -> tuple[SpotTable, Ints | None, list[int]]:
-    """Add each last point that is not among the items. Also returns each last pick's number, or -1."""
-    wanted = from_rows(
-        [
-            (*last.position, 0.0, owner, -1 if last.thing is None else last.thing.slot, -1, last.origin)
-            for owner, last in enumerate(lasts)
-            if last and (last.thing is None or last.thing.slot >= 0)
-        ]
+    sheet: Sheet, origins: Ints | None, lasts: Sequence[LastPick | None]
+) -> tuple[Ints | None, list[int]]:
+    """Add each last point that is not among the items. Returns the origins, and each last pick's number or -1."""
+    items, wanted = (
+        sheet.items,
+        from_rows(
+            [
+                (*last.position, 0.0, owner, -1 if last.thing is None else last.thing.slot, -1, last.origin)
+                for owner, last in enumerate(lasts)
+                if last and (last.thing is None or last.thing.slot >= 0)
+            ]
+        ),
     )
     if not len(wanted):
-        return items, origins, [-1] * len(lasts)
+        return origins, [-1] * len(lasts)
     numbers = np.empty(len(lasts), np.int64)
     if count := _find_last_picks(items, wanted, numbers):
         added = wanted[:count]
-        holds = _holds(plan, batch, added, added["index"])
+        holds = _holds(sheet.plan, sheet.batch, added, added["index"])
         numbers[added["owner"][~holds]] = -1
         items = joined([items, added.compress(holds)])
         origins = None if origins is None else items["index"].astype(np.int64)
-    return items, origins, numbers.tolist()
+        sheet.take(items)
+    return origins, numbers.tolist()
 
 
 @kernel
@@ -114,9 +118,10 @@ def still_valid(records: Sequence[Record]) -> list[bool]:
     items = batch.spots(map(_pick_now, records)).table
     origins = np.array([record.origin(record.pick) for record in records]).take(items["owner"])
     try:
-        passed = set(_recheck(records[0].heading.plan, batch, items, origins).alive["owner"].tolist())
+        again = _recheck(records[0].heading.plan, batch, items, origins)
     finally:
         batch.rewind()
+    passed = set(items["owner"][again[:, FATE] == KEPT].tolist())
     return [owner in passed for owner in range(len(records))]
 
 
@@ -134,9 +139,9 @@ def confirm(sheet: Sheet, origins: Ints | None, last_pick: int, most: int) -> bo
         rows = np.union1d(best, [pick for pick in picks if unchecked[pick]])
         items = sheet.items.take(rows)
         again = _recheck(sheet.plan, batch, items, np.zeros_like(rows) if origins is None else origins[rows])
-        failed = again.cells[:, FATE] != KEPT
-        cells[rows[failed], TOTAL], cells[rows[failed], FATE] = math.nan, again.cells[failed, FATE]
-        numbers = again.cells[:, FIRST_STEP:]
+        failed = again[:, FATE] != KEPT
+        cells[rows[failed], TOTAL], cells[rows[failed], FATE] = math.nan, again[failed, FATE]
+        numbers = again[:, FIRST_STEP:]
         cells[rows, FIRST_STEP:] = np.where(numbers == UNREACHED, cells[rows, FIRST_STEP:], numbers)
         if failed.all() and unchecked.all():
             return False
@@ -144,9 +149,10 @@ def confirm(sheet: Sheet, origins: Ints | None, last_pick: int, most: int) -> bo
     return True
 
 
-def _recheck(plan: OptionPlan, batch: Batch, items: SpotTable, origins: Ints) -> Sheet:
-    """Try items against their generators' conditions, and every filter but those on `Random`."""
-    sheet = Sheet(plan, batch, items)
+def _recheck(plan: OptionPlan, batch: Batch, items: SpotTable, origins: Ints) -> Matrix:
+    """The cells of items tried against their generators' conditions, and every filter but those on `Random`."""
+    sheet = spare_sheet(batch.world)
+    sheet.reopen(plan, batch, items)
     holds = _holds(plan, batch, items, origins)
     if not holds.all():
         sheet.queue(_NO_STEPS, items)
@@ -154,7 +160,9 @@ def _recheck(plan: OptionPlan, batch: Batch, items: SpotTable, origins: Ints) ->
         sheet.cells[~holds, FATE], items = LAPSED, items.compress(holds)
     sheet.queue(plan.rechecked, items)
     sheet.advance()
-    return sheet
+    cells = sheet.cells.copy()
+    sheet.close()
+    return cells
 
 
 def _holds(plan: OptionPlan, batch: Batch, items: SpotTable, origins: Any) -> Bools:

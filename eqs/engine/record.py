@@ -10,15 +10,16 @@ import numpy as np
 from eqs.base.compiled import Ints, Matrix
 from eqs.base.tables import SPOT, SpotTable, starts_of
 from eqs.engine.plan import OptionPlan
-from eqs.engine.sheet import Sheet
-from eqs.engine.stretch import FIRST_STEP, Stretch
-from eqs.parts.notes import BELIEVED, Notes, Picked, thing_of
+from eqs.engine.sheet import MOST_KEPT, Sheet
+from eqs.engine.stretch import Stretch
+from eqs.parts.notes import BELIEVED, Picked, thing_of
 from eqs.parts.params import Params
 from eqs.things.claims import Claim
 from eqs.things.thing import Thing
 
 Standpoint = tuple[float, float, float]
 _HEAD = struct.Struct("4d").unpack_from
+_NO_TABLES: Sequence[SpotTable] = ()
 new: Any = tuple.__new__  # As `NamedTuple._make` does, less a call for each.
 
 
@@ -29,8 +30,8 @@ class Heading(NamedTuple):
     anchors: Sequence[object]
     """Those that the run looked up."""
     seconds: dict[Stretch, float]
-    counts: list[int]
-    """For each step, over all agents: how many items reached it, and how many it dropped."""
+    items: int
+    """Of all its agents."""
 
 
 class Memo(NamedTuple):
@@ -56,10 +57,11 @@ class Record(NamedTuple):
     """Its own rows of the sheet."""
     origins: Ints | None
     """If there are several generators, the number of the one that made each item."""
-    notes: Notes
+    notes: Sequence[Thing | None]
     here: Any
+    """Where the agent was, and the first of the anchors. `index` is 0 for the agent, and counts the anchors."""
     tables: Sequence[Any]
-    """Where each anchor was."""
+    """Where each of the other anchors was."""
     pick: int
     """The first pick's row, or -1."""
     memo: Memo
@@ -70,7 +72,7 @@ class Record(NamedTuple):
 
     @property
     def cells(self) -> Matrix:
-        return np.frombuffer(self.rows).reshape(-1, FIRST_STEP + len(self.heading.plan.steps))
+        return np.frombuffer(self.rows).reshape(-1, self.heading.plan.columns)
 
     def head(self, row: int) -> tuple[float, float, float, float]:
         """An item's x, y, note and total."""
@@ -84,38 +86,50 @@ class Record(NamedTuple):
         return 0 if self.origins is None else self.origins.item(row)
 
     def table(self, number: int) -> SpotTable:
-        return np.frombuffer(self.tables[number], SPOT)
+        if (later := number - len(self.heading.anchors) + len(self.tables)) >= 0:
+            return np.frombuffer(self.tables[later], SPOT)
+        places: SpotTable = np.frombuffer(self.here, SPOT)
+        return places[places["index"] == number + 1]
 
     @property
     def standpoint(self) -> Standpoint | None:
         here: SpotTable = np.frombuffer(self.here, SPOT)
-        return here.item(0)[:3] if len(here) else None
+        return here.item(0)[:3] if len(here) and here["index"][0] == 0 else None
 
 
-def records(
-    sheet: Sheet, counts: list[int], origins: Ints | None, picks: list[int], memos: Sequence[Memo] | None
-) -> Iterable[Record]:
-    """Of a batch, each has copies of its own rows, so that none keeps the others' alive."""
-    batch, agents = sheet.batch, len(picks)
-    heading = new(Heading, (sheet.plan, batch.anchors, sheet.seconds, counts))
-    if agents == 1:
-        own = batch.agents[0], batch.params[0], sheet.cells, origins, batch.notes[0], batch.here, batch.tables
-        return [new(Record, (heading, *own, picks[0], memos[0] if memos else NO_MEMO))]
-    here = _cut_table(batch.here, agents)
-    tables = [here if table is batch.here else _cut_table(table, agents) for table in batch.tables]
+def records(sheet: Sheet, origins: Ints | None = None, memos: Sequence[Memo] | None = None) -> list[Record]:
+    """Each has copies of its own rows, so that none keeps the sheet or the others' rows alive."""
+    program, agents, items = sheet.program, sheet.agents, len(sheet.items)
+    plan, anchors, tables = program.plan, program.sources.anchors, _NO_TABLES
+    if (batch := sheet.made_batch) and batch.tables:
+        anchors, tables = anchors + batch.anchors, batch.tables
+    heading = new(Heading, (plan, anchors, sheet.seconds, items))
+    cells, places = sheet.work.cells[: items * plan.columns], sheet.tables.places[: sheet.places]
+    if len(agents) == 1:
+        own = (
+            heading, agents[0], sheet.params[0], cells if items > MOST_KEPT else cells.tobytes(), origins,
+            sheet.notes[0] if sheet.notes else agents, places.tobytes(), tables,
+            _first_pick(memos[0]) if memos else sheet.best, memos[0] if memos else NO_MEMO,
+        )  # fmt: skip
+        return [new(Record, own)]
+    starts = sheet.starts
     columns = (
         repeat(heading),
-        batch.agents,
-        batch.params,
-        _cut(sheet.cells, sheet.starts, sheet.plan.row_bytes),
-        repeat(None) if origins is None else map(np.copy, np.split(origins, sheet.starts[1:-1])),
-        batch.notes,
-        here,
-        zip(*tables, strict=True) if tables else repeat(()),
-        picks,
+        agents,
+        sheet.params,
+        _cut(cells, starts, plan.row_bytes),
+        repeat(None) if origins is None else map(np.copy, np.split(origins, starts[1:-1])),
+        sheet.notes or zip(agents),
+        _cut(places, sheet.place_starts, SPOT.itemsize),
+        zip(*(_cut_table(table, len(agents)) for table in tables), strict=True) if tables else repeat(()),
+        map(_first_pick, memos) if memos else sheet.work.best[: len(agents)].tolist(),
         memos or repeat(NO_MEMO),
     )
-    return map(new, repeat(Record), zip(*columns, strict=False))
+    return list(map(new, repeat(Record), zip(*columns, strict=False)))
+
+
+def _first_pick(memo: Memo) -> int:
+    return memo.picks[0] if memo.picks else -1
 
 
 def _cut_table(table: SpotTable, agents: int) -> Iterable[bytes]:

@@ -5,24 +5,26 @@ works out the measures that have an instruction itself, by the same inner functi
 """
 
 import math
-from collections.abc import Iterator, Sequence
-from typing import Annotated, Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from eqs.base.compiled import Floats, Ints, Matrix, Row, inner, kernel
-from eqs.base.tables import SpotTable, first_row
+from eqs.base.tables import SPOT, SpotTable, first_row
+from eqs.engine.sources import Sources
 from eqs.engine.step import Step
+from eqs.geometry.cores import probe_for_all
 from eqs.geometry.overlaps import find_fits, find_nearest, shields
 from eqs.geometry.pairing import COMBINES, relate
 from eqs.geometry.rays import find_seen
 from eqs.geometry.tables import Blocking, Level, Probe, with_mask
 from eqs.parts.anchors import Agent
-from eqs.parts.measures.measure import FITS, NEAREST_SHAPE, SEES, Instruction
+from eqs.parts.instructions import FITS, NEAREST_SHAPE, SEES, Instruction
 from eqs.parts.picks import best_row
 from eqs.parts.rules import HIGHER, RULE, Rules, merit_range, passes, rule_of, share_of
-from eqs.things.members import MemberTable, to_middle
+from eqs.things.members import MemberTable, shift, to_middle
 
 X, Y, NOTE, TOTAL, FATE, FIRST_STEP = range(6)
 """The columns. A total is NaN once the item is out. A step's column holds its measure's numbers."""
@@ -39,7 +41,7 @@ _OP = np.dtype(
     [
         ("code", "i8"),
         ("step", "i8"),
-        ("source", "i8"),  # Its table of places, or the step whose numbers it repeats.
+        ("source", "i8"),  # Its table of places, minus the number of a source, or the step that it repeats.
         ("combine", "i8"),
         ("mask", "i8"),  # In place of the world's, or -1.
         ("actors", "i8"),
@@ -52,21 +54,61 @@ _OP = np.dtype(
 Ops = Annotated[NDArray[Any], _OP]
 
 
+Given = tuple[Floats, Floats, Rules, tuple[SpotTable, SpotTable, SpotTable], Probe]
+"""From Python: a step's numbers, their shares by its curve and its rules; anchors' places; and the shapes to fit."""
+_NO_PLACES = np.empty(0, SPOT)
+_NOTHING_GIVEN = (
+    np.empty(0),
+    np.empty(0),
+    np.empty(0, RULE),
+    (_NO_PLACES, _NO_PLACES, _NO_PLACES),
+    probe_for_all(()),
+)
+
+
+class Work(NamedTuple):
+    """Room for the steps of a run."""
+
+    kept: SpotTable  # The items that are still in the running.
+    cells: Floats  # The sheet, row by row.
+    values: Floats
+    best: Ints  # Each agent's best item, or -1.
+    dropped: Ints  # How many items each step dropped.
+
+    @staticmethod
+    def of(agents: int, items: int, columns: int) -> "Work":
+        numbers = np.empty(items * columns), np.empty(items)
+        return Work(np.empty(items, SPOT), *numbers, np.empty(agents, np.int64), np.empty(columns, np.int64))
+
+
 class Stretch:
     """Steps in a row. Python may give the numbers of one, if no step before it here drops items."""
 
-    __slots__ = ("anchors", "drops", "given", "ops", "probed", "rules", "steps")
+    __slots__ = (
+        "anchors",
+        "asks",
+        "drops",
+        "fits",
+        "given",
+        "nothing_given",
+        "probed",
+        "sees",
+        "steps",
+        "table",
+    )
 
     def __init__(self) -> None:
         self.steps: list[Step] = []
+        self.table: tuple[Ops, Rules] = np.empty(0, _OP), np.empty(0, RULE)
+        self.drops = self.fits = self.sees = False
+        self.asks = False
+        """Whether it needs Python: for the numbers of the step `given`, for `anchors`, or for the shapes `probed`."""
         self.given: Step | None = None
         self.anchors: list[Instruction] = []
-        self.probed: Instruction | None = None
-        self.drops = False
-        self.ops: Ops = np.empty(0, _OP)
-        self.rules: Rules = np.empty(0, RULE)
+        self.probed: Callable[[Any], Probe] | None = None
+        self.nothing_given: Given = _NOTHING_GIVEN
 
-    def take(self, step: Step, fused: bool) -> bool:
+    def take(self, step: Step, fused: bool, sources: Sources | None) -> bool:
         """Add a step, if there is room for it."""
         told = step.instruction if fused and step.repeats is None else None
         if step.rows is None or step.curved or (told is None and step.repeats is None):
@@ -75,31 +117,35 @@ class Stretch:
             self.given, op = step, (_GIVEN, step.number, 0, 0, -1, 0, 0)
         elif told is None:
             op = _REPEATED, step.number, step.repeats or 0, 0, -1, 0, 0
-        elif (told.anchor is not None and len(self.anchors) == MOST_ANCHORS) or (told.probe and self.probed):
+        elif (told.anchor is not None and len(self.anchors) == MOST_ANCHORS) or (told.probe and self.fits):
             return False
         else:
             mask = -1 if told.layers is None else told.layers
             combine, own = COMBINES.index(told.combine), told.anchor is Agent
-            op = told.code, step.number, len(self.anchors), combine, mask, told.actors, own
-            self.anchors += [] if told.anchor is None else [told]
-            self.probed = told if told.probe else self.probed
+            made = sources.number(told.anchor) if sources else 0
+            op = told.code, step.number, -made or len(self.anchors), combine, mask, told.actors, own
+            self.anchors += [] if told.anchor is None or made else [told]
+            if callable(told.probe):
+                self.probed = told.probe
+            elif told.probe:
+                self.nothing_given = *_NOTHING_GIVEN[:-1], told.probe
+            self.fits, self.sees = self.fits or told.code == FITS, self.sees or told.code == SEES
         self.steps.append(step)
         self.drops |= step.drops
         row = *op, step.drops, step.most, told.amount if told else 0.0
-        self.ops = np.array([*self.ops.tolist(), row], _OP)
-        self.rules = np.array(
-            [*self.rules.tolist(), (np.zeros(1, RULE) if step.rows is None else step.rows).item(0)], RULE
-        )
+        (ops, rules), rule = self.table, (np.zeros(1, RULE) if step.rows is None else step.rows).item(0)
+        self.table = np.array([*ops.tolist(), row], _OP), np.array([*rules.tolist(), rule], RULE)
+        self.asks = bool(self.given or self.anchors or self.probed)
         return True
 
 
-def stretches(steps: Sequence[Step], fused: bool = True) -> Iterator[Stretch]:
+def stretches(steps: Sequence[Step], sources: Sources | None = None, fused: bool = True) -> Iterator[Stretch]:
     """At least one. Unless `fused`, each has one step, and Python calls its measure."""
     stretch = Stretch()
     for step in steps:
-        if (stretch.steps and not fused) or not stretch.take(step, fused):
+        if (stretch.steps and not fused) or not stretch.take(step, fused, sources):
             yield stretch
-            (stretch := Stretch()).take(step, fused)
+            (stretch := Stretch()).take(step, fused, sources)
     yield stretch
 
 
@@ -160,50 +206,51 @@ def _weigh(
 
 
 @kernel
-def number_items(items: SpotTable, tally: Ints, agents: int) -> int:
-    """Number each agent's items, and note its first row in `tally`. Returns the most that one agent has."""
+def number_items(items: SpotTable, starts: Ints, agents: int) -> int:
+    """Number each agent's items, and note its first row in `starts`. Returns the most that one agent has."""
     row = most = 0
     for owner in range(agents + 1):
-        tally[owner] = row
+        starts[owner] = row
         while row < len(items) and items[row].owner == owner:
-            items[row].index = row - tally[owner]
+            items[row].index = row - starts[owner]
             row += 1
-        most = max(most, row - tally[owner])
+        most = max(most, row - starts[owner])
     return most
 
 
 @kernel
 def run_stretch(
-    ops: Ops,
-    rules: Rules,
-    alive: SpotTable,
-    kept: SpotTable,
-    sheet: Matrix,
-    tally: Ints,
+    table: tuple[Ops, Rules],
     total: float,
-    agent_slots: Ints,
-    places: tuple[SpotTable, SpotTable, SpotTable],
-    given: tuple[Floats, Floats, Rules],
-    probe: Probe,
-    scene: tuple[Level, Blocking, Blocking, float, Ints, MemberTable, Matrix, Ints],
-    scratch: tuple[Ints, Matrix, Probe],
-    room: Floats,
-) -> int:
-    """Take the `alive` items through the steps, and return how many of them are in `kept`.
+    shape: tuple[int, int],
+    agents: int,
+    alive: SpotTable,
+    work: Work,
+    made: tuple[Ints, Ints, Ints, SpotTable, SpotTable],
+    given: Given,
+    scene: tuple[Level, Ints, tuple[Blocking, Blocking, Matrix, Probe], Ints, MemberTable, Matrix],
+    sink: float,
+    standing: bool,
+) -> tuple[int, int]:
+    """Take the `alive` items through the steps. Returns how many are kept, and the first agent's best.
 
-    `tally` holds each agent's first row and the end, then each one's best item, then how many items reached
-    each step and how many it dropped. The rows are begun with `total`, unless that is NaN.
+    The rows are begun with `total`, unless that is NaN. `made` is from the sources' tables. Agents that are
+    `standing` are looked at above the points that they would stand on.
     """
-    (level, sight, solid, sink, masks, things, poses, standing), (numbers, curved, given_rules) = scene, given
-    agents, first, count, margin = len(agent_slots), 0, 0, math.nan
+    (ops, rules), (columns, spans_each), (slots, starts, spans, all_places, spare) = table, shape, made
+    level, found, (sight, solid, layout, strip), masks, things, poses = scene
+    (numbers, curved, given_rules, looked_up, probe), scratch = given, (found, layout, strip)
+    sheet, first, count, margin = work.cells[: starts[agents] * columns].reshape(-1, columns), 0, 0, math.nan
+    for step in range(len(work.dropped) if total == total else 0):
+        work.dropped[step] = 0
     for owner in range(agents):
         end = first + first_row(alive[first:], owner + 1)
-        items, cells, out = alive[first:end], sheet[tally[owner] : tally[owner + 1]], kept[count:]
+        items, cells, out = alive[first:end], sheet[starts[owner] : starts[owner + 1]], work.kept[count:]
         free = False  # Whether a filter on room has left no buried item.
         if total == total:
             _begin(cells, items, total)
         for k in range(len(ops)):
-            op, rule, values, shares = ops[k], rules[k], room[: len(items)], curved[:0]
+            op, rule, values, shares = ops[k], rules[k], work.values[: len(items)], curved[:0]
             if not len(items):
                 break
             if op.code == _GIVEN:
@@ -215,39 +262,34 @@ def run_stretch(
                     values[i] = cells[items[i].index, FIRST_STEP + op.source]
             elif op.code == FITS:
                 blocking, own_masks = with_mask(solid, op.mask, 1), masks[: len(masks) * (op.mask < 0)]
-                find_fits(level, items, agent_slots, blocking, own_masks, probe, sink, scratch, values)
-                usual = op.mask < 0 and agent_slots[owner] >= 0 and masks[agent_slots[owner]] < 0
+                find_fits(level, items, slots, blocking, own_masks, probe, sink, scratch, values)
+                usual = op.mask < 0 and slots[owner] >= 0 and masks[slots[owner]] < 0
                 free = usual and rule.kind < HIGHER and not passes(rule, 0.0) and shields(probe, owner)
             elif op.code == NEAREST_SHAPE:
                 blocking = with_mask(sight, op.mask, 0)
-                margin = find_nearest(level, items, agent_slots, blocking, op.amount, margin, scratch, values)
-            elif op.code == SEES:
-                agent = standing[owner] if len(standing) and not op.own else -1
-                _aim(things, poses, items, cells, agent, True)
-                blocking = with_mask(sight, op.mask, op.actors)
-                eyes = places[op.source]
-                find_seen(
-                    level,
-                    items,
-                    agent_slots,
-                    blocking,
-                    solid,
-                    free and agent < 0,
-                    eyes,
-                    op.amount,
-                    scratch,
-                    values,
-                )
-                _aim(things, poses, items, cells, agent, False)
+                margin = find_nearest(level, items, slots, blocking, op.amount, margin, scratch, values)
             else:
-                relate(op.code, op.combine, items, places[op.source], values)
+                at = owner * spans_each - op.source
+                places = all_places[spans[at] : spans[at + 1]] if op.source < 0 else looked_up[op.source]
+                if op.code == SEES:
+                    if op.source < 0:
+                        shift(things, poses, places, True, slots[:0], spare)
+                        places = spare[: len(places)]
+                    agent = slots[owner] if standing and not op.own else -1
+                    blocking, unburied = with_mask(sight, op.mask, op.actors), free and agent < 0
+                    _aim(things, poses, items, cells, agent, True)
+                    find_seen(
+                        level, items, slots, blocking, solid, unburied, places, op.amount, scratch, values
+                    )
+                    _aim(things, poses, items, cells, agent, False)
+                else:
+                    relate(op.code, op.combine, items, places, values)
             if rule.kind < HIGHER:
                 left = _sift(op, rule, items, values, cells, out)
             else:
                 left = _weigh(op, rule, items, values, shares, cells, out)
-            tally[2 * agents + 1 + 2 * op.step] += len(items)
-            tally[2 * agents + 2 + 2 * op.step] += len(items) - left
+            work.dropped[op.step] += len(items) - left
             items = out[:left] if op.drops else items
-        tally[agents + 1 + owner] = best_row(cells[:, TOTAL])
+        work.best[owner] = best_row(cells[:, TOTAL])
         first, count = end, count + len(items)
-    return count
+    return count, work.best[0]

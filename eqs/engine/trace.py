@@ -147,13 +147,18 @@ def _spread(count: int, things: Mapping[int, Thing | None]) -> list[Thing | None
     return entries
 
 
+def _reached(record: Record, step: Step) -> Bools:
+    reached: Bools = record.cells[:, FIRST_STEP + step.number] != UNREACHED
+    return reached
+
+
 def _step_trace(record: Record, step: Step) -> StepTrace:
     heading, rule, numbers = (
         record.heading,
         given(step.rule, record.params),
         record.cells[:, FIRST_STEP + step.number],
     )
-    reached = numbers != UNREACHED
+    reached = _reached(record, step)
     normalised, weighted = np.full((2, len(numbers)), math.nan)
     passed_by = None
     if isinstance(step.measure, AnyOf):
@@ -169,7 +174,9 @@ def _step_trace(record: Record, step: Step) -> StepTrace:
     seconds = 0.0
     for stretch, took in heading.seconds.items():
         if step in stretch.steps:  # Within one compiled call, time is shared out by items and by cost.
-            work = sum(heading.counts[2 * each.number] * 4**each.measure.cost for each in stretch.steps)
-            seconds += took * int(reached.sum()) * 4**step.measure.cost / max(work, 1)
+            work = {each: _reached(record, each).sum() * 4**each.measure.cost for each in stretch.steps}
+            seconds += (
+                took * len(numbers) / max(heading.items, 1) * float(work[step] / max(sum(work.values()), 1))
+            )
     raw, dropped = np.where(reached, numbers, math.nan), record.cells[:, FATE] == step.number
     return StepTrace(step.measure, rule, reached, raw, normalised, weighted, dropped, seconds, passed_by)

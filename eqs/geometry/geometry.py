@@ -52,7 +52,9 @@ class Geometry:
         self._filters = {"sight": sight, "solid": solid}
         self._blockings: dict[object, Blocking] = {}
         self.sight, self.solid = self.blocking("sight"), self.blocking("solid")
-        self._scratch, self._room = _scratch(0), np.empty(0)
+        self._scratch = _scratch(0)
+        self.constants = self.sight, self.solid, *self._scratch[1:]
+        """The world's filters, and the scratch that does not grow with it."""
         self._colliding: dict[object, tuple[Core, ...]] = {}
         self._edits = -1
 
@@ -79,12 +81,6 @@ class Geometry:
         if self._scratch[0] is not self.physics.shapes.found:
             self._scratch = self.physics.shapes.found, *self._scratch[1:]
         return self._scratch
-
-    def room(self, count: int) -> Floats:
-        """At least that many floats, for one kernel call to use."""
-        if count > len(self._room):
-            self._room = np.empty(2 * count)
-        return self._room
 
     def colliding(self, slot: int, layers: int | None = None) -> tuple[Core, ...]:
         """A body's shapes that can collide with solid scenery, in its own frame; or all, if none can."""

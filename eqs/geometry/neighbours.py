@@ -19,12 +19,12 @@ def within(
 
     In the pool, `index` is the slot of the agent that the row does not count for.
     """
-    room = np.empty(2 * len(agent_slots) + 4 * len(centres) + (16 << len(centres).bit_length()), np.int64)
+    room = np.empty(room_to_search(len(agent_slots), len(centres)), np.int64)
     found = np.empty(min(len(pool), _USUAL) * len(agent_slots), SPOT)
-    count, most = _search(centres, radius, pool, agent_slots, room, found)
+    count, most = search_round(centres, radius, pool, agent_slots, room, found)
     if count > len(found):
         refuse_excess(source, most, count)
-        _search(centres, radius, pool, agent_slots, room, found := np.empty(count, SPOT))
+        search_round(centres, radius, pool, agent_slots, room, found := np.empty(count, SPOT))
     return found[:count]
 
 
@@ -56,6 +56,15 @@ def _grid(discs: int) -> tuple[Ints, Ints]:
 
 
 @inner
+def room_to_search(agents: int, centres: int) -> int:
+    """Two numbers for each agent, four links for each centre, and buckets whose number is a power of two."""
+    buckets = 4
+    while buckets < 8 * centres:
+        buckets *= 2
+    return 2 * agents + 4 * centres + buckets
+
+
+@inner
 def cell_of(coordinate: float, width: float) -> int:
     return math.floor(min(max(coordinate / width, -1e15), 1e15))
 
@@ -82,7 +91,7 @@ def _fill(array: Ints) -> None:
 
 
 @kernel
-def _search(
+def search_round(
     centres: SpotTable, radius: float, pool: SpotTable, agent_slots: Ints, room: Ints, found: SpotTable
 ) -> tuple[int, int]:
     """Count the matches, and then write them if `found` has room. Returns their sum, and one agent's most."""

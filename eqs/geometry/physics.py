@@ -42,11 +42,11 @@ class Physics(Protocol):
     def read_shapes(self) -> None:
         """Bring the shapes' outlines and the bodies' sizes up to date."""
 
-    def read_poses(self, slots: Collection[int], velocities: bool = False) -> bool:
-        """Bring a few bodies' places and angles up to date, or their `velocities` too, but not their shapes.
+    def follow(self) -> bool:
+        """If only a few bodies have moved, bring the poses up to date, but not the shapes. False if it did not."""
 
-        Returns True if it read every pose, as that was cheaper.
-        """
+    def read_poses(self, slots: Collection[int]) -> None:
+        """Where `follow` fails, read at least these bodies' poses."""
 
     def refresh(self, poll: bool = True, actors: bool = True) -> None:
         """Bring it all up to date. Without `poll`, only a step or a new position makes it read the poses.

@@ -79,18 +79,29 @@ def _moved(poses: Matrix, placed: Matrix, slot: int) -> bool:
 
 
 @kernel
-def follow(floats: Floats, columns: Ints, slots: Ints, poses: Matrix, placed: Matrix, still: Ints) -> bool:
-    """Take a pose for each of `slots`. Returns whether a body that has `still` shapes has moved."""
-    woken = False
+def take_poses(floats: Floats, columns: Ints, slots: Ints, poses: Matrix) -> bool:
+    """Take a pose for each of `slots` but -1. Returns whether any differs."""
+    changed = False
     for i in range(len(slots)):
         slot, at = slots[i], i * len(columns)
         if slot >= 0:
-            x, y, angle = floats[at + columns[X]], floats[at + columns[Y]], floats[at + columns[ANGLE]]
-            if not (somewhere(x, y) and somewhere(angle, angle)):
-                x = y = angle = math.inf  # Unlike NaN it equals itself, so the body is not forever moving.
-            poses[slot, X], poses[slot, Y], poses[slot, ANGLE] = x, y, angle
-            poses[slot, VX], poses[slot, VY] = floats[at + columns[VX]], floats[at + columns[VY]]
-            woken |= still[slot] > 0 and _moved(poses, placed, slot)
+            for column in (X, Y, ANGLE, VX, VY):
+                changed |= poses[slot, column] != floats[at + columns[column]]
+                poses[slot, column] = floats[at + columns[column]]
+    return changed
+
+
+@kernel
+def wakes(poses: Matrix, placed: Matrix, still: Ints) -> bool:
+    """Whether a body that has `still` shapes has moved.
+
+    A body that is nowhere goes to infinity: unlike NaN that equals itself, so it is not forever moving.
+    """
+    woken = False
+    for slot in range(len(poses)):
+        if not (somewhere(poses[slot, X], poses[slot, Y]) and somewhere(poses[slot, ANGLE], 0.0)):
+            poses[slot, X] = poses[slot, Y] = poses[slot, ANGLE] = math.inf
+        woken |= still[slot] > 0 and _moved(poses, placed, slot)
     return woken
 
 

@@ -54,7 +54,7 @@ class ShapeSet:
     still one stands.
 
     After adding and removing shapes, call `write` and then `classify` their bodies. Changes reach `level` with
-    the next `move`.
+    the next `place`.
     """
 
     level: Level
@@ -68,6 +68,8 @@ class ShapeSet:
         self.reshaped: dict[int, None] = {}
         """The slots of things whose shapes or roles have changed, for the roster to take."""
         self.unplaced = True
+        self.moved = False
+        """Whether a pose has changed since the last `place`."""
         self.lagging = False
         self.bodies: dict[int, TrackedBody] = {}
         self.sources: list[Any] = []
@@ -202,15 +204,16 @@ class ShapeSet:
         ].tolist()
         return Core(tuple(corners), float(shape["radius"]))
 
-    def move(self, slots: Ints, floats: Floats, columns: Ints, actors: bool = True) -> None:
-        """Take a pose for each of `slots` but -1. `columns` says where x, y, angle, vx and vy are in it.
+    def take_poses(self, slots: Ints, floats: Floats, columns: Ints) -> None:
+        """Take a pose for each of `slots` but -1. `columns` says where x, y, angle, vx and vy are in it."""
+        self.moved |= placing.take_poses(floats, columns, slots, self.poses)
 
-        Without `actors`, and with no scenery that could move, the shapes are left `lagging`.
-        """
+    def place(self, actors: bool = True) -> None:
+        """Put the shapes where the poses are. Without `actors`, and with no scenery that could move, they lag."""
         poses, placed, shapes, loose = self.poses, self._placed, self._shapes, self._loose
-        changed = self.unplaced
+        changed, self.moved = self.unplaced, False
         self.revision += not changed
-        if placing.follow(floats, columns, slots, poses, placed, self._still_counts):
+        if placing.wakes(poses, placed, self._still_counts):
             moved = (poses[:, : ANGLE + 1] != placed).any(axis=1)
             for slot in np.flatnonzero(moved & (self._still_counts > 0)).tolist():
                 self._loosen(self.bodies[slot])

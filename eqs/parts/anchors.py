@@ -20,10 +20,10 @@ from eqs.base.value import Part, source
 from eqs.geometry import neighbours
 from eqs.geometry.tables import VX, VY
 from eqs.parts.batch import Batch, Spots, Tabled, by_group, noted, read_entry
+from eqs.parts.instructions import AGENTS, HERE, PASSED, PERCEIVED, RECALLED, Source, reads
 from eqs.parts.items import Items
 from eqs.parts.notes import Picked
 from eqs.parts.params import Named, optional_or_param, or_param, param_value, point_or_params, unknowns
-from eqs.parts.poses import AGENTS, PERCEIVED, reads
 from eqs.things.claims import Claim
 from eqs.things.thing import SenseKind, Thing, checked_kind
 
@@ -88,6 +88,9 @@ class _Agent(_BuiltIn):
     def _make(self, batch: Batch) -> SpotTable:
         return batch.here
 
+    def _source(self) -> Source:
+        return Source(HERE)
+
     def __repr__(self) -> str:
         return "Agent"
 
@@ -140,24 +143,27 @@ class Param(_BuiltIn, Named):
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        self._source = f"the param {name!r}"
+        self._called = f"the param {name!r}"
 
     def _make(self, batch: Batch) -> SpotTable:
         params = batch.params
         first = param_value(params[0], self.name)
         if isinstance(first, tuple) and len(params) == 1:
-            return from_rows(read_entry(batch, first, 0, self._source))
+            return from_rows(read_entry(batch, first, 0, self._called))
         shared = all(map(is_, params, repeat(params[0])))
         if shared and isinstance(first, tuple) and first and isinstance(first[0], Real):
-            return for_each_agent(from_rows(read_entry(batch, first, 0, self._source)), len(params))
+            return for_each_agent(from_rows(read_entry(batch, first, 0, self._called)), len(params))
         values = batch.param(self.name)
         if hasattr(first, "locate"):
             if isinstance(first, Param):
-                raise TypeError(f"{self._source} must be a place, not another param, {first!r}")
+                raise TypeError(f"{self._called} must be a place, not another param, {first!r}")
             if all(value is first for value in values):
                 batch.refresh()
                 return batch.table(first)
-        return batch.spots(values, self._source).table
+        return batch.spots(values, self._called).table
+
+    def _source(self) -> Source:
+        return Source(PASSED, self.name)
 
 
 @reads(AGENTS)
@@ -202,6 +208,9 @@ class Hostiles(_BuiltIn):
 
     def _make(self, batch: Batch) -> SpotTable:
         return batch.recall(self.sense, self.only_active or None, True)
+
+    def _source(self) -> Source:
+        return Source(RECALLED, sense=self.sense, active=self.only_active or None, hostile=True)
 
     def __repr__(self) -> str:
         sense = "" if self.sense is None else source(self.sense)

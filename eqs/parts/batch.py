@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain, compress, pairwise
@@ -20,10 +20,11 @@ from eqs.base.compiled import Floats, Ints, Matrix
 from eqs.base.tables import SpotRow, SpotTable, copied, for_each_agent, from_rows, joined, positions
 from eqs.base.tolerance import FAR
 from eqs.base.value import Value, arguments, is_built_in
+from eqs.geometry.geometry import Geometry
 from eqs.navigation.allowance import Allowance
+from eqs.parts.instructions import EVERYTHING, PERCEIVED, POSES, Source
 from eqs.parts.notes import BELIEVED, Beliefs, Notes, Picked, number_notes, thing_of
 from eqs.parts.params import Params, binding, given, param_value, unknowns
-from eqs.parts.poses import EVERYTHING, PERCEIVED, POSES
 from eqs.things.roster import NO_SLOTS
 from eqs.things.thing import TOLD, Percept, SenseKind, Thing, check_member
 
@@ -35,6 +36,7 @@ T = TypeVar("T")
 _SLOT, _DRAWS = attrgetter("slot"), attrgetter("draws")
 _PLAIN = float, int
 _FEW = 32
+_FEW_BODIES = 200  # Reading them all is quicker than finding out which an agent perceives.
 _INT = np.dtype(np.int64)
 _TABLED: set[type] = set()  # Quicker to ask than `isinstance` of an abstract class.
 
@@ -49,39 +51,48 @@ class Batch:
     """
 
     __slots__ = (
-        "_draws",
-        "_located",
-        "_seeds",
-        "agents",
-        "allowance",
-        "anchors",
-        "beliefs",
-        "fresh",
-        "geometry",
-        "here",
-        "notes",
-        "params",
-        "slots",
-        "tables",
-        "world",
+        *("world", "agents", "params", "notes", "beliefs", "anchors", "tables", "allowance"),
+        *("_slots", "_here", "_located", "_seeds", "_drawn"),
     )
 
-    def __init__(self, agents: Sequence[Thing], params: Sequence[Params], fresh: bool = True) -> None:
-        """Unless it is `fresh`, only the agents' own poses are known to be current."""
-        self.world: World
-        self.world = world = agents[0].world
-        self.geometry = world.geometry
-        self.agents, self.params, self.fresh = agents, params, fresh
-        self.slots: Ints = np.fromiter(map(_SLOT, agents), _INT, len(agents))
-        self.notes: list[Notes] = list(map(list, zip(agents)))
+    def __init__(
+        self, agents: Sequence[Thing], params: Sequence[Params], notes: list[Notes] | None = None
+    ) -> None:
+        self.world: World = agents[0].world
+        self.agents, self.params = agents, params
+        self.notes: list[Notes] = notes or list(map(list, zip(agents)))
         self.beliefs = Beliefs()
-        self.here = world.roster.table(self.slots)  # Where the agents stand.
         self.anchors: list[object] = []  # Those that the run has looked up, with their tables.
         self.tables: list[SpotTable] = []
-        self._located: dict[Hashable, SpotTable] = {}
         self.allowance: Allowance | None = None  # For searches, if the run is queued.
+        self._located: dict[Hashable, SpotTable] = {}
+        self._slots: Ints | None = None
+        self._here: SpotTable | None = None
         self._seeds: Ints | None = None
-        self._draws = list(map(_DRAWS, agents))
+        self._drawn: list[tuple[Thing, int]] = []  # Where each stream was before a draw.
+
+    @property
+    def geometry(self) -> Geometry:
+        """The world's shapes, as kernels ask about them."""
+        return self.world.geometry
+
+    @property
+    def slots(self) -> Ints:
+        """The slots of the agents' bodies."""
+        if self._slots is None:
+            self._slots = np.fromiter(map(_SLOT, self.agents), _INT, len(self.agents))
+        return self._slots
+
+    @property
+    def here(self) -> SpotTable:
+        """The table of where the agents stand."""
+        if self._here is None:
+            self._here = self.world.roster.table(self.slots)
+        return self._here
+
+    @here.setter
+    def here(self, table: SpotTable) -> None:
+        self._here = table
 
     def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
         for name, value in state[1].items():
@@ -92,7 +103,6 @@ class Batch:
 
     def refresh(self) -> None:
         """Catch up with the whole space, as the run may so far have read only poses."""
-        self.fresh = True
         self.world.physics.refresh()
 
     def param(self, name: str) -> list[Any]:
@@ -149,17 +159,14 @@ class Batch:
         """The table of the agents' percepts, chosen by `sense`, `active` and `hostile` as in `thing.percepts`."""
         memory = self.world.perception.memory
         rows, table = memory.recall_places(self.slots, sense, active, hostile)
-        if not self.fresh:
-            self.fresh = self.world.physics.read_poses(set(table["slot"].tolist()) - {-1}, velocities=True)
-            rows, table = memory.recall_places(self.slots, sense, active, hostile)
-        self.beliefs.append((self.slots, table, rows, memory.now))
-        return noted(self, table, BELIEVED)
+        self.beliefs.keep(self.agents, noted(self, table, BELIEVED), rows, memory.now)
+        return table
 
     def percept(self, owner: int, note: int) -> Percept | None:
         """What the row of an `owner` with that `note` was made from, if that was a percept."""
         if note < BELIEVED:
             return None
-        known = self.beliefs.find(self.slots.item(owner), note)
+        known = self.beliefs.find(self.agents[owner], note)
         if isinstance(known, Percept):
             return known
         return self.world.perception.memory.percept(known[0], thing_of(self.notes[owner], note), known[1])
@@ -177,9 +184,9 @@ class Batch:
 
     def subset(self, owners: Sequence[int]) -> Batch:
         """The agents with these numbers, the `owners`, numbered anew."""
-        batch = Batch([self.agents[i] for i in owners], [self.params[i] for i in owners], self.fresh)
-        batch.notes, batch.allowance = [self.notes[i] for i in owners], self.allowance
-        batch.beliefs = self.beliefs
+        agents, params = [self.agents[i] for i in owners], [self.params[i] for i in owners]
+        batch = Batch(agents, params, [self.notes[i] for i in owners])
+        batch.allowance, batch.beliefs, batch._drawn = self.allowance, self.beliefs, self._drawn
         batch._seeds = None if self._seeds is None else self._seeds[list(owners)]
         if len(self.here) == len(self.agents):  # They may be taken to stand where they once did.
             batch.here = self.here.take(owners)
@@ -190,12 +197,18 @@ class Batch:
     def seeds(self) -> Ints:
         """One number from each agent's random stream, drawn on first use."""
         if self._seeds is None:
+            self._drawn += zip(self.agents, map(_DRAWS, self.agents), strict=True)
             self._seeds = np.array([agent.draw_seed() for agent in self.agents])
         return self._seeds
 
+    @seeds.setter
+    def seeds(self, seeds: Ints) -> None:
+        self._seeds = seeds
+
     def rewind(self) -> None:
-        """Put the agents' random streams back to where they were when the batch was made."""
-        for agent, draws in zip(self.agents, self._draws, strict=True):
+        """Put the agents' random streams back to where they were before it, or a subset, drew from them."""
+        while self._drawn:
+            agent, draws = self._drawn.pop()
             agent.draws = draws
 
 
@@ -207,11 +220,12 @@ class Spots:
         table: The same rows, as the kernels read them. The other arrays are copies.
     """
 
-    __slots__ = ("batch", "table")
+    __slots__ = ("_things", "batch", "table")
 
-    def __init__(self, batch: Batch, table: SpotTable) -> None:
+    def __init__(self, batch: Batch, table: SpotTable, things: list[Thing | None] | None = None) -> None:
         self.batch = batch
         self.table = table
+        self._things = things
 
     def __len__(self) -> int:
         return len(self.table)
@@ -239,6 +253,8 @@ class Spots:
     @property
     def things(self) -> list[Thing | None]:
         """Each row's thing; None for a point."""
+        if self._things is not None:
+            return self._things.copy()
         notes, table = self.batch.notes, self.table
         rows = zip(table["owner"].tolist(), table["note"].tolist(), strict=False)
         return [None if note < 0 else notes[owner][note % BELIEVED] for owner, note in rows]
@@ -247,21 +263,33 @@ class Spots:
         return f"<{type(self).__name__}: {len(self)} for {len(self.batch.agents)} agents>"
 
 
-def fresh_batch(agents: Sequence[Thing], params: Sequence[Params], poses: int = EVERYTHING) -> Batch:
-    """A batch over the space as it is now, once the agents are checked. It reads at least those `poses`."""
-    if type(agents[0]) is not Thing:
-        check_member("agent", agents[0])
-    world = agents[0].world
+def fresh_batch(agents: Sequence[Thing], params: Sequence[Params]) -> Batch:
+    """A batch over the space as it is now."""
+    catch_up(agents, EVERYTHING)
+    return Batch(agents, params)
+
+
+def catch_up(agents: Sequence[Thing], poses: int) -> World:
+    """Check the agents, and read at least those `poses` from their world's space."""
+    if type(first := agents[0]) is not Thing:
+        check_member("agent", first)
+    world = first.world
     physics = world.physics
     if physics.departing:
         world.roster.notice_departures()
     for agent in agents:
         if type(agent) is not Thing or agent.world is not world or agent.slot < 0:
             check_member("agent", agent, world, present=True)
-    if poses >= POSES or (poses == PERCEIVED and len(physics.shapes.bodies) < 200):  # Or it recalls twice.
-        physics.refresh(actors=poses == EVERYTHING)
-        return Batch(agents, params)
-    return Batch(agents, params, physics.read_poses(list(map(_SLOT, agents))))
+    if poses == EVERYTHING:
+        physics.refresh()
+    elif not physics.follow():
+        slots: Collection[int] = list(map(_SLOT, agents))
+        if poses == POSES or (poses == PERCEIVED and len(physics.shapes.bodies) < _FEW_BODIES * len(agents)):
+            slots = physics.shapes.bodies
+        elif poses == PERCEIVED:
+            slots = {*slots, *chain.from_iterable(map(world.perception.memory.followed, agents))}
+        physics.read_poses(slots)
+    return world
 
 
 def check_has_shapes(batch: Batch, remedy: str) -> None:
@@ -281,6 +309,10 @@ class Tabled(Value):
     def _make(self, batch: Batch) -> SpotTable:
         """Its table. Called only once numbers have replaced its params."""
 
+    def _source(self) -> Source | None:
+        """How the kernel that starts a run can do the work of `_make`, if it can."""
+        return None
+
     def _spots(self, batch: Batch) -> Spots:
         return Spots(batch, with_numbers(self, batch, type(self)._make))
 
@@ -295,6 +327,10 @@ class Tabled(Value):
         given = arguments(self).values()
         simple = self._direct and all(each is None or isinstance(each, bool | str | type) for each in given)
         return (type(self), *given) if simple else None
+
+
+def source_of(part: object) -> Source | None:
+    return part._source() if isinstance(part, Tabled) and part._direct else None
 
 
 def table_from(spots: object, batch: Batch, part: object, method: str) -> SpotTable:
@@ -399,6 +435,6 @@ def _row(
     notes, number = batch.notes[owner], len(batch.notes[owner])
     notes.append(thing := note.thing if isinstance(note, Percept) else note)
     if isinstance(note, Percept):
-        batch.beliefs.add(batch.slots.item(owner), number := number + BELIEVED, note)
+        batch.beliefs.add(batch.agents[owner], number := number + BELIEVED, note)
     slot = thing.slot if thing is not None and thing.world is batch.world else -1
     return [(x, y, facing, owner, slot, number, 0)]

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import repeat
 from typing import Any
+
+import numpy as np
 
 from eqs.base.checks import Point
 from eqs.base.compiled import Ints, kernel
-from eqs.base.tables import SpotTable
-from eqs.senses.tables import Rows
+from eqs.base.tables import SPOT, SpotTable
+from eqs.senses.tables import ROW, Rows
 from eqs.things.thing import Percept, Thing
 
 Notes = list[Thing | None]
@@ -36,30 +38,35 @@ class Picked:
     believed: bool = field(default=False, compare=False, repr=False)
 
 
-Recalled = tuple[Ints, SpotTable, Rows, float]
-"""Some agents' slots, their percepts as places, the same row for row as memory gave them, and the time."""
+class Beliefs:
+    """The percepts behind a batch's rows, by each one's agent and its note. They are sorted out when one is read."""
 
+    __slots__ = ("_found", "_unread")
 
-class Beliefs(list[Recalled]):
-    """The percepts behind a batch's rows, by each one's agent's slot and its note."""
+    def __init__(self) -> None:
+        self._found: dict[tuple[Thing, int], Percept | tuple[Any, float]] = {}
+        self._unread: list[tuple[Sequence[Thing], bytes, bytes, float]] = []
 
-    _found: dict[tuple[int, int], Percept | tuple[Any, float]] | None = None
+    def add(self, agent: Thing, note: int, percept: Percept) -> None:
+        self._found[agent, note] = percept
 
-    def add(self, agent_slot: int, note: int, percept: Percept) -> None:
-        self._found = self._found or {}
-        self._found[agent_slot, note] = percept
+    def keep(self, agents: Sequence[Thing], spots: SpotTable, rows: Rows, time: float) -> None:
+        """Some agents' percepts as spots, and the same row for row as memory gave them at that time."""
+        self._unread.append((agents, spots.tobytes(), rows[: len(spots)].tobytes(), time))
 
-    def find(self, agent_slot: int, note: int) -> Percept | tuple[Any, float]:
+    def find(self, agent: Thing, note: int) -> Percept | tuple[Any, float]:
         """The percept, or its row and the time."""
-        self._found = self._found or {}
-        while self:
-            slots, places, rows, time = self.pop()
-            keys = zip(slots[places["owner"]].tolist(), places["note"].tolist(), strict=True)
-            self._found.update(zip(keys, zip(rows.tolist(), repeat(time)), strict=True))
-        return self._found[agent_slot, note]
+        while self._unread:
+            agents, spots, rows, time = self._unread.pop()
+            for spot, row in zip(
+                np.frombuffer(spots, SPOT).tolist(), np.frombuffer(rows, ROW).tolist(), strict=True
+            ):
+                _, _, _, owner, _, own_note, _ = spot
+                self._found[agents[owner], own_note] = row, time
+        return self._found[agent, note]
 
 
-def thing_of(notes: Notes, note: int) -> Thing | None:
+def thing_of(notes: Sequence[Thing | None], note: int) -> Thing | None:
     return None if note < 0 else notes[note % BELIEVED]
 
 

@@ -7,7 +7,8 @@ from time import perf_counter
 
 from eqs.base.callbacks import Errors
 from eqs.base.tables import starts_of
-from eqs.engine.run import WHOLE, Run
+from eqs.engine.attempt import WHOLE
+from eqs.engine.run import Run
 from eqs.engine.signature import Signature
 from eqs.navigation.allowance import STINT, Allowance, Unfinished, finish
 from eqs.navigation.trip import UNLIMITED

@@ -42,12 +42,12 @@ Row = Any
 
 def inner(function: Function) -> Function:
     """A step that kernels call. From Python, it is the plain function."""
-    STEPS.add(cast(FunctionType, function))
+    STEPS[function] = cast(FunctionType, function)
     return function
 
 
 def kernel(function: Function) -> Function:
-    """A compiled function that Python calls.
+    """A compiled function that Python calls. Other kernels may call it too.
 
     Checking the arrays' types would cost more than most kernels' work, so a call checks only the size of
     their items: convert a user's array first. With NUMBA_BOUNDSCHECK=1, everything is checked.

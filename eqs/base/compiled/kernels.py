@@ -11,7 +11,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from eqs.base.compiled.needs import Need, needs_of, with_implied
-from eqs.base.compiled.source import symbol
+from eqs.base.compiled.source import STEPS, symbol
 from eqs.base.compiled.workers import helping_with
 
 try:
@@ -28,7 +28,7 @@ _lock = threading.RLock()
 
 class Kernel:
     # With `__call__` in a slot, a call goes straight to the compiled code.
-    __slots__ = ("__call__", "function", "name", "needs", "ready", "threaded")
+    __slots__ = ("__call__", "__weakref__", "function", "name", "needs", "ready", "threaded")
 
     def __init__(self, function: FunctionType, threaded: bool) -> None:
         self.function, self.threaded = function, threaded
@@ -37,6 +37,7 @@ class Kernel:
         self.ready = False
         self.__call__: Callable[..., Any] = self._first_call
         KERNELS.append(self)
+        STEPS[self] = function
 
     def load(self) -> None:
         """Take its code from the prebuilt module or the cache, if either has it for today's source."""

@@ -4,14 +4,15 @@ import dis
 import functools
 import hashlib
 import inspect
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from types import FunctionType, ModuleType
 from typing import Annotated, Any, NamedTuple, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-STEPS: set[FunctionType] = set()
-"""The functions that kernels may call."""
+STEPS: dict[Callable[..., Any], FunctionType] = {}
+"""What kernels may call, with the function behind it."""
+_GLOBAL = dis.opmap["LOAD_GLOBAL"]
 _IDLE = dis.opmap["NOP"], dis.opmap["CACHE"]
 
 
@@ -56,10 +57,14 @@ def _layout(hint: Any) -> Layout:
 
 
 @functools.cache
-def steps_of(function: FunctionType) -> frozenset[FunctionType]:
+def steps_of(function: FunctionType) -> frozenset[Callable[..., Any]]:
     """The steps that a function calls, directly or not."""
-    called = [value for value in _named(function) if isinstance(value, FunctionType) and value in STEPS]
-    return frozenset(called).union(*map(steps_of, called))
+    called = list(filter(_is_step, _named(function)))
+    return frozenset(called).union(*(steps_of(STEPS[step]) for step in called))
+
+
+def _is_step(value: object) -> bool:
+    return callable(value) and isinstance(value, Hashable) and value in STEPS
 
 
 @functools.cache
@@ -84,10 +89,10 @@ def _code_digest(function: FunctionType) -> str:
     return digest(instructions, code.co_names, function.__defaults__, named)
 
 
-def _frozen_into_code(value: object) -> object:
+def _frozen_into_code(value: Any) -> object:
     """What the compiler takes from a global."""
-    if isinstance(value, FunctionType):
-        return _code_digest(value) if value in STEPS else None
+    if _is_step(value):
+        return _code_digest(STEPS[value])
     if isinstance(value, np.ndarray):
         return value.dtype, value.shape, value.tobytes()
     if isinstance(value, type):  # A named tuple or an enum.
@@ -95,12 +100,17 @@ def _frozen_into_code(value: object) -> object:
     return value if isinstance(value, int | float | tuple | np.generic | np.dtype) else None
 
 
-def _named(function: FunctionType) -> Iterator[object]:
+def _named(function: FunctionType) -> Iterator[Any]:
     """The globals that a function names, in its own module and in those that it names."""
-    names = function.__code__.co_names
-    modules = [value for value in map(function.__globals__.get, names) if type(value) is ModuleType]
-    for scope in (function.__globals__, *map(vars, modules)):
-        yield from map(scope.get, names)
+    code, names = function.__code__.co_code, function.__code__.co_names
+    assert len(names) < 128, "an operand no longer fits one byte"
+    loaded = (
+        operand >> 1 for operation, operand in zip(code[::2], code[1::2], strict=True) if operation == _GLOBAL
+    )
+    for number in dict.fromkeys(loaded):
+        yield (value := function.__globals__.get(names[number]))
+        if type(value) is ModuleType:
+            yield from map(vars(value).get, names)
 
 
 def digest(*parts: object) -> str:

@@ -7,8 +7,9 @@ That takes numba's compiler from below its decorators, which is the reason for t
 
 import functools
 import inspect
+from collections.abc import Callable
 from types import FunctionType
-from typing import Any
+from typing import Any, cast
 
 import numba
 from llvmlite.binding import Linkage
@@ -17,7 +18,7 @@ from numba.core.registry import cpu_target
 from numba.core.typing import signature
 from numba.extending import lower_builtin, type_callable
 
-from eqs.base.compiled.source import Array, Layout, Members, layouts, lowest_bit, steps_of
+from eqs.base.compiled.source import STEPS, Array, Layout, Members, layouts, lowest_bit, steps_of
 
 # Counting references (`_nrt`) would cost more than the geometry does.
 OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -43,8 +44,9 @@ def declare_steps(kernel: FunctionType) -> None:
 
 
 @functools.cache
-def declare(step: FunctionType) -> None:
-    """Let compiled code call a function."""
+def declare(name: Callable[..., Any]) -> None:
+    """Let compiled code call a step or a kernel."""
+    step = STEPS.get(name, cast(FunctionType, name))
 
     @functools.wraps(step)
     def typed(*arguments: Any, **named: Any) -> Any:
@@ -57,8 +59,8 @@ def declare(step: FunctionType) -> None:
         defaults = map(context.get_constant_null, result.signature.args[len(arguments) :])
         return context.call_internal(builder, result.fndesc, result.signature, [*arguments, *defaults])
 
-    type_callable(step)(lambda _: typed)
-    lower_builtin(step, types.VarArg(types.Any))(call)
+    type_callable(name)(lambda _: typed)
+    lower_builtin(name, types.VarArg(types.Any))(call)
 
 
 def _widened(kind: Any) -> Any:

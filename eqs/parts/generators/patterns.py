@@ -15,12 +15,14 @@ from eqs.geometry.pairing import aimed
 from eqs.parts.anchors import AnchorLike, Param, checked_anchor
 from eqs.parts.batch import Batch
 from eqs.parts.generators.generator import BuiltInGenerator
+from eqs.parts.instructions import AGENTS, STAMPED, Source, reads
 from eqs.parts.params import optional_or_param, or_param, unknowns
-from eqs.parts.poses import AGENTS, reads
 
 Size = float | Param
 Count = int | Param
 Span = Size | tuple[Size, Size]
+_MOST_PLANNED = 10_000
+"""A larger pattern is laid out only by a run that is within the limits."""
 
 
 class _Pattern(BuiltInGenerator):
@@ -46,8 +48,14 @@ class _Pattern(BuiltInGenerator):
         if count > MOST_PER_AGENT:
             refuse_excess(self, np.bincount(places["owner"]).max() * points, count)
         items = np.empty(count, SPOT)
-        _stamp(places, self._offsets, turned, items)
+        stamp(places, self._offsets, turned, items)
         return items
+
+    def _source(self) -> Source | None:
+        anchor, toward, turned, points = self._stamping
+        if toward is not None or points > _MOST_PLANNED:
+            return None
+        return Source(STAMPED, anchor=anchor, pattern=self._offsets, turned=turned)
 
 
 @reads(AGENTS)
@@ -252,7 +260,7 @@ def _snapped(component: float) -> float:
 
 
 @kernel
-def _stamp(places: SpotTable, offsets: Matrix, turned: bool, items: SpotTable) -> None:
+def stamp(places: SpotTable, offsets: Matrix, turned: bool, items: SpotTable) -> None:
     for p in range(len(places)):
         place = places[p]
         x, y, facing, owner = place.x, place.y, place.facing, place.owner

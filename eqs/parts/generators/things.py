@@ -9,12 +9,12 @@ from eqs.base.compiled import Bools
 from eqs.base.tables import SpotTable
 from eqs.base.value import Value
 from eqs.geometry import neighbours
-from eqs.parts.anchors import Anchor, AnchorLike, Param, checked_anchor
+from eqs.parts.anchors import Agent, Anchor, AnchorLike, Param, checked_anchor
 from eqs.parts.batch import Batch, Spots, noted
 from eqs.parts.generators.generator import BuiltInGenerator, Generator
+from eqs.parts.instructions import AGENTS, NEAR, PERCEIVED, POSES, RECALLED, Source, reads
 from eqs.parts.items import Items
 from eqs.parts.params import or_param
-from eqs.parts.poses import AGENTS, PERCEIVED, POSES, reads
 from eqs.things.thing import SenseKind, checked_kind
 
 
@@ -74,6 +74,9 @@ class Percepts(_AlsoAnchor):
         known = batch.recall(self.sense, self.active, self.hostile)
         return known if self.tag is None else known.compress(_tagged(Spots(batch, known), self.tag))
 
+    def _source(self) -> Source | None:
+        return Source(RECALLED, None, self.sense, self.active, self.hostile) if self.tag is None else None
+
     def holds(self, items: Items) -> Bools:
         known = set(_identities(self.generate(items.batch)))
         return np.array([each in known for each in _identities(items)], np.bool_)
@@ -112,6 +115,9 @@ class Nearby(_AlsoAnchor):
         roster = batch.world.roster
         centres, tagged = batch.table(self.around), roster.table(roster.tagged(self.tag).slots)
         return noted(batch, neighbours.within(centres, self.radius, tagged, batch.slots, self))
+
+    def _source(self) -> Source | None:
+        return Source(NEAR, self.tag, radius=self.radius) if self.around is Agent else None
 
     def holds(self, items: Items) -> Bools:
         return _tagged(items, self.tag)

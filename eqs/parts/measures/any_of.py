@@ -5,9 +5,9 @@ import numpy as np
 from eqs.base import checks
 from eqs.base.compiled import Floats
 from eqs.base.value import Value
+from eqs.parts.instructions import AGENTS, reads
 from eqs.parts.items import Items
 from eqs.parts.measures.measure import YES_OR_NO, Cost, Measure, measured
-from eqs.parts.poses import AGENTS, reads
 from eqs.parts.rules import Filter
 
 

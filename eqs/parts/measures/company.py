@@ -10,10 +10,10 @@ from eqs.base.tables import SpotTable, first_row
 from eqs.base.tolerance import ALIKE, rounding
 from eqs.base.value import Value
 from eqs.parts.anchors import AnchorLike, Param, checked_anchor
+from eqs.parts.instructions import AGENTS, reads
 from eqs.parts.items import Items
 from eqs.parts.measures.measure import YES_OR_NO, Cost, Measure
 from eqs.parts.params import or_param
-from eqs.parts.poses import AGENTS, reads
 
 
 @reads(AGENTS)

@@ -8,10 +8,10 @@ from eqs.base import checks
 from eqs.base.compiled import Floats, Need, need
 from eqs.base.value import Value
 from eqs.parts.anchors import Agent, AnchorLike, checked_anchor
+from eqs.parts.instructions import AGENTS, reads
 from eqs.parts.items import Items
 from eqs.parts.measures.measure import YES_OR_NO, Cost, Measure
 from eqs.parts.notes import BELIEVED
-from eqs.parts.poses import AGENTS, reads
 from eqs.things.thing import SenseKind, checked_kind
 
 

@@ -7,7 +7,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from enum import IntEnum
 from numbers import Number
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,33 +16,13 @@ from eqs.base import checks
 from eqs.base.compiled import Floats
 from eqs.base.tables import from_rows
 from eqs.base.value import Part, Value, is_built_in, source
-from eqs.geometry.pairing import Combine
-from eqs.geometry.tables import Probe
-from eqs.parts.batch import Batch, fresh_batch, read_entry
+from eqs.parts.batch import fresh_batch, read_entry
+from eqs.parts.instructions import AGENTS, Instruction, reads
 from eqs.parts.items import Item, Items
 from eqs.parts.params import binding, given, unknowns
-from eqs.parts.poses import AGENTS, reads
 from eqs.things.thing import Thing
 
 YES_OR_NO = (0.0, 1.0)
-
-
-FITS, NEAREST_SHAPE, SEES = range(2, 5)
-"""What an instruction can ask for, after the relations in `eqs.geometry.pairing`."""
-
-
-class Instruction(NamedTuple):
-    """A measure as numbers, so that the executor's kernel can work it out among other steps."""
-
-    code: int
-    anchor: object = None
-    combine: Combine = "nearest"
-    amount: float = 0.0
-    layers: int | None = None
-    actors: bool = False
-    probe: Callable[[Batch], Probe] | None = None
-    pooled: bool = False
-    """Whether its anchor may leave out the places that are nearest to no item."""
 
 
 class Cost(IntEnum):

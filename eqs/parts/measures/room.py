@@ -18,8 +18,9 @@ from eqs.geometry.tables import Probe
 from eqs.parts.anchors import AnchorLike, Param, checked_anchor
 from eqs.parts.batch import Batch, check_has_shapes
 from eqs.parts.generators.terrain import way_down
+from eqs.parts.instructions import FITS, NEAREST_SHAPE, Instruction
 from eqs.parts.items import Items
-from eqs.parts.measures.measure import FITS, NEAREST_SHAPE, YES_OR_NO, Cost, Instruction, Measure
+from eqs.parts.measures.measure import YES_OR_NO, Cost, Measure
 from eqs.parts.params import optional_or_param, or_param, unknowns
 
 
@@ -80,7 +81,7 @@ class Clearance(Measure, Value):
         )
 
     def instruction(self) -> Instruction:
-        return Instruction(FITS, layers=self.layers, probe=self._probed)
+        return Instruction(FITS, layers=self.layers, probe=self._probe or self._probed)
 
     def _probed(self, batch: Batch) -> Probe:
         if self._probe is None:

@@ -12,8 +12,9 @@ from eqs.base.tables import SPOT, SpotTable, moved
 from eqs.base.value import Value
 from eqs.geometry.pairing import Combine, checked_combine, over_places, step_aside
 from eqs.parts.anchors import Agent, AnchorLike, Param, checked_anchor
+from eqs.parts.instructions import SEES, Instruction
 from eqs.parts.items import Items
-from eqs.parts.measures.measure import SEES, Instruction, Measure
+from eqs.parts.measures.measure import Measure
 from eqs.parts.params import Named, or_param, point_or_params
 from eqs.things.roster import NO_SLOTS
 

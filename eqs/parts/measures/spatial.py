@@ -23,10 +23,10 @@ from eqs.geometry.pairing import (
     related,
 )
 from eqs.parts.anchors import Agent, AnchorLike, Param, checked_anchor
+from eqs.parts.instructions import AGENTS, Instruction, reads
 from eqs.parts.items import Items
-from eqs.parts.measures.measure import Cost, Instruction, Measure
+from eqs.parts.measures.measure import Cost, Measure
 from eqs.parts.params import or_param, point_or_params
-from eqs.parts.poses import AGENTS, reads
 
 
 @reads(AGENTS)

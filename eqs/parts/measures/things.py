@@ -7,9 +7,9 @@ import numpy as np
 from eqs.base import checks, streams
 from eqs.base.compiled import Floats
 from eqs.base.value import Value
+from eqs.parts.instructions import AGENTS, reads
 from eqs.parts.items import Items
 from eqs.parts.measures.measure import YES_OR_NO, Cost, Measure
-from eqs.parts.poses import AGENTS, reads
 
 
 @reads(AGENTS)

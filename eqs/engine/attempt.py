@@ -1,0 +1,181 @@
+"""What an option's run may need round its sheet: Python's generators, last picks, slices, best-first and claims."""
+
+import math
+import sys
+from collections.abc import Sequence
+from itertools import repeat
+from time import perf_counter
+
+from eqs.base import checks
+from eqs.base.compiled import Ints
+from eqs.base.tables import MOST_PER_AGENT, refuse_excess
+from eqs.engine.best_first import BestFirst
+from eqs.engine.picking import choose, claimed
+from eqs.engine.plan import FIRST_ROUND, OptionPlan, Plan
+from eqs.engine.recheck import LastPick, confirm, frozen, with_last_picks
+from eqs.engine.record import Memo, Record, new, records
+from eqs.engine.result import Result
+from eqs.engine.sheet import Sheet
+from eqs.engine.stretch import FATE, SKIPPED, TOTAL
+from eqs.geometry.geometry import MANY
+from eqs.navigation.allowance import Allowance
+from eqs.parts.notes import BELIEVED, thing_of
+from eqs.parts.params import Params, number
+from eqs.things.claims import Claim
+from eqs.things.thing import Thing
+
+WHOLE = sys.maxsize
+
+
+class Manner:
+    """How a run is made, and the attempts that it goes on with after a pause."""
+
+    def __init__(self, preview: bool = False, huge: int = WHOLE, allowance: Allowance | None = None) -> None:
+        self.preview, self.huge, self.allowance = preview, huge, allowance
+        self.most: int | None = None
+        """How many items a slice measures."""
+        self.attempts: dict[OptionPlan, Attempt] = {}
+
+
+AT_ONCE = Manner()
+
+
+class Attempt:
+    __slots__ = (
+        *(
+            "sheet",
+            "seeds",
+            "_whole",
+            "_manner",
+            "_origins",
+            "_last_picks",
+            "_best_first",
+            "_replaced",
+            "_made",
+        ),
+    )
+
+    def __init__(self, whole: Plan, sheet: Sheet, manner: Manner) -> None:
+        self.sheet, self._whole, self._manner = sheet, whole, manner
+        self.seeds: Ints | None = None
+        self._origins: Ints | None = None
+        self._last_picks: list[int] | None = None
+        self._best_first: BestFirst | None = None
+        self._replaced: list[tuple[Thing, Claim | None]] = []
+        self._made: list[Record] = []
+
+    def prepare(self, seeds: Ints | None) -> None:
+        """Complete the sheet's items. The `seeds` are those that an earlier option drew."""
+        sheet, manner, plan = self.sheet, self._manner, self.sheet.program.plan
+        if manner.allowance:
+            sheet.batch.allowance = manner.allowance
+        if (
+            self._whole.is_random
+        ):  # Drawn now and once, so that an agent's stream does not depend on its items.
+            self.seeds = sheet.batch.seeds = sheet.batch.seeds if seeds is None else seeds
+        if not sheet.program.sources.generator:
+            items, self._origins = plan.generate(sheet.batch)
+            sheet.take(items)
+        if plan.option.sticky_margin is not None:
+            lasts = list(map(self._last_pick, sheet.agents, sheet.params, repeat(plan.number)))
+            self._origins, self._last_picks = with_last_picks(sheet, self._origins, lasts)
+        if sheet.largest > MOST_PER_AGENT + 1:  # A last pick may come on top.
+            refuse_excess(plan.option.generators[0], sheet.largest)
+        # Step by step, a preview can time each, slices can pause, and threads can share one agent's items.
+        if manner.preview or manner.most or sheet.largest > manner.huge or sheet.largest >= MANY:
+            sheet.batch.here  # noqa: B018 - where the agent stood when it asked
+            sheet.queue(plan.stepwise, sheet.items)
+        if manner is not AT_ONCE:
+            manner.attempts[plan] = self
+        sheet.clock = perf_counter()
+
+    def advance(self) -> list[Record]:
+        """Measure, pick and record. Empty if it has to pause."""
+        sheet, plan, memos = self.sheet, self.sheet.program.plan, None
+        if not self._made and self._execute():
+            if not plan.plain or self._whole.remembers or self._manner.most or self._best_first:
+                memos = list(map(self._pick, range(len(sheet.agents))))
+            self._made = records(sheet, self._origins, memos)
+        return self._made
+
+    def finish(self, results: Sequence[Result]) -> bool:
+        """Let the run take effect, once the later options have answered too. A preview takes none, and gives False."""
+        self._manner.attempts.pop(self.sheet.program.plan, None)
+        if self._manner.preview:
+            self.undo()
+            self.sheet.close()
+            return False
+        if self._whole.remembers and not self.sheet.program.plan.number:
+            for result in results:
+                self._remember(result.record)
+        return True
+
+    def undo(self) -> None:
+        if self.sheet.made_batch and not self._manner.most:  # Between slices, the agent may have drawn again.
+            self.sheet.made_batch.rewind()
+        while self._replaced:
+            agent, claim = self._replaced.pop()
+            agent.world.claims.put(agent, self._whole.key, claim)
+
+    def _last_pick(self, agent: Thing, params: Params, option: int) -> LastPick | None:
+        lasts = agent.world.last_picks.get(agent)
+        last = lasts and lasts.get(self._whole.key)
+        return last if last and last.answers(self._whole, option, params and frozen(params)) else None
+
+    def _execute(self) -> bool:
+        sheet, manner, plan = self.sheet, self._manner, self.sheet.program.plan
+        if most := manner.most:  # Slices cannot afford a sort, nor trust a leader found frames ago.
+            last_pick = self._last_picks[0] if self._last_picks else -1
+            return sheet.advance(most) and confirm(sheet, self._origins, last_pick, most)
+        if sheet.largest > manner.huge:
+            return False
+        if not plan.costly or sheet.largest <= FIRST_ROUND or manner.preview:
+            return sheet.advance()
+        self._best_first = BestFirst(sheet, self._last_picks)
+        for owner in range(len(sheet.agents)) if plan.option.claim_radius is not None else ():
+            self._best_first.bar(owner, claimed(sheet, owner))
+        self._best_first.settle(0, len(sheet.agents))
+        return True
+
+    def _pick(self, owner: int) -> Memo:
+        """A claim is made at once, so that later agents respect it."""
+        sheet, key = self.sheet, self._whole.key
+        radius, claims = sheet.program.plan.option.claim_radius, sheet.world.claims
+        agent, last_pick = sheet.agents[owner], self._last_picks[owner] if self._last_picks else -1
+        barred, claim = {} if radius is None else claimed(sheet, owner), None
+        if self._best_first and owner and radius is not None:  # The earlier agents' claims have changed.
+            self._best_first.bar(owner, barred)
+            self._best_first.settle(owner, owner + 1)
+        picks = choose(sheet, owner, last_pick, barred)
+        if self._whole.remembers and not self._manner.preview:
+            if picks and radius is not None:
+                x, y, _, _, _, note, _ = sheet.items.item(sheet.tables.starts.item(owner) + picks[0])
+                radius = number(checks.not_negative, radius, sheet.params[owner])
+                thing = thing_of(sheet.notes[owner] if sheet.notes else [agent], note)
+                claim = Claim(agent, key, (x, y), radius, thing, note >= BELIEVED)
+            if (old := claims.get(agent, key)) or claim:
+                self._replaced.append((agent, old))
+                claims.put(agent, key, claim)
+        return new(Memo, (picks, barred and _holders(sheet, owner, barred), last_pick, claim))  # type: ignore[no-any-return]
+
+    def _remember(self, record: Record) -> None:
+        agent, plan, whole = record.agent, record.heading.plan, self._whole
+        if agent.slot < 0:
+            return
+        lasts = agent.world.last_picks.setdefault(agent, {})
+        lasts.pop(whole.key, None)
+        if record.pick >= 0 and plan.option.sticky_margin is not None:
+            x, y, note, _ = record.head(record.pick)
+            asked = whole.signature, plan.number, frozen(record.params) if record.params else {}
+            answer = (x, y), thing_of(record.notes, int(note)), record.origin(record.pick), whole.wording
+            lasts[whole.key] = new(LastPick, asked + answer)
+
+
+def _holders(sheet: Sheet, owner: int, barred: dict[int, Thing]) -> dict[int, Thing]:
+    """Leaves out the items that a filter dropped."""
+    cell, first = sheet.cells.item, sheet.tables.starts.item(owner)
+    return {
+        row: holder
+        for row, holder in barred.items()
+        if not math.isnan(cell(first + row, TOTAL)) or cell(first + row, FATE) == SKIPPED
+    }

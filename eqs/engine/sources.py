@@ -1,0 +1,273 @@
+"""The start of a run as one compiled call: where its agents and anchors are, and its items.
+
+Only anchors and generators that have a `Source` are made here, by the same inner functions as they use alone.
+"""
+
+import struct
+from collections.abc import Iterable, Sequence
+from itertools import repeat
+from operator import is_
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eqs.base.compiled import Bools, Floats, Ints, Matrix, Row, inner, kernel
+from eqs.base.tables import SPOT, SpotTable
+from eqs.base.tolerance import somewhere
+from eqs.base.value import same
+from eqs.geometry.neighbours import room_to_search, search_round
+from eqs.parts.batch import source_of
+from eqs.parts.generators.patterns import stamp
+from eqs.parts.instructions import HERE, NEAR, PASSED, RECALLED, STAMPED, Source
+from eqs.parts.notes import BELIEVED
+from eqs.parts.params import Params
+from eqs.senses.memory import either
+from eqs.senses.recalling import recall_places
+from eqs.senses.tables import ROW, Knowledge, Rows
+from eqs.things.members import Members, place_things
+from eqs.things.thing import SenseKind, Thing
+
+MOST_SOURCES = 4
+"""Anchors. Any more are Python's to look up."""
+POINTS, THINGS, SHORT, UNREAD = range(4)
+"""What the kernel made: only points; things or percepts too; too little, for lack of room or of a param."""
+_NONE = -1
+_A_THING = -1.2345e308  # In place of a param's x; its y is then the slot.
+_WRITE_PAIR = struct.Struct("2d").pack_into
+_SOURCE = np.dtype(
+    [
+        ("code", "i8"),
+        ("number", "i8"),  # Of the param, or of the anchor that a pattern lies round.
+        ("active", "i8"),
+        ("hostile", "i8"),
+        ("turned", "i8"),
+        ("radius", "f8"),
+    ]
+)
+_SourceTable = Annotated[NDArray[Any], _SOURCE]
+
+
+class Sources:
+    """An option's anchors, numbered from 1, and its generator, as far as the kernel makes them."""
+
+    def __init__(self, generator: object, anchors: Iterable[object], barred: list[object]) -> None:
+        """The `barred` parts are left to Python."""
+        self.anchors: list[object] = []
+        self.params: list[Any] = []
+        self.senses: list[SenseKind] = []
+        """One kind, if anything is recalled."""
+        self._barred = barred
+        self._rows: list[tuple[float, ...]] = []
+        made = source_of(generator)
+        row = made and self._row(made)
+        self.generator: Source | None = made if row else None
+        for anchor in anchors:
+            self._add(anchor)
+        self.table: _SourceTable = np.array([*self._rows, row or (_NONE, 0, 0, 0, 0, 0)], _SOURCE)
+        self.pattern: Matrix = made.pattern if made and made.pattern is not None else np.empty((0, 2))
+        self.near = made if made and made.code == NEAR else None
+        self.makes_things = bool(self.generator and self.generator.code != STAMPED)
+        self.recalls_items = bool(self.generator and self.generator.code == RECALLED)
+        self.recalls_places = any(row[0] == RECALLED for row in self._rows)
+
+    def number(self, anchor: object) -> int:
+        """0 for one that the kernel does not make."""
+        return next((number for number, each in enumerate(self.anchors, 1) if same(anchor, each)), 0)
+
+    def write_params(self, params: Sequence[Params], passed: Floats, world: Any) -> int:
+        """Returns how many pairs part two agents' params; or -1 unless each is a pair or a thing of `world`."""
+        at, shared = 0, len(params) == 1 or all(map(is_, params, repeat(params[0])))
+        for each in params[:1] if shared else params:
+            for name in self.params:
+                if isinstance(value := each[name], tuple):
+                    try:
+                        _WRITE_PAIR(passed, at, *value)
+                    except struct.error:
+                        return -1
+                elif (
+                    type(value) is Thing
+                    and value.world is world
+                    and value.slot >= 0
+                    and world.physics.follow()
+                ):
+                    _WRITE_PAIR(passed, at, _A_THING, value.slot)
+                else:
+                    return -1
+                at += 16
+        return 0 if shared else len(self.params)
+
+    def _add(self, anchor: object) -> int:
+        source = None if any(same(anchor, each) for each in self._barred) else source_of(anchor)
+        room = not self.number(anchor) and len(self.anchors) < MOST_SOURCES
+        if room and source and source.code != NEAR and (row := self._row(source)):
+            self.anchors.append(anchor)
+            self._rows.append(row)
+        return self.number(anchor)
+
+    def _row(self, source: Source) -> tuple[float, ...] | None:
+        number = len(self.params)
+        if source.code == PASSED:
+            self.params.append(source.name)
+        elif source.code == STAMPED and not (number := self._add(source.anchor)):
+            return None
+        elif source.code == RECALLED:
+            if self.senses and source.sense not in self.senses:
+                return None
+            self.senses = [source.sense]
+        return (
+            source.code,
+            number,
+            either(source.active),
+            either(source.hostile),
+            source.turned,
+            source.radius,
+        )
+
+
+class Tables(NamedTuple):
+    """Room for the start of a run."""
+
+    slots: Ints  # The agents'.
+    passed: Floats  # Each agent's params in turn, or one agent's for all, as pairs.
+    spans: Ints  # For each agent, where its places begin and where each anchor's do; and then their end.
+    starts: Ints  # Each agent's first item, and then the end.
+    grid: Ints
+    places: SpotTable  # Each agent's own and then its anchors', whose numbers are their `index`.
+    spare: SpotTable  # As long as `places`.
+    known_places: Rows  # The percepts behind the places, row for row.
+    items: SpotTable
+    known_items: Rows
+
+    @staticmethod
+    def of(agents: int, places: int, items: int, known_items: int) -> "Tables":
+        ints = [np.empty(count, np.int64) for count in (agents, (MOST_SOURCES + 1) * agents + 1, agents + 1)]
+        return Tables(
+            ints[0], np.empty(2 * MOST_SOURCES * agents), ints[1], ints[2],
+            np.empty(room_to_search(agents, agents), np.int64),
+            np.empty(places, SPOT), np.empty(places, SPOT), np.empty(places, ROW),
+            np.empty(items, SPOT), np.empty(known_items, ROW),
+        )  # fmt: skip
+
+
+Scene = tuple[Members, Matrix, Knowledge, Bools, float]
+"""The things, their poses, what they know, which classes of sense count, and the time."""
+
+
+@inner
+def _number(rows: SpotTable, owner: int, note: int, believed: bool) -> None:
+    """Each row has a note, counted on from this one, although only a thing or a percept uses it."""
+    for i in range(len(rows)):
+        rows[i].owner, rows[i].index = owner, i
+        rows[i].note = note + i + BELIEVED if believed else note + i if rows[i].slot >= 0 else -1
+
+
+@inner
+def _passed(tables: Tables, source: Row, owner: int, stride: int) -> tuple[float, float]:
+    at = 2 * (owner * stride + source.number)
+    return tables.passed[at], tables.passed[at + 1]
+
+
+@inner
+def _recall(source: Row, agent: Ints, scene: Scene, rows: Rows, out: SpotTable) -> int:
+    (members, poses, known, wanted, now), room = scene, min(len(rows), len(out))
+    return recall_places(
+        known, members, poses, agent, wanted, source.active, source.hostile, now, rows[:room], out[:room]
+    )
+
+
+@inner
+def _make_places(
+    sources: _SourceTable, owner: int, first: int, stride: int, scene: Scene, tables: Tables
+) -> int:
+    """One agent's own place and then its anchors', from the row `first`. Returns their end, or -1 for no such sense."""
+    agent, end = tables.slots[owner : owner + 1], first
+    for number in range(len(sources)):
+        source, out = sources[number - 1], tables.places[end:]
+        code, tables.spans[owner * len(sources) + number], count = source.code if number else HERE, end, 1
+        if code == RECALLED:
+            count = _recall(source, agent, scene, tables.known_places[end:], out)
+        elif len(out) and code == HERE:
+            count = place_things(scene[0], scene[1], agent, out)
+        elif len(out):
+            x, y = _passed(tables, source, owner, stride)
+            out[0].x, out[0].y, out[0].facing, out[0].slot = x, y, 0.0, -1
+            if x == _A_THING:
+                tables.grid[0] = y
+                count = place_things(scene[0], scene[1], tables.grid[:1], out)
+        if count < 0:
+            return -1
+        _number(out[:count], owner, 0 if code == HERE else end - first, code == RECALLED)
+        for place in out[:count]:
+            place.index = number
+        if not number and not count:  # It is nowhere, but its first note is still itself.
+            out[0].slot, out[0].note, out[0].index, count = agent[0], 0, _NONE, 1
+        end += count
+    tables.spans[(owner + 1) * len(sources)] = end
+    return end
+
+
+@inner
+def _find_near(radius: float, slots: Ints, tagged: Ints, scene: Scene, tables: Tables) -> tuple[int, int]:
+    here = tables.places[: place_things(scene[0], scene[1], slots, tables.places)]
+    pool = tables.spare[: place_things(scene[0], scene[1], tagged, tables.spare)]
+    grid = tables.grid[: room_to_search(len(slots), len(here))]
+    return search_round(here, radius, pool, slots, grid, tables.items)
+
+
+@kernel
+def make_sources(
+    sources: _SourceTable,
+    pattern: Matrix,
+    agents: int,
+    stride: int,
+    tagged: Ints,
+    scene: Scene,
+    tables: Tables,
+) -> tuple[int, int, int, int]:
+    """Returns what it made, how many places and items there are, and the most items of one agent.
+
+    The first is -1 less the number of an agent that lacks a sense. `stride` parts two agents' params.
+    """
+    generator, room = sources[len(sources) - 1], len(tables.items)
+    places = items = most = near = 0
+    if stride < 0:
+        return UNREAD, 0, 0, 0
+    for source in sources:
+        for owner in range((agents if stride else 1) if source.code == PASSED else 0):
+            x, y = _passed(tables, source, owner, stride)
+            if not (somewhere(x, y) or x == _A_THING):
+                return UNREAD, 0, 0, 0
+    if generator.code == RECALLED:
+        room = min(room, len(tables.known_items))
+    elif generator.code == NEAR:
+        if max(agents, len(tagged)) > len(tables.places):
+            return SHORT, max(agents, len(tagged)), 0, 0
+        near, most = _find_near(generator.radius, tables.slots[:agents], tagged, scene, tables)
+        if near > room:
+            return SHORT, 0, near, most
+    for owner in range(agents):
+        first, out, count = places, tables.items[items:], 0
+        places = _make_places(sources, owner, first, stride, scene, tables)
+        if generator.code == STAMPED:
+            span = tables.spans[owner * len(sources) + generator.number :]
+            count = (span[1] - span[0]) * len(pattern)
+            if count <= len(out) and 0 <= places <= len(tables.places):
+                stamp(tables.places[span[0] : span[1]], pattern, generator.turned == 1, out)
+        elif generator.code == RECALLED:
+            count = _recall(
+                generator, tables.slots[owner : owner + 1], scene, tables.known_items[items:], out
+            )
+        if places < 0 or count < 0:
+            return -1 - owner, 0, 0, 0
+        while items + count < near and out[count].owner == owner:
+            count += 1
+        _number(out[:count], owner, places - first, generator.code == RECALLED)
+        tables.starts[owner], items, most = items, items + count, max(most, count)
+    tables.starts[agents] = items
+    if places > len(tables.places) or items > room:
+        return SHORT, places, items, most
+    things = items > 0 and generator.code != STAMPED
+    for place in tables.places[:places]:
+        things |= place.note > 0
+    return THINGS if things else POINTS, places, items, most
