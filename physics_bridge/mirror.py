@@ -140,14 +140,16 @@ class Mirror:
         return True
 
     def read_poses(self, slots: Collection[int]) -> None:
-        self._read_changes()
+        if self._unread:
+            return self.refresh()
+        if self.journal.changed:
+            self._read_changes()
         if self._glanced_in is not journal.stirred:
             self._glanced_in, self._glances = journal.stirred, 0
         self._glances += 2 * len(slots)
         if self._glances >= self._most_alone:
-            self._poll()
-        else:
-            self._read_poses(map(self.shapes.bodies.__getitem__, slots))
+            return self._poll()
+        return self._read_poses(map(self.shapes.bodies.__getitem__, slots))
 
     def refresh(self, poll: bool = True, actors: bool = True) -> None:
         if self.journal.changed or self.journal.leaving or self._unread or self._outside:

@@ -23,7 +23,7 @@ def claimed(sheet: Sheet, owner: int) -> dict[int, Thing]:
         return {}
     items = sheet.items[starts.item(owner) : starts.item(owner + 1)]
     limit = number(checks.count, option.claim_limit, sheet.params[owner])
-    return sheet.world.claims.covering(sheet.agents[owner], items, limit)
+    return sheet.agents[owner].world.claims.covering(sheet.agents[owner], items, limit)
 
 
 def choose(sheet: Sheet, owner: int, last_pick: int, barred: dict[int, Thing]) -> list[int]:

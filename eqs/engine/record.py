@@ -89,7 +89,7 @@ class Record(NamedTuple):
         if (later := number - len(self.heading.anchors) + len(self.tables)) >= 0:
             return np.frombuffer(self.tables[later], SPOT)
         places: SpotTable = np.frombuffer(self.here, SPOT)
-        return places[places["index"] == number + 1]
+        return places.compress(places["index"] == number + 1)
 
     @property
     def standpoint(self) -> Standpoint | None:

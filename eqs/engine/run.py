@@ -22,7 +22,8 @@ def run(query: Any, agents: Sequence[Thing], params: Sequence[Params]) -> list[R
     world = _begin(query, agents, params)
     results = _answer(world, query, query.plan.first, agents, params)
     if world.observers:
-        _show(results, errors := [])
+        errors: Errors = []
+        _show(results, errors)
         raise_first(errors)
     return results
 
@@ -103,7 +104,7 @@ def _answer(
     seeds: Ints | None = None,
 ) -> list[Result]:
     """Execute an option and record it, and then the later ones for those that found nothing. Empty if it paused."""
-    attempt = run and run.attempts.get(plan)
+    attempt = run.attempts.get(plan) if run else None
     sheet = attempt.sheet if attempt else spare_sheet(world)
     began = sheet.clock = perf_counter()
     try:
@@ -119,7 +120,7 @@ def _answer(
             results.append(Result(query, record))
         seconds = perf_counter() - began
         if plan.next and not all(results):
-            results = _fall_back(results, plan.next, run, attempt and attempt.seeds)
+            results = _fall_back(results, plan.next, run, attempt.seeds if attempt else None)
     except BaseException:
         (attempt or Attempt(query.plan, sheet, AT_ONCE)).undo()
         raise

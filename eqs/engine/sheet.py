@@ -52,6 +52,7 @@ class Sheet:
         """Those of the items, if they were listed on the way."""
         self.work = Work.of(1, 64, 16)
         self._set_tables(Tables.of(1, 16, 64, 64))
+        self._stretches: Sequence[Stretch] = ()
         self._measured, self.clock = 0, 0.0
 
     def open(self, program: Program, agents: Sequence[Thing], params: Sequence[Params]) -> None:
@@ -196,7 +197,7 @@ class Sheet:
         world, program, seconds = self.world, self.program, self.seconds
         geometry, roster, shapes = world.geometry, world.roster, world.physics.shapes
         for stretch in self._stretches:
-            given = stretch.nothing_given
+            given: Given | None = stretch.nothing_given
             if stretch.asks and len(self.alive):
                 self._stretches = self._stretches[self._stretches.index(stretch) :]  # In case it pauses.
                 if not (given := self._ask(stretch, most)):
@@ -205,7 +206,7 @@ class Sheet:
             if stretch.sees and shapes.reshaped:
                 roster.measure()
             count, self.best = run_stretch(
-                stretch.table, self._total, program.shape, len(self.agents), self.alive, self.work, self._made, given,
+                stretch.table, self._total, program.shape, len(self.agents), self.alive, self.work, self._made, given,  # type: ignore[arg-type]
                 (shapes.level, shapes.found, geometry.constants, roster.masks, roster.members.things, shapes.poses),
                 geometry.sink if stretch.fits else 0.0, roster.has_middles and any(world.physics.gravity),
             )  # fmt: skip

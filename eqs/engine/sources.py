@@ -34,7 +34,7 @@ POINTS, THINGS, SHORT, UNREAD = range(4)
 """What the kernel made: only points; things or percepts too; too little, for lack of room or of a param."""
 _NONE = -1
 _A_THING = -1.2345e308  # In place of a param's x; its y is then the slot.
-_WRITE_PAIR = struct.Struct("2d").pack_into
+_WRITE_PAIR: Any = struct.Struct("2d").pack_into
 _SOURCE = np.dtype(
     [
         ("code", "i8"),

@@ -81,6 +81,7 @@ class Items(Spots):
     Attributes:
         batch: The run's agents.
         table: The items, as the kernels read them.
+        things: Each item's thing; None for a point.
     """
 
     __slots__ = ()

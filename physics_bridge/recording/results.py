@@ -58,7 +58,7 @@ def rebuild(
     for plan, told in zip(query.plan.options, tried, strict=False):
         picks, stood = told["picks"], told["standpoint"]
         record = Record(
-            heading=Heading(plan, [decode(unsealed(anchor)) for anchor, _ in told["anchors"]], {}, []),
+            heading=Heading(plan, [decode(unsealed(anchor)) for anchor, _ in told["anchors"]], {}, 0),
             agent=agent,
             params=params,
             rows=_in_todays_order(told["items"].array(), told["steps"], _written_places(plan)),
