@@ -20,7 +20,7 @@ from eqs.geometry.geometry import Geometry, ShapeFilter
 from eqs.geometry.physics import Physics
 from eqs.navigation.links import Link
 from eqs.navigation.navigator import Navigator
-from eqs.navigation.trip import Walker
+from eqs.navigation.trip import disc
 from eqs.parts.measures.prices import prices_for, prices_from
 from eqs.query import EnvQuery
 from eqs.saving import capture, restore
@@ -263,22 +263,25 @@ class World:
             layers: A mask of categories, in place of that of the gait or of the world's `solid`.
             avoid: `{measure: weight}`, added to that of the gait.
         """
-        radius, layers = checks.optional(checks.not_negative, "radius", radius), checks.layers(layers)
-        for name, end in (("start", start), ("goal", goal)):
-            if isinstance(end, Thing):
-                check_member(name, end, self)
-        if radius is None and not isinstance(start, Thing):
-            raise TypeError(f"radius is needed unless start is a Thing, and it is {start!r}")
-        start = start if isinstance(start, Thing) else self._point("start", start)
-        goal, avoid = goal if isinstance(goal, Thing) else self._point("goal", goal), checked_avoid(avoid)
-        self.refresh()
+        if radius is not None:
+            radius = checks.not_negative("radius", radius)
+        layers, avoid = checks.layers(layers), checked_avoid(avoid)
+        if isinstance(goal, Thing):
+            check_member("goal", goal, self)
+        else:
+            goal = self._point("goal", goal)
         if isinstance(start, Thing):
+            check_member("start", start, self)
+            self.refresh()
             if start.slot < 0:
                 return None
             trip = trip_to(goal, start.position, walker_of(start, radius, layers), prices_for(start, avoid))
+        elif radius is None:
+            raise TypeError(f"radius is needed unless start is a Thing, and it is {start!r}")
         else:
-            walker = Walker(radius or 0.0, radius or 0.0, (), layers)
-            trip = trip_to(goal, start, walker, prices_from(self, start, avoid))
+            start = self._point("start", start)
+            self.refresh()
+            trip = trip_to(goal, start, disc(radius, layers), prices_from(self, start, avoid))
         points = None if trip is None else self.paths.route(trip).points
         return points if points is not None and len(points) else None
 

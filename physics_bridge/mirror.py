@@ -38,7 +38,7 @@ class Mirror:
 
     def __init__(self, space: Space, one_way: frozenset[int]) -> None:
         self.space = space
-        self._one_way = one_way
+        self._one_way, self._columns = one_way, pose_columns()
         self.shapes = ShapeSet()
         self.journal = journal.Journal(space)
         self.departing: Collection[Body] = self.journal.departing
@@ -172,7 +172,7 @@ class Mirror:
         if (ids := buffer.int_buf()[:]) != self._ids:
             self._ids, (self.listed, self._unlisted) = ids, self._match(ids)
             self._most_alone = (len(self.listed) + _POLLED_FOR_NOTHING) // _POLLED_FOR_ONE
-        self.shapes.take_poses(self.listed, np.frombuffer(buffer.float_buf()), pose_columns())
+        self.shapes.take_poses(self.listed, np.frombuffer(buffer.float_buf()), self._columns)
         if self._unlisted:
             self._read_poses(self._unlisted)
 

@@ -99,6 +99,8 @@ def pair(name: str, value: Any, form: str = "(x, y)") -> tuple[Any, Any]:
 
 def point(name: str, value: object) -> Point:
     x, y = pair(name, value)
+    if type(x) is float and type(y) is float and -FAR < x < FAR and -FAR < y < FAR:
+        return x, y
     try:
         return number(name, x), number(name, y)
     except (TypeError, ValueError) as error:

@@ -49,6 +49,8 @@ def refuse_excess(source: object, per_agent: float | np.integer, per_batch: floa
 
 def from_rows(rows: Sequence[SpotRow]) -> SpotTable:
     """Twice as quick as `np.array(rows, SPOT)`."""
+    if len(rows) == 1:
+        return frombuffer(bytearray(_PACK(*rows[0])), SPOT)
     return frombuffer(bytearray().join(starmap(_PACK, rows)), SPOT)
 
 
@@ -71,8 +73,8 @@ def moved(table: SpotTable, dx: float | Floats, dy: float | Floats) -> SpotTable
 
 def joined(tables: Sequence[SpotTable]) -> SpotTable:
     """One table, in which each agent has its rows of the first table, then those of the next."""
-    rows = np.concatenate([table.view(_WHOLE_ROW) for table in tables]).view(SPOT)
-    return rows.take(np.argsort(rows["owner"], kind="stable"))
+    rows = frombuffer(bytearray().join([table.tobytes() for table in tables]), SPOT)
+    return rows.take(rows["owner"].argsort(kind="stable"))
 
 
 def for_each_agent(table: SpotTable, agents: int) -> SpotTable:
