@@ -1,6 +1,7 @@
-"""A recording's file: a tar archive of gzipped chunks, each a second or so of changes to one flat state.
+"""A recording's file: a tar archive of gzipped chunks, each a second or so of changes.
 
-docs/recording.md is the format's reference. Nothing here knows what the state's keys mean.
+What changes is one flat state, one array of numbers, and one log that is added to.
+docs/recording.md is the format's reference. Nothing here knows what the keys or the numbers mean.
 """
 
 import bisect
@@ -13,10 +14,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from eqs.base.compiled import Floats
 
 FORMAT, VERSION = "pymunk-eqs recording", 1
 LIMIT = 256 << 20
@@ -25,9 +28,10 @@ LIMIT = 256 << 20
 _GZIP = 31  # zlib's `wbits` for it.
 _BLOCK = tarfile.BLOCKSIZE
 _SIZE_FIELD = slice(124, 135)  # Of a tar header.
+_NUMBER = 8  # Bytes.
+_ARRAYS = {"gaps": np.dtype("i4").str, "numbers": np.dtype("f8").str, "log": np.dtype("f8").str}
 _FULL_CHUNK = 4 << 20
 _LEAST_BETWEEN_KEYS = 400_000  # Bytes of changes. More makes the file smaller, and seeking slower.
-_SMALL_TABLE = 8192  # Bytes. gzip finds what repeats in these sooner than we could.
 
 State = dict[str, Any]
 
@@ -58,7 +62,6 @@ class Writer:
         self.moments = 0
         self._file, self._writing = file, False
         self._set: State = {}
-        self._patch: State = {}
         self._drop: list[str] = []
         self._chunks = self._pending = self._index_bytes = self._key_bytes = self._since_key = 0
         self._begin_chunk(key=True)
@@ -67,30 +70,28 @@ class Writer:
         if key not in self.state or self.state[key] != value:
             self.state[key] = self._set[key] = value
 
-    def put_table(self, key: str, array: NDArray[Any]) -> None:
-        """At most once in a moment. Of a large table, only the rows that are new are written."""
-        old, new = self.state.get(key), Packed.of(array)
-        if old != new:
-            self.state[key] = new
-            if patch := isinstance(old, Packed) and len(new.data) > _SMALL_TABLE and _patch(old, new, array):
-                self._patch[key] = patch
-            else:
-                self._set[key] = new
-            self._pending += len(new.data)
+    def begin(self, what: Literal["numbers", "log"], count: int = 0) -> None:
+        """From this moment on, it starts again from that many zeros."""
+        self.state[what] = self._set[what] = count
 
     def drop(self, key: str) -> None:
         if self.state.pop(key, self) is not self:
             self._set.pop(key, None)
             self._drop.append(key)
 
-    def end_moment(self, time: float) -> int:
-        """Returns its number."""
-        whole = self._index["key"] and not self._index["times"]
-        self._body["moments"].append(
-            [[], dict(self.state), {}] if whole else [self._drop, self._set, self._patch]
-        )
+    @property
+    def at_key(self) -> bool:
+        """Whether the coming moment must stand alone, and so begin the numbers and the log anew."""
+        return bool(self._index["key"] and not self._index["times"])
+
+    def end_moment(self, time: float, gaps: bytes, numbers: bytes, log: bytes) -> int:
+        """`numbers` are those that have changed, `gaps` apart. Returns the moment's own number."""
+        drop, put = ([], dict(self.state)) if self.at_key else (self._drop, self._set)
+        self._body["moments"].append([drop, put, len(numbers) // _NUMBER, len(log) // _NUMBER])
         self._index["times"].append(time)
-        self._set, self._patch, self._drop = {}, {}, []
+        self._arrays.append((gaps, numbers, log))
+        self._pending += len(gaps) + len(numbers) + len(log)
+        self._set, self._drop = {}, []
         self.moments += 1
         return self.moments - 1
 
@@ -112,6 +113,8 @@ class Writer:
         self._writing = True
         if not self._chunks:
             self._write("format.json", json.dumps({"format": FORMAT, "version": VERSION}).encode())
+        for (name, kind), pieces in zip(_ARRAYS.items(), zip(*self._arrays, strict=True), strict=True):
+            self._body[name] = Packed(kind, (-1,), b"".join(pieces))
         body = _dumps(self._body)
         packed = zlib.compress(body, 1, _GZIP)
         index = _dumps({**self._index, "number": self._chunks, "size": len(body), "crc": zlib.crc32(packed)})
@@ -122,7 +125,10 @@ class Writer:
             self._since_key += len(body)
         if max(self._index_bytes, self._key_bytes + self._since_key) > LIMIT:
             raise OSError(f"it would unpack to over {LIMIT >> 20} MiB at once")
-        self._write(f"{self._chunks:06}.gz", zlib.compress(index, 0, _GZIP) + packed)
+        plain = zlib.compressobj(
+            0, wbits=_GZIP, memLevel=1
+        )  # Opening reads every index, so they are only framed.
+        self._write(f"{self._chunks:06}.gz", plain.compress(index) + plain.flush() + packed)
         self._file.flush()
         self._chunks, self._writing = self._chunks + 1, False
         self._begin_chunk(self._since_key > min(max(4 * self._key_bytes, _LEAST_BETWEEN_KEYS), LIMIT // 4))
@@ -136,7 +142,8 @@ class Writer:
 
     def _begin_chunk(self, key: bool) -> None:
         self._index: dict[str, Any] = {"key": key, "times": [], "runs": [], "events": []}
-        self._body: dict[str, list[Any]] = {"moments": [], "runs": []}
+        self._body: dict[str, Any] = {"moments": [], "runs": []}
+        self._arrays = [(b"", b"", b"")]
         self._pending = 0
 
     def _write(self, name: str, data: bytes) -> None:
@@ -145,31 +152,8 @@ class Writer:
         self._file.write(member.tobuf(tarfile.USTAR_FORMAT) + data + bytes(-len(data) % _BLOCK))
 
 
-def _patch(old: Packed, new: Packed, array: NDArray[Any]) -> dict[str, Any] | None:
-    """The old table less some rows at the front and with more at the end, or with a few rows replaced."""
-    if (old.dtype, old.shape[1:]) != (new.dtype, new.shape[1:]):
-        return None
-    width = len(new.data) // len(array)
-    skip = old.data.find(new.data[:width])
-    if skip >= 0 and not skip % width and new.data.startswith(old.data[skip:]):
-        return {"skip": skip // width, "append": Packed.of(array[old.shape[0] - skip // width :])}
-    if old.shape != new.shape:
-        return None
-    whole_rows = np.dtype((np.void, width))
-    rows = np.flatnonzero(np.frombuffer(old.data, whole_rows) != np.frombuffer(new.data, whole_rows))
-    return {"rows": Packed.of(rows), "values": Packed.of(array[rows])}
-
-
-def _patched(old: Packed, patch: dict[str, Any]) -> Packed:
-    array = old.array()
-    if "skip" in patch:
-        return Packed.of(np.concatenate([array[patch["skip"] :], patch["append"].array()]))
-    array[patch["rows"].array()] = patch["values"].array()
-    return Packed.of(array)
-
-
 def sealed(value: object) -> Packed:
-    """For what many runs refer to: it is turned into text once, and a chunk holds equal bytes once."""
+    """For what many runs refer to: it is turned into text once, and a chunk holds it once."""
     return Packed.of(np.frombuffer(_dumps(value), np.uint8))
 
 
@@ -179,17 +163,19 @@ def unsealed(packed: Packed) -> Any:
 
 def _dumps(value: object) -> bytes:
     """A line of JSON, and then the bytes of its arrays."""
-    offsets: dict[bytes, int] = {}
-    end = 0
+    places: dict[int, object] = {}  # By id, as hashing the bytes would cost more than it saves.
+    arrays, end = [], 0
 
     def refer(packed: Packed) -> object:
         nonlocal end
-        if packed.data not in offsets:
-            offsets[packed.data], end = end, end + len(packed.data)
-        return {"$": [packed.dtype, packed.shape, offsets[packed.data], len(packed.data)]}
+        if (place := places.get(id(packed))) is None:
+            place = places[id(packed)] = {"$": [packed.dtype, packed.shape, end, len(packed.data)]}
+            arrays.append(packed.data)
+            end += len(packed.data)
+        return place
 
     text = json.dumps(value, separators=(",", ":"), check_circular=False, default=refer)
-    return b"".join([text.encode(), b"\n", *offsets])
+    return b"".join([text.encode(), b"\n", *arrays])
 
 
 def _loads(data: bytes) -> Any:
@@ -214,18 +200,29 @@ class _Chunk(NamedTuple):
     """The number of the latest chunk, up to this one, that begins with the whole state."""
 
 
+class Moment(NamedTuple):
+    number: int
+    state: State
+    numbers: Floats
+    log: list[Floats]
+    """In pieces."""
+
+
+_NO_MOMENT = Moment(-1, {}, np.zeros(0), [])
+
+
 class Reader:
     """Checks the whole file and reads the indexes at once, and unpacks a chunk when it is needed."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.times: list[float] = []
-        self.runs: list[tuple[list[Any], int, int]] = []
-        """Each one's entry in its index, its chunk, and its place in that."""
+        self.runs: list[list[Any]] = []
+        """For each chunk, their entries in its index."""
         self.events: list[list[Any]] = []
         self._chunks: list[_Chunk] = []
         self._bodies: dict[int, Any] = {}  # The last used last.
-        self._latest: tuple[int, State] = -1, {}
+        self._latest = _NO_MOMENT
         with path.open("rb") as file:
             members = _members(file)
             self._check_format(members)
@@ -242,25 +239,35 @@ class Reader:
         except Exception as error:
             raise _Refused(f"{self.path} is damaged: {str(error)[:200] or type(error).__name__}") from error
 
-    def state(self, moment: int) -> State:
+    def moment(self, wanted: int) -> Moment:
         """Not to be changed."""
         chunks = self._chunks
-        last = bisect.bisect(chunks, moment, key=lambda chunk: chunk.first_moment) - 1
+        last = bisect.bisect(chunks, wanted, key=lambda chunk: chunk.first_moment) - 1
         first = chunks[last].key
-        done, state = self._latest if chunks[first].first_moment <= self._latest[0] <= moment else (-1, {})
-        state = dict(state)
+        goes_on = chunks[first].first_moment <= self._latest.number <= wanted
+        done, state, numbers, log = self._latest if goes_on else _NO_MOMENT
+        state, numbers, log = dict(state), numbers.copy(), list(log)
         for number in range(first, last + 1):
-            begin = chunks[number].first_moment
-            if number == last or chunks[number + 1].first_moment > done + 1:
-                for drop, put, patch in self.body(number)["moments"][
-                    max(done + 1 - begin, 0) : moment + 1 - begin
-                ]:
+            if number < last and chunks[number + 1].first_moment <= done + 1:
+                continue
+            body = self.body(number)
+            gaps, changed, added = (body[name].array() for name in _ARRAYS)
+            for each, (drop, put, changes, additions) in enumerate(
+                body["moments"], chunks[number].first_moment
+            ):
+                if done < each <= wanted:
                     for key in drop:
                         state.pop(key, None)
                     state.update(put)
-                    state.update({key: _patched(state[key], change) for key, change in patch.items()})
-        self._latest = moment, state
-        return state
+                    if put.get("numbers", 0) * _NUMBER > LIMIT:
+                        raise self._too_large()
+                    numbers = np.zeros(put["numbers"]) if "numbers" in put else numbers
+                    numbers[gaps[:changes].cumsum()] = changed[:changes]
+                    log = [] if "log" in put else log
+                    log.append(added[:additions])
+                gaps, changed, added = gaps[changes:], changed[changes:], added[additions:]
+        self._latest = Moment(wanted, state, numbers, log)
+        return self._latest
 
     def body(self, number: int) -> Any:
         if (body := self._bodies.pop(number, None)) is None:
@@ -303,7 +310,7 @@ class Reader:
             start = offset + len(data) - len(packed)
             self._chunks.append(_Chunk(start, len(packed), index["size"], len(self.times), key))
             self.times += map(float, index["times"])
-            self.runs += [(entry, number, place) for place, entry in enumerate(index["runs"])]
+            self.runs.append(index["runs"])
             self.events += index["events"]
 
     def _unpack(self, data: bytes, most: int) -> tuple[bytes, bytes]:

@@ -19,7 +19,7 @@ from eqs.engine.recheck import frozen
 from eqs.parts.params import Params
 from physics_bridge.recording import results
 from physics_bridge.recording.archive import Packed, Writer, sealed
-from physics_bridge.recording.survey import Survey, describe_claim
+from physics_bridge.recording.watch import WorldWatch, describe_claim
 
 _FLUSH = 0.98  # Seconds of game time, so that a crash costs less than one.
 _EARLY_FLUSH = 0.75  # From then on, a moment that is taken anyway serves for it.
@@ -38,6 +38,15 @@ class _Begun(NamedTuple):
     last_pick: bool
     draws: int
     """How often its agent came earlier in the same batch, and drew from its random stream."""
+
+
+class _Part(NamedTuple):
+    """A query or an anchor, as it was last written."""
+
+    part: object
+    """Held, so that no other gets its id."""
+    packed: Packed
+    changeable: bool
 
 
 class Recorders:
@@ -86,9 +95,9 @@ class Recorder:
         self.path, self.closed, self._world = path, False, world
         self._writer = Writer(open(path, "wb"))  # noqa: SIM115 - it stays open until `close`
         self._finish = weakref.finalize(self, _close_quietly, self._writer)
-        self._survey = Survey(world, space, self._writer)
+        self._watch = WorldWatch(world, space, self._writer)
         self._writer.put("world", recorders.settings)
-        self._parts: dict[int, tuple[object, Packed]] = {}
+        self._parts: dict[int, _Part] = {}
         self._begun: dict[tuple[Thing, int], list[_Begun]] = {}
         self._ran: Sequence[Thing] = ()
         self._polls, self._ripe = 0, False
@@ -136,13 +145,13 @@ class Recorder:
 
     def _moment(self, running: Sequence[Thing] = ()) -> int:
         now, everyone = self._world.time, len(self._world.roster.by_body)
-        whole = not self._polls or self._polls + everyone <= _POLLS
-        self._ripe = not self._flushed <= now < self._flushed + _EARLY_FLUSH
-        self._survey.take(running, None if whole else [*self._ran, *running], self._ripe)
+        whole = now != self._taken or not self._polls or self._polls + everyone <= _POLLS
+        moment = self._watch.take(running, None if whole else [*self._ran, *running])
         self._polls += everyone
         self._ran, self._taken = running, now
-        self._due = now + self._every * (1 - 1e-6)
-        return self._writer.end_moment(now)
+        self._ripe = not self._flushed <= now < self._flushed + _EARLY_FLUSH
+        self._due = min(now + self._every * (1 - 1e-6), (now if self._ripe else self._flushed) + _FLUSH)
+        return moment
 
     def _flush(self) -> None:
         self._writer.flush()
@@ -150,13 +159,10 @@ class Recorder:
         while len(self._begun) > 2 * len(self._world.roster.by_body) + _KNOWN_PARTS:
             del self._begun[next(iter(self._begun))]  # Of runs that raised an error.
 
-    def _is_due(self) -> bool:
-        """Loading a game turns the clock back."""
-        return not self._taken <= self._world.time < min(self._due, self._flushed + _FLUSH)
-
     def _after_update(self) -> None:
-        self._polls = 0
-        if self._ripe or self._world.events or self._is_due():
+        """Loading a game turns the clock back."""
+        self._polls, world = 0, self._world
+        if self._ripe or world.events or not self._taken <= world.time < self._due:
             self._catch_up()
 
     @_guarded
@@ -172,7 +178,7 @@ class Recorder:
                 self._due = min(self._due, world.time + _AFTER_SIGHT)
         if self._ripe:
             self._flush()
-        if self._is_due():
+        if not self._taken <= world.time < self._due:
             self._moment()
         if self._ripe or self._writer.full:
             self._flush()
@@ -193,25 +199,25 @@ class Recorder:
             last = self._world.last_picks.get(agent, {}).get(plan.key)
             inherits = last is not None and last.answers(plan, last.option, frozen(given))
             runs = self._begun.setdefault((agent, id(query)), [])
-            encoded = {name: self._survey.encode(value) for name, value in given.items()}
+            encoded = {name: self._watch.encode(value) for name, value in given.items()}
             runs.append(_Begun(moment, encoded, inherits, len(runs) * plan.is_random))
 
     @_guarded
     def _after_run(self, result: Result) -> None:
-        query, agent, encode = result.query, result.agent, self._survey.encode
+        query, agent, encode = result.query, result.agent, self._watch.encode
         if not (runs := self._begun.get((agent, id(query)))):
             return  # It began before the recording did.
         begun = runs.pop(0)
         if not runs:
             del self._begun[agent, id(query)]
         run = {
-            "query": self._encoded(query),
+            "query": self._sealed(query),
             "key": encode(query.plan.key),
             "params": begun.params,
             "last_pick": begun.last_pick,
             "draws": begun.draws,
             "claim": describe_claim(claim, encode) if (claim := result.record.memo.claim) else None,
-            "tried": results.describe(result, self._encoded),
+            "tried": results.describe(result, self._sealed),
         }
         name = None if agent.name is None else str(agent.name)
         entry = [begun.moment, agent.order, name, query.name, query.label, result.position]
@@ -219,17 +225,18 @@ class Recorder:
         if self._writer.full:
             self._flush()
 
-    def _encoded(self, part: object) -> Packed:
-        if known := self._parts.get(id(part)):
-            return known[1]
-        encode = self._survey.encode
+    def _sealed(self, part: object) -> Packed:
+        known, encode = self._parts.get(id(part)), self._watch.encode
+        if known and not known.changeable:
+            return known.packed
         encode.changeable = False
-        encoded = sealed(encode(part))
-        if not encode.changeable:
-            self._parts[id(part)] = part, encoded
+        packed = sealed(results.describe_query(part, encode) if isinstance(part, EnvQuery) else encode(part))
+        if known and known.packed == packed:
+            return known.packed
+        self._parts[id(part)] = _Part(part, packed, encode.changeable)
         if len(self._parts) > _KNOWN_PARTS:
             del self._parts[next(iter(self._parts))]
-        return encoded
+        return packed
 
     def __enter__(self) -> Self:
         return self

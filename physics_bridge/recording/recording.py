@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from operator import attrgetter
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,8 @@ from eqs.things.gait import checked_gait
 from physics_bridge.recording import results
 from physics_bridge.recording.archive import Reader, unsealed
 from physics_bridge.recording.replay import Replay
+
+_MOMENT = attrgetter("moment")
 
 
 class Recording:
@@ -38,21 +41,23 @@ class Recording:
         self._reader = reader = Reader(self.path.absolute())
         self.times = reader.times
         self._shared: Replay | None = None
-        self._batches: defaultdict[int, list[RecordedRun]] = defaultdict(list)
         with reader.checked():
-            events = (
+            count = len(self.times)
+            self.events = [
                 (int(moment), str(kind), int(order), str(words))
                 for moment, kind, order, words in reader.events
-            )
-            self.events = [event for event in events if 0 <= event[0] < len(self.times)]
-            for entry, chunk, place in reader.runs:
-                run = RecordedRun(self, entry, chunk, place)
-                self._batches[run.moment].append(run)
+                if 0 <= moment < count
+            ]
+            self._runs = [
+                RecordedRun(self, entry, chunk, place)
+                for chunk, entries in enumerate(reader.runs)
+                for place, entry in enumerate(entries)
+            ]
+        self._runs.sort(key=_MOMENT)  # A run that was served in slices is written late.
 
     def runs(self, name: str | None = None) -> list[RecordedRun]:
         """The recorded runs, oldest first; given a `name`, those of the query that has it."""
-        runs = (run for _, batch in sorted(self._batches.items()) for run in batch)
-        return [run for run in runs if name in (None, run.name, run.label)]
+        return [run for run in self._runs if name in (None, run.name, run.label)]
 
     def changes(self, query: EnvQuery, /, gait: Gait | None = None, **params: Any) -> list[RecordedRun]:
         """The runs under a `query`'s name for which it would now pick otherwise.
@@ -91,13 +96,17 @@ class Recording:
                 f"{self.path} has {len(self.times):,} moments, and none with the number {moment}"
             )
         with self._reader.checked():
-            state = self._reader.state(moment)
-            replay = replay or Replay(state["world"])
-            replay.show(state)
+            recorded = self._reader.moment(moment)
+            replay = replay or Replay(recorded.state["world"])
+            replay.show(self.times[moment], recorded)
         return replay
 
+    def _batch(self, moment: int) -> list[RecordedRun]:
+        runs = self._runs
+        return runs[bisect_left(runs, moment, key=_MOMENT) : bisect_right(runs, moment, key=_MOMENT)]
+
     def __repr__(self) -> str:
-        return f"<Recording {self.path.name}: {len(self._reader.runs):,} runs in {len(self.times):,} moments>"
+        return f"<Recording {self.path.name}: {len(self._runs):,} runs in {len(self.times):,} moments>"
 
 
 class RecordedRun:
@@ -166,7 +175,7 @@ class RecordedRun:
         recording, gait = self._recording, checked_gait(gait)
         replay = recording.world_at(self.moment, replay)
         with recording._reader.checked():
-            told, agent, batch = self._told(), replay.things[self.order], recording._batches[self.moment]
+            told, agent, batch = self._told(), replay.things[self.order], recording._batch(self.moment)
             # Agents pick in turn, option by option, and each frees its old claim at its first turn.
             turn, claims = (len(told["tried"]), batch.index(self)), {}
             for place, other in enumerate(batch if len(batch) > 1 else ()):
@@ -186,17 +195,16 @@ class RecordedRun:
     def query(self, replay: Replay) -> EnvQuery:
         """The query as it was recorded, for the world of a `replay`. Parts that held your code cannot be run."""
         with self._recording._reader.checked():
-            query: EnvQuery = replay.decode(unsealed(self._told()["query"]))
+            query: EnvQuery = replay.decode(unsealed(self._told()["query"])["query"])
         return query
 
     def result(self, replay: Replay) -> Result:
         """The result as it was recorded, with the things of a `replay` that shows its `world`."""
         with self._recording._reader.checked():
             told, decode = self._told(), replay.decode
-            query, params = self.query(replay), decode.attributes(told["params"])
-            return results.rebuild(
-                told["tried"], query, replay.things[self.order], params, replay.things, decode
-            )
+            asked, params = unsealed(told["query"]), decode.attributes(told["params"])
+            query, agent = decode(asked["query"]), replay.things[self.order]
+            return results.rebuild(told["tried"], asked["steps"], query, agent, params, replay.things, decode)
 
     def _told(self) -> Any:
         return self._recording._reader.body(self._chunk)["runs"][self._place]

@@ -1,6 +1,7 @@
 """A live world that takes on any recorded state. It changes only what differs from the last one."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Hashable
 from typing import Any, NamedTuple
@@ -12,29 +13,39 @@ from behavior.brain import OutlineRow
 from eqs import Thing
 from eqs.base import checks
 from eqs.base.checks import Point
+from eqs.base.compiled import Matrix
 from eqs.engine.plan import Plan
 from eqs.engine.recheck import LastPick
 from eqs.navigation.route import Kind, Leg, Route
 from eqs.saving.format import COLUMNS, plain
+from eqs.saving.ledger import THING, tables_of
 from eqs.things.claims import Claim
 from eqs.things.gait import Avoid
 from physics_bridge.recording import shapes
-from physics_bridge.recording.archive import Packed, State
-from physics_bridge.recording.survey import LETTERS, NEXT_ROW
+from physics_bridge.recording.archive import Moment, State
+from physics_bridge.recording.things import NEXT_ROW, STATUSES
 from physics_bridge.recording.values import Decoder, enum_member, holds_code, is_code
 from physics_bridge.world import PymunkWorld
 
-_STATUSES: dict[str, Any] = {letter: status for status, letter in LETTERS.items()}
+_EYE = [THING.index("eye_x"), THING.index("eye_y")]
+_NODE = re.compile("([0-9]{1,3}) (.*)", re.DOTALL)
 Sections = defaultdict[str, dict[Any, Any]]
 
 
 class RecordedBrain(NamedTuple):
     agent: Thing
     board: dict[Any, Any]
-    outline: list[OutlineRow]
+    tree: str
+    statuses: str
 
     def rows(self) -> list[OutlineRow]:
-        return self.outline
+        """As far as they make sense."""
+        nodes = map(_NODE.fullmatch, self.tree.split(NEXT_ROW))
+        return [
+            OutlineRow(int(node[1]), node[2], STATUSES.get(told[:1], "idle"), told[1:])
+            for node, told in zip(nodes, self.statuses.split(NEXT_ROW), strict=False)
+            if node
+        ]
 
 
 class RecordedWalk(NamedTuple):
@@ -68,7 +79,8 @@ class Replay:
         self._shown: Sections = defaultdict(dict)
         self.decode = Decoder(self.things, self._bodies)
 
-    def show(self, state: State) -> None:
+    def show(self, time: float, moment: Moment) -> None:
+        _, state, numbers, log = moment
         world, space, sections = self.world, self.world.space, _sections(state)
         *gravity, slop, damping = (checks.number("a setting", each, infinite=True) for each in state["space"])
         space.gravity, space.collision_slop, space.damping = (gravity[0], gravity[1]), slop, max(damping, 0)
@@ -77,17 +89,16 @@ class Replay:
         if new["thing"] != old["thing"] or any(told["body"] in stale for told in old["thing"].values()):
             while self.things:
                 world.remove(self.things.popitem()[1])
-        self._show_space(state, new, stale)
+        rows = [told["row"] for _, told in sorted(new["thing"].items())]
+        tables, poses = tables_of(numbers, state["tables"], rows)
+        self._show_space(state, new, stale, poses.reshape(-1, shapes.POSE))
         self._shown = new
         if anew := not self.things:
             self._add_things()
         if anew or stale:  # A gait may hold things, and shapes of bodies.
             self._gaits = {order: self.decode(told["gait"]) for order, told in new["thing"].items()}
-        for order, thing in self.things.items():
-            thing.gait = self._gaits[order]
-            thing.eye = None
-            if (eye := new["eye"].get(order)) and tuple(eye) != thing.eye:
-                thing.eye = eye
+        for (order, thing), eye in zip(self.things.items(), tables["things"][:, _EYE].tolist(), strict=True):
+            thing.gait, thing.eye = self._gaits[order], None if math.isnan(eye[0]) else eye
             vars(thing.data).clear()
             vars(thing.data).update(
                 self.decode.attributes(
@@ -103,7 +114,7 @@ class Replay:
                 world.paths.links.add(
                     a, b, self.decode(tag), checks.not_negative("length", length), bool(both_ways)
                 )
-        world.load(self._saved(state))
+        world.load(self._saved(time, tables, np.concatenate(log).reshape(-1, len(COLUMNS["looks"]))))
         for told in new["claim"].values():
             self.claim(told[0], told[1], told)
         for order, lasts in new["picks"].items():
@@ -120,17 +131,12 @@ class Replay:
         )
 
     def brains(self) -> list[RecordedBrain]:
-        brains, shown = [], self._shown
-        for order, tree in shown["tree"].items():
-            nodes = (node.split(" ", 1) for node in tree.split(NEXT_ROW))
-            rows = [
-                OutlineRow(int(depth), label, _STATUSES[told[:1]], told[1:])
-                for (depth, label), told in zip(nodes, shown["statuses"][order].split(NEXT_ROW), strict=True)
-            ]
-            brains.append(
-                RecordedBrain(self.things[order], self.decode.attributes(shown["board"].get(order, {})), rows)
-            )
-        return brains
+        shown = self._shown
+        boards = {order: self.decode.attributes(board) for order, board in shown["board"].items()}
+        return [
+            RecordedBrain(self.things[order], boards.get(order, {}), str(tree), str(shown["statuses"][order]))
+            for order, tree in shown["tree"].items()
+        ]
 
     def walks(self) -> list[RecordedWalk]:
         walks = []
@@ -148,7 +154,7 @@ class Replay:
             )
         return walks
 
-    def _show_space(self, state: State, new: Sections, stale: set[int]) -> None:
+    def _show_space(self, state: State, new: Sections, stale: set[int], poses: Matrix) -> None:
         space = self.world.space
         space.remove(*space.constraints)
         for number, told in self._shown["shape"].items():
@@ -162,9 +168,9 @@ class Replay:
         for number, told in new["body"].items():
             if number not in self._bodies:
                 self._bodies[number] = shapes.make_body(told)
-        for number, *pose in state["poses"].array().tolist():
-            if number in self._bodies and shapes.pose_of(self._bodies[number]) != pose:
-                shapes.set_pose(self._bodies[number], pose)
+        for number, body in self._bodies.items():
+            if shapes.pose_of(body) != (pose := poses[number].tolist()):
+                shapes.set_pose(body, pose)
         space.add(
             *(
                 body
@@ -184,10 +190,13 @@ class Replay:
                 space.add(joint)
 
     def _add_things(self) -> None:
+        senses: dict[str, Any] = {}  # A crowd shares them, and they are slow to make.
         for order, told in sorted(self._shown["thing"].items()):
             self.world.roster.ever_added = order  # A thing's random stream and its memories go by its order.
-            traits = {name: self.decode(told[name]) for name in ("name", "team", "tags", "senses", "blocks")}
-            self.things[order] = self.world.add(self._bodies[told["body"]], **traits)
+            traits = {name: self.decode(told[name]) for name in ("name", "team", "tags", "blocks")}
+            if (text := repr(told["senses"])) not in senses:
+                senses[text] = self.decode(told["senses"])
+            self.things[order] = self.world.add(self._bodies[told["body"]], senses=senses[text], **traits)
 
     def _last_pick(self, told: list[Any]) -> tuple[Hashable, LastPick]:
         key, option, params, x, y, thing, origin = self.decode(told)
@@ -196,24 +205,19 @@ class Replay:
             None, option, params, at, thing if isinstance(thing, Thing) else None, origin, ""
         )
 
-    def _saved(self, state: State) -> dict[str, Any]:
-        saved = {
-            key: value.array() if isinstance(value, Packed) else _without_unknown_enums(value)
-            for key, value in self._shown["saved"].items()
+    def _saved(self, time: float, tables: dict[str, Matrix], looks: Matrix) -> dict[str, Any]:
+        shown, own = self._shown, tables["things"][:, : len(COLUMNS["things"])]
+        own[:, 1] = [shown["draws"].get(order, 0) for order in self.things]
+        return {
+            **_without_unknown_enums(shown["saved"]),
+            **tables,
+            "things": own,
+            "looks": looks[np.isin(looks[:, 0], list(self.things))],
+            "time": time,
+            "names": [plain(thing.name) for thing in self.things.values()],
+            "claims": [],
+            "last_picks": [],
         }
-        looks = np.vstack(
-            [np.empty((0, len(COLUMNS["looks"]))), *(each.array() for each in self._shown["looks"].values())]
-        )
-        asked, table = state["oldest_looks"]
-        oldest = {
-            (agent, sense): math.nextafter(asked, math.inf)
-            for agent, sense in saved["senses"][:, :2].tolist()
-        }
-        oldest |= {
-            (agent, sense): time for agent, sense, time in table.array().tolist() if (agent, sense) in oldest
-        }
-        kept = [time >= oldest.get((agent, sense), math.inf) for agent, sense, time in looks[:, :3].tolist()]
-        return saved | {"looks": looks[kept], "names": [plain(thing.name) for thing in self.things.values()]}
 
 
 def _without_unknown_enums(value: Any) -> Any:

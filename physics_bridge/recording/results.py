@@ -6,36 +6,41 @@ from typing import Any
 import numpy as np
 
 from eqs import EnvQuery, Result, Thing
-from eqs.base.tables import from_rows
+from eqs.base.tables import SPOT, from_rows
 from eqs.engine.plan import OptionPlan
 from eqs.engine.record import Heading, Memo, Record
 from eqs.engine.stretch import FATE, FIRST_STEP
 from eqs.parts.params import Params
 from physics_bridge.recording.archive import Packed, unsealed
-from physics_bridge.recording.values import Decoder
+from physics_bridge.recording.values import Decoder, Encoder
 
 
 def describe(result: Result, encode: Callable[[Any], Packed]) -> list[dict[str, Any]]:
     """One entry for each option that was tried."""
     record, memo = result.record, result.record.memo
+    places = [(x, y, facing, note, whose) for x, y, facing, _, _, note, whose in _rows(record.here)]
+    for whose, table in enumerate(record.tables, len(record.heading.anchors) - len(record.tables) + 1):
+        places += [(x, y, facing, note, whose) for x, y, facing, _, _, note, _ in _rows(table)]
     told = {
         "items": Packed.of(record.cells),
-        "steps": _written_places(record.heading.plan),
         "origins": None if record.origins is None else Packed.of(record.origins),
         "things": [thing and thing.order for thing in record.notes],
         "picks": list(map(int, record.picks)),
         "last_pick": int(memo.last_pick),
         "held": [[item, holder.order] for item, holder in memo.holders.items()],
-        "standpoint": record.standpoint,
-        "anchors": [
-            [
-                encode(anchor),
-                [[x, y, facing, note] for x, y, facing, _, _, note, _ in record.table(number).tolist()],
-            ]
-            for number, anchor in enumerate(record.heading.anchors)
-        ],
+        "anchors": list(map(encode, record.heading.anchors)),
+        "places": Packed.of(np.array(places, np.float64)),
     }
     return [*([] if result.earlier is None else describe(result.earlier, encode)), told]
+
+
+def _rows(table: Any) -> Any:
+    return np.frombuffer(table, SPOT).tolist()
+
+
+def describe_query(query: EnvQuery, encode: Encoder) -> dict[str, Any]:
+    steps = list(map(_written_places, query.plan.options))
+    return {"query": encode(query), "steps": steps}
 
 
 def _written_places(plan: OptionPlan) -> list[int]:
@@ -48,6 +53,7 @@ def _written_places(plan: OptionPlan) -> list[int]:
 
 def rebuild(
     tried: list[dict[str, Any]],
+    steps: list[list[int]],
     query: EnvQuery,
     agent: Thing,
     params: Params,
@@ -55,20 +61,19 @@ def rebuild(
     decode: Decoder,
 ) -> Result:
     result = None
-    for plan, told in zip(query.plan.options, tried, strict=False):
-        picks, stood = told["picks"], told["standpoint"]
+    for plan, told, order in zip(query.plan.options, tried, steps, strict=False):
+        picks, places = told["picks"], told["places"].array().tolist()
         record = Record(
-            heading=Heading(plan, [decode(unsealed(anchor)) for anchor, _ in told["anchors"]], {}, 0),
+            heading=Heading(plan, [decode(unsealed(anchor)) for anchor in told["anchors"]], {}, 0),
             agent=agent,
             params=params,
-            rows=_in_todays_order(told["items"].array(), told["steps"], _written_places(plan)),
+            rows=_in_todays_order(told["items"].array(), order, _written_places(plan)),
             origins=told["origins"] and told["origins"].array(),
             notes=list(map(things.get, told["things"])),
-            here=from_rows([] if stood is None else [(stood[0], stood[1], stood[2], 0, -1, 0, 0)]),
-            tables=[
-                from_rows([(x, y, facing, 0, -1, note, 0) for x, y, facing, note in places])
-                for _, places in told["anchors"]
-            ],
+            here=from_rows(
+                [(x, y, facing, 0, -1, int(note), int(whose)) for x, y, facing, note, whose in places]
+            ),
+            tables=(),
             pick=picks[0] if picks else -1,
             memo=Memo(
                 picks,

@@ -9,6 +9,8 @@ import numpy as np
 from pymunk import Body, Circle, Poly, Segment, Shape, ShapeFilter, Space
 
 from eqs.base import checks
+from eqs.base.compiled import Floats, Ints, kernel
+from eqs.saving.ledger import Cells, put
 from physics_bridge.journal import Journal
 from physics_bridge.mirror import batch_poses, core_of, corners_of, pose_columns
 from physics_bridge.recording.archive import Writer
@@ -16,6 +18,8 @@ from physics_bridge.versions import shapes_of
 
 _TYPES = {"static": Body.STATIC, "kinematic": Body.KINEMATIC, "dynamic": Body.DYNAMIC}
 _NAMES = {number: name for name, number in _TYPES.items()}
+POSE = 5
+"""Its numbers: x, y, angle, vx and vy."""
 
 
 def describe_body(body: Body, space: Space) -> dict[str, Any]:
@@ -83,11 +87,15 @@ def set_pose(body: Body, pose: Sequence[float]) -> None:
         body.space.reindex_shapes_for_body(body)
 
 
-class SpaceSurvey:
+class SpaceWatch:
     """Writes the bodies that are in a space or are those of `things`, with their shapes and poses."""
 
     def __init__(self, space: Space, things: Callable[[], Container[Body]], writer: Writer) -> None:
         self.numbers: dict[Body, int] = {}
+        """Each is also the row of its pose, so those of bodies that have gone are used again."""
+        self.rows = 0
+        self._free: list[int] = []
+        self._by_id: dict[int, int] = {}
         self._space, self._things, self._writer = space, things, writer
         self._journal = Journal(space)
         self._journal.changed.update(dict.fromkeys([*space.bodies, *space.shapes]))
@@ -95,22 +103,21 @@ class SpaceSurvey:
         self._shapes: dict[Body, dict[Shape, int]] = {}
         self._body_of: dict[Shape, Body] = {}
         self._outside: dict[Body, None] = {}  # No journal hears of their shapes.
-        self._ids = b""
+        self._ids: bytes | None = None
         # The numbers of the bodies in the order of `batch_poses`, then of the unlisted.
-        self._listed = np.empty(0)
+        self._listed: Ints = np.empty(0, np.int64)
         self._unlisted: list[Body] = []
 
     def take(self) -> None:
         journal = self._journal
-        journal.settle()
-        changed, journal.changed = journal.changed | self._outside, {}
-        journal.departing.clear()
-        for member in changed:
-            if isinstance(member, Body):
-                self.note(member)
-            else:
-                self._shape(member)
-        self._poses()
+        if journal.changed or journal.leaving or self._outside:
+            journal.settle()
+            changed, journal.changed = journal.changed | self._outside, {}
+            journal.departing.clear()
+            for body in [member for member in changed if isinstance(member, Body)]:
+                changed.update(dict.fromkeys(self._body(body)))
+            for shape in [member for member in changed if isinstance(member, Shape)]:
+                self._shape(shape)
         space = self._space
         self._writer.put("space", [*space.gravity, space.collision_slop, space.damping])
 
@@ -118,28 +125,35 @@ class SpaceSurvey:
         """Only those that keep two bodies from colliding, as routes pass what the walker carries."""
         joined = ((joint.a, joint.b) for joint in self._space.constraints if not joint.collide_bodies)
         pairs = ([self.numbers.get(body) for body in pair] for pair in joined)
-        self._writer.put("joints", [pair for pair in pairs if all(pair)])
+        self._writer.put("joints", [pair for pair in pairs if None not in pair])
 
     def note(self, body: Body) -> None:
         """Look at a body now. No journal hears of a new mass, or of its becoming a thing's."""
+        for shape in self._body(body):
+            self._shape(shape)
+
+    def _body(self, body: Body) -> list[Shape]:
+        """Returns those of its shapes that need a look."""
         inside, was_outside = body.space is self._space, self._outside.pop(body, False) is None
         if not (inside or body in self._things()):
             if body in self.numbers:
                 for shape in list(self._shapes[body]):
                     self._forget(shape)
-                self._writer.drop(f"body/{self.numbers.pop(body)}")
-                del self._shapes[body]
-                self._ids = b""
-            return
+                self._writer.drop(f"body/{self.numbers[body]}")
+                self._free.append(self.numbers.pop(body))
+                del self._shapes[body], self._by_id[body.id]
+                self._ids = None
+            return []
         if new := body not in self.numbers:
-            self.numbers[body], self._shapes[body] = next(self._serials), {}
+            self.numbers[body] = self._by_id[body.id] = self._free.pop() if self._free else self.rows
+            self.rows, self._shapes[body] = max(self.rows, len(self.numbers)), {}
         if not inside:
             self._outside[body] = None
         self._writer.put(f"body/{self.numbers[body]}", describe_body(body, self._space))
-        if new or was_outside or not inside:
-            self._ids = b""
-            for shape in [*self._shapes[body], *shapes_of(body)]:
-                self._shape(shape)
+        if inside and not (new or was_outside):
+            return []
+        self._ids = None
+        return [*self._shapes[body], *shapes_of(body)]
 
     def _shape(self, shape: Shape) -> None:
         body = shape.body
@@ -158,19 +172,28 @@ class SpaceSurvey:
     def _forget(self, shape: Shape) -> None:
         self._writer.drop(f"shape/{self._shapes[self._body_of.pop(shape)].pop(shape)}")
 
-    def _poses(self) -> None:
+    def enter_poses(self, cells: Cells, start: int) -> None:
+        """From `start` on, the cells have room for `rows` poses."""
         ids, floats = batch_poses(self._space)
-        if ids != self._ids or not ids:
-            by_id = {body.id: body for body in self.numbers}
-            listed = [by_id.pop(each, None) for each in np.frombuffer(ids, np.uintp).tolist()]
-            self._ids, self._unlisted = ids, list(by_id.values())
-            self._listed = np.array([self.numbers.get(body, 0) for body in (*listed, *self._unlisted)])  # type: ignore[arg-type]
-        table = np.empty((len(self._listed), 6))
-        count = len(table) - len(self._unlisted)
-        table[:, 0], table[:count, 1:] = (
-            self._listed,
-            np.frombuffer(floats).reshape(count, 5)[:, pose_columns()],
-        )
+        if ids != self._ids:
+            listed = [self._by_id.get(each, -1) for each in np.frombuffer(ids, np.uintp).tolist()]
+            missing = set(self._by_id.values()).difference(listed)
+            self._unlisted = (
+                [body for body in self.numbers if self.numbers[body] in missing] if missing else []
+            )
+            self._ids, self._listed = (
+                ids,
+                np.array([*listed, *map(self.numbers.get, self._unlisted)], np.int64),
+            )
         if self._unlisted:
-            table[count:, 1:] = list(map(pose_of, self._unlisted))
-        self._writer.put_table("poses", table)
+            poses = np.empty((len(self._unlisted), POSE))
+            poses[:, pose_columns()] = list(map(pose_of, self._unlisted))
+            floats += poses.tobytes()
+        _enter_poses(cells, start, self._listed, np.frombuffer(bytearray(floats)), pose_columns())
+
+
+@kernel
+def _enter_poses(cells: Cells, start: int, rows: Ints, floats: Floats, columns: Ints) -> None:
+    for i in range(len(rows)):
+        for k in range(POSE if rows[i] >= 0 else 0):
+            put(cells, start + rows[i] * POSE + k, floats[i * POSE + columns[k]])

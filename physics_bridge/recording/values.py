@@ -141,7 +141,8 @@ class Encoder:
             case Shape() if told := shapes.describe_shape(value):
                 self.changeable, body = True, value.body or Body()
                 number = self._bodies.get(body)
-                return {"shape": {**told, "body": number, "pose": None if number else shapes.pose_of(body)}}
+                pose = shapes.pose_of(body) if number is None else None
+                return {"shape": {**told, "body": number, "pose": pose}}
             case type() if issubclass(value, Sense):
                 return {"kind": _lineage(value)}
             case Sense():

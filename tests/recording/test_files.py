@@ -67,7 +67,7 @@ def test_ordinary_tools_unpack_it():
     contents = members(VERSION_1)
     assert json.loads(contents["format.json"]) == {"format": "pymunk-eqs recording", "version": 1}
     index, body = map(json.loads, gzip.decompress(contents["000000.gz"]).split(b"\n")[:2])
-    assert index["key"] and "poses" in body["moments"][0][1]
+    assert index["key"] and "thing/0" in body["moments"][0][1]
 
 
 def test_a_game_that_crashes_loses_less_than_a_second(path):

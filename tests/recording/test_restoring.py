@@ -382,3 +382,24 @@ def test_what_a_world_has_come_to_hold_is_restored_though_it_could_not_be_added_
     twin = only_run(path, room).restore()
     assert [link.b for link in twin.world.paths.links.all] == [room["a"]]
     assert math.isnan(twin.world.things[1].position.x)
+
+
+def test_a_crowd_of_lone_runs_in_one_frame_is_restored_and_each_run_adds_little(path):
+    def record(count):
+        room = scene("A" + "@" * count + "E", senses=[Sight(2, math.tau)])
+        log, anywhere = Log(room.world), NEAR.generate(Percepts()).pick(Pick.random_of_best(1))
+        with room.world.record(path):
+            for number, agent in enumerate(room.allies):
+                agent.remember(room.enemies[0], at=(number, 3))
+                agent.facing = number
+                anywhere.run(agent)
+        return room, log, path.stat().st_size
+
+    *_, small = record(20)
+    room, log, large = record(80)
+    assert large < 5 * small
+    recording, replay = Recording(path), None
+    for run, (query, picked, _) in list(zip(recording.runs(), log.runs, strict=True))[::7]:
+        replay = run.world(replay)
+        agent = replay.things[run.order]
+        assert (picks(query.preview(agent)), agent.facing) == (picked, room.world.things[run.order].facing)

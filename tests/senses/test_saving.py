@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 import eqs as q
-from eqs.saving.capture import capture
 from tests.build import actor, empty_world, wall
 
 DT = 1 / 30
@@ -124,11 +123,11 @@ def test_a_game_saved_at_any_frame_gives_the_same_answers_in_a_rebuilt_world(see
         assert play(rebuilt, twins, seed, frame) == play(world, things, seed, frame)
 
 
-def test_a_world_goes_back_to_an_earlier_capture_as_often_as_asked():
+def test_a_world_goes_back_to_an_earlier_save_as_often_as_asked():
     world, things = build(range(6))
     for frame in range(20):
         play(world, things, 0, frame)
-    data, runs = capture(world), []
+    data, runs = world.save(), []
     for _ in range(2):
         world.load(data)
         runs.append([play(world, things, 0, frame) for frame in range(20, 40)])

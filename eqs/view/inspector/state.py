@@ -80,7 +80,7 @@ class State:
         if self.timeline is None:
             self.selection.next_run(way)
         elif self.selection.agent is not None:
-            self.timeline.jump(self.timeline.stops.get(self.selection.agent.order, []), way)
+            self.timeline.jump(self.timeline.stops(self.selection.agent.order), way)
 
     def fit(self) -> None:
         self._with_pin(self.selection.fit)

@@ -34,7 +34,7 @@ def draw(canvas: Canvas, strip: pygame.Rect, timeline: Timeline, order: int | No
             tick = pygame.Rect(track.left + x - 1, track.top + lane * _LANE + inset, 3, _LANE - 2 * inset)
             canvas.box(tick, colour, 1)
 
-    own = timeline.stops.get(order, [])
+    own = timeline.stops(order)
     for lane, (kind, name) in enumerate(_LANES.items()):
         canvas.write(
             name, colours.SOFT, text.SMALL, midright=(track.left - 8, track.top + (lane + 0.5) * _LANE)

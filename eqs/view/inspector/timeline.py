@@ -6,7 +6,6 @@
 import bisect
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from itertools import starmap
 from operator import attrgetter
 from time import perf_counter
 from typing import Any, Literal, NamedTuple
@@ -33,6 +32,10 @@ class Stop(NamedTuple):
     run: Any = None
 
 
+def _stop_at(run: Any) -> Stop:
+    return Stop(run.moment, "run", run.order, "", run)
+
+
 class Timeline:
     def __init__(self, recording: Any) -> None:
         if not recording.times:
@@ -40,17 +43,14 @@ class Timeline:
         self.recording = recording
         # The world's own clock goes back when a saved game is loaded.
         self.elapsed = np.append(0, np.diff(recording.times).clip(min=0).cumsum())
-        runs = [Stop(run.moment, "run", run.order, "", run) for run in recording.runs()]
-        self.stops: dict[int | None, list[Stop]] = {}
-        for stop in sorted([*starmap(Stop, recording.events), *runs], key=_MOMENT):
-            self.stops.setdefault(stop.order, []).append(stop)
-        everyone = [stop for stops in self.stops.values() for stop in stops]
+        self._runs = runs = recording.runs()
+        self._stops: dict[int | None, list[Stop]] = {}
         self.moments_of = {
-            kind: np.array([stop.moment for stop in everyone if stop.kind == kind], np.int64)
-            for kind in ("run", "sense", "walk")
-        }
+            kind: np.array([event[0] for event in recording.events if event[1] == kind], np.int64)
+            for kind in ("sense", "walk")
+        } | {"run": np.fromiter(map(_MOMENT, runs), np.int64)}
         """Of all agents' stops."""
-        self.stop: Stop | None = runs[0] if runs else None
+        self.stop: Stop | None = _stop_at(runs[0]) if runs else None
         self.moment = runs[0].moment if runs else 0
         self.span = 0.0, float(self.elapsed[-1]) or 1.0
         """The seconds that the strip shows."""
@@ -64,7 +64,6 @@ class Timeline:
         self.replay: Any = None
         self.brains: list[Any] = []
         self.walks: list[Any] = []
-        self._runs = {stop.run: stop for stop in runs}
         self._firsts = {run.label: run for run in reversed(self._runs)}
         self._shown: object = None
         self._followed: object = None
@@ -72,6 +71,14 @@ class Timeline:
         self._compared: list[EnvQuery] = []
         self._checks: Iterator[tuple[Any, bool]] = iter(())
         self._playhead = 0.0
+
+    def stops(self, order: int | None) -> list[Stop]:
+        """Those of the agent with that `order`, in turn."""
+        if order not in self._stops:
+            events = (Stop(*event) for event in self.recording.events if event[2] == order)
+            runs = (_stop_at(run) for run in self._runs if run.order == order)
+            self._stops[order] = sorted([*events, *runs], key=_MOMENT)
+        return self._stops[order]
 
     def rebuild(self) -> World:
         """A new world, of the classes that the program has now."""
@@ -91,9 +98,7 @@ class Timeline:
 
     def go_to_time(self, seconds: float, order: int | None = None, snap: float = 0.0) -> None:
         """To that agent's stop if one is within `snap` seconds, and a run before any other."""
-        near = [
-            stop for stop in self.stops.get(order, ()) if abs(self.elapsed[stop.moment] - seconds) <= snap
-        ]
+        near = [stop for stop in self.stops(order) if abs(self.elapsed[stop.moment] - seconds) <= snap]
         if stop := min(
             near, key=lambda each: (not each.run, abs(self.elapsed[each.moment] - seconds)), default=None
         ):
@@ -172,7 +177,7 @@ class Timeline:
         self.brains, self.walks = self.replay.brains(), self.replay.walks()
 
     def _follow(self, selection: Selection) -> None:
-        stops = self.stops.get(selection.agent.order, []) if selection.agent else []
+        stops = self.stops(selection.agent.order) if selection.agent else []
         before = reversed(stops[: bisect.bisect(stops, self.moment, key=_MOMENT)])
         run = (self.stop and self.stop.run) or next((stop.run for stop in before if stop.run), None)
         selection.history.clear()
@@ -219,6 +224,6 @@ class Timeline:
                 run, changed = next(self._checks)
                 self.checked += 1
                 if changed:
-                    self.changed[run] = self._runs[run]
+                    self.changed[run] = _stop_at(run)
         except Exception as error:  # The user's query has raised it.
             self.to_check, self.error = self.checked, error
