@@ -47,6 +47,7 @@ LEVEL = """\
 
 space = pymunk.Space()
 space.damping = 0.01
+space.collision_slop = 0.01  # The default suits pixels.
 tiles(space, LEVEL.splitlines())
 world = PymunkWorld(space)
 

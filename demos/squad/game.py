@@ -33,6 +33,7 @@ class Game:
     def __init__(self, seed: int, blue: Tactics, orange: Tactics, log: Log | None = None) -> None:
         self.rows = cave(WIDTH, HEIGHT, seed)
         self.space = Space()
+        self.space.collision_slop = 0.01  # The default suits pixels.
         tiles(self.space, self.rows)
         self.world = PymunkWorld(self.space, seed=seed)
         self.world.budget = Budget(items=500)  # Not the clock, so that a seed always plays alike.
