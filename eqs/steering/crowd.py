@@ -18,13 +18,26 @@ from eqs.steering.clearing import BOUND, MOST_BOUNDS
 from eqs.steering.following import ABOUT_TOUCHING
 from eqs.steering.motors import Motors
 from eqs.steering.surroundings import MOST_NEIGHBOURS, MOST_WALLS, NEIGHBOUR, Surroundings
-from eqs.steering.table import FACE_AHEAD, FACE_NOTHING, FACE_POINT, IDLE, POINT, WALKER, Points, Walkers
+from eqs.steering.table import (
+    FACE_AHEAD,
+    FACE_NOTHING,
+    FACE_POINT,
+    IDLE,
+    POINT,
+    WALKER,
+    WALKING,
+    Points,
+    Walkers,
+)
 from eqs.steering.walk import Walk
 from eqs.things.thing import Thing
 from eqs.things.walkers import can_turn
 
 if TYPE_CHECKING:
     from eqs.world import World
+
+_MOST_POINTS = 512
+"""Of a route at a time. All of a crowd's routes through a large maze would take a hundred megabytes."""
 
 
 class Crowd:
@@ -35,6 +48,7 @@ class Crowd:
         self.walkers: Walkers = np.zeros(0, WALKER)
         self.points: Points = np.zeros(0, POINT)
         self._points_used = 0
+        self._has_long_routes = False
         self._enrolled: dict[int, None] = {}
         self._slots: Ints | None = None
         self._told: Ints = np.zeros(0, np.int64)
@@ -112,17 +126,45 @@ class Crowd:
 
     def lay(self, walk: Walk, route: Route, waypoints: list[int] | None) -> None:
         """Put a walker on a route, with the numbers of its `waypoints`; or None if it is a straight line."""
-        count = max(len(route.points), 2)
-        if self._points_used + count > len(self.points):
-            self._compact(count)
-        first, self._points_used = self._points_used, self._points_used + count
-        points, time = np.ascontiguousarray(route.points, float), self._world.time
-        step.set_out(self.walkers, walk.agent.slot, self.points, first, points, waypoints is None, time)
+        slot, count = walk.agent.slot, max(len(route.points), 2)
+        if count > _MOST_POINTS and not (waypoints or self.walkers[slot]["grounded"]):
+            count, self._has_long_routes = _MOST_POINTS, True
+        first, points, time = (
+            self._room_for(count),
+            np.ascontiguousarray(route.points, float),
+            self._world.time,
+        )
+        step.set_out(self.walkers, slot, self.points, first, count, points, waypoints is None, time)
         walk.route = route
         if waypoints:
             self.points["waypoint"][first : first + count][waypoints] = 1
-        if waypoints is not None and not route.all_on_foot:
-            self.points["kind"][first : first + len(route.legs)] = [leg.kind for leg in route.legs]
+        if waypoints is not None:
+            self._mark_legs(route, 0, first, count)
+
+    def _lay_onward(self) -> None:
+        """Give the next points to those who are running out."""
+        walkers, walks = self.walkers, self._world.steering.walks
+        slots = np.flatnonzero(walkers["goes_on"] & (walkers["state"] == WALKING))
+        self._has_long_routes = bool((walkers["goes_on"] & (walkers["state"] != IDLE)).any())
+        for slot in slots[walkers["last"][slots] - walkers["corner"][slots] < _MOST_POINTS // 4].tolist():
+            route, leg = walks[slot].route, walks[slot].leg
+            assert route is not None
+            rest = np.ascontiguousarray(route.points[leg:], float)
+            first = self._room_for(count := min(len(rest), _MOST_POINTS))
+            step.go_on(walkers, slot, self.points, first, count, rest)
+            walkers[slot]["skipped"] = leg
+            self._mark_legs(route, leg, first, count)
+
+    def _room_for(self, count: int) -> int:
+        if self._points_used + count > len(self.points):
+            self._compact(count)
+        self._points_used += count
+        return self._points_used - count
+
+    def _mark_legs(self, route: Route, leg: int, first: int, count: int) -> None:
+        if not route.all_on_foot:
+            kinds = [each.kind for each in route.legs[leg : leg + count]]
+            self.points["kind"][first : first + len(kinds)] = kinds
 
     def forbid(self, slot: int, zones: tuple[Core, ...]) -> None:
         """Keep a walker's centre out of some shapes, even when it steps aside."""
@@ -207,6 +249,8 @@ class Crowd:
         ]
 
     def steer(self, dt: float, span: float, lag: float) -> None:
+        if self._has_long_routes:
+            self._lay_onward()
         time, probe = self._world.time, self._motors.probe
         step.steer(
             self.around, self.walkers, self.slots, self.points, self._scratch, time, dt, span, lag, probe

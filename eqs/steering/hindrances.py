@@ -30,7 +30,7 @@ def make_way(idle: Thing) -> None:
     if idle.slot in steering.walks or asker is None:
         return
     row["bumps"] = row["bumps"] + 1 if row_of(asker)["errand"] else 0
-    if _would_yield(idle, asker) and row["bumps"] <= _MOST_BUMPS:
+    if would_yield(idle, asker) and row["bumps"] <= _MOST_BUMPS:
         place = float(row["goal_x"]), float(row["goal_y"])  # Or it would creep away, errand by errand.
         place = place if math.dist(place, idle.position) < 0.2 * row["radius"] else idle.position
         errand = Walk(idle, Goal(place, place), None, None, False, NOTHING, False)
@@ -43,7 +43,7 @@ def make_way(idle: Thing) -> None:
     row["refused"], row["leader"] = row["pusher"], -1
 
 
-def _would_yield(idle: Thing, asker: Thing) -> bool:
+def would_yield(idle: Thing, asker: Thing) -> bool:
     friendly = (
         idle.team == asker.team or idle.world.roster.attitude(idle.team, asker.team) is Attitude.FRIENDLY
     )
@@ -65,7 +65,7 @@ def go_round(walk: Walk) -> None:
         steering.replan(walk)
     else:
         near = (each for each in steering.crowd.standing_near(blocker.slot) if each.team is not None)
-        fixed = (each for each in near if each is blocker or not _would_yield(each, agent))
+        fixed = (each for each in near if each is blocker or not would_yield(each, agent))
         steering.routing.go_round(walk, [each for each in fixed if each not in (agent, walk.target.thing)])
 
 

@@ -1,16 +1,28 @@
 """The legs of a route that need the game: a thing that must give way, and a link."""
 
+import contextlib
 import math
 
+import numpy as np
+
+from eqs.base.checks import Point
+from eqs.geometry.tables import X, Y
 from eqs.navigation.links import Link
+from eqs.parts.measures.room import Clearance
+from eqs.parts.measures.walks import PathDistance
+from eqs.steering.goal import Goal
+from eqs.steering.hindrances import would_yield
 from eqs.steering.jams import DESPAIR, DOOR
 from eqs.steering.table import LINKED
 from eqs.steering.walk import Walk, row_of
+from eqs.things.gait import NOTHING
 from eqs.things.thing import Thing
+
+_ROUND = np.array([(math.cos(k * math.tau / 16), math.sin(k * math.tau / 16)) for k in range(16)])
 
 
 def use(walk: Walk) -> None:
-    """At the start of such a leg, call the function that the gait has for it."""
+    """At the start of such a leg, call the function that the gait has for it. A link needs room at its far end."""
     agent, gait, row = walk.agent, walk.agent.gait, row_of(walk.agent)
     world, steering = agent.world, agent.world.steering
     assert walk.route is not None and gait is not None
@@ -19,13 +31,19 @@ def use(walk: Walk) -> None:
     tags = (way.tag,) if isinstance(way, Link) else () if way is None else way.tags
     function = next((function for tag, function in gait.uses.pairs if tag in tags), None)
     if way is None or function is None or way.removed:
+        if walk in steering.linked:
+            _take_back(walk)
         steering.routing.want(walk)
         return
     if isinstance(way, Link):
-        steering.halt(agent, LINKED)
-        steering.linked[walk] = None
+        waited, walk.used = walk in steering.linked, None
         (row["x"], row["y"]), row["stalled"], row["progress_at"] = agent.position, 0.0, world.time
-        steering.drive(walk)
+        if not waited:
+            steering.halt(agent, LINKED)
+            steering.linked[walk] = None
+            steering.drive(walk)
+            if not walk.done and _at_exit(walk):
+                return
     else:
         if not steering.crowd.is_in_the_way(agent.slot, way.slot):  # Someone has opened it meanwhile.
             return
@@ -41,19 +59,86 @@ def ride(walk: Walk, dt: float) -> None:
     """Watch the game take a body along a link, and take it back at the far end or when it gets nowhere."""
     agent, row = walk.agent, row_of(walk.agent)
     steering, time, here, radius = agent.world.steering, agent.world.time, agent.position, row["radius"]
-    start, end = steering.crowd.points[["x", "y"]][row["corner"] - 1 : row["corner"] + 1].tolist()
+    start, end = _ends(walk)
     left, moved = math.dist(here, end), math.dist(here, (row["x"], row["y"]))
     still = moved < 0.01 * row["speed"] * dt
     (row["x"], row["y"]), row["stalled"] = here, row["stalled"] + dt if still else 0.0
+    if walk.used is None:
+        return _wait(walk)
+    if radius < left < 8 * radius:  # A teammate may have come to the top of the ladder meanwhile.
+        _ask_for_room(walk, _at_exit(walk))
     if left < row["to_corner"] - radius:
         row["to_corner"], row["progress_at"] = left, time
     # The game may set it down a little off the mark, or move it farther than that in a frame.
     about_there = left < min(1.5 * radius, math.dist(here, start)) and (still or moved > radius)
     there = left < max(0.1 * radius, min(moved / 2, radius)) or about_there
     if there or row["stalled"] >= DOOR or time - row["progress_at"] >= DESPAIR:
-        del steering.linked[walk]
-        steering.take_hold(walk)
-        if there or walk.used is None:
+        _take_back(walk)
+        if there:
             steering.routing.past_link(walk)
         else:
             steering.routing.shut(walk, walk.used)
+    return None
+
+
+def _take_back(walk: Walk) -> None:
+    del walk.agent.world.steering.linked[walk]
+    walk.agent.world.steering.take_hold(walk)
+
+
+def _ends(walk: Walk) -> tuple[Point, Point]:
+    assert walk.route is not None
+    (x, y), (to_x, to_y) = walk.route.points[walk.leg : walk.leg + 2].tolist()
+    return (x, y), (to_x, to_y)
+
+
+def _wait(walk: Walk) -> None:
+    """Until the link's far end is free. Two who wait at its two ends change places."""
+    assert walk.route is not None
+    world, link = walk.agent.world, walk.route.legs[walk.leg].link
+    steering = world.steering
+    assert link is not None
+    if walk in steering.routing.wanting or link.removed:
+        _take_back(walk)
+        return steering.routing.want(walk)
+    back = _ends(walk)[::-1]
+    others = {other: steering.walks.get(other.slot) for other in _at_exit(walk)}
+    if all(theirs and theirs in steering.linked and _ends(theirs) == back for theirs in others.values()):
+        return use(walk)
+    _ask_for_room(walk, list(others))
+    if world.time - row_of(walk.agent)["progress_at"] >= (DESPAIR if all(others.values()) else DOOR):
+        _take_back(walk)
+        steering.routing.shut(walk, link)
+    return None
+
+
+def _at_exit(walk: Walk) -> list[Thing]:
+    """The actors who leave it no room at its link's far end. It may touch the one that it walks to."""
+    agent, (_, (x, y)), world = walk.agent, _ends(walk), walk.agent.world
+    world.refresh()
+    everyone, shapes = world.roster.everyone(), world.physics.shapes
+    poses, sizes = shapes.poses[everyone.slots], shapes.sizes[everyone.slots]
+    rows = np.flatnonzero(np.hypot(poses[:, X] - x, poses[:, Y] - y) < sizes + agent.size).tolist()
+    near = [everyone.things[row] for row in rows]
+    near = [thing for thing in near if thing.team is not None and thing not in (agent, walk.target.thing)]
+    return near if near and agent.size and not Clearance().values(agent, [(x, y)])[0] else []
+
+
+def _ask_for_room(walk: Walk, others: list[Thing]) -> None:
+    """Send the idle teammates among them on an errand: aside from where the route goes on, and back."""
+    assert walk.route is not None
+    steering, onward = walk.agent.world.steering, walk.route.points[walk.leg + 1 : walk.leg + 3]
+    for idle in others:
+        if idle.slot in steering.walks or not would_yield(idle, walk.agent):
+            continue
+        both, place = idle.size + walk.agent.size, idle.position
+        places = onward[0] + np.vstack([1.5 * both * _ROUND, 3 * both * _ROUND])
+        walks = PathDistance(limit=6 * both).values(idle, places)
+        free = np.flatnonzero((Clearance().values(idle, places) == 1) & ~np.isnan(walks))
+        if len(free):
+            way = (onward[-1] - onward[0]) / (math.dist(onward[0], onward[-1]) or 1.0)
+            x, y = places[free[(walks + (places - onward[0]) @ way / 2)[free].argmin()]].tolist()
+            errand = Walk(idle, Goal(place, place, ((x, y),)), None, None, False, NOTHING, False)
+            errand.errand = True
+            with contextlib.suppress(ValueError):  # The game has made its body static.
+                steering.begin(errand)

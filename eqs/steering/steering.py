@@ -195,7 +195,7 @@ class Steering:
     def _move(self, dt: float) -> None:
         crowd, time = self.crowd, self._world.time
         for walk in list(self.linked) if self.linked else ():
-            passages.ride(walk, dt)
+            self._serve(walk, functools.partial(passages.ride, dt=dt))
         crowd.catch_up(poll=True)
         span, lag = self.motors.timing(dt, self._stepped_at < time - 1.5 * dt)
         self._stepped_at = time

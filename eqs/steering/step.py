@@ -357,20 +357,44 @@ def begin(walkers: Walkers, slot: int, errand: bool, time: float) -> None:
         walker.leader, walker.gave_way_to, walker.bumps, walker.post_x = -1, -1, 0, math.nan
 
 
+@inner
+def _copy_route(walker: Row, points: Points, first: int, count: int, route: Matrix) -> None:
+    """Copy that many of a route's points to the rows from `first` on. One point is copied twice."""
+    to_go = 0.0
+    for at in range(max(len(route), count) - 1, -1, -1):
+        x, y = route[min(at, len(route) - 1), X], route[min(at, len(route) - 1), Y]
+        if at + 1 < len(route):
+            to_go += length(route[at + 1, X] - x, route[at + 1, Y] - y)
+        if at < count:
+            point = points[first + at]
+            point.x, point.y, point.to_go, point.kind, point.waypoint = x, y, to_go, 0, 0
+    walker.first, walker.corner, walker.last = first, first + 1, first + count - 1
+    walker.goes_on = count < len(route)
+    walker.short = walker.goes_on or walker.ends_short
+
+
+@kernel
+def go_on(walkers: Walkers, slot: int, points: Points, first: int, count: int, rest: Matrix) -> None:
+    """Give a walker the next points of a very long route, from the start of the leg that it is on."""
+    _copy_route(walkers[slot], points, first, count, rest)
+
+
 @kernel
 def set_out(
-    walkers: Walkers, slot: int, points: Points, first: int, route: Matrix, straight: bool, time: float
+    walkers: Walkers,
+    slot: int,
+    points: Points,
+    first: int,
+    count: int,
+    route: Matrix,
+    straight: bool,
+    time: float,
 ) -> None:
-    """Put a walker on a route, which is copied into the points from row `first` on, as two at least."""
-    walker, last, to_go = walkers[slot], first + max(len(route), 2) - 1, 0.0
-    for corner in range(last, first - 1, -1):
-        point, at = points[corner], min(corner - first, len(route) - 1)
-        point.x, point.y, point.kind, point.waypoint = route[at, X], route[at, Y], 0, 0
-        if corner < last:
-            to_go += length(points[corner + 1].x - point.x, points[corner + 1].y - point.y)
-        point.to_go = to_go
-    walker.first, walker.corner, walker.last, walker.straight = first, first + 1, last, straight
-    walker.short = points[last].x != walker.planned_x or points[last].y != walker.planned_y
+    """Put a walker on a route, of which `count` points are copied to the rows from `first` on."""
+    walker = walkers[slot]
+    walker.ends_short = route[-1, X] != walker.planned_x or route[-1, Y] != walker.planned_y
+    walker.skipped, walker.straight = 0, straight
+    _copy_route(walker, points, first, count, route)
     walker.state, walker.ordered, walker.door = WALKING, False, -1
     walker.look_at, walker.check_at = min(walker.look_at, time + LOOK), time + 4 * LOOK
     walker.mapped, walker.mapped_at = False, -math.inf  # What is dear depends on the route.

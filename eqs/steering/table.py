@@ -64,6 +64,9 @@ WALKER = np.dtype(
         *_columns("f8", "face_x face_y"),
         # The route: rows of the points, of which it is heading for `corner`.
         *_columns("i4", "first corner last"),
+        *_columns("i4", "skipped"),  # The points of a very long route that lie before `first`.
+        *_columns("?", "goes_on"),  # It has more beyond `last`. Meanwhile it counts as `short`.
+        *_columns("?", "ends_short"),
         *_columns("i4", "waypoints"),  # How many it has yet to pass.
         *_columns("i4", "door"),  # The slot of the thing that it has used and not yet passed, or -1.
         *_columns("?", "short"),  # The route ends before the goal.

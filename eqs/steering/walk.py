@@ -126,7 +126,7 @@ class Walk:
         if self.route is None or self.done:
             return 0
         row = row_of(self.agent)
-        return max(int(row["corner"] - row["first"]) - 1, 0)
+        return max(int(row["skipped"] + row["corner"] - row["first"]) - 1, 0)
 
     @property
     def remaining(self) -> Matrix:
