@@ -2,12 +2,12 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from random import Random
 from typing import Any, Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
-from behavior.leaves import Child, as_node
+from behavior.leaves import Child, as_node, counts_as
 from behavior.node import FAILURE, RUNNING, Rest, Status, Stopped, Task
 from eqs.base import checks
 from eqs.things.thing import Thing
@@ -60,7 +60,7 @@ class Brain:
     # What a tick reads is kept in the object itself. A game may still add attributes of its own.
     __slots__ = (
         *("board", "time", "dt", "ticks", "stopping", "agent", "_busy", "_departing", "_in_world"),
-        *("_rests_until", "_conditions", "_awaited", "_key", "_value", "__dict__", "__weakref__"),
+        *("_rests_until", "_watches", "_awaited", "_key", "_value", "__dict__", "__weakref__"),
     )
 
     def __init__(self, tree: Child, agent: Any, seed: int | None = None) -> None:
@@ -75,7 +75,7 @@ class Brain:
         """Why the brain will stop as soon as the present leaf returns; empty if it will not."""
         self.rest: Rest | None = None  # Set by a leaf that has begun to wait in this tick.
         self._rests_until = 0.0
-        self._conditions: tuple[tuple[Any, Callable[[Any], object], bool], ...] = ()
+        self._watches: Any = None  # The `Rest`'s conditions as a chain, which is the quickest to go through.
         self._awaited: Any = None
         self._key: object = None
         self._value: object = None
@@ -93,41 +93,44 @@ class Brain:
 
     def tick(self, dt: float) -> Status:
         """Let `dt` game seconds pass, and run the tree. A finished or stopped tree starts again."""
-        if type(dt) is not float or not 0.0 <= dt < _FOR_EVER:
-            dt = checks.not_negative("dt", dt)
         if self._busy:
             raise RuntimeError("a brain cannot be ticked from inside its own tree")
+        if dt != self.dt:
+            self.dt = dt if type(dt) is float and 0.0 <= dt < _FOR_EVER else checks.not_negative("dt", dt)
         if self._departing and self.agent.removed:
             self._stop(_REMOVED)
             return FAILURE
-        self.dt = dt
-        self.time = time = self.time + dt
+        self.time += self.dt
         self.ticks += 1
-        if (
-            time < self._rests_until
-            and (not self._conditions or self._answers_as_before())
-            and not self._awaited.done
-            and self.board.get(self._key) is self._value
-        ):
-            return RUNNING
-        return self._run_tree()
+        if self.time >= self._rests_until:
+            return self._run_tree()
+        watch = self._watches
+        while watch:
+            guard, condition, usual, watch = watch
+            self._busy = True
+            try:
+                answer = condition(self)
+            except BaseException as error:
+                if isinstance(error, Exception):
+                    guard.blame(error)
+                self._halt(f"{type(error).__name__} was raised", error)
+                raise
+            self._busy = False
+            if (answer is not usual and not counts_as(answer, usual)) or self.stopping:
+                return self._wake(guard, answer)
+        if self._awaited.done or (self._key is not None and self.board.get(self._key) is not self._value):
+            return self._wake(None, None)
+        return RUNNING
 
-    def _answers_as_before(self) -> bool:
-        """Ask a resting tree's conditions. The tick that follows a change is given the same answers."""
-        self._busy = True
-        try:
-            for task, condition, usual in self._conditions:
-                task.answer = answer = condition(self)
-                task.asked_at = self.ticks
-                if answer is not usual and not task.is_usual(usual):
-                    return False
-        except BaseException as error:
-            if isinstance(error, Exception):
-                task.blame(error)
-            self._halt(f"{type(error).__name__} was raised", error)
-            raise
-        self._busy = False
-        return not self.stopping
+    def _wake(self, last: Task | None, answer: object) -> Status:
+        """Run a tree that rested, and ask no condition twice: all gave their usual answers, up to the `last`."""
+        watch = self._watches
+        while watch:
+            guard, _, usual, watch = watch
+            guard.asked_at, guard.answer = self.ticks, answer if guard is last else usual
+            if guard is last:
+                break
+        return self._run_tree()
 
     def _run_tree(self) -> Status:
         self._busy, self.rest, self._rests_until = True, None, 0.0
@@ -145,7 +148,9 @@ class Brain:
         if rest is not None and rest.settle(self):
             # Copied, since each object that a tick reads is a cache miss.
             self._rests_until, self._awaited = rest.until, rest.awaited
-            self._conditions = tuple(rest.conditions)
+            self._watches = None
+            for watch in reversed(rest.conditions):
+                self._watches = (*watch, self._watches)
             self._key, self._value = rest.entry
         self._busy = False
         return status

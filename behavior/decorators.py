@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import math
 from collections.abc import Callable
 
@@ -129,12 +128,6 @@ class _Guarding(_Decorating):
             return self.condition(brain)
         self.asked_at = 0
         return self.answer
-
-    def is_usual(self, usual: bool) -> bool:
-        """Whether the `answer` counts as that. One that is a mistake is left for a whole tick to name."""
-        with contextlib.suppress(Exception):
-            return type(self.answer) not in UNANSWERED and bool(self.answer) is usual
-        return False
 
     def _watch(self, brain: Brain, rest: Rest) -> bool:
         rest.conditions.append((self, self.condition, not self.overdue))

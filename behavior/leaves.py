@@ -21,6 +21,14 @@ UNANSWERED = frozenset({FunctionType, MethodType, BuiltinFunctionType, partial, 
 """What a condition returns when a call was forgotten. Each would count as true for ever."""
 
 
+def counts_as(answer: object, usual: bool) -> bool:
+    """Whether a condition's `answer` is as good as the `usual` one. A mistake is left for a whole tick to name."""
+    try:
+        return type(answer) not in UNANSWERED and bool(answer) is usual
+    except Exception:
+        return False
+
+
 def of_brain(name: str, value: Any, kind: str = "a function of the brain") -> Callable[..., Any]:
     if not callable(value) or inspect.iscoroutinefunction(value) or inspect.isasyncgenfunction(value):
         raise TypeError(f"{name} must be {kind}, not {value!r}")

@@ -106,7 +106,10 @@ class Rest:
 
     def settle(self, brain: Any) -> bool:
         """After the tick in which the leaf came to rest: whether the tasks above it can rest too."""
-        return self._leaf.status is RUNNING and all(task._watch(brain, self) for task in self._leaf._above)
+        for task in self._leaf._above:
+            if not task._watch(brain, self):
+                return False
+        return self._leaf.status is RUNNING
 
 
 _NEVER = SimpleNamespace(done=False)
@@ -181,7 +184,7 @@ class Task(ABC):
         brain: Any,
         until: float = math.inf,
         awaited: Any = _NEVER,
-        entry: tuple[object, object] = (Rest, None),  # A key that no board has.
+        entry: tuple[object, object] = (None, None),
     ) -> None:
         """For a leaf with nothing to do until that time, or until `awaited.done` or the board's `entry` changes."""
         if self._may_rest:

@@ -1,8 +1,8 @@
-"""What each of the crowd does: roam, and on seeing the other side, hide for a while."""
+"""What each of the crowd does: roam, and on seeing the other side, hide until the coast is clear, or else move on."""
 
 from collections.abc import Iterator
 
-from behavior import Brain, Cooldown, Fallback, MoveTo, Repeat, RunQuery, Select, Sequence, When
+from behavior import Brain, Fallback, MoveTo, RunQuery, Select, Sequence, When
 from eqs import (
     Agent,
     Clearance,
@@ -43,21 +43,19 @@ stroll = (
 
 
 def knows_of_enemy(brain: Brain) -> bool:
-    return bool(brain.agent.perceives(Sight, hostile=True))
+    return brain.agent.perceives(Sight, hostile=True)
 
 
 def flinch(brain: Brain) -> Iterator[None]:
-    yield from brain.wait(brain.random.uniform(0.1, 0.5))
-
-
-def lie_low(brain: Brain) -> Iterator[None]:
-    yield from brain.wait(brain.random.uniform(2, 4))
+    yield from brain.wait(brain.random.uniform(0.1, 1))
 
 
 def linger(brain: Brain) -> Iterator[None]:
-    yield from brain.wait(brain.random.uniform(1.5, 4))
+    yield from brain.wait(brain.random.uniform(1, 6))
 
 
-hide = Sequence(flinch, RunQuery(cover, into="spot"), MoveTo("spot", speed=4), lie_low)
-roam = Sequence(RunQuery(stroll, into="spot"), MoveTo("spot", speed=1.5, recheck=False), linger)
-tree = Select(Cooldown(15, When(knows_of_enemy, hide)), Repeat(Fallback(roam, linger)))
+hide = Sequence(RunQuery(cover, into="spot"), MoveTo("spot", speed=4), linger)
+move_on = Sequence(RunQuery(stroll, into="spot"), MoveTo("spot", speed=2, recheck=False))
+tree = Select(
+    When(knows_of_enemy, Sequence(flinch, Fallback(hide, move_on))), Sequence(linger, move_on), retry=2
+)

@@ -60,7 +60,7 @@ class Game:
         self.space.collision_slop = 0.01  # The default suits pixels.
         add_level(self.space, rows, margin=12)
         self.world = PymunkWorld(self.space, seed=seed)
-        self.world.budget = Budget(ms=1)
+        self.world.budget = Budget(ms=2)
         self.brains: dict[Thing, Brain] = {}
         self._shifts: deque[dict[Thing, Brain]] = deque({} for _ in range(think_every))
         self._asleep: dict[Thing, Brain] = {}
