@@ -55,6 +55,9 @@ class PymunkMotors:
         journal = self._mirror.journal
         first, passed = journal.steps
         journal.steps = 0.0, 0.0
+        if first == passed == dt == self._step and not resumed:  # As in nearly every frame.
+            self._hedged, self._passed = False, dt
+            return dt, dt
         # A force that is sized for too short a step hurls the body, so a shorter step is believed only by degrees.
         if resumed:
             first = self._mirror.space.current_time_step
@@ -66,15 +69,28 @@ class PymunkMotors:
         self._passed = passed
         return max(dt, self._step, min(passed, 3 * dt)), self._step
 
-    def drive(self, walkers: Walkers, slots: Ints, span: float) -> None:
+    def drive(self, walkers: Walkers, slots: Ints, span: float, gravity: Point) -> None:
         space, shapes = self._mirror.space, self._mirror.shapes
         if len(self._writes) < 3 * len(slots) or len(self._rows) < len(walkers):
             self._pushes, self._rows = grown(self._pushes, len(walkers)), grown(self._rows, len(walkers))
             self._writes = grown(self._writes, 3 * len(slots))
         doze = space.sleep_time_threshold / 2
         self._sleepy |= doze < math.inf
-        (x, y), tables = space.gravity, (walkers, self._pushes, slots, shapes.poses, self._writes)
-        count, kinds = push.plan_writes(*tables, self._step, span, self._passed, self._hedged, doze, x, y)
+        x, y = gravity
+        count, kinds = push.plan_writes(
+            walkers,
+            self._pushes,
+            slots,
+            shapes.poses,
+            self._writes,
+            self._step,
+            span,
+            self._passed,
+            self._hedged,
+            doze,
+            x,
+            y,
+        )
         if not count:
             return
         writes = self._writes[:count]

@@ -49,8 +49,9 @@ class Crowd:
         self.points: Points = np.zeros(0, POINT)
         self._points_used = 0
         self._has_long_routes = False
-        self._enrolled: dict[int, None] = {}
-        self._slots: Ints | None = None
+        self.slots: Ints = np.zeros(0, np.int64)
+        """Of the things that have gaits, as of the last `catch_up`."""
+        self._regrouped = False
         self._told: Ints = np.zeros(0, np.int64)
         self._around: Surroundings | None = None
         self._zones: dict[int, tuple[Core, ...]] = {}
@@ -61,22 +62,14 @@ class Crowd:
             np.zeros(MOST_BOUNDS + 1, BOUND),
         )
 
-    @property
-    def slots(self) -> Ints:
-        """Of the things that have gaits."""
-        if self._slots is None:
-            self._slots = np.array(sorted(self._enrolled), np.int64)
-            self._told = grown(self._told, len(self._slots))
-        return self._slots
-
     def enrol(self, thing: Thing) -> None:
         """Give a thing that has a gait a row, and bring what that says of the gait and the body up to date."""
         world, slot, gait = self._world, thing.slot, thing.gait
         assert gait is not None
         self.walkers = grown(self.walkers, slot + 1)
         row = self.walkers[slot]
-        if slot not in self._enrolled:
-            self._enrolled[slot], self._slots = None, None
+        if not row["radius"]:
+            self._regrouped = True
             row["slot"], row["post_x"], row["gave_way_to"] = slot, math.nan, -1
             row["turned_at"] = -math.inf
             row["target"] = row["face_slot"] = row["leader"] = -1
@@ -97,9 +90,8 @@ class Crowd:
         row["yields"] = gait.yields and not grounded
 
     def dismiss(self, slot: int) -> None:
-        if slot in self._enrolled:
-            del self._enrolled[slot]
-            self._slots, self.walkers[slot] = None, np.zeros((), WALKER)
+        if slot < len(self.walkers) and self.walkers[slot]["radius"]:
+            self._regrouped, self.walkers[slot] = True, np.zeros((), WALKER)
 
     def set_goal(self, walk: Walk) -> None:
         """Write what a walk is after into its row."""
@@ -205,6 +197,9 @@ class Crowd:
         world = self._world
         world.physics.refresh(poll)
         shapes, passes = world.physics.shapes, self._motors.passes(self.walkers)
+        if self._regrouped:
+            self.slots, self._regrouped = self.walkers["radius"].nonzero()[0].astype(np.int64), False
+            self._told = grown(self._told, len(self.slots))
         around = self._around
         if not (around and around.level is shapes.level and around.passes is passes and self._forbidden):
             self.walkers, solid = grown(self.walkers, len(shapes.poses)), world.geometry.blocking("solid")

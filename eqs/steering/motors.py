@@ -22,8 +22,11 @@ class Motors(Protocol):
         `resumed` says that nobody walked in the last update.
         """
 
-    def drive(self, walkers: Walkers, slots: Ints, span: float) -> None:
-        """Give each body that walks, and that the game does not drive, the velocity and spin in its row."""
+    def drive(self, walkers: Walkers, slots: Ints, span: float, gravity: Point) -> None:
+        """Give each body that walks, and that the game does not drive, the velocity and spin in its row.
+
+        Those that fly are held up against the `gravity`.
+        """
 
     def stop(self, walkers: Walkers, slot: int, body: Any, left: Point | None = None) -> None:
         """Take away the speed that its walk gave a body. Under gravity, the walk says what velocity is `left`."""

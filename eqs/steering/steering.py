@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from eqs.world import World
 
 _CANCELLED, _UNGAITED = "it was cancelled", "its gait was taken away"
+_WEIGHTLESS = 0.0, 0.0
 _plain_gait = functools.lru_cache(maxsize=64)(Gait)
 
 
@@ -183,16 +184,17 @@ class Steering:
 
     def step(self, dt: float, errors: Errors) -> None:
         """Move all walks on by `dt`."""
-        if self.walks or self._braking or (self._hovering and any(self._world.physics.gravity)):
+        gravity = self._world.physics.gravity if self._hovering else _WEIGHTLESS
+        if self.walks or self._braking or gravity != _WEIGHTLESS:
             for walk in self.routing.served():
                 self._serve(walk, self._adopt)
             if dt:
-                self._move(dt)
+                self._move(dt, gravity)
         if self._errors:
             errors += self._errors
             self._errors = []
 
-    def _move(self, dt: float) -> None:
+    def _move(self, dt: float, gravity: Point) -> None:
         crowd, time = self.crowd, self._world.time
         for walk in list(self.linked) if self.linked else ():
             self._serve(walk, functools.partial(passages.ride, dt=dt))
@@ -202,7 +204,7 @@ class Steering:
         crowd.steer(dt, span, lag)
         if self._side.held:
             self._side.step(dt, span, lag)
-        self.motors.drive(crowd.walkers, crowd.slots, span)
+        self.motors.drive(crowd.walkers, crowd.slots, span, gravity)
         for slot in crowd.finish(dt):
             self._hear(slot)
         for walk in list(self._driven) if self._driven else ():
