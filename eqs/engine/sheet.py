@@ -15,10 +15,20 @@ import numpy as np
 
 from eqs.base.compiled import Floats, Ints, Matrix
 from eqs.base.tables import SpotTable, copied, refuse_excess
+from eqs.base.threads import together
 from eqs.engine.plan import OptionPlan, Program
 from eqs.engine.sources import SHORT, THINGS, UNREAD, Tables, make_sources
 from eqs.engine.step import Step
-from eqs.engine.stretch import FIRST_STEP, MOST_ANCHORS, Given, Stretch, Work, number_items, run_stretch
+from eqs.engine.stretch import (
+    FIRST_STEP,
+    MOST_ANCHORS,
+    Given,
+    Stretch,
+    Work,
+    number_items,
+    pack_kept,
+    run_stretch,
+)
 from eqs.parts.batch import Batch
 from eqs.parts.instructions import SEES, Instruction
 from eqs.parts.items import Items
@@ -32,6 +42,8 @@ from eqs.things.thing import Thing
 _BEGUN = math.nan  # In place of the total that rows begin with.
 _SLOT = attrgetter("slot")
 _NO_SENSES = np.empty(0, np.bool_)
+_SHARED = 4_000
+"""From this many items, threads share a stretch that searches the shapes."""
 MOST_KEPT = 60_000
 """A sheet with room for more items serves one run only."""
 
@@ -205,17 +217,45 @@ class Sheet:
                 most = 0 if most and stretch.given and stretch.given.repeats is None else most
             if stretch.sees and shapes.reshaped:
                 roster.measure()
-            count, self.best = run_stretch(
-                stretch.table, self._total, program.shape, len(self.agents), self.alive, self.work, self._made, given,  # type: ignore[arg-type]
-                (shapes.level, shapes.found, geometry.constants, roster.masks, roster.members.things, shapes.poses),
+            scene = (
+                shapes.level, geometry.sight, geometry.solid, roster.masks, roster.members.things, shapes.poses,
                 geometry.sink if stretch.fits else 0.0, roster.has_middles and any(world.physics.gravity),
             )  # fmt: skip
+            task = (
+                stretch.table,
+                self._total,
+                program.shape,
+                len(self.agents),
+                self.alive,
+                self._made,
+                given,
+                scene,
+            )
+            if stretch.searches and len(self.alive) >= _SHARED:
+                count = self._share(task)
+            else:
+                scratch = shapes.found, geometry.layout, geometry.strip
+                count, self.best = run_stretch(*task, self.work, scratch, NO_SLOTS)
             if stretch.drops:
                 self.alive = self.work.kept[:count]
             began, self.clock, self._total = self.clock, perf_counter(), _BEGUN
             seconds[stretch] = seconds.get(stretch, 0.0) + self.clock - began
         self._stretches = ()
         return True
+
+    def _share(self, task: tuple[Any, ...]) -> int:
+        """Run a stretch on several threads. Returns how many items it keeps."""
+        work, turns, scratches = self.work, np.zeros(1, np.int64), self.world.geometry.scratches()
+        works = [
+            work._replace(values=np.empty(self.largest), dropped=np.zeros_like(work.dropped))
+            for _ in scratches[1:]
+        ]
+        calls = [(*task, *own, turns) for own in zip([work, *works], scratches, strict=True)]
+        together(run_stretch, calls[: len(self.agents)])
+        for each in works:
+            work.dropped[:] += each.dropped
+        self.best = work.best.item(0)
+        return pack_kept(work, len(self.agents))
 
     def _ask(self, stretch: Stretch, most: int | None) -> Given | None:
         """What Python gives a stretch; None if its numbers need another slice."""

@@ -11,7 +11,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from eqs.base.compiled import Floats, Ints, Matrix, Row, inner, kernel
+from eqs.base.compiled import Floats, Ints, Matrix, Row, inner, kernel, take_number, threaded_kernel
 from eqs.base.tables import SPOT, SpotTable, first_row
 from eqs.engine.sources import Sources
 from eqs.engine.step import Step
@@ -19,7 +19,7 @@ from eqs.geometry.cores import probe_for_all
 from eqs.geometry.overlaps import find_fits, find_nearest, shields
 from eqs.geometry.pairing import COMBINES, relate
 from eqs.geometry.rays import find_seen
-from eqs.geometry.tables import Blocking, Level, Probe, with_mask
+from eqs.geometry.tables import Blocking, Level, Probe, Scratch, with_mask
 from eqs.parts.anchors import Agent
 from eqs.parts.instructions import FITS, NEAREST_SHAPE, SEES, Instruction
 from eqs.parts.picks import best_row
@@ -36,6 +36,7 @@ UNREACHED = -1.2345e308
 """In a step's column, for an item that never got there."""
 
 MOST_ANCHORS = 3
+_TURN = 2  # How many agents a thread takes at a time.
 _GIVEN, _REPEATED = -1, -2  # Beside the instructions' codes.
 _OP = np.dtype(
     [
@@ -54,7 +55,8 @@ _OP = np.dtype(
 Ops = Annotated[NDArray[Any], _OP]
 
 
-Given = tuple[Floats, Floats, Rules, tuple[SpotTable, SpotTable, SpotTable], Probe]
+Places = tuple[SpotTable, SpotTable, SpotTable]
+Given = tuple[Floats, Floats, Rules, Places, Probe]
 """From Python: a step's numbers, their shares by its curve and its rules; anchors' places; and the shapes to fit."""
 _NO_PLACES = np.empty(0, SPOT)
 _NOTHING_GIVEN = (
@@ -73,12 +75,14 @@ class Work(NamedTuple):
     cells: Floats  # The sheet, row by row.
     values: Floats
     best: Ints  # Each agent's best item, or -1.
+    firsts: Ints  # Where each agent's kept items begin, until they are packed.
+    left: Ints  # How many those are.
     dropped: Ints  # How many items each step dropped.
 
     @staticmethod
     def of(agents: int, items: int, columns: int) -> "Work":
-        numbers = np.empty(items * columns), np.empty(items)
-        return Work(np.empty(items, SPOT), *numbers, np.empty(agents, np.int64), np.empty(columns, np.int64))
+        counts = (np.empty(count, np.int64) for count in (agents, agents, agents, columns))
+        return Work(np.empty(items, SPOT), np.empty(items * columns), np.empty(items), *counts)
 
 
 class Stretch:
@@ -92,6 +96,7 @@ class Stretch:
         "given",
         "nothing_given",
         "probed",
+        "searches",
         "sees",
         "steps",
         "table",
@@ -100,7 +105,7 @@ class Stretch:
     def __init__(self) -> None:
         self.steps: list[Step] = []
         self.table: tuple[Ops, Rules] = np.empty(0, _OP), np.empty(0, RULE)
-        self.drops = self.fits = self.sees = False
+        self.drops = self.fits = self.sees = self.searches = False
         self.asks = False
         """Whether it needs Python: for the numbers of the step `given`, for `anchors`, or for the shapes `probed`."""
         self.given: Step | None = None
@@ -129,6 +134,7 @@ class Stretch:
                 self.probed = told.probe
             elif told.probe:
                 self.nothing_given = *_NOTHING_GIVEN[:-1], told.probe
+            self.searches |= told.code >= FITS
             self.fits, self.sees = self.fits or told.code == FITS, self.sees or told.code == SEES
         self.steps.append(step)
         self.drops |= step.drops
@@ -218,34 +224,63 @@ def number_items(items: SpotTable, starts: Ints, agents: int) -> int:
     return most
 
 
+Made = tuple[Ints, Ints, Ints, SpotTable, SpotTable]
+"""Of the sources' tables: the slots, the starts, the spans, the places and the spare."""
+Scene = tuple[Level, Blocking, Blocking, Ints, MemberTable, Matrix, float, bool]
+"""The shapes, the filters for sight and solids, the gaits' masks, the things and their poses, how deep a body
+sinks, and whether agents stand on points, and so are looked at above them."""
+
+
 @kernel
+def pack_kept(work: Work, agents: int) -> int:
+    """Close the gaps between the agents' kept items, and count those."""
+    count = 0
+    for owner in range(agents):
+        first, left = work.firsts[owner], work.left[owner]
+        for i in range(left if first > count else 0):
+            work.kept[count + i] = work.kept[first + i]
+        count += left
+    return count
+
+
+@threaded_kernel
 def run_stretch(
     table: tuple[Ops, Rules],
     total: float,
     shape: tuple[int, int],
     agents: int,
     alive: SpotTable,
-    work: Work,
-    made: tuple[Ints, Ints, Ints, SpotTable, SpotTable],
+    made: Made,
     given: Given,
-    scene: tuple[Level, Ints, tuple[Blocking, Blocking, Matrix, Probe], Ints, MemberTable, Matrix],
-    sink: float,
-    standing: bool,
+    scene: Scene,
+    work: Work,
+    scratch: Scratch,
+    turns: Ints,
 ) -> tuple[int, int]:
     """Take the `alive` items through the steps. Returns how many are kept, and the first agent's best.
 
-    The rows are begun with `total`, unless that is NaN. `made` is from the sources' tables. Agents that are
-    `standing` are looked at above the points that they would stand on.
+    The rows are begun with `total`, unless that is NaN. If `turns` holds a counter, threads take their agents by
+    it, and the caller packs what they keep.
     """
     (ops, rules), (columns, spans_each), (slots, starts, spans, all_places, spare) = table, shape, made
-    level, found, (sight, solid, layout, strip), masks, things, poses = scene
-    (numbers, curved, given_rules, looked_up, probe), scratch = given, (found, layout, strip)
-    sheet, first, count, margin = work.cells[: starts[agents] * columns].reshape(-1, columns), 0, 0, math.nan
+    level, sight, solid, masks, things, poses, sink, standing = scene
+    numbers, curved, given_rules, looked_up, probe = given
+    sheet, owner, margin = work.cells[: starts[agents] * columns].reshape(-1, columns), -1, math.nan
     for step in range(len(work.dropped) if total == total else 0):
         work.dropped[step] = 0
-    for owner in range(agents):
-        end = first + first_row(alive[first:], owner + 1)
-        items, cells, out = alive[first:end], sheet[starts[owner] : starts[owner + 1]], work.kept[count:]
+    drops = False
+    for op in ops:
+        drops |= op.drops == 1
+    while True:
+        owner += 1
+        if len(turns) and owner % _TURN == 0:
+            owner = _TURN * take_number(turns)
+        if owner >= agents:
+            return pack_kept(work, agents) if drops and not len(turns) else 0, work.best[0]
+        whole = len(alive) == starts[agents]
+        first = starts[owner] if whole else first_row(alive, owner)
+        end = starts[owner + 1] if whole else first_row(alive, owner + 1)
+        items, cells, out = alive[first:end], sheet[starts[owner] : starts[owner + 1]], work.kept[first:]
         free = False  # Whether a filter on room has left no buried item.
         if total == total:
             _begin(cells, items, total)
@@ -253,6 +288,9 @@ def run_stretch(
             op, rule, values, shares = ops[k], rules[k], work.values[: len(items)], curved[:0]
             if not len(items):
                 break
+            span = owner * spans_each - min(op.source, 0)
+            low, high = spans[span], spans[span + 1]
+            places = all_places[low:high] if op.source < 0 else looked_up[min(op.source, MOST_ANCHORS - 1)]
             if op.code == _GIVEN:
                 rule, shares = rule_of(given_rules, owner), curved[first:end]
                 for i in range(len(items)):
@@ -268,28 +306,21 @@ def run_stretch(
             elif op.code == NEAREST_SHAPE:
                 blocking = with_mask(sight, op.mask, 0)
                 margin = find_nearest(level, items, slots, blocking, op.amount, margin, scratch, values)
+            elif op.code == SEES:
+                if op.source < 0:
+                    shift(things, poses, places, True, slots[:0], spare[low:high])
+                eyes = spare[low:high] if op.source < 0 else places
+                agent = slots[owner] if standing and not op.own else -1
+                blocking, unburied = with_mask(sight, op.mask, op.actors), free and agent < 0
+                _aim(things, poses, items, cells, agent, True)
+                find_seen(level, items, slots, blocking, solid, unburied, eyes, op.amount, scratch, values)
+                _aim(things, poses, items, cells, agent, False)
             else:
-                at = owner * spans_each - op.source
-                places = all_places[spans[at] : spans[at + 1]] if op.source < 0 else looked_up[op.source]
-                if op.code == SEES:
-                    if op.source < 0:
-                        shift(things, poses, places, True, slots[:0], spare)
-                        places = spare[: len(places)]
-                    agent = slots[owner] if standing and not op.own else -1
-                    blocking, unburied = with_mask(sight, op.mask, op.actors), free and agent < 0
-                    _aim(things, poses, items, cells, agent, True)
-                    find_seen(
-                        level, items, slots, blocking, solid, unburied, places, op.amount, scratch, values
-                    )
-                    _aim(things, poses, items, cells, agent, False)
-                else:
-                    relate(op.code, op.combine, items, places, values)
+                relate(op.code, op.combine, items, places, values)
             if rule.kind < HIGHER:
                 left = _sift(op, rule, items, values, cells, out)
             else:
                 left = _weigh(op, rule, items, values, shares, cells, out)
             work.dropped[op.step] += len(items) - left
             items = out[:left] if op.drops else items
-        work.best[owner] = best_row(cells[:, TOTAL])
-        first, count = end, count + len(items)
-    return count, work.best[0]
+        work.best[owner], work.firsts[owner], work.left[owner] = best_row(cells[:, TOTAL]), first, len(items)

@@ -1,23 +1,21 @@
 """Up to 64 neighbouring items at a time, as the bits of one number.
 
-Such a chunk shares one search of the index. The loops over its items have no branches, so the compiler
-tests several at once.
+Such a chunk shares one search of the index. Its items are laid out in rows, and tested eight at once.
 """
 
 import math
 
-from eqs.base.compiled import Ints, Matrix, Row, inner
+from eqs.base.compiled import LANES, Ints, Matrix, Row, bits, inner, lanes, where
 from eqs.base.tables import SpotTable
 from eqs.base.tolerance import rounding
-from eqs.geometry.convex import beyond_edge, edge_distance_squared, point_distance, surface_distance
+from eqs.geometry.convex import point_distance
 from eqs.geometry.index import gather, sweep
 from eqs.geometry.tables import Blocking, Corners, Level, clutter_bound
 
 BITS = 64
 _MOST_SHAPES = 48
-_STRIDE = 32  # Loops run to a multiple of this, as the compiler would take a remainder one by one.
 
-X, Y, SLOT, BEST, DISTANCE, _OUTSIDE = LAYOUT = range(6)
+X, Y, SLOT, BEST, GUESS = LAYOUT = range(5)
 """The rows of a chunk's layout."""
 
 
@@ -67,16 +65,11 @@ def next_span(first: int, end: int) -> int:
 
 
 @inner
-def padded(count: int) -> int:
-    return (count + _STRIDE - 1) & -_STRIDE
-
-
-@inner
 def load(layout: Matrix, items: SpotTable, first: int, end: int, x: float, y: float) -> int:
-    """Lay out the items' places as seen from (x, y), padded with the last. Returns the set of them all."""
-    for i in range(padded(end - first)):
-        item = items[min(first + i, end - 1)]
-        layout[X, i], layout[Y, i], layout[SLOT, i] = item.x - x, item.y - y, item.slot
+    """Lay out the items' places as seen from (x, y). Returns the set of them all: the lanes after hold anything."""
+    chunk = items[first:end]
+    for i in range(len(chunk)):
+        layout[X, i], layout[Y, i], layout[SLOT, i] = chunk[i].x - x, chunk[i].y - y, chunk[i].slot
     return (2 << (end - first - 1)) - 1
 
 
@@ -90,26 +83,11 @@ def box_distance_squared(box: Row, x: float, y: float) -> float:
 @inner
 def near_box(layout: Matrix, count: int, box: Row, margin: float) -> int:
     x0, y0, x1, y1 = box.x0 - margin, box.y0 - margin, box.x1 + margin, box.y1 + margin
-    bits = 0
-    for i in range(padded(count)):
-        x, y = layout[X, i], layout[Y, i]
-        bits |= ((x >= x0) & (x <= x1) & (y >= y0) & (y <= y1)) << i
-    return bits
-
-
-@inner
-def measure_distances(layout: Matrix, count: int, shape: Row, corners: Corners) -> None:
-    """Put each item's `point_distance` in the row DISTANCE."""
-    for i in range(padded(count)):
-        layout[_OUTSIDE, i], layout[DISTANCE, i] = -math.inf, math.inf
-    for k in range(shape.first, shape.first + shape.count):
-        corner = corners[k]
-        for i in range(padded(count)):
-            x, y = layout[X, i], layout[Y, i]
-            layout[_OUTSIDE, i] = max(layout[_OUTSIDE, i], beyond_edge(corner, x, y))
-            layout[DISTANCE, i] = min(layout[DISTANCE, i], edge_distance_squared(corner, x, y))
-    for i in range(padded(count)):
-        layout[DISTANCE, i] = surface_distance(shape, layout[_OUTSIDE, i], layout[DISTANCE, i])
+    near = 0
+    for i in range(0, count, LANES):
+        x, y = lanes(layout, X, i), lanes(layout, Y, i)
+        near |= bits((x >= x0) & (x <= x1) & (y >= y0) & (y <= y1)) << i
+    return near
 
 
 @inner
@@ -131,22 +109,23 @@ def shadow(
         x, y = corners[k].x - eye.x, corners[k].y - eye.y
         along = math.sqrt(x * x + y * y - radius * radius)
         tangent_x, tangent_y = x * along - y * radius, y * along + x * radius
-        if left_x * tangent_y - left_y * tangent_x >= 0:
-            left_x, left_y, ax, ay = tangent_x, tangent_y, x, y
+        wider = left_x * tangent_y >= left_y * tangent_x
+        left_x, left_y = where(wider, tangent_x, left_x), where(wider, tangent_y, left_y)
+        ax, ay = where(wider, x, ax), where(wider, y, ay)
         tangent_x, tangent_y = x * along + y * radius, y * along - x * radius
-        if right_x * tangent_y - right_y * tangent_x <= 0:
-            right_x, right_y, bx, by = tangent_x, tangent_y, x, y
+        wider = right_x * tangent_y <= right_y * tangent_x
+        right_x, right_y = where(wider, tangent_x, right_x), where(wider, tangent_y, right_y)
+        bx, by = where(wider, x, bx), where(wider, y, by)
     # Seen edge on, the chord's two sides are a matter of rounding.
     chord = (
         bx * ay - by * ax if bx * ay - by * ax > 1e-6 * (ax * ax + ay * ay + bx * bx + by * by) else math.inf
     )
-    maybe = surely = 0
-    for i in range(padded(count)):
-        x, y = layout[X, i], layout[Y, i]
-        between = (left_x * y - left_y * x <= 0) & (right_x * y - right_y * x >= 0)
-        maybe |= (between & (x * x + y * y >= near * near)) << i
-        left, right = x * ay - y * ax, bx * y - by * x
-        surely |= (
-            (left > 0) & (right > 0) & (left + right > chord * (1 + 1e-6)) & (layout[SLOT, i] != shape.body)
-        ) << i
+    maybe, surely, body = 0, 0, float(shape.body)
+    for i in range(0, count, LANES):
+        xs, ys = lanes(layout, X, i), lanes(layout, Y, i)
+        between = (left_x * ys <= left_y * xs) & (right_x * ys >= right_y * xs)
+        maybe |= bits(between & (xs * xs + ys * ys >= near * near)) << i
+        left, right = xs * ay - ys * ax, bx * ys - by * xs
+        behind = (left > 0.0) & (right > 0.0) & (left + right > chord * (1 + 1e-6))
+        surely |= bits(behind & (lanes(layout, SLOT, i) != body)) << i
     return maybe, surely

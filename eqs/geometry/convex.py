@@ -2,7 +2,9 @@
 
 import math
 
-from eqs.base.compiled import Row, inner
+import numpy as np
+
+from eqs.base.compiled import Row, inner, where
 from eqs.geometry.tables import Corners
 
 
@@ -25,20 +27,15 @@ def beyond_edge(corner: Row, x: float, y: float) -> float:
 
 
 @inner
-def surface_distance(shape: Row, outside: float, nearest: float) -> float:
-    """Given the most that a point is `beyond_edge`, and its least `edge_distance_squared`."""
-    distance: float = (outside if (shape.count > 2) & (outside < 0) else math.sqrt(nearest)) - shape.radius
-    return distance
-
-
-@inner
 def point_distance(shape: Row, corners: Corners, x: float, y: float) -> float:
     """From a point to the shape's surface; negative inside."""
     outside, nearest = -math.inf, math.inf
     for k in range(shape.first, shape.first + shape.count):
-        outside = max(outside, beyond_edge(corners[k], x, y))
-        nearest = min(nearest, edge_distance_squared(corners[k], x, y))
-    return surface_distance(shape, outside, nearest)
+        corner = corners[np.uint64(k)]  # Unsigned, or the compiler would allow for counting from the end.
+        outside = max(outside, beyond_edge(corner, x, y))
+        nearest = min(nearest, edge_distance_squared(corner, x, y))
+    distance: float = where((shape.count > 2) & (outside < 0), outside, math.sqrt(nearest)) - shape.radius
+    return distance
 
 
 @inner

@@ -6,16 +6,15 @@ another table, or with -1, which gives NaN.
 """
 
 import math
-import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from eqs.base.checks import Point
-from eqs.base.compiled import Floats, Ints
+from eqs.base.compiled import Floats, Ints, Matrix
 from eqs.base.tables import MOST_PER_AGENT, SPOT, SpotTable, moved, refuse_excess
+from eqs.base.threads import THREADS, together
 from eqs.geometry import floors, overlaps, rays
 from eqs.geometry.bitsets import BITS, LAYOUT
 from eqs.geometry.cores import Core, build_probe, probe_for_all, turned
@@ -27,9 +26,8 @@ Purpose = Literal["sight", "solid"]
 ShapeFilter = tuple[int, int, int]
 """A group, categories and a mask."""
 
-MANY = 100_000
-"""From this many items, threads share the work. With fewer, starting them costs more than it saves."""
-_THREADS = min(os.cpu_count() or 1, 4)
+MANY = 20_000
+"""From this many items, threads share a measure. With fewer, waking them costs more than it saves."""
 _NO_MASKS = np.empty(0, np.int64)
 _SQUARE = (Core(((0, 0), (1, 0), (1, 1), (0, 1)), 0),)
 
@@ -52,9 +50,8 @@ class Geometry:
         self._filters = {"sight": sight, "solid": solid}
         self._blockings: dict[object, Blocking] = {}
         self.sight, self.solid = self.blocking("sight"), self.blocking("solid")
-        self._scratch = _scratch(0)
-        self.constants = self.sight, self.solid, *self._scratch[1:]
-        """The world's filters, and the scratch that does not grow with it."""
+        _, self.layout, self.strip = _scratch()
+        self._spares: list[tuple[Matrix, Probe]] = []
         self._colliding: dict[object, tuple[Core, ...]] = {}
         self._edits = -1
 
@@ -78,9 +75,12 @@ class Geometry:
         return self._blockings[key]
 
     def scratch(self) -> Scratch:
-        if self._scratch[0] is not self.physics.shapes.found:
-            self._scratch = self.physics.shapes.found, *self._scratch[1:]
-        return self._scratch
+        return self.physics.shapes.found, self.layout, self.strip
+
+    def scratches(self) -> list[Scratch]:
+        """One for each thread."""
+        self._spares = self._spares or [_scratch()[1:] for _ in range(THREADS - 1)]
+        return [self.scratch(), *((np.empty_like(self.physics.shapes.found), *rest) for rest in self._spares)]
 
     def colliding(self, slot: int, layers: int | None = None) -> tuple[Core, ...]:
         """A body's shapes that can collide with solid scenery, in its own frame; or all, if none can."""
@@ -270,14 +270,12 @@ class Geometry:
         if len(items) < MANY:
             kernel(shapes.level, items, *arguments, self.scratch(), out)
             return out
-
-        def run(part: SpotTable, into: Floats) -> None:
-            kernel(shapes.level, part, *arguments, _scratch(len(shapes.found)), into)
-
-        with ThreadPoolExecutor(_THREADS) as pool:
-            list(pool.map(run, np.array_split(items, _THREADS), np.array_split(out, _THREADS)))
+        parts = zip(
+            np.array_split(items, THREADS), self.scratches(), np.array_split(out, THREADS), strict=True
+        )
+        together(kernel, [(shapes.level, part, *arguments, scratch, into) for part, scratch, into in parts])
         return out
 
 
-def _scratch(shapes: int) -> Scratch:
-    return np.empty(shapes, np.int64), np.empty((len(LAYOUT), BITS)), build_probe([_SQUARE], [0])
+def _scratch() -> Scratch:
+    return np.empty(0, np.int64), np.zeros((len(LAYOUT), BITS)), build_probe([_SQUARE], [0])

@@ -7,12 +7,12 @@ import math
 
 import numpy as np
 
-from eqs.base.compiled import Floats, Ints, Row, inner, kernel, lowest_bit
+from eqs.base.compiled import LANES, Floats, Ints, Row, bits, inner, kernel, lanes, lowest_bit, prefetch
 from eqs.geometry.tables import BULK, LEAF, NODE, X0, X1, Y0, Y1, Blocking, Level, Nodes, Shapes, blocks
 
 _MOST_WEAR = 64.0  # In refits. Boxes only grow looser as shapes come and drift, so a sort can wait.
 # A search tests a node's great-grandchildren in one go: the branches between would be mispredicted.
-_FANOUT = 8
+_FANOUT = LANES
 
 
 @inner
@@ -117,7 +117,7 @@ class Tree:
         self._wear += 1
         if self._wear > _MOST_WEAR:
             rows = np.fromiter(self.leaf_of, np.int64, len(self.leaf_of))
-            leaves = 1 << len(rows).bit_length()
+            leaves = max(1 << len(rows).bit_length(), _FANOUT)
             if self.nodes.shape[1] != 2 * leaves:
                 self.nodes = np.zeros((len(NODE), 2 * leaves))
                 self._leaves = self.nodes[LEAF, leaves:]
@@ -142,8 +142,8 @@ def _box_meets(x0: float, y0: float, x1: float, y1: float, swept: Sweep) -> bool
     x, y, dx, dy, half_x, half_y = swept
     reach_x, reach_y = half_x + abs(dx), half_y + abs(dy)
     near = (x0 <= x + reach_x) & (x1 >= x - reach_x) & (y0 <= y + reach_y) & (y1 >= y - reach_y)
-    across = abs(((x0 + x1) / 2 - x) * dy - ((y0 + y1) / 2 - y) * dx)
-    return near & (across <= ((x1 - x0) / 2 + half_x) * abs(dy) + ((y1 - y0) / 2 + half_y) * abs(dx))
+    across = abs(((x0 + x1) * 0.5 - x) * dy - ((y0 + y1) * 0.5 - y) * dx)
+    return near & (across <= ((x1 - x0) * 0.5 + half_x) * abs(dy) + ((y1 - y0) * 0.5 + half_y) * abs(dx))
 
 
 @inner
@@ -164,14 +164,17 @@ def extent(level: Level, x: float, y: float) -> float:
 
 
 @inner
-def _met(nodes: Nodes, first: int, count: int, blocking: Blocking, clutter: float, swept: Sweep) -> int:
-    """Of some nodes in a row, the set of those that may hold something in the way."""
-    met = 0
-    for k in range(count):
-        i = np.uint64(first + k)  # Unsigned, or the compiler would allow for counting from the end.
-        near = _box_meets(nodes[X0, i], nodes[Y0, i], nodes[X1, i], nodes[Y1, i], swept)
-        met |= (near & ((blocking.actors != 0) | (nodes[BULK, i] > clutter))) << k
-    return met
+def _met(nodes: Nodes, first: int, blocking: Blocking, clutter: float, swept: Sweep) -> int:
+    """Of eight nodes in a row, the set of those that may hold something in the way."""
+    x0, y0, x1, y1 = (
+        lanes(nodes, X0, first),
+        lanes(nodes, Y0, first),
+        lanes(nodes, X1, first),
+        lanes(nodes, Y1, first),
+    )
+    return bits(
+        _box_meets(x0, y0, x1, y1, swept) & ((blocking.actors != 0) | (lanes(nodes, BULK, first) > clutter))
+    )
 
 
 @inner
@@ -188,7 +191,7 @@ def gather(
         leaves = nodes.shape[1] // 2
         top = leaves >> (lowest_bit(leaves) // 3 * 3)  # The first of the 1, 2 or 4 nodes to start from.
         first, pending = 0, 0  # `pending` has a byte for each level above: the nodes there still to visit.
-        met = _met(nodes, top, top, blocking, clutter, swept) << top
+        met = (_met(nodes, top, blocking, clutter, swept) & ((1 << top) - 1)) << top
         while met or pending:
             if not met:
                 first, met, pending = first // _FANOUT & -_FANOUT, pending & 255, pending >> _FANOUT
@@ -197,12 +200,14 @@ def gather(
             met &= met - 1
             if i < leaves:
                 first, pending = i * _FANOUT, pending << _FANOUT | met
-                met = _met(nodes, first, _FANOUT, blocking, clutter, swept)
+                met = _met(nodes, first, blocking, clutter, swept)
                 continue
             row = int(nodes[LEAF, i])
             if row >= 0 and level.shapes[row].body != skip and blocks(level.shapes[row], blocking, clutter):
                 if count == most:
                     return most + 1
                 found[count] = row
+                for k in range(4):  # Most shapes are boxes.
+                    prefetch(level.corners, level.shapes[row].first + k)
                 count += 1
     return count

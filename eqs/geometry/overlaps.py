@@ -2,23 +2,38 @@
 
 import math
 
-from eqs.base.compiled import Floats, Ints, Matrix, Row, inner, kernel, lowest_bit, threaded_kernel
+import numpy as np
+
+from eqs.base.compiled import (
+    LANES,
+    Floats,
+    Ints,
+    Matrix,
+    Row,
+    bits,
+    inner,
+    kernel,
+    lanes,
+    lowest_bit,
+    put_lanes,
+    spread,
+    threaded_kernel,
+    where,
+)
 from eqs.base.tables import SpotTable
 from eqs.base.tolerance import ALIKE, FAR, rounding
 from eqs.geometry.bitsets import (
     BEST,
     BITS,
-    DISTANCE,
+    GUESS,
     SLOT,
     X,
     Y,
     box_distance_squared,
     gather_chunk,
     load,
-    measure_distances,
     near_box,
     next_span,
-    padded,
 )
 from eqs.geometry.convex import gap, point_distance, separation
 from eqs.geometry.index import extent, gather, meets, sweep
@@ -216,21 +231,41 @@ def inside(probe: Probe, x: float, y: float, items: SpotTable, out: Floats) -> N
 
 
 @inner
+def _apart_by(shape: Row, corners: Corners, layout: Matrix, i: int) -> float:
+    distance = point_distance(shape, corners, layout[X, i], layout[Y, i])
+    return distance if distance > shape.skin else 0.0
+
+
+@inner
 def _nearest_found(level: Level, layout: Matrix, count: int, found: Ints, within: float) -> None:
-    """Put the distance from each item laid out to the nearest of the shapes in the row BEST."""
-    for i in range(padded(count)):
-        layout[BEST, i] = within
+    """Put the distance from each item laid out to the nearest of the shapes in the row BEST.
+
+    The shape with the nearest middle is measured first, which leaves few whose boxes are nearer still.
+    """
+    for i in range(0, count, LANES):
+        xs, ys, slots = lanes(layout, X, i), lanes(layout, Y, i), lanes(layout, SLOT, i)
+        least, guessed = spread(math.inf), spread(-1.0)
+        for row in found:
+            shape = level.shapes[np.uint64(row)]
+            dx, dy = xs - (shape.x0 + shape.x1) / 2, ys - (shape.y0 + shape.y1) / 2
+            squared = where(slots != shape.body, dx * dx + dy * dy, math.inf)
+            least, guessed = min(least, squared), where(squared < least, row, guessed)
+        put_lanes(layout, GUESS, i, guessed)
+    for i in range(count):
+        row, layout[BEST, i] = int(layout[GUESS, i]), within
+        if row >= 0:
+            layout[BEST, i] = min(within, _apart_by(level.shapes[row], level.corners, layout, i))
     for row in found:
-        shape, nearer = level.shapes[row], 0
-        for i in range(padded(count)):
-            nearer += (
-                box_distance_squared(shape, layout[X, i], layout[Y, i]) < layout[BEST, i] * layout[BEST, i]
-            )
-        if nearer:
-            measure_distances(layout, count, shape, level.corners)
-            for i in range(padded(count)):
-                distance = layout[DISTANCE, i] if layout[DISTANCE, i] > shape.skin else 0.0
-                layout[BEST, i] = min(layout[BEST, i], distance if layout[SLOT, i] != shape.body else within)
+        shape, suspects = level.shapes[row], 0
+        for i in range(0, count, LANES):
+            best, guessed = lanes(layout, BEST, i), lanes(layout, GUESS, i)
+            others = (guessed != row) & (lanes(layout, SLOT, i) != shape.body)
+            nearer = box_distance_squared(shape, lanes(layout, X, i), lanes(layout, Y, i)) < best * best
+            suspects |= bits(nearer & others) << i
+        suspects &= (2 << (count - 1)) - 1
+        while suspects:
+            i, suspects = lowest_bit(suspects), suspects & (suspects - 1)
+            layout[BEST, i] = min(layout[BEST, i], _apart_by(shape, level.corners, layout, i))
 
 
 @inner

@@ -11,22 +11,41 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eqs.base.compiled.kernels import Kernel, compile_kernels, need
+from eqs.base.compiled.machine import (
+    LANES,
+    bits,
+    lanes,
+    lowest_bit,
+    prefetch,
+    put_lanes,
+    spread,
+    take_number,
+    where,
+)
 from eqs.base.compiled.needs import Need
-from eqs.base.compiled.source import STEPS, lowest_bit
+from eqs.base.compiled.source import STEPS
 
 __all__ = [
+    "LANES",
     "Bools",
     "Floats",
     "Ints",
     "Matrix",
     "Need",
     "Row",
+    "bits",
     "compile_kernels",
     "inner",
     "kernel",
+    "lanes",
     "lowest_bit",
     "need",
+    "prefetch",
+    "put_lanes",
+    "spread",
+    "take_number",
     "threaded_kernel",
+    "where",
 ]
 
 Function = TypeVar("Function", bound=Callable[..., Any])

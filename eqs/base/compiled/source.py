@@ -32,11 +32,6 @@ class Members(NamedTuple):
 Layout = Array | Members | type
 
 
-def lowest_bit(bits: int) -> int:
-    """The number of the lowest bit that is set. In a kernel, it is one instruction."""
-    return (bits & -bits).bit_length() - 1
-
-
 def layouts(function: FunctionType) -> tuple[Layout, ...]:
     hints = get_type_hints(function, include_extras=True)
     return tuple(_layout(hints[name]) for name in inspect.signature(function).parameters)

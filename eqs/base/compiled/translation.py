@@ -18,7 +18,15 @@ from numba.core.registry import cpu_target
 from numba.core.typing import signature
 from numba.extending import lower_builtin, type_callable
 
-from eqs.base.compiled.source import STEPS, Array, Layout, Members, layouts, lowest_bit, steps_of
+from eqs.base.compiled import lowering  # noqa: F401 - importing it declares what it holds
+from eqs.base.compiled.source import (
+    STEPS,
+    Array,
+    Layout,
+    Members,
+    layouts,
+    steps_of,
+)
 
 # Counting references (`_nrt`) would cost more than the geometry does.
 OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -117,11 +125,3 @@ def translated(function: FunctionType, given: tuple[Any, ...], kind: type = _Ste
     typing, target = cpu_target.typing_context, cpu_target.target_context
     library = kind(target.codegen(), function.__name__)
     return compiler.compile_extra(typing, target, function, arguments, None, flags, {}, library)
-
-
-def _count_trailing_zeros(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-    return builder.cttz(arguments[0], context.get_constant(types.boolean, False))
-
-
-type_callable(lowest_bit)(lambda _: lambda bits: signature(types.int64, types.int64))
-lower_builtin(lowest_bit, types.int64)(_count_trailing_zeros)
