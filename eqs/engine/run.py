@@ -1,6 +1,7 @@
 """A query's run for a batch of agents. Lone, batched, sliced and previewed runs are all this one."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from time import perf_counter
 from typing import Any
 
@@ -54,6 +55,18 @@ class Run(Manner):
     def sheet(self) -> Sheet | None:
         """That of the option in progress."""
         return next((attempt.sheet for attempt in reversed(self.attempts.values())), None)
+
+    def counts(self) -> list[int]:
+        """Make the first option's items, which `advance` then goes on with. Returns how many each agent has."""
+        sheet = spare_sheet(self._agents[0].world)
+        attempt = Attempt(self.plan, sheet, self)
+        try:
+            sheet.open(self.plan.first.program, self._agents, self._params)
+            attempt.prepare(None)
+        except BaseException:
+            attempt.undo()
+            raise
+        return [end - first for first, end in pairwise(sheet.tables.starts[: len(self._agents) + 1].tolist())]
 
     def advance(self, errors: Errors, most: int | None = None) -> bool:
         """With `most`, measure only that many of a lone agent's items. Returns whether it is finished.

@@ -6,13 +6,11 @@ from itertools import islice
 from time import perf_counter
 
 from eqs.base.callbacks import Errors
-from eqs.base.tables import starts_of
 from eqs.engine.attempt import WHOLE
 from eqs.engine.run import Run
 from eqs.engine.signature import Signature
 from eqs.navigation.allowance import STINT, Allowance, Unfinished, finish
 from eqs.navigation.trip import UNLIMITED
-from eqs.parts.batch import Batch
 from eqs.parts.params import Params
 from eqs.query import EnvQuery
 from eqs.scheduling.orders import Lane, RouteOrder
@@ -42,6 +40,7 @@ class Scheduler:
         self._paces: dict[Signature, Pace] = {}  # The last used last.
         self._errors: Errors = []
         self._searching = Allowance()  # What is left for the searches of this update's whole runs.
+        self._fitted = 8  # How many requests an item budget is expected to have room for.
         self._planned: list[RouteOrder] = []
         self._slow = Lane(self._planned)
         self._fast = Lane(self._planned, _SHORT_ROUTE, self._slow)
@@ -121,26 +120,43 @@ class Scheduler:
     def _serve_items(self, allowance: int) -> None:
         """A huge request gets what the others leave of the allowance, and at least half."""
         left = allowance // 2 if self._sliced else allowance
+        huge = max(HUGE, allowance)
+        taken, left, run = self._fitting(left, huge)
+        left = max(left, 0) + (allowance - allowance // 2 if self._sliced else 0)
+        for group in _by_query(taken):
+            self._answer(group, huge, run)
+            run = None
+        if self._sliced:
+            steps = max(len(next(iter(self._sliced)).query.plan.options[0].steps), 1)
+            for _ in range(math.ceil(max(left, SLICE) * steps / SLICE)):
+                self._slice(SLICE // steps + 1)
+
+    def _fitting(self, left: int, huge: int) -> tuple[list[Request], int, Run | None]:
+        """The oldest requests whose items fit, and at least one; what they leave; and maybe the first batch's run.
+
+        Items are counted by making them. Only the first batch can go on with those, as it may change the world.
+        """
         taken: list[Request] = []
-        waiting = iter(self._queue)
-        full = False
-        while not full and (chunk := list(islice(waiting, len(taken) + 2))):
-            counts = {
-                request: n
-                for group in _by_query(chunk)
-                for request, n in zip(group, _counts(group), strict=True)
-            }
+        first: list[Request] = []
+        waiting, size, full, run = iter(self._queue), self._fitted, False, None
+        while not full and (chunk := list(islice(waiting, max(size, 1)))):
+            counts: dict[Request, int] = {}
+            for group in _by_query(chunk):
+                if first:
+                    _give_up(_count(group, counts, None))
+                else:
+                    first, run = group, _count(group, counts, huge)
             for request in chunk:
                 if full := bool(taken) and counts[request] > left:
                     break
                 taken.append(request)
                 left -= counts[request]
-        left = max(left, 0) + (allowance - allowance // 2 if self._sliced else 0)
-        self._serve(taken, max(HUGE, allowance))
-        if self._sliced:
-            steps = max(len(next(iter(self._sliced)).query.plan.options[0].steps), 1)
-            for _ in range(math.ceil(max(left, SLICE) * steps / SLICE)):
-                self._slice(SLICE // steps + 1)
+            size, full = len(taken) - self._fitted + 1, full or left <= 0
+        self._fitted = len(taken) if full else max(self._fitted, len(taken))
+        if first == next(iter(_by_query(taken)), None):
+            return taken, left, run
+        _give_up(run)
+        return taken, left, None
 
     def _serve_until(self, began: float, seconds: float) -> None:
         """A huge request gets what the others leave of the time, and at least half."""
@@ -184,20 +200,19 @@ class Scheduler:
         if len(self._paces) > _KNOWN_QUERIES:
             del self._paces[next(iter(self._paces))]
 
-    def _answer(self, requests: list[Request], huge: int) -> None:
+    def _answer(self, requests: list[Request], huge: int, run: Run | None = None) -> None:
         """If a batch fails, or holds a huge request, it is halved until that request stands alone.
 
-        If its searches take too long, each of its requests begins again in slices.
+        If its searches take too long, each of its requests begins again in slices. A `run` has made their items.
         """
-        requests = [request for request in requests if request in self._queue]
+        waiting = [request for request in requests if request in self._queue]
+        run, requests = run if len(waiting) == len(requests) else None, waiting
         if not requests:
             return
-        allowance = Allowance(self._searching.effort, self._searching.deadline)
         try:
-            agents, params = [each.agent for each in requests], [each.params for each in requests]
-            run = Run(
-                requests[0].query, agents, params, huge=huge, allowance=allowance if huge < WHOLE else None
-            )
+            run = run or _run_for(requests, huge)
+            allowance = run.allowance or Allowance()
+            allowance.effort, allowance.deadline = self._searching.effort, self._searching.deadline
             done = run.advance(self._errors)
         except Unfinished:
             self._searching.effort = 0
@@ -255,13 +270,35 @@ def _by_query(requests: Iterable[Request]) -> Iterable[list[Request]]:
     return groups.values()
 
 
-def _counts(requests: list[Request]) -> list[int]:
-    """How many items each of one query's requests makes. One that makes none, or fails, counts as 1."""
-    batch = Batch([each.agent for each in requests], [each.params for each in requests])
+def _run_for(requests: list[Request], huge: int | None) -> Run:
+    """With no size that is `huge`, it is only a preview."""
+    query, agents, params = (
+        requests[0].query,
+        [each.agent for each in requests],
+        [each.params for each in requests],
+    )
+    if huge is None:
+        return Run(query, agents, params, preview=True)
+    return Run(query, agents, params, huge=huge, allowance=Allowance() if huge < WHOLE else None)
+
+
+def _count(requests: list[Request], counts: dict[Request, int], huge: int | None) -> Run | None:
+    """Note how many items each of one query's requests makes, and return the run that made them, unless it failed.
+
+    One that makes none, or fails, counts as 1.
+    """
     try:
-        starts = starts_of(requests[0].query.plan.options[0].generate(batch)[0], len(requests))
+        run = _run_for(requests, huge)
+        counts.update(zip(requests, (max(count, 1) for count in run.counts()), strict=True))
     except Exception:  # Serving the request will report it.
-        return [1] if len(requests) == 1 else [count for each in requests for count in _counts([each])]
-    finally:
-        batch.rewind()
-    return [max(int(count), 1) for count in starts[1:] - starts[:-1]]
+        counts.update(dict.fromkeys(requests, 1))
+        for request in requests if len(requests) > 1 else ():
+            _give_up(_count([request], counts, None))
+        return None
+    return run
+
+
+def _give_up(run: Run | None) -> None:
+    if run and run.sheet:
+        run.undo()
+        run.sheet.close()

@@ -2,6 +2,7 @@ import pytest
 
 from eqs import (
     Agent,
+    Anchor,
     Budget,
     Clearance,
     Distance,
@@ -12,6 +13,7 @@ from eqs import (
     LineOfSight,
     Measure,
     Param,
+    Places,
     Random,
     Score,
 )
@@ -49,6 +51,13 @@ def test_an_item_budget_serves_the_oldest_that_fit_and_always_one(agent):
     sizes = [(RING, 40), (other, 40), (RING, 30), (RING, 10), (other, 500), (RING, 100), (other, 1)]
     requests = [agent.world.request(query, agent, n=n) for query, n in sizes]
     assert updates_until_done(agent.world, requests) == [1, 1, 2, 2, 3, 4, 5]
+
+
+def test_an_item_budget_makes_the_items_once_when_all_fit(agent):
+    agent.world.budget, calls = Budget(items=100), []
+    query = EnvQuery(Places(Anchor.each(lambda agent: calls.append(agent) or [(1, 0), (2, 0)])))
+    requests = [agent.world.request(query, agent) for _ in range(3)]
+    assert (updates_until_done(agent.world, requests), len(calls)) == ([1] * 3, 3)
 
 
 def test_however_small_the_time_budget_one_request_is_served(agent):
