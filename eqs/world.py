@@ -14,7 +14,7 @@ from eqs.base.compiled import Matrix, Need, need
 from eqs.base.tolerance import somewhere
 from eqs.engine.recheck import LastPick
 from eqs.engine.result import Result
-from eqs.engine.sheet import Sheet
+from eqs.engine.room import Room
 from eqs.engine.stats import Stats
 from eqs.geometry.geometry import Geometry, ShapeFilter
 from eqs.geometry.physics import Physics
@@ -69,7 +69,7 @@ class World:
         self.perception = Perception(self.geometry, self.paths, self.roster)
         self.last_picks: dict[Thing, dict[Hashable, LastPick]] = {}
         self.stats = Stats()
-        self.sheets: list[Sheet] = []  # Those that no run is using.
+        self.rooms: list[Room] = []  # Those that no run is using.
         self.observers = Listeners()
         self.before_run = Listeners()  # Called with the query, the agents and their params.
         self.after_update = Listeners()
@@ -366,7 +366,7 @@ class World:
         self.observers.add(method)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "sheets": []}
+        return {**vars(self), "rooms": []}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         need(Need.WORLD)

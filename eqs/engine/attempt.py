@@ -10,6 +10,7 @@ from eqs.base import checks
 from eqs.base.compiled import Ints
 from eqs.base.tables import MOST_PER_AGENT, refuse_excess
 from eqs.engine.best_first import BestFirst
+from eqs.engine.executor import execute
 from eqs.engine.picking import choose, claimed
 from eqs.engine.plan import FIRST_ROUND, OptionPlan, Plan
 from eqs.engine.recheck import LastPick, confirm, frozen, with_last_picks
@@ -66,7 +67,7 @@ class Attempt:
 
     def prepare(self, seeds: Ints | None) -> None:
         """Complete the sheet's items. The `seeds` are those that an earlier option drew."""
-        sheet, manner, plan = self.sheet, self._manner, self.sheet.program.plan
+        sheet, manner, plan = self.sheet, self._manner, self.sheet.plan
         if manner.allowance:
             sheet.batch.allowance = manner.allowance
         if (
@@ -91,7 +92,7 @@ class Attempt:
 
     def advance(self) -> list[Record]:
         """Measure, pick and record. Empty if it has to pause."""
-        sheet, plan, memos = self.sheet, self.sheet.program.plan, None
+        sheet, plan, memos = self.sheet, self.sheet.plan, None
         if not self._made and self._execute():
             if not plan.plain or self._whole.remembers or self._manner.most or self._best_first:
                 memos = list(map(self._pick, range(len(sheet.agents))))
@@ -100,12 +101,12 @@ class Attempt:
 
     def finish(self, results: Sequence[Result]) -> bool:
         """Let the run take effect, once the later options have answered too. A preview takes none, and gives False."""
-        self._manner.attempts.pop(self.sheet.program.plan, None)
+        self._manner.attempts.pop(self.sheet.plan, None)
         if self._manner.preview:
             self.undo()
             self.sheet.close()
             return False
-        if self._whole.remembers and not self.sheet.program.plan.number:
+        if self._whole.remembers and not self.sheet.plan.number:
             for result in results:
                 self._remember(result.record)
         return True
@@ -123,14 +124,14 @@ class Attempt:
         return last if last and last.answers(self._whole, option, params and frozen(params)) else None
 
     def _execute(self) -> bool:
-        sheet, manner, plan = self.sheet, self._manner, self.sheet.program.plan
+        sheet, manner, plan = self.sheet, self._manner, self.sheet.plan
         if most := manner.most:  # Slices cannot afford a sort, nor trust a leader found frames ago.
             last_pick = self._last_picks[0] if self._last_picks else -1
-            return sheet.advance(most) and confirm(sheet, self._origins, last_pick, most)
+            return execute(sheet, most) and confirm(sheet, self._origins, last_pick, most)
         if sheet.largest > manner.huge:
             return False
         if not plan.costly or sheet.largest <= FIRST_ROUND or manner.preview:
-            return sheet.advance()
+            return execute(sheet)
         self._best_first = BestFirst(sheet, self._last_picks)
         for owner in range(len(sheet.agents)) if plan.option.claim_radius is not None else ():
             self._best_first.bar(owner, claimed(sheet, owner))
@@ -140,7 +141,7 @@ class Attempt:
     def _pick(self, owner: int) -> Memo:
         """A claim is made at once, so that later agents respect it."""
         sheet, key = self.sheet, self._whole.key
-        radius, claims = sheet.program.plan.option.claim_radius, sheet.world.claims
+        radius, claims = sheet.plan.option.claim_radius, sheet.world.claims
         agent, last_pick = sheet.agents[owner], self._last_picks[owner] if self._last_picks else -1
         barred, claim = {} if radius is None else claimed(sheet, owner), None
         if self._best_first and owner and radius is not None:  # The earlier agents' claims have changed.
@@ -149,7 +150,7 @@ class Attempt:
         picks = choose(sheet, owner, last_pick, barred)
         if self._whole.remembers and not self._manner.preview:
             if picks and radius is not None:
-                x, y, _, _, _, note, _ = sheet.items.item(sheet.tables.starts.item(owner) + picks[0])
+                x, y, _, _, _, note, _ = sheet.items.item(sheet.room.tables.starts.item(owner) + picks[0])
                 radius = number(checks.not_negative, radius, sheet.params[owner])
                 thing = thing_of(sheet.notes[owner] if sheet.notes else [agent], note)
                 claim = Claim(agent, key, (x, y), radius, thing, note >= BELIEVED)
@@ -173,7 +174,7 @@ class Attempt:
 
 def _holders(sheet: Sheet, owner: int, barred: dict[int, Thing]) -> dict[int, Thing]:
     """Leaves out the items that a filter dropped."""
-    cell, first = sheet.cells.item, sheet.tables.starts.item(owner)
+    cell, first = sheet.cells.item, sheet.room.tables.starts.item(owner)
     return {
         row: holder
         for row, holder in barred.items()

@@ -8,6 +8,7 @@ import numpy as np
 from eqs.base.compiled import Bools, Floats, Ints, Matrix, kernel
 from eqs.base.tables import SPOT, SpotTable
 from eqs.base.tolerance import ALIKE
+from eqs.engine.executor import execute
 from eqs.engine.plan import FIRST_ROUND
 from eqs.engine.sheet import Sheet
 from eqs.engine.stretch import FATE, KEPT, SKIPPED, TOTAL
@@ -20,7 +21,7 @@ class BestFirst:
         self._sheet = sheet
         plan, items, cells = sheet.plan, sheet.items, sheet.cells
         sheet.queue(sheet.program.cheap, items)
-        sheet.advance()
+        execute(sheet)
         self._cheap = cells[:, TOTAL].copy()
         waiting = self._cheap == self._cheap
         cells[waiting, TOTAL], cells[waiting, FATE] = math.nan, SKIPPED
@@ -46,7 +47,7 @@ class BestFirst:
             sheet.items, sheet.cells, starts, *state, due := np.empty(starts[-1] - starts[0], SPOT)
         ):
             sheet.queue(sheet.program.costly, due[:count])
-            sheet.advance()
+            execute(sheet)
 
 
 @kernel

@@ -18,7 +18,7 @@ _NONE = np.empty(0, np.int64)
 
 def claimed(sheet: Sheet, owner: int) -> dict[int, Thing]:
     """The numbers of an agent's items that other agents' claims cover, with those agents."""
-    option, starts = sheet.plan.option, sheet.tables.starts
+    option, starts = sheet.plan.option, sheet.room.tables.starts
     if option.claim_radius is None:
         return {}
     items = sheet.items[starts.item(owner) : starts.item(owner + 1)]
@@ -31,9 +31,9 @@ def choose(sheet: Sheet, owner: int, last_pick: int, barred: dict[int, Thing]) -
     plan = sheet.plan
     option, params = plan.option, sheet.params[owner]
     margin = number(checks.reach, option.sticky_margin or 0.0, params) if last_pick >= 0 else 0.0
-    scores, out = sheet.work.values, np.fromiter(barred, np.int64) if barred else _NONE
+    scores, out = sheet.room.work.values, np.fromiter(barred, np.int64) if barred else _NONE
     first, end, best, keeps = _standings(
-        sheet.cells, sheet.tables.starts, owner, out, last_pick, margin, scores
+        sheet.cells, sheet.room.tables.starts, owner, out, last_pick, margin, scores
     )
     if plan.plain:
         return [last_pick] if keeps else [best] * (best >= 0)

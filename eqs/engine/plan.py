@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -18,7 +18,7 @@ from eqs.base.value import same, source, walk
 from eqs.engine.signature import Signature
 from eqs.engine.sources import Sources
 from eqs.engine.step import Step
-from eqs.engine.stretch import FIRST_STEP, stretches
+from eqs.engine.stretch import FIRST_STEP, Stretch, stretches
 from eqs.geometry.geometry import MANY
 from eqs.parts.anchors import Agent
 from eqs.parts.batch import Batch
@@ -90,23 +90,21 @@ class Option:
 class Program:
     """An option as compiled calls: its sources, and then all its steps; or the cheap ones, and the costly."""
 
-    def __init__(self, plan: OptionPlan, barred: Callable[[object], bool]) -> None:
-        """The anchors that are `barred`, or that a part looks up in Python, are left to Python: each is asked once."""
+    def __init__(self, plan: OptionPlan, sourced: bool = True) -> None:
+        """An anchor that a part looks up in Python is left to Python altogether, so that it is asked once."""
         self.plan = plan
         first, *others = generators = plan.option.generators
-        anchors = [step.instruction.anchor for step in plan.steps if step.instruction]
+        anchors = [step.instruction.anchor for step in plan.steps if step.instruction and sourced]
         in_python = [step.measure for step in plan.steps if not step.instruction and step.repeats is None]
-        for generator in (None if others else first, None):
-            left = (
-                *walk((*in_python, *(() if generator else generators))),
-                *filter(barred, walk((first, *anchors))),
-            )
-            self.sources = Sources(generator, anchors, [part for part in left if part is not Agent])
+        for generator in (first if sourced and not others else None, None):
+            barred = walk((*in_python, *(() if generator else generators)))
+            self.sources = Sources(generator, anchors, [part for part in barred if part is not Agent])
             if self.sources.generator:
                 break
         self.shape = plan.columns, len(self.sources.table)
         """Of a row of the sheet, and of an agent's spans."""
         cheap = [step for step in plan.steps if step not in plan.costly]
+        self.fused: Sequence[Stretch]
         self.fused, self.cheap, self.costly = (
             list(stretches(steps, self.sources)) for steps in (plan.steps, cheap, plan.costly)
         )
@@ -158,15 +156,15 @@ class OptionPlan:
         costly = [step for step in self.steps if one_leader and step.measure.cost >= Cost.HIGH]
         self.costly = costly
         """The costly steps, if they can be run best-first with no change to the pick."""
-        self.program = Program(self, lambda anchor: False)
+        self.program = Program(self)
         weights = [step.rule.weight for step in costly if isinstance(step.rule, Score)]
         self.headroom = 0.0 if product else math.fsum(weights)
         """The most that the costly steps can add to a total."""
 
     @cached_property
-    def without_params(self) -> Program:
-        """For a run in which a param is some anchor that only Python can read."""
-        return Program(self, lambda anchor: isinstance(anchor, Named))
+    def without_sources(self) -> Program:
+        """For a run with some anchor that only Python can read, such as a list that is passed for a param."""
+        return Program(self, sourced=False)
 
     def generate(self, batch: Batch) -> tuple[SpotTable, Ints | None]:
         """The items and, if there are several generators, the number of the one that made each."""

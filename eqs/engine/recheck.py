@@ -9,10 +9,11 @@ import numpy as np
 from eqs.base.checks import Point
 from eqs.base.compiled import Bools, Ints, Matrix, kernel
 from eqs.base.tables import SpotTable, first_row, from_rows, joined
+from eqs.engine.executor import execute
 from eqs.engine.picking import choose, claimed
 from eqs.engine.plan import OptionPlan, Plan
 from eqs.engine.record import Record
-from eqs.engine.sheet import Sheet, spare_sheet
+from eqs.engine.sheet import Sheet
 from eqs.engine.signature import Signature, fingerprint
 from eqs.engine.stretch import FATE, FIRST_STEP, KEPT, LAPSED, TOTAL, UNREACHED, Stretch
 from eqs.geometry.pairing import distance
@@ -151,15 +152,16 @@ def confirm(sheet: Sheet, origins: Ints | None, last_pick: int, most: int) -> bo
 
 def _recheck(plan: OptionPlan, batch: Batch, items: SpotTable, origins: Ints) -> Matrix:
     """The cells of items tried against their generators' conditions, and every filter but those on `Random`."""
-    sheet = spare_sheet(batch.world)
-    sheet.reopen(plan, batch, items)
+    sheet = Sheet(batch.world, plan.without_sources, batch.agents, batch.params, 0.0)
+    sheet.made_batch = batch
+    sheet.take(items)
     holds = _holds(plan, batch, items, origins)
     if not holds.all():
         sheet.queue(_NO_STEPS, items)
-        sheet.advance()
+        execute(sheet)
         sheet.cells[~holds, FATE], items = LAPSED, items.compress(holds)
     sheet.queue(plan.rechecked, items)
-    sheet.advance()
+    execute(sheet)
     cells = sheet.cells.copy()
     sheet.close()
     return cells

@@ -10,7 +10,8 @@ import numpy as np
 from eqs.base.compiled import Ints, Matrix
 from eqs.base.tables import SPOT, SpotTable, starts_of
 from eqs.engine.plan import OptionPlan
-from eqs.engine.sheet import MOST_KEPT, Sheet
+from eqs.engine.room import MOST_KEPT
+from eqs.engine.sheet import Sheet
 from eqs.engine.stretch import Stretch
 from eqs.parts.notes import BELIEVED, Picked, thing_of
 from eqs.parts.params import Params
@@ -104,7 +105,7 @@ def records(sheet: Sheet, origins: Ints | None = None, memos: Sequence[Memo] | N
     if (batch := sheet.made_batch) and batch.tables:
         anchors, tables = anchors + batch.anchors, batch.tables
     heading = new(Heading, (plan, anchors, sheet.seconds, items))
-    cells, places = sheet.work.cells[: items * plan.columns], sheet.tables.places[: sheet.places]
+    cells, places = sheet.room.work.cells[: items * plan.columns], sheet.room.tables.places[: sheet.places]
     if len(agents) == 1:
         own = (
             heading, agents[0], sheet.params[0], cells if items > MOST_KEPT else cells.tobytes(), origins,
@@ -122,7 +123,7 @@ def records(sheet: Sheet, origins: Ints | None = None, memos: Sequence[Memo] | N
         sheet.notes or zip(agents),
         _cut(places, sheet.place_starts, SPOT.itemsize),
         zip(*(_cut_table(table, len(agents)) for table in tables), strict=True) if tables else repeat(()),
-        map(_first_pick, memos) if memos else sheet.work.best[: len(agents)].tolist(),
+        map(_first_pick, memos) if memos else sheet.room.work.best[: len(agents)].tolist(),
         memos or repeat(NO_MEMO),
     )
     return list(map(new, repeat(Record), zip(*columns, strict=False)))

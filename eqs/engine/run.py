@@ -8,10 +8,11 @@ from typing import Any
 from eqs.base.callbacks import Errors, raise_first
 from eqs.base.compiled import Ints
 from eqs.engine.attempt import AT_ONCE, WHOLE, Attempt, Manner
+from eqs.engine.executor import execute
 from eqs.engine.plan import OptionPlan, Plan
 from eqs.engine.record import records
 from eqs.engine.result import Result
-from eqs.engine.sheet import Sheet, spare_sheet
+from eqs.engine.sheet import Sheet
 from eqs.navigation.allowance import Allowance, Unfinished
 from eqs.parts.batch import catch_up
 from eqs.parts.params import Params, param_value
@@ -58,15 +59,14 @@ class Run(Manner):
 
     def counts(self) -> list[int]:
         """Make the first option's items, which `advance` then goes on with. Returns how many each agent has."""
-        sheet = spare_sheet(self._agents[0].world)
+        sheet = Sheet(self._agents[0].world, self.plan.first.program, self._agents, self._params, 0.0)
         attempt = Attempt(self.plan, sheet, self)
         try:
-            sheet.open(self.plan.first.program, self._agents, self._params)
             attempt.prepare(None)
         except BaseException:
             attempt.undo()
             raise
-        return [end - first for first, end in pairwise(sheet.tables.starts[: len(self._agents) + 1].tolist())]
+        return [end - first for first, end in pairwise(sheet.starts.tolist())]
 
     def advance(self, errors: Errors, most: int | None = None) -> bool:
         """With `most`, measure only that many of a lone agent's items. Returns whether it is finished.
@@ -117,18 +117,17 @@ def _answer(
     seeds: Ints | None = None,
 ) -> list[Result]:
     """Execute an option and record it, and then the later ones for those that found nothing. Empty if it paused."""
-    attempt = run.attempts.get(plan) if run else None
-    sheet = attempt.sheet if attempt else spare_sheet(world)
-    began = sheet.clock = perf_counter()
+    began, attempt = perf_counter(), run.attempts.get(plan) if run else None
+    sheet = attempt.sheet if attempt else Sheet(world, plan.program, agents, params, began)
     try:
-        if not attempt:
-            sheet.open(plan.program, agents, params)
-            if run or sheet.largest >= sheet.program.most_at_once:
-                attempt = Attempt(query.plan, sheet, run or AT_ONCE)
-                attempt.prepare(seeds)
+        if attempt:
+            sheet.clock = began
+        elif run or sheet.largest >= sheet.program.most_at_once:
+            attempt = Attempt(query.plan, sheet, run or AT_ONCE)
+            attempt.prepare(seeds)
+        else:
+            execute(sheet)
         results = []
-        if not attempt:
-            sheet.advance()
         for record in attempt.advance() if attempt else records(sheet):
             results.append(Result(query, record))
         seconds = perf_counter() - began
@@ -144,7 +143,7 @@ def _answer(
     stats.seconds += seconds
     stats.items += len(sheet.items)
     for step in plan.dropping:
-        if count := sheet.work.dropped.item(step.number):
+        if count := sheet.room.work.dropped.item(step.number):
             stats.dropped[step.label] += count
     sheet.close()
     return results

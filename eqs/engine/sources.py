@@ -4,7 +4,7 @@ Only anchors and generators that have a `Source` are made here, by the same inne
 """
 
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import repeat
 from operator import is_
 from typing import Annotated, Any, NamedTuple
@@ -31,7 +31,7 @@ from eqs.things.thing import SenseKind, Thing
 MOST_SOURCES = 4
 """Anchors. Any more are Python's to look up."""
 POINTS, THINGS, SHORT, UNREAD = range(4)
-"""What the kernel made: only points; things or percepts too; too little, for lack of room or of a param."""
+"""What the kernel made: only points; things or percepts too; too little, for lack of room, a param or a sense."""
 _NONE = -1
 _A_THING = -1.2345e308  # In place of a param's x; its y is then the slot.
 _WRITE_PAIR: Any = struct.Struct("2d").pack_into
@@ -55,6 +55,8 @@ class Sources:
         """The `barred` parts are left to Python."""
         self.anchors: list[object] = []
         self.params: list[Any] = []
+        self.functions: list[tuple[object, Callable[[Thing], Any]]] = []
+        """The anchors that are made of one. Their answers are passed like params."""
         self.senses: list[SenseKind] = []
         """One kind, if anything is recalled."""
         self._barred = barred
@@ -74,6 +76,20 @@ class Sources:
     def number(self, anchor: object) -> int:
         """0 for one that the kernel does not make."""
         return next((number for number, each in enumerate(self.anchors, 1) if same(anchor, each)), 0)
+
+    def call_functions(
+        self, agents: Sequence[Thing], params: Sequence[Params], answers: dict[int, list[Any]]
+    ) -> list[dict[Any, Any]]:
+        """The params, with the `answers` of each function under its number."""
+        passed: list[dict[Any, Any]] = list(map(dict, params))
+        for number, (anchor, function) in enumerate(self.functions):
+            try:
+                values = answers[id(anchor)] = list(map(function, agents))
+            except Exception:  # It is asked again, and so raises, only if some item gets that far.
+                values = [None] * len(agents)
+            for each, value in zip(passed, values, strict=True):
+                each[number] = value
+        return passed
 
     def write_params(self, params: Sequence[Params], passed: Floats, world: Any) -> int:
         """Returns how many pairs part two agents' params; or -1 unless each is a pair or a thing of `world`."""
@@ -102,13 +118,14 @@ class Sources:
         room = not self.number(anchor) and len(self.anchors) < MOST_SOURCES
         if room and source and source.code != NEAR and (row := self._row(source)):
             self.anchors.append(anchor)
+            self.functions += [(anchor, source.function)] if source.function else []
             self._rows.append(row)
         return self.number(anchor)
 
     def _row(self, source: Source) -> tuple[float, ...] | None:
         number = len(self.params)
         if source.code == PASSED:
-            self.params.append(source.name)
+            self.params.append(len(self.functions) if source.function else source.name)
         elif source.code == STAMPED and not (number := self._add(source.anchor)):
             return None
         elif source.code == RECALLED:
@@ -227,7 +244,7 @@ def make_sources(
 ) -> tuple[int, int, int, int]:
     """Returns what it made, how many places and items there are, and the most items of one agent.
 
-    The first is -1 less the number of an agent that lacks a sense. `stride` parts two agents' params.
+    `stride` parts two agents' params.
     """
     generator, room = sources[len(sources) - 1], len(tables.items)
     places = items = most = near = 0
@@ -259,7 +276,7 @@ def make_sources(
                 generator, tables.slots[owner : owner + 1], scene, tables.known_items[items:], out
             )
         if places < 0 or count < 0:
-            return -1 - owner, 0, 0, 0
+            return UNREAD, 0, 0, 0
         while items + count < near and out[count].owner == owner:
             count += 1
         _number(out[:count], owner, places - first, generator.code == RECALLED)

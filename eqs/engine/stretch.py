@@ -24,7 +24,8 @@ from eqs.parts.anchors import Agent
 from eqs.parts.instructions import FITS, NEAREST_SHAPE, SEES, Instruction
 from eqs.parts.picks import best_row
 from eqs.parts.rules import HIGHER, RULE, Rules, merit_range, passes, rule_of, share_of
-from eqs.things.members import MemberTable, shift, to_middle
+from eqs.things.members import MEMBER, MemberTable, shift, to_middle
+from eqs.things.roster import NO_SLOTS
 
 X, Y, NOTE, TOTAL, FATE, FIRST_STEP = range(6)
 """The columns. A total is NaN once the item is out. A step's column holds its measure's numbers."""
@@ -58,14 +59,8 @@ Ops = Annotated[NDArray[Any], _OP]
 Places = tuple[SpotTable, SpotTable, SpotTable]
 Given = tuple[Floats, Floats, Rules, Places, Probe]
 """From Python: a step's numbers, their shares by its curve and its rules; anchors' places; and the shapes to fit."""
-_NO_PLACES = np.empty(0, SPOT)
-_NOTHING_GIVEN = (
-    np.empty(0),
-    np.empty(0),
-    np.empty(0, RULE),
-    (_NO_PLACES, _NO_PLACES, _NO_PLACES),
-    probe_for_all(()),
-)
+_NO_PLACES, _NO_PROBE = np.empty(0, SPOT), probe_for_all(())
+_NOTHING_GIVEN = np.empty(0), np.empty(0), np.empty(0, RULE), (_NO_PLACES, _NO_PLACES, _NO_PLACES), _NO_PROBE
 
 
 class Work(NamedTuple):
@@ -88,24 +83,10 @@ class Work(NamedTuple):
 class Stretch:
     """Steps in a row. Python may give the numbers of one, if no step before it here drops items."""
 
-    __slots__ = (
-        "anchors",
-        "asks",
-        "drops",
-        "fits",
-        "given",
-        "nothing_given",
-        "probed",
-        "searches",
-        "sees",
-        "steps",
-        "table",
-    )
-
     def __init__(self) -> None:
         self.steps: list[Step] = []
         self.table: tuple[Ops, Rules] = np.empty(0, _OP), np.empty(0, RULE)
-        self.drops = self.fits = self.sees = self.searches = False
+        self.drops = self.fits = self.searches = False
         self.asks = False
         """Whether it needs Python: for the numbers of the step `given`, for `anchors`, or for the shapes `probed`."""
         self.given: Step | None = None
@@ -135,7 +116,7 @@ class Stretch:
             elif told.probe:
                 self.nothing_given = *_NOTHING_GIVEN[:-1], told.probe
             self.searches |= told.code >= FITS
-            self.fits, self.sees = self.fits or told.code == FITS, self.sees or told.code == SEES
+            self.fits |= told.code == FITS
         self.steps.append(step)
         self.drops |= step.drops
         row = *op, step.drops, step.most, told.amount if told else 0.0
@@ -229,6 +210,11 @@ Made = tuple[Ints, Ints, Ints, SpotTable, SpotTable]
 Scene = tuple[Level, Blocking, Blocking, Ints, MemberTable, Matrix, float, bool]
 """The shapes, the filters for sight and solids, the gaits' masks, the things and their poses, how deep a body
 sinks, and whether agents stand on points, and so are looked at above them."""
+_NO_FILTER, _NO_MATRIX = Blocking(0, 0, 0, 0, 0), np.empty((0, 0))
+_NO_LEVEL = Level(_NO_PROBE.shapes, _NO_PROBE.corners, np.empty(0), _NO_MATRIX, _NO_MATRIX)
+NO_SCENE: Scene = _NO_LEVEL, _NO_FILTER, _NO_FILTER, NO_SLOTS, np.empty(0, MEMBER), _NO_MATRIX, 0.0, False
+NO_SCRATCH: Scratch = NO_SLOTS, _NO_MATRIX, _NO_PROBE
+"""Both are for a stretch that searches no shapes."""
 
 
 @kernel

@@ -172,7 +172,11 @@ class _Each(_BuiltIn):
         self.fn = checks.function("fn", fn)
 
     def _make(self, batch: Batch) -> SpotTable:
-        return batch.spots(map(self.fn, batch.agents), "what Anchor.each's function returns").table
+        answers = batch.answers.get(id(self)) or map(self.fn, batch.agents)
+        return batch.spots(answers, "what Anchor.each's function returns").table
+
+    def _source(self) -> Source:
+        return Source(PASSED, function=self.fn)
 
     def __repr__(self) -> str:
         return f"Anchor.each({source(self.fn)})"

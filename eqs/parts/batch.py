@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain, compress, pairwise
 from numbers import Real
 from operator import attrgetter, not_
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -25,6 +26,7 @@ from eqs.navigation.allowance import Allowance
 from eqs.parts.instructions import EVERYTHING, PERCEIVED, POSES, Source
 from eqs.parts.notes import BELIEVED, Beliefs, Notes, Picked, number_notes, thing_of
 from eqs.parts.params import Params, binding, given, param_value, unknowns
+from eqs.senses.tables import Rows
 from eqs.things.roster import NO_SLOTS
 from eqs.things.thing import TOLD, Percept, SenseKind, Thing, check_member
 
@@ -50,10 +52,13 @@ class Batch:
         params: What each one's caller passed.
     """
 
-    __slots__ = (
-        *("world", "agents", "params", "notes", "beliefs", "anchors", "tables", "allowance"),
-        *("_slots", "_here", "_located", "_seeds", "_drawn"),
-    )
+    allowance: Allowance | None = None  # For searches, if the run is queued.
+    answers: Mapping[int, list[Any]] = MappingProxyType(
+        {}
+    )  # Of the anchors' functions that were called already.
+    _slots: Ints | None = None
+    _here: SpotTable | None = None
+    _seeds: Ints | None = None
 
     def __init__(
         self, agents: Sequence[Thing], params: Sequence[Params], notes: list[Notes] | None = None
@@ -64,11 +69,7 @@ class Batch:
         self.beliefs = Beliefs()
         self.anchors: list[object] = []  # Those that the run has looked up, with their tables.
         self.tables: list[SpotTable] = []
-        self.allowance: Allowance | None = None  # For searches, if the run is queued.
         self._located: dict[Hashable, SpotTable] = {}
-        self._slots: Ints | None = None
-        self._here: SpotTable | None = None
-        self._seeds: Ints | None = None
         self._drawn: list[tuple[Thing, int]] = []  # Where each stream was before a draw.
 
     @property
@@ -94,9 +95,8 @@ class Batch:
     def here(self, table: SpotTable) -> None:
         self._here = table
 
-    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
-        for name, value in state[1].items():
-            setattr(self, name, value)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
         # The ids among its keys are those of the originals.
         known = zip(self._located, self.anchors, self.tables, strict=True)
         self._located = {id(anchor) if type(key) is int else key: table for key, anchor, table in known}
@@ -159,8 +159,13 @@ class Batch:
         """The table of the agents' percepts, chosen by `sense`, `active` and `hostile` as in `thing.percepts`."""
         memory = self.world.perception.memory
         rows, table = memory.recall_places(self.slots, sense, active, hostile)
-        self.beliefs.keep(self.agents, noted(self, table, BELIEVED), rows, memory.now)
+        self.keep_percepts(noted(self, table, BELIEVED), rows)
         return table
+
+    def keep_percepts(self, spots: SpotTable, rows: Rows) -> None:
+        """The agents' percepts as `spots`, and the same as memory gave them, in as many `rows` or more."""
+        now = self.world.perception.memory.now
+        self.beliefs.append((self.agents, spots.tobytes(), rows[: len(spots)].tobytes(), now))
 
     def percept(self, owner: int, note: int) -> Percept | None:
         """What the row of an `owner` with that `note` was made from, if that was a percept."""

@@ -46,6 +46,8 @@ class Source(NamedTuple):
     pattern: Matrix | None = None
     turned: bool = False
     radius: float = 0.0
+    function: Callable[[Any], Any] | None = None
+    """Of the agent, in place of a param."""
 
 
 T = TypeVar("T")

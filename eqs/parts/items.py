@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
-from itertools import repeat
+from itertools import count, repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -21,16 +21,24 @@ if TYPE_CHECKING:
     from eqs.world import World
 
 
-class Item(NamedTuple):
+class _Fields(NamedTuple):
+    thing: Thing | None
+    row: int
+    columns: _Columns
+
+
+class Item(tuple[Any, ...]):
     """What the function of `Measure.each` is given. Made by the library, which works out only what is read.
 
     Attributes:
         thing: None for a point.
     """
 
-    thing: Thing | None
-    row: int
-    columns: _Columns
+    __slots__ = ()
+    # A named tuple's fields without its constructor, which is written in Python.
+    thing: Thing | None = _Fields.thing
+    row: int = _Fields.row
+    columns: _Columns = _Fields.columns
 
     @property
     def position(self) -> Point:
@@ -129,5 +137,5 @@ class Items(Spots):
         return self.batch.params[self.table["owner"][0] if len(self) else 0]
 
     def __iter__(self) -> Iterator[Item]:
-        fields = zip(self.things, range(len(self.table)), repeat(_Columns(self.batch, self.table)))
-        return map(tuple.__new__, repeat(Item), fields)  # As `Item._make` does, less a call for each.
+        things = self._things or self.things
+        return map(Item, zip(things, count(), repeat(_Columns(self.batch, self.table))))

@@ -11,7 +11,7 @@ import numpy as np
 from eqs.base.checks import Point
 from eqs.base.compiled import Ints, kernel
 from eqs.base.tables import SPOT, SpotTable
-from eqs.senses.tables import ROW, Rows
+from eqs.senses.tables import ROW
 from eqs.things.thing import Percept, Thing
 
 Notes = list[Thing | None]
@@ -38,30 +38,25 @@ class Picked:
     believed: bool = field(default=False, compare=False, repr=False)
 
 
-class Beliefs:
-    """The percepts behind a batch's rows, by each one's agent and its note. They are sorted out when one is read."""
+class Beliefs(list[tuple[Sequence[Thing], bytes, bytes, float]]):
+    """The percepts behind a batch's rows, by each one's agent and its note.
 
-    __slots__ = ("_found", "_unread")
+    Until one is read, it lists them as they came: some agents, their spots, memory's rows for those, and the time.
+    """
 
-    def __init__(self) -> None:
-        self._found: dict[tuple[Thing, int], Percept | tuple[Any, float]] = {}
-        self._unread: list[tuple[Sequence[Thing], bytes, bytes, float]] = []
+    _found: dict[tuple[Thing, int], Percept | tuple[Any, float]] | None = None
 
     def add(self, agent: Thing, note: int, percept: Percept) -> None:
+        self._found = self._found or {}
         self._found[agent, note] = percept
-
-    def keep(self, agents: Sequence[Thing], spots: SpotTable, rows: Rows, time: float) -> None:
-        """Some agents' percepts as spots, and the same row for row as memory gave them at that time."""
-        self._unread.append((agents, spots.tobytes(), rows[: len(spots)].tobytes(), time))
 
     def find(self, agent: Thing, note: int) -> Percept | tuple[Any, float]:
         """The percept, or its row and the time."""
-        while self._unread:
-            agents, spots, rows, time = self._unread.pop()
-            for spot, row in zip(
-                np.frombuffer(spots, SPOT).tolist(), np.frombuffer(rows, ROW).tolist(), strict=True
-            ):
-                _, _, _, owner, _, own_note, _ = spot
+        self._found = self._found or {}
+        while self:
+            agents, spots, rows, time = self.pop()
+            keys = np.frombuffer(spots, SPOT)[["owner", "note"]].tolist()
+            for (owner, own_note), row in zip(keys, np.frombuffer(rows, ROW).tolist(), strict=True):
                 self._found[agents[owner], own_note] = row, time
         return self._found[agent, note]
 

@@ -256,7 +256,7 @@ class Memory:
         while (count := recalling.recall(*asked, self._recalled)) > len(self._recalled):
             self._recalled = np.zeros(2 * count, ROW)
         if count < 0:
-            raise lacks(agent, sense)
+            raise _lacks(agent, sense)
         return self._recalled[:count]
 
     def recall_places(
@@ -269,7 +269,7 @@ class Memory:
             rows, spots = np.empty(room, ROW), np.empty(room, SPOT)
             count = recalling.recall_places(*asked, either(active), either(hostile), self.now, rows, spots)
             if count < 0:
-                raise lacks(self._roster.by_slot[agents.item(-1 - count)], sense)
+                raise _lacks(self._roster.by_slot[agents.item(-1 - count)], sense)
             if count <= room:
                 return rows[:count], spots[:count]
             room, self._usual = count, min(2 * count // len(agents), 128)
@@ -282,13 +282,13 @@ class Memory:
                 self.known, things, items, agents, wanted, either(active), self.now, out
             )
         ) >= 0:
-            raise lacks(self._roster.by_slot[lacking], sense)
+            raise _lacks(self._roster.by_slot[lacking], sense)
         return out
 
     def harms(self, items: SpotTable, agents: Ints) -> Floats:
         out, things = np.empty(len(items)), self._roster.members.things
         if (lacking := recalling.harms(self.known, things, items, agents, self.wanted(Hits), out)) >= 0:
-            raise lacks(self._roster.by_slot[lacking], Hits)
+            raise _lacks(self._roster.by_slot[lacking], Hits)
         return out
 
     def percept(self, row: tuple[Any, ...], thing: Thing | None, now: float) -> Percept:
@@ -359,6 +359,6 @@ def either(flag: bool | None) -> int:
     return EITHER if flag is None else 1 if flag else 0
 
 
-def lacks(agent: Thing, sense: SenseKind) -> ValueError:
+def _lacks(agent: Thing, sense: SenseKind) -> ValueError:
     name = getattr(sense, "__name__", "")
     return ValueError(f"{agent!r} has no {name} sense: add it with senses=[{name}(...)]")

@@ -4,6 +4,8 @@ Lanes are LLVM's vectors, which it fits to any processor. Left to find them in a
 or none, by rules that change with its version.
 """
 
+# mypy: allow-untyped-decorators
+
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -84,13 +86,11 @@ def _bits(builder: Any, flags: Any) -> Any:
     return builder.zext(builder.bitcast(flags, ir.IntType(machine.LANES)), ir.IntType(64))
 
 
-_ARITHMETIC = {
-    operator.add: ir.IRBuilder.fadd,
-    operator.sub: ir.IRBuilder.fsub,
-    operator.mul: ir.IRBuilder.fmul,
-}
-for _function, _build in {**_ARITHMETIC, min: _least, max: _most}.items():
-    _declare(_function, _NUMBERS, (_NUMBERS, _NUMBERS), _build)
+_declare(operator.add, _NUMBERS, (_NUMBERS, _NUMBERS), ir.IRBuilder.fadd)
+_declare(operator.sub, _NUMBERS, (_NUMBERS, _NUMBERS), ir.IRBuilder.fsub)
+_declare(operator.mul, _NUMBERS, (_NUMBERS, _NUMBERS), ir.IRBuilder.fmul)
+_declare(min, _NUMBERS, (_NUMBERS, _NUMBERS), _least)
+_declare(max, _NUMBERS, (_NUMBERS, _NUMBERS), _most)
 for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "ne": "!="}.items():
     _declare(getattr(operator, _name), _FLAGS, (_NUMBERS, _NUMBERS), _comparing(_sign))
 _declare(operator.and_, _FLAGS, (_FLAGS, _FLAGS), ir.IRBuilder.and_)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import abstractmethod
+from array import array
 from collections.abc import Callable
 from enum import IntEnum
 from numbers import Number
@@ -128,7 +129,6 @@ def _checked(measure: Measure, answer: Any, count: int) -> Floats:
 
 
 _NUMBERS = (float, int, np.bool_, Number)
-_PLAIN = {float, int, bool, type(None)}
 
 
 class _Batch(Measure, Value):
@@ -149,8 +149,12 @@ class _Batch(Measure, Value):
 class _Each(_Batch):
     def measure(self, items: Items) -> Floats:
         answers = list(map(self.fn, items))
-        if not _PLAIN.issuperset(map(type, answers)):
+        try:
+            return np.frombuffer(array("d", answers))
+        except TypeError:
             for answer in answers:
                 if answer is not None and not isinstance(answer, _NUMBERS):
-                    raise TypeError(f"{self!r} must return one number or None for an item, not {answer!r}")
-        return np.array(answers, np.float64)
+                    raise TypeError(
+                        f"{self!r} must return one number or None for an item, not {answer!r}"
+                    ) from None
+            return np.array(answers, np.float64)

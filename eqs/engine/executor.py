@@ -1,0 +1,130 @@
+"""Taking a sheet through its stretches: Python gives each what it asks for, and one compiled call does the rest."""
+
+import math
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from eqs.base.compiled import Floats
+from eqs.base.tables import SpotTable, copied
+from eqs.base.threads import together
+from eqs.engine.sheet import Sheet
+from eqs.engine.step import Step
+from eqs.engine.stretch import (
+    FIRST_STEP,
+    MOST_ANCHORS,
+    NO_SCENE,
+    NO_SCRATCH,
+    Given,
+    Stretch,
+    pack_kept,
+    run_stretch,
+)
+from eqs.parts.instructions import SEES, Instruction
+from eqs.parts.items import Items
+from eqs.parts.rules import Rules, Score
+from eqs.things.roster import NO_SLOTS
+
+_BEGUN = math.nan
+_SHARED = 4_000
+"""From this many items, threads share a stretch that searches the shapes."""
+
+
+def execute(sheet: Sheet, most: int | None = None) -> bool:
+    """Run the sheet's stretches. With `most`, measure only that many items, and return False if more remain."""
+    room, seconds = sheet.room, sheet.seconds
+    for stretch in sheet.stretches:
+        given: Any = stretch.nothing_given
+        if stretch.asks and len(sheet.alive):
+            if most is not None:
+                sheet.stretches = sheet.stretches[sheet.stretches.index(stretch) :]  # In case it pauses.
+            if not (given := _ask(sheet, stretch, most)):
+                return False
+            if most and stretch.given and stretch.given.repeats is None:
+                most = 0
+        if stretch.searches:
+            count, sheet.best = _search(sheet, stretch, given)
+        else:
+            count, sheet.best = run_stretch(
+                stretch.table, sheet.total, sheet.program.shape, len(sheet.agents), sheet.alive, room.made, given,
+                NO_SCENE, room.work, NO_SCRATCH, NO_SLOTS,
+            )  # fmt: skip
+        if stretch.drops:
+            sheet.alive = room.work.kept[:count]
+        began, sheet.clock, sheet.total = sheet.clock, perf_counter(), _BEGUN
+        seconds[stretch] = seconds.get(stretch, 0.0) + sheet.clock - began
+    sheet.stretches = ()
+    return True
+
+
+def _search(sheet: Sheet, stretch: Stretch, given: Given) -> tuple[int, int]:
+    """`run_stretch` among the world's shapes, on several threads if there are many items."""
+    world, work, agents = sheet.world, sheet.room.work, len(sheet.agents)
+    geometry, roster, shapes = world.geometry, world.roster, world.physics.shapes
+    if shapes.reshaped:
+        roster.measure()
+    scene = (
+        shapes.level, geometry.sight, geometry.solid, roster.masks, roster.members.things, shapes.poses,
+        geometry.sink if stretch.fits else 0.0, roster.has_middles and any(world.physics.gravity),
+    )  # fmt: skip
+    task = stretch.table, sheet.total, sheet.program.shape, agents, sheet.alive, sheet.room.made, given, scene
+    if agents == 1 or len(sheet.alive) < _SHARED:
+        return run_stretch(*task, work, geometry.scratch(), NO_SLOTS)
+    turns, scratches, works = np.zeros(1, np.int64), geometry.scratches(), [work]
+    for _ in scratches[1:]:
+        works.append(
+            work._replace(values=np.empty(sheet.largest), dropped=np.zeros(len(work.dropped), np.int64))
+        )
+    together(run_stretch, [(*task, *own, turns) for own in zip(works, scratches, strict=True)])
+    for each in works[1:]:
+        np.add(work.dropped, each.dropped, work.dropped)
+    return pack_kept(work, agents) if stretch.drops else 0, work.best.item(0)
+
+
+def _ask(sheet: Sheet, stretch: Stretch, most: int | None) -> Given | None:
+    """What Python gives a stretch; None if its numbers need another slice."""
+    step, alive, (values, shares, rules, places, probe) = stretch.given, sheet.alive, stretch.nothing_given
+    if step:
+        if step.repeats is not None:
+            values = sheet.cells[sheet.starts[alive["owner"]] + alive["index"], FIRST_STEP + step.repeats]
+        elif most is None:
+            values = step.numbers(
+                Items(sheet.batch, copied(alive), sheet.things if alive is sheet.items else None)
+            )
+        elif most and _measure_slice(sheet, step, most):
+            values = sheet.values
+        else:
+            sheet.seconds[stretch] = sheet.seconds.get(stretch, 0.0) + perf_counter() - sheet.clock
+            return None
+        rules = step.rules(sheet.params) if step.rows is None else step.rows
+        if step.curved:
+            shares = _shares(step, values, alive, rules)
+    if stretch.anchors:
+        looked_up = [_places(sheet, told) for told in stretch.anchors]
+        places = (*looked_up, *places)[:MOST_ANCHORS]  # type: ignore[assignment]
+    return values, shares, rules, places, stretch.probed(sheet.batch) if stretch.probed else probe
+
+
+def _measure_slice(sheet: Sheet, step: Step, most: int) -> bool:
+    """True once the step has all its numbers."""
+    if not sheet.measured:
+        sheet.values = np.empty(len(sheet.alive))
+    rows = slice(sheet.measured, sheet.measured + most)
+    sheet.values[rows] = step.numbers(Items(sheet.batch, copied(sheet.alive[rows])))
+    sheet.measured = rows.stop if rows.stop < len(sheet.alive) else 0
+    return not sheet.measured
+
+
+def _shares(step: Step, values: Floats, alive: SpotTable, rules: Rules) -> Floats:
+    assert isinstance(step.rule, Score)
+    shares = step.rule.shares(np.minimum(values, step.most), alive, rules)
+    if step.drops and shares.min() < 0:
+        raise ValueError(f"the curve of {step.rule!r} gave a number below 0, which a product cannot use")
+    return shares
+
+
+def _places(sheet: Sheet, told: Instruction) -> SpotTable:
+    if told.pooled:
+        return Items(sheet.batch, sheet.alive).places_for(told.anchor, told.combine)
+    return sheet.batch.eyes(told.anchor) if told.code == SEES else sheet.batch.table(told.anchor)
