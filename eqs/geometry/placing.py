@@ -1,6 +1,9 @@
 """Following the bodies: their shapes, their poses, and where those put the shapes' corners and boxes."""
 
 import math
+from typing import Any
+
+import numpy as np
 
 from eqs.base.compiled import Floats, Ints, Matrix, Row, inner, kernel
 from eqs.base.tolerance import rounding, somewhere
@@ -69,7 +72,7 @@ def classify(shapes: Shapes, local: Corners, rows: Ints, blocks: int, actor: boo
 
 
 @inner
-def _moved(poses: Matrix, placed: Matrix, slot: int) -> bool:
+def _moved(poses: Matrix, placed: Matrix, slot: Any) -> bool:
     moved: bool = (
         (poses[slot, X] != placed[slot, X])
         | (poses[slot, Y] != placed[slot, Y])
@@ -81,13 +84,16 @@ def _moved(poses: Matrix, placed: Matrix, slot: int) -> bool:
 @kernel
 def take_poses(floats: Floats, columns: Ints, slots: Ints, poses: Matrix) -> bool:
     """Take a pose for each of `slots` but -1. Returns whether any differs."""
-    changed = False
+    changed, each = False, len(columns)
+    at_x, at_y, at_angle, at_vx, at_vy = columns[X], columns[Y], columns[ANGLE], columns[VX], columns[VY]
     for i in range(len(slots)):
-        slot, at = slots[i], i * len(columns)
-        if slot >= 0:
-            for column in (X, Y, ANGLE, VX, VY):
-                changed |= poses[slot, column] != floats[at + columns[column]]
-                poses[slot, column] = floats[at + columns[column]]
+        if slots[i] >= 0:
+            pose, given = poses[slots[i]], floats[i * each :]
+            x, y, angle, vx, vy = given[at_x], given[at_y], given[at_angle], given[at_vx], given[at_vy]
+            changed |= (
+                (pose[X] != x) | (pose[Y] != y) | (pose[ANGLE] != angle) | (pose[VX] != vx) | (pose[VY] != vy)
+            )
+            pose[X], pose[Y], pose[ANGLE], pose[VX], pose[VY] = x, y, angle, vx, vy
     return changed
 
 
@@ -106,15 +112,26 @@ def wakes(poses: Matrix, placed: Matrix, still: Ints) -> bool:
 
 
 @inner
-def _fit_box(shape: Row, corners: Corners) -> None:
+def _put(shape: Row, local: Corners, corners: Corners, x: float, y: float, angle: float) -> None:
+    """Put a shape's own corners at a pose, and fit its box round them."""
+    cos, sin = (math.cos(angle), math.sin(angle)) if angle != 0 else (1.0, 0.0)
     x0 = y0 = math.inf
     x1 = y1 = -math.inf
-    for k in range(shape.first, shape.first + shape.count):
-        x0, y0 = min(x0, corners[k].x), min(y0, corners[k].y)
-        x1, y1 = max(x1, corners[k].x), max(y1, corners[k].y)
-    shape.skin = rounding(max(-x0, x1) + shape.radius, max(-y0, y1) + shape.radius)
-    margin = shape.radius + 2 * shape.skin
-    shape.x0, shape.y0, shape.x1, shape.y1 = x0 - margin, y0 - margin, x1 + margin, y1 + margin
+    for k in range(len(local)):
+        own_x, own_y, nx, ny, corner = local[k].x, local[k].y, local[k].nx, local[k].ny, corners[k]
+        at_x, at_y = x + (cos * own_x - sin * own_y), y + (sin * own_x + cos * own_y)
+        corner.x, corner.y, corner.length = at_x, at_y, local[k].length
+        corner.nx, corner.ny = cos * nx - sin * ny, sin * nx + cos * ny
+        x0, y0, x1, y1 = min(x0, at_x), min(y0, at_y), max(x1, at_x), max(y1, at_y)
+    skin = rounding(max(-x0, x1) + shape.radius, max(-y0, y1) + shape.radius)
+    margin = shape.radius + 2 * skin
+    shape.x0, shape.y0, shape.x1, shape.y1, shape.skin = (
+        x0 - margin,
+        y0 - margin,
+        x1 + margin,
+        y1 + margin,
+        skin,
+    )
 
 
 @kernel
@@ -132,25 +149,29 @@ def place(
     for row in rows:
         if row < 0:
             continue
-        shape = shapes[int(row)]
+        shape = shapes[np.uint64(row)]  # Unsigned, or the compiler would allow for counting from the end.
+        slot, first, end = np.uint64(shape.body), np.uint64(shape.first), np.uint64(shape.first + shape.count)
         if shape.kinematic:
-            flying = poses[shape.body, VX] != 0 or poses[shape.body, VY] != 0
-            if shape.bulk != (bulk := sizes[shape.body] if flying else math.inf):
+            flying = poses[slot, VX] != 0 or poses[slot, VY] != 0
+            if shape.bulk != (bulk := sizes[slot] if flying else math.inf):
                 shape.bulk, shape.stamp = bulk, revision
-        if shape.stamp != revision and not _moved(poses, placed, shape.body):
+        if shape.stamp != revision and not _moved(poses, placed, slot):
             continue
         shape.stamp = revision
-        x, y, angle = poses[shape.body, X], poses[shape.body, Y], poses[shape.body, ANGLE]
-        if not somewhere(x, y):
+        if somewhere(poses[slot, X], poses[slot, Y]):
+            _put(
+                shape,
+                local[first:end],
+                corners[first:end],
+                poses[slot, X],
+                poses[slot, Y],
+                poses[slot, ANGLE],
+            )
+        else:
             _empty(shape)
-            continue
-        cos, sin = (math.cos(angle), math.sin(angle)) if angle != 0 else (1.0, 0.0)
-        for k in range(shape.first, shape.first + shape.count):
-            own, corner = local[k], corners[k]
-            corner.x, corner.y = x + (cos * own.x - sin * own.y), y + (sin * own.x + cos * own.y)
-            corner.nx, corner.ny = cos * own.nx - sin * own.ny, sin * own.nx + cos * own.ny
-            corner.length = own.length
-        _fit_box(shape, corners)
-    for slot in range(len(placed)):
-        for column in (X, Y, ANGLE):
-            placed[slot, column] = poses[slot, column]
+    for each in range(len(placed)):
+        placed[each, X], placed[each, Y], placed[each, ANGLE] = (
+            poses[each, X],
+            poses[each, Y],
+            poses[each, ANGLE],
+        )
