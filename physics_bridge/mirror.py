@@ -120,6 +120,7 @@ class Mirror:
         for body, tracked in self._outside.items():  # No journal hears of their shapes.
             if (outline := _solid_cores(body)) != tracked.outside:
                 tracked.outside = outline
+                self.shapes.edits += 1
                 self.shapes.classify(tracked, _MOTIONS[body.body_type])
 
     def follow(self) -> bool:

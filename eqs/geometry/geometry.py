@@ -17,10 +17,11 @@ from eqs.base.tables import MOST_PER_AGENT, SPOT, SpotTable, moved, refuse_exces
 from eqs.base.threads import THREADS, together
 from eqs.geometry import floors, overlaps, rays
 from eqs.geometry.bitsets import BITS, LAYOUT
-from eqs.geometry.cores import Core, build_probe, probe_for_all, turned
+from eqs.geometry.cores import Core, build_probe, probe_for_all
 from eqs.geometry.cover_candidates import CoverSizes, cover_candidates
 from eqs.geometry.physics import Physics
-from eqs.geometry.tables import ANGLE, Blocking, Probe, Scratch, passes_filter, signed
+from eqs.geometry.probes import OwnShapes
+from eqs.geometry.tables import Blocking, Probe, Scratch, passes_filter, signed
 
 Purpose = Literal["sight", "solid"]
 ShapeFilter = tuple[int, int, int]
@@ -54,6 +55,7 @@ class Geometry:
         self._spares: list[tuple[Matrix, Probe]] = []
         self._colliding: dict[object, tuple[Core, ...]] = {}
         self._edits = -1
+        self._own_shapes = OwnShapes()
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_edits": -1}  # A copy of the space counts anew.
@@ -98,16 +100,7 @@ class Geometry:
 
     def own_shapes(self, agent_slots: Ints) -> Probe:
         """Each agent's `colliding` shapes, turned as its body is."""
-        shapes = self.physics.shapes
-        kinds: dict[tuple[Core, ...], int] = {}
-        by_agent = []
-        for slot in agent_slots.tolist():
-            angle = shapes.poses.item(slot, ANGLE)
-            outline = self.colliding(slot) if math.isfinite(angle) and slot in shapes.bodies else ()
-            if angle:
-                outline = tuple(turned(core, angle) for core in outline)
-            by_agent.append(kinds.setdefault(outline, len(kinds)))
-        return probe_for_all(*kinds) if len(kinds) == 1 else build_probe(list(kinds), by_agent)
+        return self._own_shapes.probe(self.physics.shapes, agent_slots, self.colliding)
 
     def fits(
         self, items: SpotTable, agent_slots: Ints, probe: Probe, blocking: Blocking, masks: Ints = _NO_MASKS

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from eqs.base.compiled import Floats, Ints, Matrix, Row, inner, kernel
+from eqs.base.compiled import Floats, Ints, Matrix, Row, inner, kernel, prefetch
 from eqs.base.tolerance import rounding, somewhere
 from eqs.geometry.cores import convex_hull, write_corners
 from eqs.geometry.tables import ANGLE, VX, VY, Corners, Shapes, X, Y
@@ -15,6 +15,8 @@ NEVER, BY_SIZE, WHILE_STILL, ALWAYS = range(4)
 
 ROW, FIRST, COUNT, BODY, GROUP, CATEGORIES, MASK, ONE_WAY = range(8)
 """The integer fields of a new shape, as `write_shapes` reads them from `numbers`."""
+
+_AHEAD = 6
 
 
 @inner
@@ -112,7 +114,7 @@ def wakes(poses: Matrix, placed: Matrix, still: Ints) -> bool:
 
 
 @inner
-def _put(shape: Row, local: Corners, corners: Corners, x: float, y: float, angle: float) -> None:
+def put(shape: Row, local: Corners, corners: Corners, x: float, y: float, angle: float) -> None:
     """Put a shape's own corners at a pose, and fit its box round them."""
     cos, sin = (math.cos(angle), math.sin(angle)) if angle != 0 else (1.0, 0.0)
     x0 = y0 = math.inf
@@ -146,10 +148,19 @@ def place(
     revision: int,
 ) -> None:
     """Put those of the rows that are new, or whose bodies moved, where their bodies are."""
-    for row in rows:
-        if row < 0:
+    for i in range(len(rows)):
+        if i + 2 * _AHEAD < len(
+            rows
+        ):  # The rows come in the tree's order, which the processor cannot foresee.
+            coming = shapes[int(max(rows[i + _AHEAD], 0))].first
+            prefetch(shapes, int(rows[i + 2 * _AHEAD]))
+            prefetch(shapes, int(rows[i + 2 * _AHEAD]) + 1)
+            for k in range(4):
+                prefetch(local, coming + k)
+                prefetch(corners, coming + k)
+        if rows[i] < 0:
             continue
-        shape = shapes[np.uint64(row)]  # Unsigned, or the compiler would allow for counting from the end.
+        shape = shapes[np.uint64(rows[i])]  # Unsigned, or the compiler would allow for counting from the end.
         slot, first, end = np.uint64(shape.body), np.uint64(shape.first), np.uint64(shape.first + shape.count)
         if shape.kinematic:
             flying = poses[slot, VX] != 0 or poses[slot, VY] != 0
@@ -159,7 +170,7 @@ def place(
             continue
         shape.stamp = revision
         if somewhere(poses[slot, X], poses[slot, Y]):
-            _put(
+            put(
                 shape,
                 local[first:end],
                 corners[first:end],

@@ -7,9 +7,9 @@ from abc import abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain, compress, pairwise
+from itertools import chain, pairwise
 from numbers import Real
-from operator import attrgetter, not_
+from operator import attrgetter
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -298,9 +298,9 @@ def catch_up(agents: Sequence[Thing], poses: int) -> World:
 
 
 def check_has_shapes(batch: Batch, remedy: str) -> None:
-    sizes = batch.world.physics.shapes.sizes.take(batch.slots).tolist()
-    for agent in compress(batch.agents, map(not_, sizes)):
-        if not agent.removed and not agent.size:
+    sizes = batch.world.physics.shapes.sizes
+    for agent in batch.agents:
+        if not sizes.item(agent.slot) and not agent.removed and not agent.size:
             raise ValueError(f"{remedy}, as the agent {agent!r} has no solid shape of its own")
 
 
