@@ -30,8 +30,6 @@ _PACK = struct.Struct("dddiiii").pack
 MOST_PER_AGENT = 1_000_000
 MOST_PER_BATCH = 20_000_000
 
-_WHOLE_ROW = np.dtype((np.void, SPOT.itemsize))  # numpy copies these far faster than named columns.
-
 
 def refuse_excess(source: object, per_agent: float | np.integer, per_batch: float | np.integer = 0) -> None:
     """Called with the counts, before the memory is spent."""
@@ -61,7 +59,8 @@ def positions(table: SpotTable) -> Matrix:
 
 
 def copied(table: SpotTable) -> SpotTable:
-    return frombuffer(bytearray(table.tobytes()), SPOT)
+    """numpy would copy column by column. It is also slow to lend out a table, which counts for a short one."""
+    return frombuffer(bytearray(table.tobytes() if len(table) < 256 else table.data), SPOT)
 
 
 def moved(table: SpotTable, dx: float | Floats, dy: float | Floats) -> SpotTable:

@@ -218,7 +218,7 @@ def _make_places(
         for place in out[:count]:
             place.index = number
         if not number and not count:  # It is nowhere, but its first note is still itself.
-            out[0].slot, out[0].note, out[0].index, count = agent[0], 0, _NONE, 1
+            out[0].owner, out[0].slot, out[0].note, out[0].index, count = owner, agent[0], 0, _NONE, 1
         end += count
     tables.spans[(owner + 1) * len(sources)] = end
     return end

@@ -2,8 +2,10 @@
 
 import gc
 import math
+import random
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pymunk
@@ -25,7 +27,7 @@ from eqs import (
 )
 from physics_bridge import PymunkWorld
 from physics_bridge.versions import on_collision
-from tests.build import actor, disc, lone_agent, seen, wall
+from tests.build import actor, disc, empty_world, lone_agent, seen, wall
 
 
 @pytest.fixture
@@ -269,3 +271,27 @@ def test_among_many_bodies_a_run_that_reads_few_poses_is_right_and_spoils_no_lat
         guard.body.position, foe.body.position, door.position = (-step, 9), (step, 9), (5, 5 * (step % 2))
         assert query.run(guard).score == pytest.approx(1 - step / 5)
         assert sees_past(agent) == step % 2
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_any_mix_of_setters_steps_and_runs_leaves_no_pose_stale(seed):
+    rng, world = random.Random(seed), empty_world()
+    things = [actor(world, (3 * i, 0)) for i in range(rng.choice([2, 300]))][:5]
+    queries = [EnvQuery(Places(anchor)) for anchor in (Agent, Ahead(Agent, seconds=1))]
+    for _ in range(150):
+        body, number = rng.choice(things).body, rng.uniform(-1, 1)
+        rng.choice(
+            [
+                partial(setattr, body, "position", body.position + (0, number)),  # noqa: RUF005 - a vector
+                partial(setattr, body, "angle", number),
+                partial(setattr, body, "velocity", (0, number)),
+                partial(body.apply_impulse_at_local_point, (0, number)),
+                partial(world.space.step, 0.01),
+                partial(disc, world, (0, 99 + number), 0.1),
+            ]
+        )()
+        if rng.random() < 0.6:
+            thing, seconds = rng.choice(things), rng.randrange(2)
+            result = queries[seconds].run(thing)
+            assert result.position == pytest.approx(thing.position + thing.body.velocity * seconds)
+            assert result.standpoint == (*thing.position, thing.facing)
