@@ -1,6 +1,7 @@
 """Taking a sheet through its stretches: Python gives each what it asks for, and one compiled call does the rest."""
 
 import math
+from functools import partial
 from time import perf_counter
 from typing import Any
 
@@ -88,10 +89,10 @@ def _ask(sheet: Sheet, stretch: Stretch, most: int | None) -> Given | None:
     if step:
         if step.repeats is not None:
             values = sheet.cells[sheet.starts[alive["owner"]] + alive["index"], FIRST_STEP + step.repeats]
+        elif most is None and step.of_things and sheet.things and alive is sheet.items:
+            values = step.of_things(sheet.things, partial(_items, sheet, alive))
         elif most is None:
-            values = step.numbers(
-                Items(sheet.batch, copied(alive), sheet.things if alive is sheet.items else None)
-            )
+            values = step.numbers(_items(sheet, alive))
         elif most and _measure_slice(sheet, step, most):
             values = sheet.values
         else:
@@ -106,12 +107,17 @@ def _ask(sheet: Sheet, stretch: Stretch, most: int | None) -> Given | None:
     return values, shares, rules, places, stretch.probed(sheet.batch) if stretch.probed else probe
 
 
+def _items(sheet: Sheet, rows: SpotTable) -> Items:
+    """A copy, which a measure may keep."""
+    return Items(sheet.batch, copied(rows))
+
+
 def _measure_slice(sheet: Sheet, step: Step, most: int) -> bool:
     """True once the step has all its numbers."""
     if not sheet.measured:
         sheet.values = np.empty(len(sheet.alive))
     rows = slice(sheet.measured, sheet.measured + most)
-    sheet.values[rows] = step.numbers(Items(sheet.batch, copied(sheet.alive[rows])))
+    sheet.values[rows] = step.numbers(_items(sheet, sheet.alive[rows]))
     sheet.measured = rows.stop if rows.stop < len(sheet.alive) else 0
     return not sheet.measured
 

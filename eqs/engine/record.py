@@ -19,7 +19,7 @@ from eqs.things.claims import Claim
 from eqs.things.thing import Thing
 
 Standpoint = tuple[float, float, float]
-_HEAD = struct.Struct("4d").unpack_from
+HEAD = struct.Struct("4d").unpack_from
 _NO_TABLES: Sequence[SpotTable] = ()
 new: Any = tuple.__new__  # As `NamedTuple._make` does, less a call for each.
 
@@ -77,7 +77,7 @@ class Record(NamedTuple):
 
     def head(self, row: int) -> tuple[float, float, float, float]:
         """An item's x, y, note and total."""
-        return _HEAD(self.rows, row * self.heading.plan.row_bytes)
+        return HEAD(self.rows, row * self.heading.plan.row_bytes)
 
     def picked(self, row: int) -> Picked:
         x, y, note, total = self.head(row)

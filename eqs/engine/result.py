@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from eqs.base.checks import Point
 from eqs.engine import explain, recheck
-from eqs.engine.record import Record, Standpoint
+from eqs.engine.record import HEAD, Record, Standpoint
 from eqs.engine.stretch import NOTE, TOTAL
 from eqs.engine.trace import Trace, trace_of
 from eqs.parts.notes import Picked, thing_of
@@ -54,13 +54,19 @@ class Result:
     def thing(self) -> Thing | None:
         """The first pick's; None for a point."""
         record = self.record
-        return None if record.pick < 0 else thing_of(record.notes, int(record.head(record.pick)[NOTE]))
+        if record.pick < 0:
+            return None
+        return thing_of(
+            record.notes, int(HEAD(record.rows, record.pick * record.heading.plan.row_bytes)[NOTE])
+        )
 
     @property
     def score(self) -> float | None:
         """The first pick's."""
         record = self.record
-        return None if record.pick < 0 else record.head(record.pick)[TOTAL]
+        return (
+            None if record.pick < 0 else HEAD(record.rows, record.pick * record.heading.plan.row_bytes)[TOTAL]
+        )
 
     @property
     def option(self) -> int:

@@ -37,6 +37,8 @@ class Step:
         self.numbers: Callable[[Items], Any] = measure.measure if direct else partial(measured, measure)
         if type(measure) is AnyOf:
             self.numbers = measure.first_passed
+        self.of_things = getattr(measure, "of_things", None) if direct else None
+        """For a measure that may read no more than the items' things."""
         self.most = 1.0 if isinstance(measure, AnyOf) else math.inf
         """The rule takes a greater number as this. The sheet keeps which pair of an `AnyOf` passed."""
         self._scale = scale

@@ -225,12 +225,11 @@ class Spots:
         table: The same rows, as the kernels read them. The other arrays are copies.
     """
 
-    __slots__ = ("_things", "batch", "table")
+    __slots__ = ("batch", "table")
 
-    def __init__(self, batch: Batch, table: SpotTable, things: list[Thing | None] | None = None) -> None:
+    def __init__(self, batch: Batch, table: SpotTable) -> None:
         self.batch = batch
         self.table = table
-        self._things = things
 
     def __len__(self) -> int:
         return len(self.table)
@@ -258,8 +257,6 @@ class Spots:
     @property
     def things(self) -> list[Thing | None]:
         """Each row's thing; None for a point."""
-        if self._things is not None:
-            return self._things.copy()
         notes, table = self.batch.notes, self.table
         rows = zip(table["owner"].tolist(), table["note"].tolist(), strict=False)
         return [None if note < 0 else notes[owner][note % BELIEVED] for owner, note in rows]

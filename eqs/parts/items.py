@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator
+import weakref
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
 from itertools import count, repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -13,7 +14,7 @@ from eqs.base.checks import Point
 from eqs.base.compiled import Ints, Matrix
 from eqs.base.tables import SpotTable, positions
 from eqs.geometry.pairing import NEAREST, pair
-from eqs.parts.batch import Batch, Spots
+from eqs.parts.batch import Spots
 from eqs.parts.params import Params, param_value
 from eqs.things.thing import Percept, Thing
 
@@ -48,39 +49,55 @@ class Item(tuple[Any, ...]):
     @property
     def agent(self) -> Thing:
         """The thing that asks."""
-        return self.columns.batch.agents[self.columns.owners[self.row]]
+        return self.columns.items.batch.agents[self.columns.owners[self.row]]
 
     @property
     def percept(self) -> Percept | None:
         """What the agent knows of it, if it came from `Percepts` or `Hostiles`."""
-        return self.columns.batch.percept(self.columns.owners[self.row], self.columns.notes[self.row])
+        return self.columns.items.batch.percept(self.columns.owners[self.row], self.columns.notes[self.row])
 
     @property
     def params(self) -> Params:
         """What the caller passed to the run."""
-        return self.columns.batch.params[self.columns.owners[self.row]]
+        return self.columns.items.batch.params[self.columns.owners[self.row]]
 
     def __repr__(self) -> str:
         return f"<Item at {self.position}{'' if self.thing is None else f', {self.thing!r}'}>"
 
 
 class _Columns:
-    """A table's columns as lists, each made when an item first needs it."""
+    """The items' columns as lists, each made when an item first needs it. So are the items themselves."""
 
-    def __init__(self, batch: Batch, table: SpotTable) -> None:
-        self.batch, self.table = batch, table
+    def __init__(self, make: Callable[[], Items]) -> None:
+        self._make = make
+
+    @cached_property
+    def items(self) -> Items:
+        items = self._make()
+        del self._make
+        return items
 
     @cached_property
     def positions(self) -> list[Point]:
-        return list(zip(self.table["x"].tolist(), self.table["y"].tolist(), strict=True))
+        return list(zip(self.items.table["x"].tolist(), self.items.table["y"].tolist(), strict=True))
 
     @cached_property
     def owners(self) -> list[int]:
-        return list(self.table["owner"].tolist())
+        return list(self.items.table["owner"].tolist())
 
     @cached_property
     def notes(self) -> list[int]:
-        return list(self.table["note"].tolist())
+        return list(self.items.table["note"].tolist())
+
+
+def for_each(fn: Callable[[Item], Any], things: list[Thing | None], make: Callable[[], Items]) -> list[Any]:
+    """Call `fn` on the items that `make` would give, whose `things` are these. `make` is not called later."""
+    columns = _Columns(make)
+    answers, kept = list(map(fn, map(Item, zip(things, count(), repeat(columns))))), weakref.ref(columns)
+    del columns
+    if outliving := kept():  # The function has kept an item, and may read it after the run.
+        outliving.items  # noqa: B018
+    return answers
 
 
 class Items(Spots):
@@ -89,7 +106,6 @@ class Items(Spots):
     Attributes:
         batch: The run's agents.
         table: The items, as the kernels read them.
-        things: Each item's thing; None for a point.
     """
 
     __slots__ = ()
@@ -137,5 +153,4 @@ class Items(Spots):
         return self.batch.params[self.table["owner"][0] if len(self) else 0]
 
     def __iter__(self) -> Iterator[Item]:
-        things = self._things or self.things
-        return map(Item, zip(things, count(), repeat(_Columns(self.batch, self.table))))
+        return iter(for_each(lambda item: item, self.things, lambda: self))

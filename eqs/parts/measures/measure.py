@@ -19,7 +19,7 @@ from eqs.base.tables import from_rows
 from eqs.base.value import Part, Value, is_built_in, source
 from eqs.parts.batch import fresh_batch, read_entry
 from eqs.parts.instructions import AGENTS, Instruction, reads
-from eqs.parts.items import Item, Items
+from eqs.parts.items import Item, Items, for_each
 from eqs.parts.params import binding, given, unknowns
 from eqs.things.thing import Thing
 
@@ -148,7 +148,11 @@ class _Batch(Measure, Value):
 @reads(AGENTS)
 class _Each(_Batch):
     def measure(self, items: Items) -> Floats:
-        answers = list(map(self.fn, items))
+        return self.of_things(items.things, lambda: items)
+
+    def of_things(self, things: list[Thing | None], items: Callable[[], Items]) -> Floats:
+        """The `items` are made only if the function reads more than their things."""
+        answers = for_each(self.fn, things, items)
         try:
             return np.frombuffer(array("d", answers))
         except TypeError:
