@@ -1,5 +1,6 @@
 """What a run leaves of one agent's part in it. Results, `explain` and the inspector read only this."""
 
+import functools
 import struct
 from collections.abc import Iterable, Sequence
 from itertools import repeat
@@ -138,5 +139,12 @@ def _cut_table(table: SpotTable, agents: int) -> Iterable[bytes]:
 
 
 def _cut(rows: Any, starts: Ints, row_bytes: int) -> Iterable[bytes]:
-    sizes = ((starts[1:] - starts[:-1]) * row_bytes).tolist()
-    return struct.Struct("%ds" * len(sizes) % tuple(sizes)).unpack(rows.view(np.uint8))
+    return _cutter(starts.tobytes(), row_bytes).unpack(rows.view(np.uint8))
+
+
+@functools.lru_cache(maxsize=8)
+def _cutter(starts: bytes, row_bytes: int) -> struct.Struct:
+    """A pattern gives its agents the same number of items in every run."""
+    rows = np.frombuffer(starts, np.int64)
+    sizes = ((rows[1:] - rows[:-1]) * row_bytes).tolist()
+    return struct.Struct("%ds" * len(sizes) % tuple(sizes))

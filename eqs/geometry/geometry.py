@@ -248,14 +248,18 @@ class Geometry:
         # Shorten the line by halving until it is only just blocked: what blocks it then is the first.
         agent_slots, partners = np.array([agent_slot]), np.zeros(1, np.int64)
         dx, dy = eye["x"] - item["x"], eye["y"] - item["y"]
-        row, back, blocked, clear = None, 0.0, 0.0, 1.0
+        level, out = self.physics.shapes.level, np.empty(1)
+        first, back, blocked, clear = -1, 0.0, 0.0, 1.0
         while clear - blocked > 1e-6:
-            if self.sees(moved(item, dx * back, dy * back), eye, partners, agent_slots, blocking, width)[0]:
+            end = moved(item, dx * back, dy * back)
+            if (
+                row := rays.sees(level, end, agent_slots, blocking, eye, partners, width, self.scratch(), out)
+            ) < 0:
                 clear = back
-            else:  # The kernel leaves its last blocker in front.
-                row, blocked = int(self.scratch()[0][0]), back
+            else:
+                first, blocked = row, back
             back = (blocked + clear) / 2
-        return None if row is None else self.figure(row)
+        return None if first < 0 else self.figure(first)
 
     def _measure(self, kernel: Callable[..., None], items: SpotTable, *arguments: object) -> Floats:
         """Run a kernel that gives each item a number. No item's depends on another's, so threads change none."""

@@ -58,12 +58,12 @@ def _in_view(
     eye: Row,
     width: float,
     scratch: Scratch,
-) -> tuple[int, int]:
-    """Where a chunk of items ends, and which of those that are `wanted` the eye sees."""
+) -> tuple[int, int, int]:
+    """Where a chunk of items ends, which of those that are `wanted` the eye sees, and what hides a lone one."""
     (found, layout, strip), judge = scratch, _judge(eye, agent)
     end, count = gather_chunk(level, blocking, items, first, end, judge, width / 2, eye.x, eye.y, found)
     in_view = wanted & load(layout, items, first, end, eye.x, eye.y)
-    slack = 0.0
+    slack, blocker = 0.0, -1
     for i in range(first, end):
         slack = max(slack, rounding(items[i].x, items[i].y))
     for k in range(count):
@@ -77,10 +77,9 @@ def _in_view(
         while suspects:
             item = items[first + lowest_bit(suspects)]
             if shape.body != item.slot and _hides(shape, level.corners, eye, item, width, strip):
-                in_view ^= suspects & -suspects
-                found[0] = found[k]
+                in_view, blocker = in_view ^ (suspects & -suspects), found[k]
             suspects &= suspects - 1
-    return end, in_view
+    return end, in_view, blocker
 
 
 @kernel
@@ -94,9 +93,9 @@ def sees(
     width: float,
     scratch: Scratch,
     out: Floats,
-) -> None:
-    """The last shape that hid a lone item is left in `found[0]`."""
-    first, span = 0, BITS
+) -> int:
+    """For a lone item, returns the row of a shape that hides it, or -1."""
+    first, span, blocker = 0, BITS, -1
     while first < len(items):
         row = partners[first]
         if row < 0:
@@ -107,10 +106,13 @@ def sees(
         while end < min(first + span, len(items)) and (partners[end] == row or partners[end] < 0):
             wanted |= (partners[end] >= 0) << (end - first)
             end += 1
-        end, in_view = _in_view(level, blocking, items, agent, first, end, wanted, eyes[row], width, scratch)
+        end, in_view, blocker = _in_view(
+            level, blocking, items, agent, first, end, wanted, eyes[row], width, scratch
+        )
         for i in range(first, end):
             out[i] = (in_view >> (i - first)) & 1 if partners[i] >= 0 else math.nan
         first, span = end, next_span(first, end)
+    return blocker
 
 
 @inner
@@ -141,7 +143,9 @@ def find_seen(
             start, tried = first, BITS
             while start < end and hidden:
                 wanted, stop = hidden >> (start - first), min(start + tried, end)
-                stop, seen = _in_view(level, blocking, items, agent, start, stop, wanted, eye, width, scratch)
+                stop, seen, _ = _in_view(
+                    level, blocking, items, agent, start, stop, wanted, eye, width, scratch
+                )
                 hidden ^= seen << (start - first)
                 start, tried = stop, next_span(start, stop)
         for i in range(first, end):

@@ -239,6 +239,13 @@ class Thing:
         if not self.removed:
             self.world.physics.adopt(self.body, self._team is not None, self._blocks)
 
+    def __setattr__(self, name: str, value: object) -> None:
+        if not hasattr(Thing, name):
+            raise AttributeError(
+                f"a Thing has no {name!r}: keep your own values in its data, as thing.data.{name}"
+            )
+        object.__setattr__(self, name, value)
+
     def __repr__(self) -> str:
         return f"<Thing {self.order}{'' if self.name is None else f' {self.name!r}'}>"
 
