@@ -4,6 +4,7 @@ Whatever a stage's own units, all that goes in and comes out is in pixels with y
 """
 
 import math
+from itertools import pairwise
 from random import Random
 from typing import Any
 
@@ -21,15 +22,17 @@ VIEWS = {"pixels": ((1, 0), (0, -1)), "metres": ((1 / 32, 0), (0, 1 / 32)), "ask
 
 
 class Stage:
-    """A space with gravity, its world, and a game loop."""
+    """A space with gravity, its world, and a game loop. `handler` is the one that makes platforms one-way."""
 
-    def __init__(self, view: str = "pixels", rate: int = 60, substeps: int = 1) -> None:
+    def __init__(
+        self, view: str = "pixels", rate: int = 60, substeps: int = 1, handler: str = "begin"
+    ) -> None:
         self.across, self.up = (Vec2d(*way) for way in VIEWS[view])
         self.unit, self.rate, self.substeps = self.up.length, rate, substeps
         self.space = Space()
         self.space.gravity = -GRAVITY * self.up
         self.space.collision_slop = 0.01 if view == "metres" else 0.1 * self.unit
-        on_collision(self.space, ONE_WAY, begin=self._hold_from_above)
+        on_collision(self.space, ONE_WAY, **{handler: self._hold_from_above})
         self.world = PymunkWorld(self.space, one_way=ONE_WAY)
         self.world.budget = None
 
@@ -70,15 +73,17 @@ class Stage:
         friction: float = 0.7,
         mass: float = 1.0,
     ) -> Body:
-        """A box, a capsule, a disc, or a wheel, which is a disc that rolls."""
+        """A box, a capsule, a disc, a wheel (a disc that rolls) or a figure (a box whose origin is at its feet)."""
         width, height = size[0], size[0] if form in ("disc", "wheel") else size[1]
         radius = width / 2 * self.unit
         body = Body(mass, mass * radius**2 / 2 if form == "wheel" else math.inf, kind)
-        body.position = self.at(x, feet + height / 2)
+        body.position = self.at(x, feet if form == "figure" else feet + height / 2)
         self.space.add(body)
         if form == "box":
             corners = [self.at(u * width / 2, h * height / 2) for u in (-1, 1) for h in (-1, 1)]
             self._add(Poly(body, corners), friction)
+        elif form == "figure":
+            self.box(-width / 2, 0, width / 2, height, body=body).friction = friction
         elif form == "capsule":
             end = self.at(0, (height - width) / 2)
             self._add(Poly(body, [-end, end], radius=radius), friction)
@@ -145,3 +150,21 @@ def furnish(stage: Stage, draw: Random, columns: int = 5, rows: int = 3) -> list
                 stage.box(at, top, at + 24, top + crate)
                 tops.append((at, at + 24, top + crate))
     return tops
+
+
+def roughen(stage: Stage, draw: Random, tops: list[tuple[float, float, float]]) -> None:
+    """Put hills of `Segment`s and loose crates on some of the wide tops that `furnish` gave, but not on the first."""
+    for left, right, top in tops[1:]:
+        luck = draw.random() if right - left > 90 else 1
+        if luck < 0.2 and top < 50:
+            height, radius = draw.uniform(5, 20), draw.choice([0, 1, 3])
+            hill = [
+                (left + (right - left) * k / 8, top + height * math.sin(math.pi * k / 8) ** 2)
+                for k in range(9)
+            ]
+            for a, b in pairwise(hill):
+                stage.line(a, b, radius)
+        elif luck < 0.3 and top < 50:
+            size = draw.uniform(16, 36)
+            crate = stage.body(draw.uniform(left + 25, right - 25), top, size=(size, size), mass=2)
+            crate.moment = 2 * (size * stage.unit) ** 2 / 6

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from pymunk import Body
 
-from benchmarks.platforms import Stage, furnish
+from benchmarks.platforms import Stage, furnish, roughen
 from eqs import PathDistance, Thing, Wish
 
 RATES = (30, 60, 120)
@@ -43,12 +43,14 @@ def controller(stage: Stage) -> Any:
 
 def trial(seed: int, rate: int) -> list[Outcome]:
     draw = Random(seed)
-    stage = Stage(draw.choice(["pixels", "metres"]), rate)
+    stage = Stage(draw.choice(["pixels", "metres"]), rate, handler=("begin", "pre_solve")[seed % 2])
     tops = furnish(stage, draw)
     mover, form = (
         draw.choice(["dynamic", "dynamic", "kinematic", "driven"]),
-        draw.choice(["box", "box", "capsule", "disc", "wheel"]),
+        draw.choice(["box", "figure", "capsule", "disc", "wheel"]),
     )
+    if form != "wheel":  # Between its walks, that would roll down a hill.
+        roughen(stage, draw, tops)
     options = {"drive": controller(stage)} if mover == "driven" else {}
     gait = stage.gait(
         draw.uniform(90, 220),
@@ -71,11 +73,11 @@ def trial(seed: int, rate: int) -> list[Outcome]:
         walk, frames = stage.world.walk(agent, spot), rate * (10 + 4 * cost / gait.speed)
         while not walk.done and (frames := frames - 1) > 0:
             stage.frame()
-        (x, y), (goal_x, goal_y) = stage.pixels(agent.position), stage.pixels(spot)
-        there = walk.arrived and abs(x - goal_x) < 12 and -5 < y - goal_y < 45
+        (x, _), (goal_x, goal_y) = stage.pixels(agent.position), stage.pixels(spot)
         for _ in range(rate // 3 if walk.arrived else 2 * rate):
             stage.frame()
-        fell = stage.pixels(agent.position)[1] < BOTTOM
+        y = stage.pixels(agent.position)[1]  # A driven body has come up from its last landing by now.
+        there, fell = walk.arrived and abs(x - goal_x) < 12 and -10 < y - goal_y < 45, y < BOTTOM
         outcomes.append(
             Outcome(mover, rate, "fell" if fell else "reached" if there else walk.reason or "ended elsewhere")
         )
@@ -87,11 +89,13 @@ def trial(seed: int, rate: int) -> list[Outcome]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--levels", type=int, default=1000)
+    parser.add_argument("--first", type=int, default=0, help="the number of the first level")
+    args = parser.parse_args()
     tally: Counter[tuple[object, str]] = Counter()
-    for seed in range(parser.parse_args().levels):
-        for outcome in (each for rate in RATES for each in trial(seed, rate)):
+    for seed in range(args.first, args.first + args.levels):
+        for pick, outcome in (each for rate in RATES for each in enumerate(trial(seed, rate))):
             if outcome.result != "reached":
-                print(f"level {seed}: {outcome}")
+                print(f"level {seed}, pick {pick}: {outcome}")
             for group in (outcome.mover, f"{outcome.rate} steps a second", "all"):
                 tally.update([(group, "picks"), (group, outcome.result)])
     for group in sorted({str(group) for group, _ in tally}):

@@ -92,17 +92,21 @@ def take_off(
             walker.held_back = True  # They might meet in the air, so it lets the other come.
             return other
     planned, planned_lift = arc_of(mover, corner)
+    if abs(planned.u - u) <= build.margin / 4:  # A hair matters to a very short arc.
+        level, row, _ = ground(terrain, first, nearby.people, planned.u, h - build.margin, h + build.margin)
+        u, h = (planned.u, level) if row >= 0 else (u, h)
     climb = planned.h - h if planned.climb else 0.0
-    for aside in (0.0, 1.25, 2.5, -1.25):  # If someone stands there, it may land beside them.
+    for aside in (0.0, 1.25, 2.5, -1.25, -0.4):  # If someone stands there, it may land beside them.
         if aside and walker.zones:  # Only the route knows what is forbidden.
             break
         at = to_u + way * aside * build.width
         give = build.sink + 2 * build.margin
         level, row, edge = ground(terrain, first, nearby.people, at, to_h - give, to_h + give)
-        inside = (
-            row >= 0
-            and terrain.obstacles[row].x0 + build.width / 2 < at < terrain.obstacles[row].x1 - build.width / 2
+        floor, inset = (
+            terrain.obstacles[row],
+            build.margin if -1 < aside < 0 and not walker.driven else build.width / 2,
         )
+        inside = floor.x0 + inset < at < floor.x1 - inset
         if (
             row < 0
             or (aside and not (inside and terrain.vertices[edge].firm))
@@ -113,9 +117,8 @@ def take_off(
             break
         floor_vu, floor_vh = ridden(terrain, mover, row)
         span, lift = Span(u, h + climb, at - u, level - h - climb, climb), h - level
-        if jumps:  # The route may rise for what only its prices know of.
-            wanted = planned_lift if walker.priced else 0.0
-            lift = _lift(terrain, mover, first, nearby.end, nearby.end, span, wanted)
+        if jumps:  # The route may rise for the sake of its prices, or of a short run-up.
+            lift = _lift(terrain, mover, first, nearby.end, nearby.end, span, planned_lift)
         if lift == lift:
             stride.motion, stride.aim_u, stride.aim_h = JUMPING if jumps else DROPPING, at, level
             stride.floor_vu, stride.floor_vh = floor_vu, floor_vh
@@ -157,7 +160,8 @@ def rise_of(mover: Mover, vh: float) -> float:
         rise: float = stride.vh + mover.build.gravity * (stride.span / 2 - stride.passed)
         return rise
     elif stride.motion != FALLING and beat.damped < 0.5:
-        vh += vh * beat.damped / (1 - beat.damped)
+        # A step damps a body before it adds gravity.
+        vh += (vh + mover.build.gravity * (beat.dt + beat.step) / 2) * beat.damped / (1 - beat.damped)
     return vh + half_step(mover)
 
 
@@ -202,8 +206,8 @@ def fly(terrain: Terrain, mover: Mover, nearby: Nearby, u: float, h: float, rise
     walker, stride, build, beat = mover.walker, mover.stride, mover.build, mover.beat
     wanted = _speed_to(mover, stride.aim_u - u, stride.aim_h - h, rise - stride.floor_vh)
     if stride.motion == JUMPING and not abs(wanted) <= _SPURT * build.speed:
-        near = abs(stride.aim_u - u) < build.width / 2 and h > stride.aim_h - build.margin
-        stride.motion, stride.choose_at = (JUMPING, 0.0) if near else (FALLING, beat.time)
+        close = abs(stride.aim_u - u) < build.width / 2 and h > stride.aim_h - build.margin
+        stride.motion, stride.choose_at = (JUMPING, 0.0) if close else (FALLING, beat.time)
     if (stride.motion == DROPPING and wanted != wanted) or (stride.thrown and stride.motion != FALLING):
         stride.motion, stride.choose_at = FALLING, beat.time
     if stride.motion == FALLING:

@@ -71,6 +71,17 @@ def note_knocks(mover: Mover, vu: float, vh: float) -> bool:
 
 
 @inner
+def is_held_up(mover: Mover, vh: float, fallen: float) -> bool:
+    """Whether it has come to rest on something that is no floor to it, such as clutter. In flight, it could not both
+    have no speed up or down and have had none."""
+    walker, dt = mover.walker, mover.beat.dt
+    gained = mover.build.gravity * dt
+    return bool(
+        walker.mass and walker.stalled > dt and abs(vh) < gained / 8 and abs(fallen) < gained * dt / 4
+    )
+
+
+@inner
 def ridden(terrain: Terrain, mover: Mover, row: int) -> tuple[float, float]:
     """The velocity that a floor gives it. A kinematic body takes none from a crate, which it may be dragging."""
     drags = not mover.walker.mass and is_loose(terrain.level.shapes[row])

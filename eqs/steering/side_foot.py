@@ -73,6 +73,19 @@ def walk_on(
         # The game's controller has not got it over a lip, so it hops.
         stride.aim_u, stride.aim_h = to_u + way * build.width / 2, to_h
         launch(mover, stride.pace, math.sqrt(2 * build.gravity * (max(to_h - h, 0.0) + 2 * build.margin)), h)
+    elif walker.mass and met == FREE and stop >= 0 and walker.blocker < 0 and walker.stalled > 2 * _SNAGGED:
+        _hop_over_clutter(mover, stop, u + way * min(left, 1.5 * build.width + 2 * build.clutter), h)
+
+
+@inner
+def _hop_over_clutter(mover: Mover, stop: int, to_u: float, h: float) -> None:
+    """Routes ignore it, but it may be jammed against a lip."""
+    stride, build = mover.stride, mover.build
+    height = min(2 * (build.clutter + build.step), build.jump)
+    if height > build.step:
+        stride.aim_u, stride.aim_h = to_u, height_of_run(mover, stop, stride.way, to_u)
+        launch(mover, 0.0, math.sqrt(2 * build.gravity * height), h)
+        stride.climb_to = h + height / 2
 
 
 @inner
@@ -156,8 +169,10 @@ def move_to(mover: Mover, u: float, h: float) -> None:
     walker, stride, build, beat = mover.walker, mover.stride, mover.build, mover.beat
     if walker.driven:  # How deep it lies in the floor is the game's affair.
         run, rise = u - stride.stand_u, h - stride.stand_h
-    else:  # A dynamic body stays in touch with the floor, by which games know that it stands.
-        run, rise = u - stride.u, h - stride.h - (min(build.sink, build.margin) / 4 if walker.mass else 0.0)
+    elif walker.mass:  # It stays in touch with the floor, by which games know that it stands.
+        run, rise = u - stride.u, h - stride.h - min(build.sink, build.margin) / 4
+    else:  # Touching a crate, a kinematic body would drag it.
+        run, rise = u - stride.u, h - stride.h + stride.on_crate * build.margin / 4
     most = _CLIMB * walker.speed * beat.span + build.sink
     if rise > most and not walker.driven:
         run, walker.held_back = 0.0, True

@@ -63,6 +63,14 @@ def _goal_is_aloft(terrain: Terrain, mover: Mover) -> bool:
 
 
 @inner
+def _goal_peaks(terrain: Terrain, mover: Mover) -> bool:
+    """Whether it is about to be at the top of a jump, where a search could not tell it from one that hovers."""
+    walker, build = mover.walker, mover.build
+    rising = velocity_of(terrain, walker.target)[1] - mover.stride.floor_vh
+    return bool(walker.follows and abs(rising / (build.gravity * mover.beat.dt) - 1) < 0.1)
+
+
+@inner
 def is_settled(terrain: Terrain, mover: Mover) -> bool:
     """Whether the goal is at rest where the route was planned to."""
     return not (
@@ -100,7 +108,7 @@ def judge(walkers: Walkers, terrain: Terrain, mover: Mover) -> None:
         return
     elif walker.blocker >= 0 and walker.stalled > (DOOR if at_door else SNAG) and time >= walker.complain_at:
         walker.event, walker.complain_at = BLOCKED, time + PATIENCE
-    elif not at_door:
+    elif not at_door and not _goal_peaks(terrain, mover):
         aloft, due = _goal_is_aloft(terrain, mover), time >= stride.planned_at + _REPLAN
         far = _drift(mover) > max(
             walker.radius, DRIFT * distance(walker.goal_x - walker.x, walker.goal_y - walker.y)

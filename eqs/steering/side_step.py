@@ -10,10 +10,10 @@ from eqs.base.compiled import Ints, inner, kernel
 from eqs.geometry.tables import X, Y
 from eqs.navigation.side.build import Builds, clamp, to_frame, to_world
 from eqs.navigation.side.motion import freed
-from eqs.navigation.side.terrain import FENCE, Terrain, bottom, velocity_of
+from eqs.navigation.side.terrain import FENCE, Terrain, bottom, is_loose, velocity_of
 from eqs.steering.following import SNAG, braking_speed
 from eqs.steering.side_air import NO_FLIGHT, fly, needs_landing, rise_of, speed_up, take_off
-from eqs.steering.side_feel import footing, note_knocks, note_progress, ridden
+from eqs.steering.side_feel import footing, is_held_up, note_knocks, note_progress, ridden
 from eqs.steering.side_foot import move_to, step_off, walk_on
 from eqs.steering.side_goal import has_arrived, is_settled, judge
 from eqs.steering.side_route import (
@@ -117,7 +117,7 @@ def _steer_one(
         if stride.motion != AFOOT:
             stride.motion, stride.lost, stride.vh, stride.theirs = AFOOT, 1, stride.floor_vh, 0.0
             walker.stalled = 0.0 if walker.driven and fallen > 0 else walker.stalled
-        stride.stand_u, stride.stand_h = u, level
+        stride.stand_u, stride.stand_h, stride.on_crate = u, level, is_loose(terrain.level.shapes[row])
         if terrain.obstacles[row].kind == FENCE:
             step_off(terrain, mover, nearby, row)
         else:
@@ -126,7 +126,7 @@ def _steer_one(
                 around, walkers, terrain, mover, nearby, u, level, clamp(-face.nu / face.nh, -2.0, 2.0)
             )
     else:
-        if stride.motion <= AFOOT:
+        if stride.motion <= AFOOT or is_held_up(mover, vh, fallen):
             stride.motion, stride.choose_at, stride.aim_u = FALLING, beat.time, math.nan
         fly(terrain, mover, nearby, u, h, rise_of(mover, vh))
     if walker.state == WALKING:
@@ -228,6 +228,9 @@ def _halts_for_flight(
     early = pace * span if drops or not walker.priced else 0.0
     if left > max(early, close_enough(mover)) + margin * drops:
         return False
+    if left < -max(mover.build.width / 2, 2 * pace * span):  # It has come down well beyond the spot.
+        ask(mover, STRAYED)
+        return True
     if walker.driven and not drops and stride.h > h + margin:  # It has yet to come down a step.
         return True
     lacking, outcome = max(abs(launch_speed(mover, stop)) - pace, 0.0), NO_FLIGHT

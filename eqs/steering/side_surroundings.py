@@ -55,7 +55,7 @@ def look_round(
             if kind != PERSON and kind != WALL and not (kind == LOOSE and big):
                 continue
             # Whether these give way is for the physics engine to say.
-            gives = kind == LOOSE or (is_loose(shape) and walker.mass > 0)
+            gives = walker.mass > 0 and (kind == LOOSE or is_loose(shape))
             what = FENCE if kind == PERSON else YIELDING if gives else SOLID
         obstacle = obstacle_of(terrain, row)
         obstacle.kind = obstacle.kind if shape.one_way else what

@@ -31,6 +31,7 @@ STRIDE = np.dtype(
         *[(name, "f8") for name in ("choose_at", "planned_at")],
         ("waits_for", "i8"),  # The slot of an oncoming walker that is to jump over it, or -1.
         ("foresees", "i8"),  # 1 if its route leads to where its target is to land.
+        ("on_crate", "i8"),  # 1 while its floor is loose.
         ("rolls", "i8"),  # 1 for a wheel. It is spun to suit its pace, or friction would carry it on.
         ("thrown", "i8"),  # 1 until it has recovered from a knock.
     ]

@@ -352,3 +352,73 @@ def test_a_walk_that_has_no_way_says_what_it_can(level):
         walk = level.send(guard, *goal, speed=speed)
         assert not level.play(walk)
         assert words in walk.reason
+
+
+def test_it_hops_over_clutter_that_is_jammed_against_a_lip(level):
+    level.ground(-100, 400)
+    level.box(150, 0, 400, 11)
+    level.crate(100, 18)
+    assert level.play(level.send(level.actor(0, 0, level.gait(jump=60)), 300, 35))
+
+
+def test_it_walks_off_clutter_that_it_lands_on(level):
+    level.ground(-100, 100, 160, 400)
+    level.crate(160 + 9, 18)
+    assert level.play(level.send(level.actor(0, 0, level.gait(jump=70, accel=900)), 300, 24))
+
+
+@pytest.mark.parametrize("handler", ["begin", "pre_solve"])
+@pytest.mark.parametrize("driven", [False, True])
+@pytest.mark.parametrize("lip", [0.5, 2, 8])
+def test_where_one_way_platforms_overlap_it_reaches_what_it_is_promised(make_level, handler, driven, lip):
+    level = make_level(handler=handler)
+    level.box(-300, 92, 100, 100, one_way=True)
+    level.box(70, 92 - lip, 300, 100 - lip, one_way=True)
+    level.ground(-100, 100)
+    guard = level.actor(0, 100, level.gait(drive=side_arrivals.controller(level) if driven else None))
+    assert math.isfinite(level.distance(guard, 0, 24)) == level.play(level.send(guard, 0, 24))
+
+
+def test_damping_takes_nothing_from_the_highest_jump(make_level):
+    level = make_level(rate=30)
+    level.space.damping = 0.5
+    level.ground(-100, 300)
+    level.box(100, 0, 300, 99)
+    assert level.play(level.send(level.actor(0, 0, level.gait(jump=100)), 200, 123), seconds=3)
+
+
+def test_a_controller_with_one_height_of_jump_goes_round_a_low_ceiling(level):
+    level.ground(-300, 0, 90, 300)
+    level.box(-60, 72, 150, 80)
+    level.box(-200, 0, -150, 40)
+    up = level.up.normalized()
+
+    def drive(thing, wish):
+        rising = math.sqrt(2 * 900 * 90) * level.unit if wish.jump else up.dot(thing.body.velocity)
+        thing.body.velocity = up * (rising - up.dot(wish.velocity)) + wish.velocity
+
+    assert level.play(level.send(level.actor(-30, 0, level.gait(180, jump=90, drive=drive)), 200, 24))
+    assert max(y for _, y in level.trail) > 100
+
+
+def test_a_controller_that_takes_the_launch_jumps_low_where_it_must(level):
+    level.ground(-300, 0, 75, 300)
+    level.box(-300, 72, 300, 400)
+    gait = level.gait(180, jump=90, drive=side_arrivals.controller(level))
+    assert level.play(level.send(level.actor(-30, 0, gait), 200, 24))
+
+
+@pytest.mark.parametrize("delay", range(15))
+def test_a_chase_outlasts_the_top_of_a_jump_over_a_pit(make_level, delay):
+    level = make_level()
+    level.ground(-900, 0, 100, 400)
+    guard, thief = level.actor(-500, 0, level.gait(jump=70)), level.actor(-10, team="thieves")
+    thief.gait, thief.body.velocity = None, level.at(150, 15 * (25 + delay))
+    assert level.play(level.world.walk(guard, thief))
+
+
+def test_a_kinematic_body_leaves_a_crate_that_it_crosses_where_it_was(level):
+    level.ground(-100, 400)
+    guard, crate = level.actor(0, 0, level.gait(jump=70), kind=Body.KINEMATIC), level.crate(100, 60)
+    assert level.play(level.send(guard, 115, 84))
+    assert level.where(crate)[0] == pytest.approx(100, abs=2)

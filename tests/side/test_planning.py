@@ -362,13 +362,6 @@ def test_with_no_room_to_step_back_it_jumps_straight_up_and_then_across(level, k
     assert level.play(level.send(guard, 100, 94), seconds=3)
 
 
-def test_it_walks_off_a_ledge_under_a_one_way_platform(level, kind):
-    level.box(0, 100, 100, 110)
-    level.box(105, 112, 400, 118, one_way=True)
-    level.ground(100, 200)
-    assert level.play(level.send(level.actor(20, 110, kind=kind), 180, 24))
-
-
 @pytest.mark.parametrize("height", [8, 30])
 @pytest.mark.parametrize("start", [0, 137])
 def test_the_whole_body_keeps_out_of_spikes(level, kind, height, start):

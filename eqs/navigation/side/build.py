@@ -37,6 +37,7 @@ BUILD = np.dtype(
         ("margin", "f8"),  # How far from an edge it takes off or lands, at the least.
         ("clearance", "f8"),  # By which an arc clears everything.
         ("plunge", "f8"),  # For how long it may go on falling into a floor before it is stopped.
+        ("leaps", "i8"),  # 1 if each jump must also do at the full height.
         ("touch", "f8"),  # An overlap of this depth is only a touch.
         ("sink", "f8"),  # How deep a resting body may lie in its floor.
         ("still", "f8"),  # A floor that is slower than this is at rest.

@@ -1,5 +1,7 @@
 """All that is known of a level for one kind of walker. It is a cache: no answer depends on what it holds."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from eqs.base.checks import Point
@@ -15,13 +17,22 @@ from eqs.navigation.side.terrain import ABSENT, FENCE, YIELDING, Terrain, most_v
 from eqs.navigation.trip import Walker
 
 
+class Caution(NamedTuple):
+    """What a search keeps to, beyond its walker's build."""
+
+    fences: tuple[Core, ...] | None = None
+    """Shapes that its position must keep out of. A priced search has them, if only none, and so has a chart apart."""
+    leaps: bool = False
+    """Whether each jump must also do for a controller that has only one height of jump."""
+
+
 class Chart:
     """Call `follow` on a refreshed world before anything else.
 
     Args:
         geometry: The level's.
         walker: Its `ignore` holds only scenery.
-        fences: Shapes that its position must keep out of.
+        caution: Of those who search it.
 
     Attributes:
         searcher: Whoever's labels are in the tables.
@@ -35,12 +46,12 @@ class Chart:
     _most_vertices: int
     _still_revision: int
 
-    def __init__(self, geometry: Geometry, walker: Walker, fences: tuple[Core, ...] = ()) -> None:
-        self._shapes, self._fences = geometry.physics.shapes, fences
+    def __init__(self, geometry: Geometry, walker: Walker, caution: Caution) -> None:
+        self._shapes, self._fences = geometry.physics.shapes, caution.fences or ()
         self._builds = build_of(walker, geometry)
         self.build = self._builds[0]
         self.build["actors"], self.build["pushes"] = bool(walker.around), walker.pushes
-        self.build["fences"] = len(fences)
+        self.build["fences"], self.build["leaps"] = len(self._fences), caution.leaps
         self.up: Point = self.build["up_x"], self.build["up_y"]
         kinds = ((walker.doors, YIELDING), (walker.around, FENCE), (walker.ignore, ABSENT))
         self._roles = np.array([(slot, kind) for slots, kind in kinds for slot in slots], np.int64).reshape(

@@ -5,11 +5,12 @@ import math
 from eqs.base.compiled import Row, inner, lowest_bit
 from eqs.geometry.index import gather
 from eqs.geometry.tables import Blocking, Level
+from eqs.navigation.changes import mix
 from eqs.navigation.side.arcs import apex_of, easy_lift, flight_time, jump_lifts, lift_for
 from eqs.navigation.side.build import STEEPEST, clamp, distance
 from eqs.navigation.side.floors import SLIVER, bears, ends_of, floors_of
 from eqs.navigation.side.motion import fall, is_clear, trail_length
-from eqs.navigation.side.tables import DROP, FALL, JUMP, STEP, UNTRIED, Tables, height_on, mixed, open_exit
+from eqs.navigation.side.tables import DROP, FALL, JUMP, STEP, UNTRIED, Tables, height_on, open_exit
 from eqs.navigation.side.terrain import ONE_WAY, Terrain, bottom, near, obstacle_of, region
 
 _RAYS = 16
@@ -65,13 +66,13 @@ def _hash_of_ground(terrain: Terrain, floor: Row) -> int:
     loose = Level(level.shapes, level.corners, level.sizes, level.loose, level.loose)
     solid, found = Blocking(build.group, build.categories, build.mask, build.actors, 1), terrain.found
     for row in found[: gather(loose, solid, build.clutter, build.skip, box, found, len(found))]:
-        total += mixed(row, level.shapes[row].stamp)
+        total += mix(row, 1.0 + level.shapes[row].stamp)
     return total
 
 
 @inner
 def _headroom(build: Row) -> float:
-    room: float = max(build.jump, build.step) + build.sink + build.margin
+    room: float = max(build.jump, build.step) + build.sink + build.margin + build.leaps * build.height
     return room
 
 
@@ -147,14 +148,22 @@ def _add_steps(terrain: Terrain, tables: Tables, floor: Row, way: int, end: int)
             other_begins, other_ends = ends_of(other, way)
             if other_ends > ends + slack / 2 and other_begins <= ends + most + build.radius:
                 at = max(ends, other_begins)
-                # It may as well walk on under a one-way platform, and off the edge.
-                under = (
-                    obstacle.kind == ONE_WAY and height_on(other, way * at) > edge + build.sink + build.margin
-                )
-                if _add_step(terrain, tables, floor, way, ends, target, at, end) and not under:
+                if _add_step(terrain, tables, floor, way, ends, target, at, end):
                     joined, firmly = True, firmly or other.firm != 0
+                elif (
+                    obstacle.kind == ONE_WAY and at == ends and 0 < height_on(other, way * at) - edge <= most
+                ):
+                    joined = firmly = (
+                        True  # The game's handler may lift it onto that, so it cannot count on falling.
+                    )
             # A one-way platform cuts no floor short, so it may begin in the middle of one.
-            if obstacle.kind == ONE_WAY and begins < other_begins < ends - slack:
+            at = way * other_begins
+            within = begins < other_begins < ends - slack
+            if (
+                obstacle.kind == ONE_WAY
+                and within
+                and height_on(other, at) > height_on(floor, at) - build.margin / 4
+            ):
                 _add_step(terrain, tables, floor, way, other_begins, target, other_begins, end)
     return joined, firmly
 
@@ -174,8 +183,10 @@ def _add_step(
         )
         if lip > max(build.step, build.sink) + slack or gap > rise / STEEPEST + slack:
             return False
-        if build.plunge and terrain.obstacles[other.row].kind == ONE_WAY and to_h > h + build.margin:
-            return False  # A game's own controller would walk into it, and not onto it.
+        # A game's own controller climbs only what it can lean on: no one-way platform, and nothing across a crack.
+        leans = terrain.obstacles[other.row].kind != ONE_WAY and (floor.walled1 if way > 0 else floor.walled0)
+        if build.plunge and to_h > h + build.margin and not leans:
+            return False
         low_u, low, high = (u, h, to_h) if h < to_h else (to_u, to_h, h)
         if not is_clear(terrain, 0, end, slack, low_u, low, 0.0, rise):
             return False
@@ -207,7 +218,7 @@ def _add_fall(terrain: Terrain, tables: Tables, floor: Row, way: int, first: int
             other = tables.floors[target]
             on = other.u0 - slack <= to_u <= other.u1 + slack and abs(height_on(other, to_u) - to_h) <= slack
             # At a seam, half of the body is on each floor.
-            if on and bears(build, other, to_u, h - to_h, 0.49 * build.width):
+            if on and bears(build, other, to_u, 0.0, h - to_h, 0.49 * build.width):
                 added = open_exit(tables, _add(tables, FALL, way, target))
                 added.from_u, added.to_u, added.length = edge, clamp(to_u, other.u0, other.u1), length
                 added.u, added.h = u, h

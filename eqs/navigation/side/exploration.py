@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from eqs.base.compiled import Floats, Ints
-from eqs.geometry.cores import Core
 from eqs.navigation.route import WALK, Kind, Leg, Route, Status
 from eqs.navigation.side import search, tracing
-from eqs.navigation.side.chart import Chart
+from eqs.navigation.side.chart import Caution, Chart
 from eqs.navigation.side.tables import LINK_END, PLACE, POINT, START, THING
 from eqs.navigation.side.tolls import Tolls
 from eqs.navigation.trip import UNLIMITED, Prices, Trip, Walker
@@ -25,18 +24,13 @@ class Exploration:
 
     Args:
         trip: What to plan.
-        charts: Gives the chart for a walker and its fences, up to date.
-        fences: Those of a priced trip.
+        charts: Gives the chart for a walker and a caution, up to date.
+        caution: What it keeps to.
     """
 
-    def __init__(
-        self,
-        trip: Trip,
-        charts: Callable[[Walker, tuple[Core, ...] | None], Chart],
-        fences: tuple[Core, ...] | None = None,
-    ) -> None:
+    def __init__(self, trip: Trip, charts: Callable[[Walker, Caution], Chart], caution: Caution) -> None:
         self.done = False
-        self.trip, self.fences, self._charts = trip, fences, charts
+        self.trip, self.caution, self._charts = trip, caution, charts
         self._labels = self._spent = self._until = 0
         self._stints: Iterator[int] | None = None
         self._tolls: Tolls | None = None
@@ -79,7 +73,10 @@ class Exploration:
 
     def _explore(self, links: int) -> Chart:
         trip = self.trip
-        chart, hurries = self._charts(trip.walker, None), len(trip.goals) == 1 and trip.limit == math.inf
+        chart, hurries = (
+            self._charts(trip.walker, self.caution),
+            len(trip.goals) == 1 and trip.limit == math.inf,
+        )
         while True:
             begin, chart.searcher = chart.searcher is not self, self
             chart.state["limit"], chart.state["priced"], chart.state["hurries"] = trip.limit, 0, hurries
@@ -89,7 +86,7 @@ class Exploration:
                 return chart
 
     def _advance_priced(self, prices: Prices, effort: int) -> int:
-        chart, before = self._charts(self.trip.walker, self.fences), self._spent
+        chart, before = self._charts(self.trip.walker, self.caution), self._spent
         self._until, chart.busy = before + max(effort, 1), True
         try:
             while True:
@@ -149,7 +146,7 @@ class Exploration:
 
     def route(self, goal: int) -> Route:
         """To the goal in that row of the trip's."""
-        trip, chart = self.trip, self._charts(self.trip.walker, self.fences)
+        trip, chart = self.trip, self._charts(self.trip.walker, self.caution)
         if chart.searcher is not self:
             self.advance(UNLIMITED)
         place = self.places[1 + goal]

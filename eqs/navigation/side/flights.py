@@ -6,7 +6,7 @@ Points well inside both floors come first, since those forgive the most. Distanc
 import math
 
 from eqs.base.compiled import Row, inner
-from eqs.navigation.side.arcs import Span, arc_length, flight_time, jump_lift, lift_for, lowest_lift
+from eqs.navigation.side.arcs import Span, apex_of, arc_length, flight_time, jump_lift, lift_for, lowest_lift
 from eqs.navigation.side.build import clamp, distance
 from eqs.navigation.side.floors import bears, ends_of
 from eqs.navigation.side.tables import DROP, SHUT, Tables, height_on, open_exit
@@ -30,7 +30,7 @@ def try_flight(terrain: Terrain, tables: Tables, floor: Row, flight: Row) -> Non
     u0 = clamp(flight.near_u - flight.way * (spare + build.width), floor.u0, floor.u1)
     u1 = clamp(flight.far_u + flight.way * (spare + build.width), other.u0, other.u1)
     low = min(min(h, height_on(floor, u0)), min(to_h, height_on(other, u1)))
-    high = max(h, height_on(floor, u0)) + build.jump + build.margin
+    high = max(h, height_on(floor, u0)) + build.jump + build.margin + build.leaps * build.height
     end = near(terrain, 0, min(u0, u1), low, max(u0, u1), high)
     if flight.kind == DROP:
         flown = _try_drop(terrain, end, floor, flight, other, spare, path)
@@ -74,7 +74,7 @@ def _try_jump(
                 span = Span(way * leave, h, way * (arrive - leave), height_on(other, way * arrive) - h, 0.0)
                 speed = _top_speed(build, min(leave - begins, other_ends - arrive))
                 lift = jump_lift(terrain, 0, end, span, speed, 0.0)
-                if lift == lift and _fly(build, floor, flight, other, span, lift, path):
+                if lift == lift and _fly(terrain, end, floor, flight, other, span, lift, path):
                     return True
     return False
 
@@ -85,17 +85,17 @@ def _try_climb(terrain: Terrain, end: int, floor: Row, flight: Row, other: Row, 
     build, way, ledge = terrain.builds[0], flight.way, terrain.obstacles[other.row]
     (begins, ends), (other_begins, other_ends) = ends_of(floor, way), ends_of(other, way)
     side = ledge.x0 if way > 0 else -ledge.x1
-    leave = max(min(side, ends) - 2 * build.margin, begins + build.margin)
+    leave = max(min(side, ends) - 2 * build.margin, min(begins + build.margin, (begins + ends) / 2))
     h = height_on(floor, way * leave)
     for inset in (build.width / 2, build.margin):
         arrive = min(other_begins + inset, (other_begins + other_ends) / 2)
         climb = height_on(other, way * arrive) - h
         if leave < min(side - build.clearance, ends) and climb > build.step:
             span = Span(way * leave, h + climb, way * (arrive - leave), 0.0, climb)
-            # It gains all its speed in the air.
-            gained = _GRIP * build.accel * flight_time(build, 4 * max(build.jump - climb, build.touch)) / 3
-            lift = jump_lift(terrain, 0, end, span, min(gained, _top_speed(build, other_ends - arrive)), 0.0)
-            if lift == lift and _fly(build, floor, flight, other, span, lift, path):
+            # It gains all its speed in the air, and must not lag far behind the arc meanwhile.
+            speed = _top_speed(build, min(min(abs(span.run) / 6, 4 * build.margin), other_ends - arrive))
+            lift = jump_lift(terrain, 0, end, span, speed, 0.0)
+            if lift == lift and _fly(terrain, end, floor, flight, other, span, lift, path):
                 return True
     return False
 
@@ -121,7 +121,7 @@ def _try_drop(
             span = Span(way * leave, h, way * (arrive - leave), -depth, 0.0)
             in_reach = arrive - leave <= speed * flight_time(build, depth) * (1 + 1e-9)
             clear = in_reach and lowest_lift(terrain, 0, end, span, depth, depth) == depth
-            if clear and _fly(build, floor, flight, other, span, depth, path):
+            if clear and _fly(terrain, end, floor, flight, other, span, depth, path):
                 return True
     return False
 
@@ -134,18 +134,23 @@ def _top_speed(build: Row, runway: float) -> float:
 
 
 @inner
-def _fly(build: Row, floor: Row, flight: Row, other: Row, span: Span, lift: float, path: Row) -> bool:
+def _fly(
+    terrain: Terrain, end: int, floor: Row, flight: Row, other: Row, span: Span, lift: float, path: Row
+) -> bool:
     """Make a clear flight the exit's path, if its landing will hold."""
-    # A controller may have only one height of jump.
-    if not bears(
-        build,
-        other,
-        span.u + span.run,
-        build.jump * (flight.kind != DROP) - span.climb - span.rise,
-        build.width,
-    ):
+    build = terrain.builds[0]
+    highest = lift
+    if build.leaps and flight.kind != DROP:
+        # A controller with one height of jump, which its steps make a little higher than the gait's.
+        height = build.jump - span.climb + math.sqrt(2 * build.gravity * build.jump) * build.plunge / 2
+        highest = lift_for(height, span.rise)
+        if lowest_lift(terrain, 0, end, span, highest, highest) != highest:
+            return False
+    landing, depth = span.u + span.run, apex_of(span.rise, highest) - span.rise
+    speed = span.run / flight_time(build, lift)
+    if not bears(build, other, landing, speed, depth, build.width):
         return False
-    runway = flight.way * (span.run / flight_time(build, lift)) ** 2 / (2 * _GRIP * build.accel)
+    runway = flight.way * speed**2 / (2 * _GRIP * build.accel)
     path.u, path.h, path.climb = span.u, span.h - span.climb, span.climb
     path.run, path.rise, path.lift = span.run, span.rise, lift
     path.from_u = span.u if span.climb else clamp(span.u - runway, floor.u0, floor.u1)

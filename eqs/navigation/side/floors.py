@@ -3,8 +3,10 @@
 import math
 
 from eqs.base.compiled import Row, inner
+from eqs.navigation.changes import mix
+from eqs.navigation.heap import pop, push
 from eqs.navigation.side.build import LEVEL_ENOUGH
-from eqs.navigation.side.tables import Tables, mixed, pop, push
+from eqs.navigation.side.tables import Tables
 from eqs.navigation.side.terrain import FENCE, SOLID, Terrain, Vertices, after, clip, near
 
 SLIVER = 50
@@ -15,7 +17,7 @@ SLIVER = 50
 def hash_of(terrain: Terrain, first: int, end: int) -> int:
     total = 1
     for row in terrain.found[first:end]:
-        total += mixed(row, terrain.obstacles[row].stamp)
+        total += mix(row, 1.0 + terrain.obstacles[row].stamp)
     return total
 
 
@@ -55,20 +57,19 @@ def _cut(terrain: Terrain, tables: Tables, row: int, edge: int, first: int, end:
         other, enter, leave = terrain.obstacles[other_row], 1.0, 0.0
         if other_row != row and (other.kind == SOLID or other.kind == FENCE):
             enter, leave, _ = clip(other, vertices, touch, left.u, left.h, du, dh)
-        covers[0].tried = enter < leave
+        walls = enter < leave
         # Where tiles carry on one floor, their obstacles overlap. That stretch goes to the one on the right.
         if enter >= leave and other.kind != FENCE and (other.x0, other.x1) > (obstacle.x0, obstacle.x1):
             enter, leave = _shared(other, vertices, left, right, touch)
         if enter < leave:
-            covers[0].key, covers[0].tie = left.u + enter * du, left.u + leave * du
-            push(covers, count)
+            push(covers, count, left.u + enter * du, left.u + leave * du).tried = walls
             count += 1
     start, walled = left.u, 0
     for remaining in range(count, -1, -1):
         stop, resume, wall = right.u, right.u, 0
         if remaining:
-            pop(covers, remaining)
             stop, resume, wall = covers[0].key, covers[0].tie, covers[0].tried
+            pop(covers, remaining)
         if stop - start > SLIVER * touch:
             if state.floors == len(tables.floors):
                 state.full = 1
@@ -111,13 +112,14 @@ def ends_of(floor: Row, way: int) -> tuple[float, float]:
 
 
 @inner
-def bears(build: Row, floor: Row, landing: float, depth: float, most: float) -> bool:
-    """Whether a landing from that `depth` is far enough from the floor's open ends. At `most` is enough.
+def bears(build: Row, floor: Row, landing: float, speed: float, depth: float, most: float) -> bool:
+    """Whether a landing, at that `speed` across and from that `depth`, is far enough from the floor's open ends.
 
     A driven body plunges in, and the physics engine pushes it out by the shortest way, which must not be sideways.
+    The `most` that it can plunge is enough, and so is the middle of a short floor.
     """
     plunge = min(build.plunge * math.sqrt(2 * build.gravity * max(depth, 0.0)), most)
-    if not (floor.walled0 or floor.walled1):
-        plunge = min(plunge, 0.45 * (floor.u1 - floor.u0))
-    near_start, near_end = landing - floor.u0 < plunge, floor.u1 - landing < plunge
-    return not (plunge and ((near_start and not floor.walled0) or (near_end and not floor.walled1)))
+    enough = math.inf if floor.walled0 or floor.walled1 else 0.4 * (floor.u1 - floor.u0)
+    near_start = landing - floor.u0 < min(plunge + build.plunge * max(-speed, 0.0), enough)
+    near_end = floor.u1 - landing < min(plunge + build.plunge * max(speed, 0.0), enough)
+    return not (build.plunge and ((near_start and not floor.walled0) or (near_end and not floor.walled1)))

@@ -13,7 +13,7 @@ from eqs.navigation.route import Kind
 from eqs.navigation.side import standing
 from eqs.navigation.side.arcs import lift_for
 from eqs.navigation.side.build import framed
-from eqs.navigation.side.chart import Chart
+from eqs.navigation.side.chart import Caution, Chart
 from eqs.navigation.side.exploration import Exploration
 from eqs.navigation.side.tables import Floors
 from eqs.navigation.trip import UNLIMITED, Trip, Walker
@@ -39,7 +39,7 @@ def overview(chart: Chart, start: Point, walker: Walker, low: Point, high: Point
     # A goal that has no floor, and will take the nearest, leads the search to every floor.
     x, y = np.array(chart.up) * 1e9 * chart.build["height"] + start
     nowhere = from_rows([(x, y, 0.0, 0, -1, -1, 0)])
-    exploration = Exploration(Trip(start, nowhere, walker, partial=True), lambda *_: chart)
+    exploration = Exploration(Trip(start, nowhere, walker, partial=True), lambda *_: chart, Caution())
     while True:
         exploration.advance(UNLIMITED)
         numbers = np.empty(len(chart.tables.floors), np.int64)

@@ -28,7 +28,10 @@ def locate(terrain: Terrain, tables: Tables, place: Row) -> None:
     there = slot >= 0 and poses[slot, X] == place.x and poses[slot, Y] == place.y
     vu, vh = velocity_of(terrain, slot) if there else (0.0, 0.0)
     afoot = place.floor >= 0 and distance(u - place.u, h - place.h) <= build.step + 2 * build.sink
-    flies = there and (place.kind == START or abs(vh) > build.still)
+    rising = abs(vh) > (
+        build.still if place.floor >= 0 else build.still / 100
+    )  # Or it may be at the top of a jump.
+    flies = there and (place.kind == START or rising)
     recalled = place.kind == THING and slot >= 0 and not there
     if (flies and not afoot) or (place.floor < 0 and (recalled or place.kind == LINK_END)):
         _land(terrain, tables, place, u, h, vu, vh)
@@ -48,7 +51,9 @@ def _land(terrain: Terrain, tables: Tables, place: Row, u: float, h: float, vu: 
     """As it is going; or if that ends in nothing, as it could steer."""
     build, trail = terrain.builds[0], terrain.trail
     from_u, from_h = take_off_point(terrain, u, h)
-    if distance(from_u - u, from_h - h) > (build.width / 2 if place.kind == START else build.height):
+    # A driven body may have plunged deep into its floor.
+    deepest = 2 * build.height if build.plunge else build.width / 2
+    if distance(from_u - u, from_h - h) > (deepest if place.kind == START else build.height):
         return
     ahead = math.copysign(build.speed, vu)
     for speed in (vu, ahead, 0.0, -ahead):

@@ -11,15 +11,17 @@ from eqs.base.tolerance import FAR
 from eqs.geometry.cores import Core
 from eqs.geometry.geometry import Geometry
 from eqs.geometry.tables import clutter_bound
-from eqs.navigation.changes import keep_recent
+from eqs.navigation.changes import is_scenery, keep_recent
 from eqs.navigation.route import Route, Status
 from eqs.navigation.side import standing, tracing
 from eqs.navigation.side.build import build_of
-from eqs.navigation.side.chart import Chart
+from eqs.navigation.side.chart import Caution, Chart
 from eqs.navigation.side.exploration import Exploration
 from eqs.navigation.side.fences import fences_for
 from eqs.navigation.side.overview import Overview, overview
 from eqs.navigation.trip import UNLIMITED, Trip, Walker
+
+_NO_CAUTION = Caution()
 
 MOST_CHARTS = 16
 """Of each kind: those that walkers share, and those that leave out or add some body or zone."""
@@ -55,28 +57,28 @@ class SidePlanner:
         """The floors in the box between two corners, and how a walker gets to them from `start`."""
         return overview(self.chart(walker), start, walker, low, high)
 
-    def chart(self, walker: Walker, fences: tuple[Core, ...] | None = None) -> Chart:
-        """Up to date, as of the world's last refresh.
-
-        Priced searches give `fences`, if only none, so they have charts apart.
-        """
+    def chart(self, walker: Walker, caution: Caution = _NO_CAUTION) -> Chart:
+        """Up to date, as of the world's last refresh."""
         physics = self._geometry.physics
         ignore = tuple(slot for slot in walker.ignore if self.is_scenery(slot, walker))
         walker = walker._replace(ignore=ignore, links=())
-        key: object = walker, fences, physics.gravity, physics.slop
-        kept = self._private if ignore or walker.around or fences else self._shared
+        key: object = walker, caution, physics.gravity, physics.slop
+        kept = self._private if ignore or walker.around or caution.fences else self._shared
         while key in kept and kept[key].busy:  # A price may itself need a route.
             key = (key,)
-        chart = kept.pop(key) if key in kept else Chart(self._geometry, walker, fences or ())
+        chart = kept.pop(key) if key in kept else Chart(self._geometry, walker, caution)
         keep_recent(kept, key, chart, MOST_CHARTS)
         chart.follow()
         return chart
 
-    def fences(self, trip: Trip, roomy: bool) -> tuple[Core, ...] | None:
-        """As `chart` takes them, and `fences_for` makes them."""
-        if trip.prices is None:
-            return None
-        return fences_for(trip, trip.prices, build_of(trip.walker, self._geometry)[0], roomy)
+    def cautions(self, trip: Trip) -> list[Caution]:
+        """With which to search, from the most to the least."""
+        fences: list[tuple[Core, ...] | None] = [None]
+        if trip.prices is not None:
+            build = build_of(trip.walker, self._geometry)[0]
+            fences = [fences_for(trip, trip.prices, build, roomy) for roomy in (True, False)]
+        leaps = (True, False) if trip.walker.driven and trip.walker.jump else (False,)
+        return list(dict.fromkeys(Caution(each, leap) for each in fences for leap in leaps))
 
     def has_crates(self, walker: Walker) -> bool:
         """Whether there is anything that the walker might push."""
@@ -85,23 +87,21 @@ class SidePlanner:
         return bool(np.any(loose & (shapes["bulk"] > clutter_bound(walker.size))))
 
     def is_scenery(self, slot: int, walker: Walker) -> bool:
-        shapes = self._geometry.physics.shapes
-        body = shapes.bodies.get(slot)
-        if body is None or body.role == (True, None) or not body.rows:
-            return False
-        return bool(shapes.level.shapes["bulk"][next(iter(body.rows))] > clutter_bound(walker.size))
+        return is_scenery(self._geometry.physics.shapes, slot, walker.size)
 
 
 class SideSearch:
     """An `eqs.navigation.trip.Search`. One exploration serves all the goals, but for two cases.
 
     A goal that is scenery is in the others' way, so each has its own. And some things a walker does only for the
-    goals to which it has no other way: it brushes what is forbidden, and it pushes crates.
+    goals to which it has no other way: it counts on a low jump from the game's controller, it brushes what is
+    forbidden, and it pushes crates.
     """
 
     def __init__(self, planner: SidePlanner, trip: Trip) -> None:
         self.done = False
         self._planner, self._trip = planner, trip
+        self._cautions: list[Caution] = []
         self._waiting: list[tuple[list[int], Exploration]] = []
         self._finished: list[tuple[list[int], Exploration]] = []
 
@@ -114,7 +114,7 @@ class SideSearch:
             spent += exploration.advance(effort if effort >= UNLIMITED else effort - spent)
             if exploration.done:
                 self._finished.append(self._waiting.pop())
-                if self._trip.walker.pushes or exploration.fences:
+                if self._trip.walker.pushes or len(self._cautions) > 1:
                     self._try_again(rows, exploration)
         self.done = not self._waiting
         return spent
@@ -122,29 +122,30 @@ class SideSearch:
     def _divide(self) -> None:
         walker, slots = self._trip.walker, self._trip.goals["slot"].tolist()
         walker, together = walker._replace(pushes=False) if walker.pushes else walker, list(range(len(slots)))
-        fences = self._planner.fences(self._trip, roomy=True)
+        self._cautions = self._planner.cautions(self._trip)
+        first = self._cautions[0]
         if max(slots, default=-1) >= 0:
             apart = {row for row in together if self._planner.is_scenery(slots[row], walker)}
             together = [row for row in together if row not in apart]
             for row in sorted(apart):
-                self._queue([row], walker._replace(ignore=(*(walker.ignore or (-1,)), slots[row])), fences)
-        self._queue(together, walker, fences)
+                self._queue([row], walker._replace(ignore=(*(walker.ignore or (-1,)), slots[row])), first)
+        self._queue(together, walker, first)
 
     def _try_again(self, rows: list[int], failed: Exploration) -> None:
-        """For the goals that it did not reach, with fewer scruples."""
+        """For the goals that it did not reach, with less caution."""
         if lost := [rows[goal] for goal in np.flatnonzero(np.isnan(failed.costs())).tolist()]:
-            walker, fences = failed.trip.walker, self._planner.fences(self._trip, roomy=False)
-            if fences != failed.fences:
-                self._queue(lost, walker, fences)
+            walker, caution = failed.trip.walker, failed.caution
+            if caution != self._cautions[-1]:
+                self._queue(lost, walker, self._cautions[self._cautions.index(caution) + 1])
             elif self._trip.walker.pushes and not walker.pushes and self._planner.has_crates(walker):
-                self._queue(lost, walker._replace(pushes=True), fences)
+                self._queue(lost, walker._replace(pushes=True), caution)
 
-    def _queue(self, rows: list[int], walker: Walker, fences: tuple[Core, ...] | None) -> None:
+    def _queue(self, rows: list[int], walker: Walker, caution: Caution) -> None:
         trip = self._trip
         if len(rows) < len(trip.goals) or walker is not trip.walker:
             trip = trip._replace(goals=trip.goals[rows], walker=walker)
         if rows:
-            self._waiting.append((rows, Exploration(trip, self._planner.chart, fences)))
+            self._waiting.append((rows, Exploration(trip, self._planner.chart, caution)))
 
     def costs(self) -> Floats:
         if len(self._finished) == 1:

@@ -10,6 +10,8 @@ import math
 from eqs.base.compiled import Row, inner, kernel
 from eqs.base.tolerance import ALIKE
 from eqs.geometry.tables import LEAF, Blocking, blocks
+from eqs.navigation.changes import mix
+from eqs.navigation.heap import pop, push
 from eqs.navigation.side.build import clamp, distance
 from eqs.navigation.side.exits import exits_of
 from eqs.navigation.side.flights import try_flight
@@ -23,9 +25,6 @@ from eqs.navigation.side.tables import (
     Places,
     Tables,
     height_on,
-    mixed,
-    pop,
-    push,
 )
 from eqs.navigation.side.terrain import Terrain, floor_velocity
 
@@ -50,7 +49,7 @@ def catch_up(terrain: Terrain, tables: Tables) -> int:
             for k in range(0, len(terrain.roles), 2):
                 counts = counts or terrain.roles[k] == shape.body
             vu, vh = floor_velocity(terrain, row)  # Routes keep off what moves.
-            scenery += counts * mixed(row, 2 * shape.stamp + (distance(vu, vh) > build.still))
+            scenery += counts * mix(row, 1.0 + 2 * shape.stamp + (distance(vu, vh) > build.still))
     if scenery != state.scenery:
         state.scenery, state.epoch = scenery, state.epoch + 1
         state.age, state.closures = state.age + 1, 0
@@ -70,14 +69,14 @@ def explore(terrain: Terrain, tables: Tables, places: Places, begin: bool, most:
         state.links, state.age, state.closures = links, state.age + 1, 0
     if begin:
         _begin(terrain, tables, places, links != 0)
-    while state.entries and not state.full and queue[1].key < state.worst:
+    while state.entries and not state.full and queue[0].key < state.worst:
         if state.labels >= most:
             return False
         if state.hurries and state.labels >= _PATIENCE and not state.haste:
             _hurry(terrain, tables)
-        pop(queue, state.entries)
-        state.entries, state.passed = state.entries - 1, max(state.passed, queue[0].key)
         cost, parent, via, tried = queue[0].cost, queue[0].label, queue[0].via, queue[0].tried
+        state.passed = max(state.passed, queue[0].key)
+        state.entries = pop(queue, state.entries)
         if via < 0:
             end = places[places[-1 - via].other if parent >= 0 else 0]
             number, u = end.floor, end.u
@@ -164,10 +163,18 @@ def _hurry(terrain: Terrain, tables: Tables) -> None:
         if nearer > gained:
             gained, cost = nearer, label.cost
     state.haste = min(cost / gained - 1 + _LEAST_HASTE, _MOST_HASTE)
-    for count in range(state.entries):
-        queue[0] = queue[count + 1]
-        queue[0].key = _key(terrain.builds[0], state, queue[0].cost, queue[0].key - queue[0].cost)
-        push(queue, count)
+    count, state.entries = state.entries, 0
+    for entry in queue[:count]:  # The new heap grows over the old one.
+        key = _key(terrain.builds[0], state, entry.cost, entry.key - entry.cost)
+        _queue(tables, key, entry.tie, entry.cost, entry.label, entry.via, entry.tried != 0)
+
+
+@inner
+def _queue(tables: Tables, key: float, tie: float, cost: float, label: int, via: int, tried: bool) -> None:
+    state = tables.states[0]
+    entry = push(tables.queue, state.entries, key, tie)
+    entry.cost, entry.label, entry.via, entry.tried = cost, label, via, tried
+    state.entries += 1
 
 
 @inner
@@ -205,20 +212,16 @@ def _is_bettered(terrain: Terrain, tables: Tables, floor: Row, u: float, cost: f
 def _offer(
     terrain: Terrain, tables: Tables, number: int, u: float, cost: float, label: int, via: int, tried: bool
 ) -> None:
-    state, floor, entry = tables.states[0], tables.floors[number], tables.queue[0]
+    state, floor = tables.states[0], tables.floors[number]
     if _is_bettered(terrain, tables, floor, u, cost):
         return
     h = height_on(floor, u)
-    entry.key, entry.tie = (
-        _key(terrain.builds[0], state, cost, _to_go(state, u, h)),
-        u + math.pi * h + math.e * cost,
-    )
-    entry.cost, entry.label, entry.via, entry.tried = cost, label, via, tried
-    if entry.key > state.limit * (1 + ALIKE):
+    key = _key(terrain.builds[0], state, cost, _to_go(state, u, h))
+    if key > state.limit * (1 + ALIKE):
         state.cut = 1
     elif state.entries + 1 < len(tables.queue):
-        push(tables.queue, state.entries)
-        state.entries += 1
+        # Ties go by place, so that the order of the shapes has no say.
+        _queue(tables, key, u + math.pi * h + math.e * cost, cost, label, via, tried)
     else:
         state.full = 1
 

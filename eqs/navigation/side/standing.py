@@ -5,10 +5,11 @@ import math
 from eqs.base.compiled import Bools, Ints, Row, inner, kernel
 from eqs.base.tables import SpotTable, first_row
 from eqs.base.tolerance import ALIKE
+from eqs.navigation.changes import mix
 from eqs.navigation.side.build import distance, to_frame, to_world
 from eqs.navigation.side.floors import floors_of
 from eqs.navigation.side.places import is_underfoot, set_down
-from eqs.navigation.side.tables import POINT, Places, Tables, height_on, mixed
+from eqs.navigation.side.tables import POINT, Places, Tables, height_on
 from eqs.navigation.side.terrain import Terrain, near
 
 _AT_WALL, _IN_THE_OPEN = range(2)
@@ -34,7 +35,7 @@ def layout(terrain: Terrain, x: float, y: float, reach: float) -> int:
     for row in terrain.found[: near(terrain, 0, u - reach, h - reach, u + reach, h + reach)]:
         box, bits = terrain.obstacles[row], 0
         for side in (box.x0, box.y0, box.x1, box.y1):
-            bits = mixed(bits, round(side / build.margin))
+            bits = mix(bits + 1, 1.0 * round(side / build.margin))
         total += bits
     return total
 

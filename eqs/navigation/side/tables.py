@@ -63,7 +63,13 @@ LABEL = _table(
     "floor parent via next",  # `via` is an exit, or else -1 less the place at which a link began.
 )
 
-ENTRY = _table("key tie cost", "label via tried")
+ENTRY = np.dtype(
+    [
+        *[(name, "f8") for name in ("key", "tie", "cost")],
+        *[(name, "i4") for name in ("label", "via", "tried")],
+    ],
+    align=True,
+)
 
 STATE = _table(
     "limit worst cap u0 h0 u1 h1 "  # No goal costs more than `worst`. The box holds them all.
@@ -113,40 +119,3 @@ def open_exit(tables: Tables, way_off: Row) -> Row:
         state.full = 1
     tables.paths[way_off.path].priced = 0
     return tables.paths[way_off.path]
-
-
-@inner
-def mixed(row: int, stamp: int) -> int:
-    """A hash of a shape as it now is. Sums of these do not depend on their order."""
-    bits = (row * 0x1E3779B97F4A7C15 + stamp + 1) * 0x3F58476D1CE4E5B9
-    return (bits ^ (bits >> 31)) * 0x14D049BB133111EB
-
-
-@inner
-def _before(a: Row, b: Row) -> bool:
-    """Ties go by place, so that the order of the shapes has no say."""
-    return bool(a.key < b.key or (a.key == b.key and a.tie < b.tie))
-
-
-@inner
-def push(heap: Entries, count: int) -> None:
-    """Add the entry in row 0 to a binary heap of `count` entries, which starts at row 1."""
-    at = count + 1
-    while at > 1 and _before(heap[0], heap[at // 2]):
-        heap[at] = heap[at // 2]
-        at //= 2
-    heap[at] = heap[0]
-
-
-@inner
-def pop(heap: Entries, count: int) -> None:
-    """Move the least of `count` entries to row 0."""
-    heap[0] = heap[1]
-    at = 1
-    while 2 * at < count:
-        child = 2 * at + (2 * at + 1 < count and _before(heap[2 * at + 1], heap[2 * at]))
-        if not _before(heap[child], heap[count]):
-            break
-        heap[at] = heap[child]
-        at = child
-    heap[at] = heap[count]
