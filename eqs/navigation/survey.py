@@ -17,10 +17,13 @@ from eqs.navigation.trip import Prices, Search, Trip, Walker
 
 
 class Party(NamedTuple):
-    """Those who set out from some starts."""
+    """Those who set out from some starts. The walker has a speed if it keeps to floors, and only then."""
 
     walker: Walker
     prices: Prices | None = None
+
+
+_NOBODY = Party(Walker(0.0, 0.0, flies=True))
 
 
 class _Group(NamedTuple):
@@ -163,44 +166,39 @@ class Race:
         return self._winners
 
 
-def _kind(navigator: Navigator, party: Party, gravity: bool) -> Hashable | None:
+def _kind(navigator: Navigator, party: Party) -> Hashable | None:
     """Equal for those who can share a compiled call; None for one who cannot."""
     walker, prices = party
-    if prices is not None or (gravity and not walker.flies):
+    if prices is not None or walker.speed:
         return None
-    kind: tuple[object, ...] = walker[:2] + walker[3:]
-    for slot in walker.ignore:
-        if navigator.is_scenery(slot, walker):
-            kind += (slot,)
-    return kind
+    return walker[:2], walker[3:], *[slot for slot in walker.ignore if navigator.is_scenery(slot, walker)]
 
 
 def _one_kind(navigator: Navigator, parties: dict[int, Party], goals: SpotTable) -> Walker | None:
     """The walker that can stand for all, if there is one."""
-    gravity, last = navigator.is_from_the_side(False), None
-    kind: Hashable = None
+    first = last = next(iter(parties.values()), _NOBODY)
+    (walker, prices), kind = first, None
+    if prices is not None or walker.speed:
+        return None
     for party in parties.values():
         if party is not last:
-            before, kind, last = kind, _kind(navigator, party, gravity), party
-            if kind is None or before not in (None, kind):
+            kind, last = kind or _kind(navigator, first), party
+            if _kind(navigator, party) != kind:
                 return None
-    if last is None:
-        return Walker(0.0, 0.0, flies=True)
     for slot in set(goals["slot"].tolist()) if len(goals) < 64 or goals["slot"].max() >= 0 else ():
-        if slot >= 0 and navigator.is_scenery(slot, last.walker):
+        if slot >= 0 and navigator.is_scenery(slot, walker):
             return None
-    return last.walker
+    return walker
 
 
 def _groups(
     navigator: Navigator, parties: dict[int, Party], goals: SpotTable, partners: Ints
 ) -> list[_Group]:
-    gravity = navigator.is_from_the_side(False)
     kinds: dict[Hashable, int] = {}
     firsts: dict[int, tuple[int | None, Party]] = {}
     of_start = np.full(max(0, *parties, partners.max(initial=0)) + 2, -1)
     for start, party in parties.items():
-        kind = _kind(navigator, party, gravity)
+        kind = _kind(navigator, party)
         of_start[start] = number = kinds.setdefault(start if kind is None else kind, len(kinds))
         firsts.setdefault(number, (start if kind is None else None, party))
     of_goal, groups = of_start[partners], []

@@ -104,6 +104,36 @@ def widened(swept: Sweep, reach: float) -> Sweep:
 
 
 @inner
+def shortlist(ground: Ground, box: Row) -> None:
+    """Have `gather_near` spare itself the index in and round a box, if few shapes are there. It finds the same."""
+    short, listed = ground.near.shortlist[0], ground.near.listed
+    margin = (box.x1 - box.x0 + box.y1 - box.y0) / 8 + 4 * ground.reach
+    short.x0, short.y0, short.x1, short.y1 = (
+        box.x0 - margin,
+        box.y0 - margin,
+        box.x1 + margin,
+        box.y1 + margin,
+    )
+    half_x, half_y = 0.501 * (short.x1 - short.x0), 0.501 * (short.y1 - short.y0)
+    swept = (short.x0 + short.x1) / 2, (short.y0 + short.y1) / 2, 0.0, 0.0, half_x, half_y
+    short.count = gather(ground.level, ground.blocking, ground.clutter, _NOBODY, swept, listed, len(listed))
+    if short.count > len(listed):
+        short.x0 = math.inf
+
+
+@inner
+def _gather_shapes(ground: Ground, swept: Sweep, most: int) -> int:
+    (x, y, dx, dy, half_x, half_y), near, short = swept, ground.near, ground.near.shortlist[0]
+    half_x, half_y, found = half_x + abs(dx), half_y + abs(dy), 0
+    if (short.x0 < x - half_x) & (x + half_x < short.x1) & (short.y0 < y - half_y) & (y + half_y < short.y1):
+        for row in near.listed[: short.count]:
+            near.rows[found] = row
+            found += meets(ground.level.shapes[row], swept)
+        return found
+    return gather(ground.level, ground.blocking, ground.clutter, _NOBODY, swept, near.rows, most)
+
+
+@inner
 def gather_near(ground: Ground, swept: Sweep, most: int) -> tuple[int, bool]:
     """Put the obstacles that may meet a sweep in `ground.near`.
 
@@ -111,7 +141,7 @@ def gather_near(ground: Ground, swept: Sweep, most: int) -> tuple[int, bool]:
     """
     level, near, probe = ground.level, ground.near, ground.probe
     wider = widened(swept, ground.reach)
-    found = gather(level, ground.blocking, ground.clutter, _NOBODY, wider, near.rows, most)
+    found = _gather_shapes(ground, wider, most)
     count = 0
     for row in near.rows[: min(found, most)]:
         shape = level.shapes[row]

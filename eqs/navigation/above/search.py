@@ -19,7 +19,7 @@ from eqs.navigation.above.frontier import (
     tally,
     to_box,
 )
-from eqs.navigation.above.obstacles import blocked, heading, is_clear, tangent, way_of, wrapped
+from eqs.navigation.above.obstacles import blocked, heading, is_clear, shortlist, tangent, way_of, wrapped
 from eqs.navigation.above.sweeps import Wedge, sweep_sector, turn_from, within
 from eqs.navigation.above.tables import (
     FIRST_ZONE,
@@ -50,6 +50,7 @@ DONE, PAUSED, FULL, LONG, ENDED = range(5)
 ENDED: a very long trip's search is over, and its routes are yet to be traced."""
 
 FIRST_SUSPECT = 256
+_FEW_ENDS = 3
 _VERY_LONG = 8192
 _WIDEST, _NARROWEST = 1.9, 0.2  # Radians: what sectors are cut to in their first ring, and far out.
 _LOOKAHEAD = 3.0
@@ -325,6 +326,12 @@ def _lay_ends(ground: Ground, work: Work, trips: Trips, starts: SpotTable) -> No
         mouth, exit = ends[goals + 1 + 2 * hop], ends[goals + 2 + 2 * hop]
         mouth.x, mouth.y = trips.hops[hop, FROM_X], trips.hops[hop, FROM_Y]
         exit.x, exit.y = trips.hops[hop, TO_X], trips.hops[hop, TO_Y]
+    if len(ends) > _FEW_ENDS:
+        state.x0, state.y0, state.x1, state.y1 = math.inf, math.inf, -math.inf, -math.inf
+        for end in ends:
+            state.x0, state.y0 = min(state.x0, end.x), min(state.y0, end.y)
+            state.x1, state.y1 = max(state.x1, end.x), max(state.y1, end.y)
+        shortlist(ground, state)
     join_ends(ground, ends, work.waiting)
 
 
@@ -471,4 +478,6 @@ def advance(
     state.sweeps = sweeps
     open_pages(pages, changes)
     index_labels(work)
-    return _go_on(ground, pages, work, trips, steps), state.steps, state.traced
+    outcome = _go_on(ground, pages, work, trips, steps)
+    ground.near.shortlist[0].x0 = math.inf  # The level may change before the next call.
+    return outcome, state.steps, state.traced

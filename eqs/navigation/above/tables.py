@@ -30,6 +30,10 @@ OBSTACLE = np.dtype(
 )
 
 
+SHORTLIST = np.dtype([*BOX, ("count", "i8")])
+"""While a search has many ends close together: the first rows of `listed` are the blocking shapes that meet this box."""
+
+
 class Near(NamedTuple):
     """The obstacles last gathered. It has room for all that there are."""
 
@@ -37,6 +41,8 @@ class Near(NamedTuple):
     corners: Corners
     rows: Ints  # Of the level's shapes. The zones come after those, and have none.
     numbers: Floats  # Room for four to each corner.
+    shortlist: Annotated[NDArray[Any], SHORTLIST]  # One row.
+    listed: Ints
 
 
 OUTLINE, MIRRORED, POINT, FIRST_ZONE = range(4)

@@ -15,7 +15,7 @@ from eqs.geometry.shapes import ShapeSet
 from eqs.geometry.tables import CORNER, Level, Probe, clutter_bound
 from eqs.navigation.above.atlas import Atlas
 from eqs.navigation.above.obstacles import crossings
-from eqs.navigation.above.tables import OBSTACLE, Ground, Near
+from eqs.navigation.above.tables import OBSTACLE, SHORTLIST, Ground, Near
 from eqs.navigation.above.workspace import Spares
 from eqs.navigation.changes import ChangeLog, ChangeLogs, is_scenery, keep_recent
 from eqs.navigation.trip import Walker
@@ -23,6 +23,7 @@ from eqs.navigation.trip import Walker
 MOST_KEPT = 16
 """Terrains of each sort: those that walkers share, and those that are special to some walker's doors or goal."""
 
+_MOST_LISTED = 64  # With more, the index is as quick.
 _ORIGIN = ((0.0, 0.0),)
 _SIDES = 32  # Of the polygon that stands for a round part of an outline.
 
@@ -138,6 +139,8 @@ def _near(shapes: int, corners: int) -> Near:
         np.empty(corners, CORNER),
         np.empty(shapes, np.int64),
         np.empty(4 * corners),
+        np.array([(math.inf, 0, 0, 0, 0)], SHORTLIST),
+        np.empty(_MOST_LISTED, np.int64),
     )
 
 

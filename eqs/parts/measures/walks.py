@@ -39,7 +39,10 @@ class _WalkMeasure(Measure, Value):
     def _party(self, thing: Thing, batch: Batch, owner: int) -> Party:
         """How a thing walks, in a measure for the agent with that number."""
         if thing.slot < 0:  # An earlier measure has removed it.
-            return Party(Walker(self.radius or 0.0, 0.0, (batch.slots.item(owner),), self.layers))
+            speed = float(batch.world.paths.is_from_the_side(False))
+            return Party(
+                Walker(self.radius or 0.0, 0.0, (batch.slots.item(owner),), self.layers, speed=speed)
+            )
         walker, gait = walker_of(thing, self.radius, self.layers), thing.gait
         own = NOTHING if gait is None else gait.avoid
         if not (own.pairs or self.avoid.pairs):
