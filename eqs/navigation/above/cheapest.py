@@ -27,18 +27,23 @@ from eqs.navigation.trip import Prices, Trip
 _CELLS = 64
 """The most that a goal's shortest walk spans, unless obstacles are too dense for cells so large."""
 
-_CELLS_PER_OBSTACLE = 8
+_NODES_PER_CORNER = 4
 _FINEST = 0.75  # The least spacing at the first try, in radii.
 _CELLS_PER_LEG = 8
 _MOST_TRIES = 4
 _WORTHWHILE = 0.998  # A lesser gain may be only the sampling's error.
+_SETTLED = (
+    0.015  # Once a finer lattice changes a cost by less than this share, a still finer one is not tried.
+)
 _PRICING_EFFORT = 40
 
 
 class _Try(NamedTuple):
     spacing: float
     reach: float
+    span: float  # The side of the square that it is expected to cover.
     number: int = 1
+    refines: bool = False
 
 
 class CheapestRoutes:
@@ -48,8 +53,7 @@ class CheapestRoutes:
         self._terrains, self._trip, self._prices = terrains, trip, prices
         self.zones: Zones = forbidden(prices, trip.start)
         self._priced_zones = [zone for zone in prices.zones() if zone[0] not in self.zones]
-        self._walks = ShortestWalks.of(terrains, trip, self.zones)
-        self._walks.keeps_ends = True
+        self._walks = ShortestWalks.of(terrains, trip, self.zones, keeps_ends=True)
         self.done = False
         self._routes: dict[int, Route] = {}  # Those that are cheaper than the shortest.
         self._costs = self._ranks = np.empty(0)  # A rank also counts the length in forbidden ground, dearly.
@@ -96,24 +100,39 @@ class CheapestRoutes:
             radius = self._trip.walker.radius
             unit, tries = _FINEST * radius or 1.0, {}
             for goal in dear[~barred & (lengths[dear] > 0)].tolist():
-                doublings = math.ceil(math.log2(lengths[goal] / (_CELLS * unit)) - ALIKE)
-                spacing = unit * 2.0 ** (max(doublings, 0) if radius else doublings)
-                if spacing not in tries:
-                    tries[spacing] = _Try(self._fine_enough(spacing), 4 * _CELLS * spacing)
-                self._tries.setdefault(tries[spacing], []).append(goal)
+                spacing = _rounded_up(lengths[goal] / _CELLS, unit, radius > 0)
+                straight = math.dist(self._trip.start, self._trip.goals[["x", "y"]].item(goal))
+                span = _rounded_up(max(straight, spacing), _CELLS * unit, radius > 0)
+                if (spacing, span) not in tries:
+                    tries[spacing, span] = self._fine_enough(_Try(spacing, 4 * _CELLS * spacing, span))
+                self._tries.setdefault(tries[spacing, span], []).append(goal)
         return _PRICING_EFFORT + len(lengths)
 
-    def _fine_enough(self, spacing: float) -> float:
-        """Nodes round obstacles are joined to all others within two cells, so a cell must not hold many."""
-        finest, (x, y) = _FINEST * self._trip.walker.radius, self._trip.start
-        shapes = self._terrains.geometry.physics.shapes.level.shapes
+    def _fine_enough(self, attempt: _Try) -> _Try:
+        """Nodes round obstacles are joined to all others within two cells, so the work grows with the square of
+        how many a tile holds. The spacing is halved for as long as that outweighs the cells that it adds."""
+        finest, (x, y), (spacing, reach, span, *_) = (
+            _FINEST * self._trip.walker.radius,
+            self._trip.start,
+            attempt,
+        )
+        if spacing < 1.5 * finest:
+            return attempt
+        shapes = self._terrains.shapes.level.shapes
+        rows = np.flatnonzero((abs(shapes["x0"] - x) < reach / 4) & (abs(shapes["y0"] - y) < reach / 4))
+        rows = rows[shapes["actor"][rows] == 0]
+        dx, dy = shapes["x0"][rows] - x + reach / 4, shapes["y0"][rows] - y + reach / 4
+        nodes, cells = _NODES_PER_CORNER * np.maximum(shapes["count"][rows], 2), lattice.SIDE**2
         while spacing > 1.5 * finest:
-            half = _CELLS * spacing
-            inside = (abs(shapes["x0"] - x) < half) & (abs(shapes["y0"] - y) < half) & (shapes["actor"] == 0)
-            if np.count_nonzero(inside) * _CELLS_PER_OBSTACLE <= (2 * _CELLS) ** 2:
+            side = lattice.SIDE * spacing
+            tiles = np.unique(
+                np.floor(dx / side) * (reach // side + 1) + np.floor(dy / side), return_inverse=True
+            )[1]
+            crowding = np.bincount(tiles, nodes) / cells
+            if (crowding**2 * (1 + crowding / 8)).sum() <= 2 * max((span / side) ** 2, len(crowding)):
                 break
             spacing /= 2
-        return spacing
+        return attempt._replace(spacing=spacing)
 
     def _search(self, effort: int) -> int:
         """Work on the first try."""
@@ -151,6 +170,7 @@ class CheapestRoutes:
             state=state,
             ends=ends,
             hops=self._walks.trips.hops,
+            shortcuts=np.flatnonzero(ends["extra"] < ends["extra"][0]),
             zones=zone_table(tuple(self._priced_zones)),
             tiles=np.zeros(128, lattice.TILE),
             nodes=np.empty(8192, lattice.NODE),
@@ -164,25 +184,28 @@ class CheapestRoutes:
         reached = [k for k, node in enumerate(nodes) if node != NONE and laid.nodes["closed"][node]]
         routes = [self._straightened(laid, k + 1) for k in reached]
         costs, ranks = self._priced_as(Polylines.of(routes))
-        misjudged = set()
+        misjudged, before = set(), self._ranks[goals]
         for k, route, cost, rank in zip(reached, routes, costs.tolist(), ranks.tolist(), strict=True):
             if rank > 1.05 * route.cost and rank in (cost, math.inf):
                 misjudged.add(goals[k])
             if rank < _WORTHWHILE * self._ranks[goals[k]]:
                 self._routes[goals[k]], self._costs[goals[k]], self._ranks[goals[k]] = route, cost, rank
+        if attempt.refines:
+            gains = zip(goals, (self._ranks[goals] < (1 - _SETTLED) * before).tolist(), strict=True)
+            goals = [goal for goal, gained in gains if gained or goal in misjudged]
         if attempt.number < _MOST_TRIES:
             self._try_again(attempt, goals, misjudged, touched=bool(laid.state["touched"][0]))
 
     def _try_again(self, attempt: _Try, goals: list[int], misjudged: set[int], touched: bool) -> None:
         """Farther afield if a cheaper route may lie out of reach, or more finely if the lattice missed detail."""
-        (spacing, reach, number), wider = attempt, None
+        (spacing, reach, span, number, _), wider = attempt, None
         for goal in goals:
             cost = self._costs[goal]
             if touched and min(cost, self._trip.limit) > reach and goal not in misjudged:
-                wider = wider or _Try(self._fine_enough(4 * spacing), 4 * reach, number + 1)
+                wider = wider or self._fine_enough(_Try(4 * spacing, 4 * reach, 4 * span, number + 1))
                 self._tries.setdefault(wider, []).append(goal)
             elif goal in misjudged or (cost < 3 * _CELLS * spacing and self._is_intricate(goal, spacing)):
-                self._tries.setdefault(_Try(spacing / 2, reach, number + 1), []).append(goal)
+                self._tries.setdefault(_Try(spacing / 2, reach, span, number + 1, True), []).append(goal)
 
     def _is_intricate(self, goal: int, spacing: float) -> bool:
         """Whether a route's legs span so few cells that a finer lattice may find a much better one."""
@@ -201,6 +224,12 @@ class CheapestRoutes:
                 break
         nodes = laid.points[count - 1 :: -1].tolist()
         return self._walks.route_along(_with_ends(laid, nodes, ground.sink), costs.item(0))
+
+
+def _rounded_up(length: float, unit: float, at_least_one: bool) -> float:
+    """To a power of two times the unit, so that goals share their lattices."""
+    doublings = math.ceil(math.log2(length / unit) - ALIKE)
+    return math.ldexp(unit, max(doublings, 0) if at_least_one else doublings)
 
 
 def _with_ends(laid: Lattice, nodes: list[list[float]], sink: float) -> Matrix:

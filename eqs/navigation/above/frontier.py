@@ -1,4 +1,4 @@
-"""A search's bookkeeping: its heap of tasks, its labels, and the ends that it still waits for."""
+"""A search's bookkeeping: its heap of tasks, its labels, and the goals that it still waits for."""
 
 import math
 
@@ -12,7 +12,7 @@ from eqs.navigation.changes import mix
 from eqs.navigation.heap import push
 
 _FEW = 96
-"""With more ends waiting than this, the search heads for the box round them all."""
+"""With more goals waiting than this, the search heads for the box round them all."""
 
 
 @inner
@@ -35,25 +35,23 @@ def next_key(work: Work) -> float:
 
 @inner
 def tally(work: Work, key: float) -> None:
-    """Stop waiting for the ends that no task from `key` on can improve."""
+    """Stop waiting for the goals that no task from `key` on can improve."""
     state, count = work.state[0], 0
     state.x0, state.y0, state.x1, state.y1 = math.inf, math.inf, -math.inf, -math.inf
     state.soonest, state.worst = math.inf, -math.inf
     for row in work.waiting[: state.waiting]:
         end = work.ends[row]
-        if end.cost + end.extra > key and (end.parent == NONE or end.cost > end.least):
+        if end.cost > key and (end.parent == NONE or end.cost > end.least):
             work.waiting[count], count = row, count + 1
             state.x0, state.y0 = min(state.x0, end.foot_x), min(state.y0, end.foot_y)
             state.x1, state.y1 = max(state.x1, end.foot_x), max(state.y1, end.foot_y)
-            state.soonest = min(state.soonest, end.cost + end.extra)
-            if row <= state.last - state.first:
-                state.worst = max(state.worst, end.cost)
+            state.soonest, state.worst = min(state.soonest, end.cost), max(state.worst, end.cost)
     state.waiting = count
 
 
 @inner
 def to_box(work: Work, x: float, y: float, farthest: bool) -> float:
-    """From a point to the nearest or the farthest place in the box of the waiting ends."""
+    """From a point to the nearest or the farthest place in the box of the waiting goals."""
     box = work.state[0]
     if farthest:
         dx, dy = max(x - box.x0, box.x1 - x), max(y - box.y0, box.y1 - y)
@@ -63,26 +61,35 @@ def to_box(work: Work, x: float, y: float, farthest: bool) -> float:
 
 
 @inner
+def _from_arc(arc: Wedge, radius: float, dx: float, dy: float) -> float:
+    ax, ay, bx, by = arc
+    facing = (ax * dy >= ay * dx) & (dx * by >= dy * bx)
+    to_tip = min((dx - ax) ** 2 + (dy - ay) ** 2, (dx - bx) ** 2 + (dy - by) ** 2)
+    return abs(math.sqrt(dx * dx + dy * dy if facing else to_tip) - facing * radius)
+
+
+@inner
 def bound(work: Work, cost: float, x: float, y: float, arc: Wedge) -> float:
     """The least that a useful walk costs, if it costs `cost` to an arc about (x, y); inf if none is of use.
 
-    The arc runs anticlockwise between two offsets. Ends reached in this step cannot be reached better through it.
+    The arc runs anticlockwise between two offsets. Goals reached in this step can be reached better only by a shortcut.
     """
-    state, (ax, ay, bx, by) = work.state[0], arc
-    radius = math.sqrt(ax * ax + ay * ay)
+    state, radius = work.state[0], math.sqrt(arc[0] * arc[0] + arc[1] * arc[1])
+    least, first = cost + work.ends[0].extra, 1 + state.last - state.first
+    for k in range(state.shortcuts):
+        end = work.ends[work.waiting[first + k]]
+        if cost + end.extra >= least:
+            break
+        least = min(least, cost + _from_arc(arc, radius, end.x - x, end.y - y) + end.extra)
     if state.waiting > _FEW:
-        least = cost + max(to_box(work, x, y, False) - radius, radius - to_box(work, x, y, True), 0.0)
-        return least if least < state.worst else math.inf
-    least = math.inf
-    for row in work.waiting[: state.waiting]:
+        least = min(
+            least, cost + max(to_box(work, x, y, False) - radius, radius - to_box(work, x, y, True), 0.0)
+        )
+    for row in work.waiting[: 0 if state.waiting > _FEW else state.waiting]:
         end = work.ends[row]
-        dx, dy = end.foot_x - x, end.foot_y - y
-        facing = (ax * dy >= ay * dx) & (dx * by >= dy * bx)
-        to_tip = min((dx - ax) ** 2 + (dy - ay) ** 2, (dx - bx) ** 2 + (dy - by) ** 2)
-        total = cost + abs(math.sqrt(dx * dx + dy * dy if facing else to_tip) - facing * radius)
-        useful = (total < end.cost) & (end.found != state.steps)
-        least = min(least, total + end.extra + (0.0 if useful else math.inf))
-    return least
+        total = cost + _from_arc(arc, radius, end.foot_x - x, end.foot_y - y)
+        least = min(least, total + (0.0 if (total < end.cost) & (end.found != state.steps) else math.inf))
+    return least if least < state.worst else math.inf
 
 
 @inner

@@ -14,7 +14,7 @@ from eqs.base.compiled import Ints, Matrix, Row, inner, kernel
 from eqs.geometry.index import meets
 from eqs.geometry.tables import BOX
 from eqs.navigation.above.obstacles import ALL, blocked, gather_near, is_clear
-from eqs.navigation.above.outlines import add_outline, is_free
+from eqs.navigation.above.outlines import add_outline, is_free, roomy_corners
 from eqs.navigation.above.tables import HOP, LENGTH, NONE, Ends, Ground, X, Y
 from eqs.navigation.changes import mix
 from eqs.navigation.heap import pop, push
@@ -72,6 +72,7 @@ class Lattice(NamedTuple):
         Ends  # As in a search for the shortest walks. `cost` is a goal's ceiling, and `parent` an end's node.
     )
     hops: Matrix
+    shortcuts: Ints  # The rows of their mouths.
     zones: ZoneTable
     tiles: Annotated[NDArray[Any], TILE]
     nodes: Annotated[NDArray[Any], NODE]
@@ -92,6 +93,14 @@ def _node_at(lattice: Lattice, i: int, j: int) -> int:
     """The node in the middle of a cell, or 0 if its tile is not laid."""
     first: int = lattice.tiles[tile_slot(lattice.tiles, i // SIDE, j // SIDE)].first
     return first + (j % SIDE * SIDE + i % SIDE if first else 0)
+
+
+@inner
+def _node_beside(lattice: Lattice, row: int, i: int, j: int, di: int, dj: int) -> int:
+    """`_node_at` a few cells from (i, j), whose node is `row`. It is mostly in the same tile."""
+    if (row > 0) & (0 <= i % SIDE + di < SIDE) & (0 <= j % SIDE + dj < SIDE):
+        return row + dj * SIDE + di
+    return _node_at(lattice, i + di, j + dj)
 
 
 @inner
@@ -117,8 +126,8 @@ def _to_go(lattice: Lattice, x: float, y: float) -> float:
         least = dx * dx + dy * dy
     for end in ends[1 : 1 if goals > _FEW else goals + 1]:
         least = min(least, (end.foot_x - x) ** 2 + (end.foot_y - y) ** 2)
-    least = math.sqrt(least)
-    for row in range(goals + 1, len(ends), 2):
+    least = min(math.sqrt(least), ends[0].extra)
+    for row in lattice.shortcuts:
         by_link = math.sqrt((ends[row].foot_x - x) ** 2 + (ends[row].foot_y - y) ** 2) + ends[row].extra
         least = by_link if by_link < least else least
     return least
@@ -129,7 +138,8 @@ def _add_node(lattice: Lattice, x: float, y: float, price: float) -> int:
     state, start = lattice.state[0], lattice.ends[0]
     row: int = state.laid
     node, state.laid = lattice.nodes[row], row + 1
-    so_far = 0.0 if len(lattice.hops) else math.sqrt((x - start.foot_x) ** 2 + (y - start.foot_y) ** 2)
+    so_far = math.sqrt((x - start.foot_x) ** 2 + (y - start.foot_y) ** 2)
+    so_far = 0.0 if len(lattice.shortcuts) or start.extra < math.inf else so_far
     node.price = price if so_far + _to_go(lattice, x, y) <= state.ceiling + 4 * state.spacing else math.nan
     node.x, node.y, node.cost, node.parent, node.next, node.end, node.closed = (
         x,
@@ -154,13 +164,16 @@ def _lay_tile(ground: Ground, lattice: Lattice, i: int, j: int) -> bool:
         y0 + (SIDE - 1) / 2 * state.spacing,
         0.51 * SIDE * state.spacing,
     )
-    swept, count = (x, y, 0.0, 0.0, half + ground.reach, half + ground.reach), 0
-    found = gather_near(ground, swept, ALL)[0]
-    for obstacle in near.shapes[:found]:
-        count = add_outline(obstacle, near.corners, (x, y, half), 1.5 * state.spacing, lattice.points, count)
+    swept, count = (x, y, 0.0, 0.0, half + 3 * ground.reach, half + 3 * ground.reach), 0
+    found, apart = gather_near(ground, swept, ALL)[0], 1.5 * state.spacing
+    for k in range(found):
+        # Where a corner is small beside a cell, a route loses nothing by rounding it in fewer legs.
+        is_small = near.shapes[k].radius < min(state.spacing, 2 * ground.reach + 1e-3 * state.spacing)
+        roomy = roomy_corners(near, found, k) if is_small else 0
+        count = add_outline(near.shapes[k], near.corners, (x, y, half), apart, roomy, lattice.points, count)
     for zone in zones.shapes:
         if meets(zone, swept):
-            count = add_outline(zone, zones.corners, (x, y, half), 1.5 * state.spacing, lattice.points, count)
+            count = add_outline(zone, zones.corners, (x, y, half), apart, 0, lattice.points, count)
     state.points, state.nodes = count, state.laid + SIDE * SIDE + count + len(ends)
     if (
         count > len(lattice.points)
@@ -183,7 +196,7 @@ def _lay_tile(ground: Ground, lattice: Lattice, i: int, j: int) -> bool:
             lattice.nodes[row].next, middle.next = middle.next, row
             if k < 0:
                 lattice.nodes[row].end, ends[k].parent = len(ends) + k, row
-    state.steps += _STEPS_PER_TILE
+    state.steps += _STEPS_PER_TILE + (SIDE * SIDE + 2 * count) * found // 512
     return True
 
 
@@ -205,10 +218,11 @@ def _price_at(lattice: Lattice, x: float, y: float) -> float:
     """Between the four nodes round a point; NaN if none has one. Beside a forbidden node, it is forbidden."""
     across, up = _in_cells(lattice, x, y)
     i, j, total, shares = math.floor(across), math.floor(up), 0.0, 0.0
+    first = _node_at(lattice, i, j)
     for k in range(4):
         share = (1 - abs(across - i - (k & 1))) * (1 - abs(up - j - (k >> 1)))
         if share > 1e-6:
-            row = _node_at(lattice, i + (k & 1), j + (k >> 1))
+            row = _node_beside(lattice, first, i, j, k & 1, k >> 1)
             price = lattice.nodes[row].price if row else math.inf
             if not math.isnan(price):
                 total, shares = total + share * price, shares + share
@@ -251,26 +265,29 @@ def _relax(lattice: Lattice, row: int, parent: int, cost: float, length: float) 
 def _expand(ground: Ground, lattice: Lattice, row: int) -> None:
     nodes, here, spacing = lattice.nodes, lattice.nodes[row], lattice.state[0].spacing
     i, j = _cell_of(lattice, here.x, here.y)
-    on_lattice = _node_at(lattice, i, j) == row
+    middle = _node_at(lattice, i, j)
     found = gather_near(ground, (here.x, here.y, 0.0, 0.0, 3 * spacing, 3 * spacing), ALL)[0]
     # Many routes over a lattice cost the same. A trace of noise picks one, whatever else is being searched for.
     noise = 1 + 1e-10 * (mix(mix(1, here.x), here.y) & 1023)
+    tried = 0
     for cell in range(25):
         di, dj = cell % 5 - 2, cell // 5 - 2
-        onward = _node_at(lattice, i + di, j + dj)
-        if on_lattice and not (di | dj) & 1:  # Two shorter steps lead there.
+        onward = _node_beside(lattice, middle, i, j, di, dj)
+        if middle == row and not (di | dj) & 1:  # Two shorter steps lead there.
             onward = nodes[onward].next
         while onward != NONE:
             there = nodes[onward]
             if not there.closed and not math.isnan(there.price):
                 length = math.sqrt((there.x - here.x) ** 2 + (there.y - here.y) ** 2)
-                if here.cost + length < there.cost:
-                    cost = here.cost + noise * _line_cost(lattice, here, there, length)
+                # The ends of the leg are each at least an eighth of its samples.
+                if here.cost + length * (0.75 + min(here.price + there.price, LEAVING) / 8) < there.cost:
+                    cost, tried = here.cost + noise * _line_cost(lattice, here, there, length), tried + 1
                     if cost < there.cost and not blocked(
                         ground.near, found, here.x, here.y, there.x, there.y
                     ):
                         _relax(lattice, onward, row, cost, here.length + length)
             onward = there.next
+    lattice.state[0].steps += tried * (16 + found) // 256
 
 
 @inner

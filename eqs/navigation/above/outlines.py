@@ -9,6 +9,9 @@ from eqs.geometry.tables import Corners
 from eqs.navigation.above.obstacles import ALL, along_edge, gather_near, is_clear, outward
 from eqs.navigation.above.tables import Ground, Near, X, Y
 
+_ROOMY_BEND = 0.8
+_ROOM = 1 / math.cos(_ROOMY_BEND / 2)
+
 Square = tuple[float, float, float]
 """Its middle, and half of its side."""
 
@@ -25,11 +28,14 @@ def _put(out: Matrix, count: int, square: Square, x: float, y: float) -> int:
 
 @inner
 def add_outline(
-    obstacle: Row, corners: Corners, square: Square, spacing: float, out: Matrix, count: int
+    obstacle: Row, corners: Corners, square: Square, spacing: float, roomy: int, out: Matrix, count: int
 ) -> int:
-    """Add the points of an obstacle's outline that are in a square. One can walk from each to the next."""
+    """Add the points of an obstacle's outline that are in a square. One can walk from each to the next.
+
+    `roomy` has a bit for each corner round which fewer points will do, since they may stand farther out.
+    """
     x, y, reach, radius = square[0], square[1], 1.5 * square[2], obstacle.radius
-    widest = min(2 * math.acos(radius / (radius + obstacle.bulge)), spacing / radius)
+    snug = 2 * math.acos(radius / (radius + obstacle.bulge))
     for k in range(obstacle.first, obstacle.first + obstacle.count):
         corner, before = corners[k], corners[k - 1 if k > obstacle.first else k + obstacle.count - 1]
         if corner.length > 0 and abs(beyond_edge(corner, x, y) - radius) <= reach:
@@ -53,7 +59,8 @@ def add_outline(
             )
         )
         turn = turn if obstacle.count > 1 else math.tau
-        steps = max(math.ceil(turn / widest), 1)
+        widest = _ROOMY_BEND if roomy >> min(k - obstacle.first, 62) & 1 else snug
+        steps = max(math.ceil(turn / min(widest, spacing / radius)), 1)
         step, mitre = turn / steps, radius / math.cos(turn / steps / 2)
         low, high = 0, steps
         if away > 2 * reach and steps > 64:  # Little of a large circle is in the square.
@@ -73,6 +80,20 @@ def add_outline(
                 out, count, square, corner.x + mitre * math.cos(angle), corner.y + mitre * math.sin(angle)
             )
     return count
+
+
+@inner
+def roomy_corners(near: Near, count: int, number: int) -> int:
+    """For `add_outline`: the corners of one of the obstacles gathered that no other comes close to."""
+    obstacle, roomy = near.shapes[number], 0
+    room = _ROOM * obstacle.radius
+    for k in range(min(obstacle.count, 62)):
+        x, y, clear = near.corners[obstacle.first + k].x, near.corners[obstacle.first + k].y, True
+        for other in range(count):
+            if other != number and meets(near.shapes[other], (x, y, 0.0, 0.0, room, room)):
+                clear &= point_distance(near.shapes[other], near.corners, x, y) > room
+        roomy |= clear << k
+    return roomy
 
 
 @inner
@@ -97,7 +118,7 @@ def edge_points(ground: Ground, square: Square, spacing: float, x: float, y: flo
     for obstacle in near.shapes[
         : gather_near(ground, (square[0], square[1], 0.0, 0.0, square[2], square[2]), ALL)[0]
     ]:
-        count = add_outline(obstacle, near.corners, square, spacing, out, count)
+        count = add_outline(obstacle, near.corners, square, spacing, 0, out, count)
         (dx, dy), away = outward(obstacle, near.corners, x, y), point_distance(obstacle, near.corners, x, y)
         count = _put(out, count, square, x - dx * away, y - dy * away)
         for edge in near.corners[obstacle.first : obstacle.first + obstacle.count]:

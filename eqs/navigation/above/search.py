@@ -2,7 +2,7 @@
 
 import math
 
-from eqs.base.compiled import Row, inner, kernel
+from eqs.base.compiled import Ints, Row, inner, kernel
 from eqs.base.tables import SpotTable, first_row
 from eqs.base.tolerance import ALIKE, FAR, rounding
 from eqs.geometry.index import extent
@@ -19,6 +19,7 @@ from eqs.navigation.above.frontier import (
     tally,
     to_box,
 )
+from eqs.navigation.above.hops import list_mouths, mouth_of, rank_shortcuts
 from eqs.navigation.above.obstacles import blocked, heading, is_clear, shortlist, tangent, way_of, wrapped
 from eqs.navigation.above.sweeps import Wedge, sweep_sector, turn_from, within
 from eqs.navigation.above.tables import (
@@ -68,68 +69,84 @@ def _goals_in_hand(work: Work) -> int:
 @inner
 def _other_starts(work: Work, trips: Trips) -> int:
     """The row in the ends at which they begin."""
-    return 1 + _goals_in_hand(work) + 2 * len(trips.hops)
+    return mouth_of(work, len(trips.hops))
 
 
 @inner
 def _set_out(work: Work, trips: Trips, row: int, cost: float, parent: int, turn: float, key: float) -> None:
     """Queue the point at which a walk starts, or comes out of a link."""
-    point = work.ends[row].foot_x, work.ends[row].foot_y, 0.0
+    end = work.ends[row]
+    point, end.cost = (end.foot_x, end.foot_y, 0.0), cost
     label = add_label(work, point, key_of(point), 0.0, cost, parent, turn)
     work.labels[label].end, work.labels[label].spare = row, -cost
     if parent == NONE:
         work.labels[label].start = row - _other_starts(work, trips) + 1 if row else 0
-    queue(work, key, label, _ALL_ROUND, NONE)
+    queue(work, max(key, bound(work, cost, end.foot_x, end.foot_y, _ALL_ROUND)), label, _ALL_ROUND, NONE)
 
 
 @inner
 def _reach(work: Work, trips: Trips, row: int, label: int, key: float) -> None:
     """Take an end's offer. From the mouth of a link, the walk goes on at its exit."""
-    end, hop = work.ends[row], (row - _goals_in_hand(work) - 1) // 2
+    end, hop = work.ends[row], (row - mouth_of(work, 0)) // 2
     end.cost, end.turn, end.parent, end.found = end.offer, end.offer_turn, label, work.state[0].steps
     if hop >= 0:
         cost = end.cost + end.step + trips.hops[hop, LENGTH] + work.ends[row + 1].step
-        _set_out(work, trips, row + 1, cost, label, end.turn, max(key, end.cost + end.extra))
+        _set_out(work, trips, row + 1, cost, label, end.turn, key)
 
 
 @inner
-def _offer(work: Work, row: int, ring: Wedge) -> int:
-    """List the waiting ends to which a straight leg in a ring would be the best walk yet, after the waiting."""
-    label, listed, count = work.labels[row], work.waiting[len(work.ends) :], 0
-    (low, high, near, far), way = ring, way_of(label.side)
-    ax, ay, bx, by = wedge = heading(label.side, low) + heading(label.side, high)
+def _offer(work: Work, label: Row, ring: Wedge, wedge: Wedge, rows: Ints, listed: Ints) -> int:
+    """List those of some ends to which a straight leg in a ring would be the best walk yet. Returns how many."""
+    (low, _, near, far), (ax, ay, bx, by), way, count = ring, wedge, way_of(label.side), 0
     radius = abs(label.side) + rounding(label.x, label.y)
-    for number in work.waiting[: work.state[0].waiting]:
-        end = work.ends[number]
+    for row in rows:
+        end = work.ends[row]
         dx, dy = end.foot_x - label.x, end.foot_y - label.y
         loose = radius + ALIKE * (abs(dx) + abs(dy))
         if label.side == 0:
             length, turn = math.sqrt(dx * dx + dy * dy), 0.0
+        elif (way * (ax * dy - ay * dx) < -loose) | (way * (bx * dy - by * dx) > loose):
+            continue
         else:
-            if (way * (ax * dy - ay * dx) < -loose) | (way * (bx * dy - by * dx) > loose):
-                continue
-            dx, dy, length = tangent(
-                (label.x, label.y, label.side), end.foot_x, end.foot_y, 0.0, label.bulge / 32
-            )
-            if not (
-                (near <= length <= far) & (label.cost + length < end.cost) & within(wedge, label.side, dx, dy)
-            ):
+            circle = label.x, label.y, label.side
+            dx, dy, length = tangent(circle, end.foot_x, end.foot_y, 0.0, label.bulge / 32)
+            is_new = (near <= length <= far) & (label.cost + length < end.cost)
+            if not (is_new & within(wedge, label.side, dx, dy)):
                 continue
             turn = wrapped(low + turn_from(wedge, label.side, dx, dy) - label.phase)
         end.offer, end.offer_turn = label.cost + abs(label.side) * turn + length, turn
         if end.offer < end.cost and (label.side == 0 or turn <= label.high - label.phase):
             end.from_x, end.from_y = label.x + label.side * dy, label.y - label.side * dx
-            listed[count], count = number, count + 1
+            listed[count], count = row, count + 1
     return count
 
 
 @inner
 def _try_ends(ground: Ground, work: Work, trips: Trips, row: int, ring: Wedge, key: float) -> bool:
-    """Reach the ends that are in plain view in a ring of a label's circle. True if there were any."""
-    listed = work.waiting[len(work.ends) :][: _offer(work, row, ring)]
-    first, served, reached = 0, RUN, False
-    while first < len(listed):
-        served, count = gather_run(ground, work.ends, listed[first : first + min(served + 1, RUN)])
+    """Reach the ends that are in plain view in a ring of a label's circle. True if there were any.
+
+    A point tries all the goals at once, in a ring that has no width and stands for all round.
+    """
+    state, label, listed, (low, high, _, far) = (
+        work.state[0],
+        work.labels[row],
+        work.waiting[len(work.ends) :],
+        ring,
+    )
+    wedge = heading(label.side, low) + heading(label.side, high) if low < high else _ALL_ROUND
+    offered, reached = 0, False
+    # Mouths come first, since `bound` leaves out the goals that this step has reached.
+    for goals in range(0 if len(trips.hops) else 1, 2):
+        if goals:
+            rows = work.waiting[: state.waiting if label.side or low == high else 0]
+        else:
+            rows = listed[: list_mouths(ground, work, trips.hops, label, wedge, far, listed)]
+        offered += _offer(work, label, ring, wedge, rows, listed[offered:])
+    first, served = 0, RUN
+    while first < offered:
+        served, count = gather_run(
+            ground, work.ends, listed[first : min(first + min(served + 1, RUN), offered)]
+        )
         for number in listed[first : first + served]:
             end = work.ends[number]
             if served == 1:
@@ -140,7 +157,7 @@ def _try_ends(ground: Ground, work: Work, trips: Trips, row: int, ring: Wedge, k
                 _reach(work, trips, number, row, key)
             reached |= clear
         first += served
-    if reached or key >= work.state[0].soonest:
+    if reached or key >= state.soonest:
         tally(work, key)
     return reached
 
@@ -187,10 +204,7 @@ def _follow(
         sight = sights[k]
         if sight.kind != TANGENT:
             if math.isnan(outmost):
-                outmost = 1.5 * (
-                    max(_extent(ground, label.x, label.y), to_box(work, label.x, label.y, True))
-                    + ground.reach
-                )
+                outmost = 1.5 * (_extent(ground, work, label.x, label.y) + ground.reach)
             if sight.near < outmost and (sight.high >= label.phase or label.high == math.inf):
                 ring = sight.low, sight.high, sight.near, sight.far
                 queue(work, max(key, _sector_bound(work, label, ring)), row, ring, first + k)
@@ -223,9 +237,10 @@ def _toll(cost: float, dx: float, dy: float) -> float:
 
 
 @inner
-def _extent(ground: Ground, x: float, y: float) -> float:
-    """The half-width of a square about a point that holds every shape and zone."""
-    most = extent(ground.level, x, y)
+def _extent(ground: Ground, work: Work, x: float, y: float) -> float:
+    """The half-width of a square about a point that holds every shape, zone and end."""
+    mouths = work.state[0].spread + abs(x - work.ends[0].x) + abs(y - work.ends[0].y)
+    most = max(max(extent(ground.level, x, y), to_box(work, x, y, True)), mouths)
     for zone in ground.probe.shapes[FIRST_ZONE:]:
         most = max(most, x - zone.x0, zone.x1 - x, y - zone.y0, zone.y1 - y)
     return most
@@ -258,23 +273,22 @@ def _step(ground: Ground, pages: Pages, work: Work, trips: Trips) -> bool:
         _divide(work, row, ring, widest, key)
         return True
 
-    view_key = mix(mix(mix(mix(label.key, task.low), task.high), task.near), task.far)
-    known = look_up(pages, view_key, via) if label.side else 0
-    view, changed = pages.views[known], _goals_in_hand(work) > 1
-    if task.far == 0 or label.side:
-        far = min(_LOOKAHEAD * task.far, view.far if known else math.inf)
-        changed |= _try_ends(
-            ground, work, trips, row, (task.low, task.high, _LOOKAHEAD * task.near, far), key
-        )
-    elif key >= state.soonest:
-        tally(work, key)
     if task.far == 0:
         state.queued = pop(work.heap, state.queued)
         span = to_box(work, label.x, label.y, True) + 2 * ground.reach
         label.far, label.high = min(span, max(16 * ground.reach, span / 16)), math.inf
-        if state.worst > key and span > 0:
-            _go_round(work, row, key)
+        if label.cost <= work.ends[label.end].cost:  # Or a cheaper walk has come out of its link.
+            _try_ends(ground, work, trips, row, (0.0, 0.0, 0.0, _LOOKAHEAD * label.far), key)
+            if state.worst > key and span > 0:
+                _go_round(work, row, key)
         return True
+
+    view_key = mix(mix(mix(mix(label.key, task.low), task.high), task.near), task.far)
+    known = look_up(pages, view_key, via) if label.side else 0
+    view = pages.views[known]
+    far = min(_LOOKAHEAD * task.far, view.far if known else math.inf)
+    changed = _try_ends(ground, work, trips, row, (task.low, task.high, _LOOKAHEAD * task.near, far), key)
+    changed |= _goals_in_hand(work) > 1
     # The ends that this sector was queued for may have been reached since.
     least = _sector_bound(work, label, ring) if changed else key
     if least > key and least > max(key, next_key(work)) * (1 + ALIKE):
@@ -304,14 +318,8 @@ def _lay_ends(ground: Ground, work: Work, trips: Trips, starts: SpotTable) -> No
     state, goals = work.state[0], _goals_in_hand(work)
     ends = work.ends[: state.ends]
     for end in ends:
-        end.give, end.cost, end.extra, end.least, end.parent, end.found = (
-            math.inf,
-            math.inf,
-            0.0,
-            0.0,
-            NONE,
-            NONE,
-        )
+        end.give, end.cost, end.extra, end.step = math.inf, math.inf, math.inf, math.nan
+        end.least, end.parent, end.found = 0.0, NONE, NONE
     ends[0].x, ends[0].y = starts[0].x, starts[0].y
     for k in range(1, len(starts)):
         ends[k - len(starts)].x, ends[k - len(starts)].y = starts[k].x, starts[k].y
@@ -326,34 +334,18 @@ def _lay_ends(ground: Ground, work: Work, trips: Trips, starts: SpotTable) -> No
         mouth, exit = ends[goals + 1 + 2 * hop], ends[goals + 2 + 2 * hop]
         mouth.x, mouth.y = trips.hops[hop, FROM_X], trips.hops[hop, FROM_Y]
         exit.x, exit.y = trips.hops[hop, TO_X], trips.hops[hop, TO_Y]
-    if len(ends) > _FEW_ENDS:
+    if goals + len(starts) > _FEW_ENDS:
         state.x0, state.y0, state.x1, state.y1 = math.inf, math.inf, -math.inf, -math.inf
-        for end in ends:
+        for row in range(1 - len(starts), goals + 1):
+            end = ends[row]
             state.x0, state.y0 = min(state.x0, end.x), min(state.y0, end.y)
             state.x1, state.y1 = max(state.x1, end.x), max(state.y1, end.y)
         shortlist(ground, state)
-    join_ends(ground, ends, work.waiting)
-
-
-@inner
-def _await_links(work: Work, trips: Trips) -> None:
-    """Add the links' mouths to the waiting goals. The rest of a walk from one may take any link that is a short cut."""
-    state, first, short_cut = work.state[0], _goals_in_hand(work) + 1, math.inf
-    for hop in range(len(trips.hops)):
-        mouth, exit, length = (
-            work.ends[first + 2 * hop],
-            work.ends[first + 2 * hop + 1],
-            trips.hops[hop, LENGTH],
-        )
-        mouth.extra = length + to_box(work, exit.foot_x, exit.foot_y, False)
-        if length < math.hypot(exit.x - mouth.x, exit.y - mouth.y) * (1 - ALIKE):
-            short_cut = min(short_cut, mouth.extra)
-    for hop in range(len(trips.hops)):
-        mouth, exit = work.ends[first + 2 * hop], work.ends[first + 2 * hop + 1]
-        mouth.extra, mouth.cost = min(mouth.extra, trips.hops[hop, LENGTH] + short_cut), state.worst
-        if not math.isnan(mouth.foot_x + exit.foot_x):
-            work.waiting[state.waiting] = first + 2 * hop
-            state.waiting += 1
+    if trips.keeps_ends or not len(trips.hops):
+        join_ends(ground, ends, work.waiting)
+    else:
+        join_ends(ground, ends[: goals + 1], work.waiting)
+        join_ends(ground, ends[_other_starts(work, trips) :], work.waiting)
 
 
 @inner
@@ -376,7 +368,8 @@ def _begin(ground: Ground, work: Work, trips: Trips) -> bool:
     state.last, state.queued, state.labelled, state.indexed, state.waiting = last, 0, 0, 0, 0
     if partner < 0:
         return True
-    state.steps += 8 + state.ends // 2
+    state.steps += 8 + state.ends // 2 - len(trips.hops) * 7 // 8
+    state.shortcuts, state.spread = 0, 0.0
     state.began, state.suspect = state.steps, FIRST_SUSPECT
     _lay_ends(ground, work, trips, trips.starts[partner:beyond])
     others = _other_starts(work, trips)
@@ -390,9 +383,7 @@ def _begin(ground: Ground, work: Work, trips: Trips) -> bool:
         work.waiting[state.waiting] = row
         state.waiting += away < math.inf and end.least <= end.cost
     tally(work, -1.0)
-    if len(trips.hops) and state.waiting:
-        _await_links(work, trips)
-        tally(work, -1.0)
+    rank_shortcuts(work, trips.hops)
     for k in range(others - 1, state.ends if state.waiting else 0):
         row = k if k >= others else 0
         start = work.ends[row]
@@ -401,9 +392,7 @@ def _begin(ground: Ground, work: Work, trips: Trips) -> bool:
         behind = start.step if others < state.ends and start.step > ground.sink else 0.0
         if row == 0 and others < state.ends:
             behind += _HANDICAP * to_box(work, start.foot_x, start.foot_y, True) + 1 / FAR
-        _set_out(
-            work, trips, row, behind, NONE, 0.0, bound(work, behind, start.foot_x, start.foot_y, _ALL_ROUND)
-        )
+        _set_out(work, trips, row, behind, NONE, 0.0, 0.0)
     return True
 
 

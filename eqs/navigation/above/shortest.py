@@ -8,6 +8,7 @@ import numpy as np
 from eqs.base.compiled import Floats, Ints, Matrix
 from eqs.base.tables import SpotTable, from_rows
 from eqs.navigation.above import search, tables
+from eqs.navigation.above.hops import hops_of, reversed_hops
 from eqs.navigation.above.tables import HOP, NONE, OUTCOME, Ends, Trips, Work
 from eqs.navigation.above.terrain import Terrains, Zones
 from eqs.navigation.above.workspace import with_room
@@ -19,11 +20,11 @@ _STEPS = 4
 """To a unit of effort. A step takes about 0.1 microseconds if the atlas knows it, and 5 if it must sweep."""
 
 _EFFORT_PER_SWEEP = 5
+_LONG = 4096  # Few trips take so many steps.
 _TRACING_EFFORT = 1000
 """For a very long route, charged before it is traced, after that, and as it is handed over: each gets an update."""
 
 _NO_HOPS = np.empty((0, len(tables.HOP_COLUMNS)))
-_REVERSED = [tables.TO_X, tables.TO_Y, tables.FROM_X, tables.FROM_Y, tables.LENGTH]
 _NO_POINTS = np.empty((0, len(tables.WAYPOINT)))
 _FROM_THE_FIRST = np.zeros(1, np.int64)
 _STATUSES = list(Status)
@@ -43,7 +44,6 @@ class ShortestWalks:
 
     # Most searches are short, and never change these.
     done = False
-    keeps_ends = False
     ends: Ends
     """With `keeps_ends`: those of the last trip, with their feet."""
     links: tuple[Link, ...] = ()
@@ -65,18 +65,21 @@ class ShortestWalks:
         race: bool = False,
         traced: bool = True,
         zones: Zones = (),
+        keeps_ends: bool = False,
     ) -> None:
         self._terrains, self._walker, self._zones, hops = terrains, walker, zones, _NO_HOPS
         if walker.links:
-            self.links, hops = _hops(walker.links)
+            self.links, hops = hops_of(walker.links)
         outcomes = np.empty(len(goals), OUTCOME)
-        self.trips = tuple.__new__(Trips, (starts, goals, partners, limits, hops, race, traced, outcomes))
+        self.trips = tuple.__new__(
+            Trips, (starts, goals, partners, limits, hops, race, traced, keeps_ends, outcomes)
+        )
 
     @staticmethod
-    def of(terrains: Terrains, trip: Trip, zones: Zones = ()) -> "ShortestWalks":
+    def of(terrains: Terrains, trip: Trip, zones: Zones = (), keeps_ends: bool = False) -> "ShortestWalks":
         starts, limits = from_rows(((*trip.start, 0.0, 0, -1, -1, 0),)), for_all(trip.limit)
         return ShortestWalks(
-            terrains, trip.walker, starts, trip.goals, _FROM_THE_FIRST, limits, False, True, zones
+            terrains, trip.walker, starts, trip.goals, _FROM_THE_FIRST, limits, False, True, zones, keeps_ends
         )
 
     def backwards(self, places: SpotTable) -> "ShortestWalks":
@@ -86,7 +89,7 @@ class ShortestWalks:
             self._terrains, self._walker._replace(links=()), *asked, False, False, self._zones
         )
         probe.trips, probe._is_probe = (
-            probe.trips._replace(hops=self.trips.hops.take(_REVERSED, axis=1)),
+            probe.trips._replace(hops=reversed_hops(self.trips.hops)),
             True,
         )
         return probe
@@ -145,7 +148,7 @@ class ShortestWalks:
         if outcome == search.DONE:
             if traced:
                 self._points = work.points[:traced].copy()
-            if self.keeps_ends:
+            if self.trips.keeps_ends:
                 self.ends = work.ends[: work.state[0]["ends"]].copy()
             self.done, self._is_traced = not self._is_long, True
             self.release()
@@ -160,7 +163,7 @@ class ShortestWalks:
             if not self._is_probe:
                 self._probing = self._probing or _Probing()
                 self._probing.owed = _probe_effort(int(state["suspect"]))
-            state["suspect"] *= 4
+            state["suspect"] = max(4 * state["suspect"], _LONG)
         return spent, outcome == search.PAUSED
 
     def release(self) -> None:
@@ -229,11 +232,5 @@ class _Probing:
 
 
 def _probe_effort(steps: int) -> int:
-    """After that many steps of a trip. Few walks take 4,096, so only then is a large room worth ruling out."""
-    return max(steps // 16, 32 if steps < 4096 else 2048) // _STEPS
-
-
-def _hops(links: tuple[Link, ...]) -> tuple[tuple[Link, ...], Matrix]:
-    hops = [(link, (*link.a, *link.b, link.length)) for link in links]
-    hops += [(link, (*link.b, *link.a, link.length)) for link in links if link.both_ways]
-    return tuple(link for link, _ in hops), np.array([row for _, row in hops])
+    """After that many steps of a trip. Only for a long one is a large room worth ruling out."""
+    return (48 if steps < _LONG else max(steps // 16, _LONG // 2)) // _STEPS

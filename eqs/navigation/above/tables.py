@@ -31,7 +31,7 @@ OBSTACLE = np.dtype(
 
 
 SHORTLIST = np.dtype([*BOX, ("count", "i8")])
-"""While a search has many ends close together: the first rows of `listed` are the blocking shapes that meet this box."""
+"""While a search has many ends close together, the blocking shapes that meet this box are `listed`."""
 
 
 class Near(NamedTuple):
@@ -119,7 +119,9 @@ END = np.dtype(
         ("foot_x", "f8"),  # The nearest place outside every obstacle; NaN if there is none.
         ("foot_y", "f8"),
         ("step", "f8"),  # How far off the foot is.
-        ("extra", "f8"),  # At the mouth of a link: the least that the rest of a walk costs from there.
+        # At the mouth of a shortcut: the least that the rest of a walk costs. At the first start: that of any that
+        # is not among the state's `shortcuts`.
+        ("extra", "f8"),
         ("least", "f8"),  # No walk to here costs less.
         # The best walk to here so far: its cost, its last label, the turn there, and when it was found.
         ("cost", "f8"),
@@ -175,14 +177,16 @@ GROWING = "ends", "labels", "heap", "sights", "points"
 
 STATE = np.dtype(
     [
-        *BOX,  # Holds the ends that are waiting.
+        *BOX,  # Holds the goals that are waiting.
         ("first", "i8"),  # The goals of the trip in hand are goals[first:last]; none before it begins.
         ("last", "i8"),
         ("steps", "i8"),  # Taken in all, whatever the atlas held.
         ("began", "i8"),  # The steps before this trip.
         ("suspect", "i8"),  # The steps after which its goals may be walled in.
         ("sweeps", "i8"),  # How many more this call may make.
-        ("waiting", "i8"),  # Ends whose walks may yet improve.
+        ("waiting", "i8"),  # Goals whose walks may yet improve.
+        ("shortcuts", "i8"),  # Their mouths' rows are in `waiting`, from the row of the first mouth on.
+        ("spread", "f8"),  # No mouth is farther from the first start.
         ("soonest", "f8"),  # The least key at which one of them is settled.
         ("worst", "f8"),  # The most that the walk to a waiting goal may cost.
         ("queued", "i8"),
@@ -198,7 +202,7 @@ X, Y, HOP = WAYPOINT = range(3)
 """The columns of a route's points. HOP is the row of the hop that leads to the point, or NONE."""
 
 FROM_X, FROM_Y, TO_X, TO_Y, LENGTH = HOP_COLUMNS = range(5)
-"""The columns of the hops, which are the links taken one way."""
+"""The columns of the hops, which are the links taken one way. They are sorted by FROM_X."""
 
 
 class Work(NamedTuple):
@@ -233,4 +237,5 @@ class Trips(NamedTuple):
         bool  # Whether all the starts of the partner's owner set out, from the partner on, which loses ties.
     )
     traced: bool  # Whether to keep the routes, as points[first:last].
+    keeps_ends: bool  # Whether the last trip's ends are wanted afterwards, each with its foot.
     outcomes: Outcomes
