@@ -47,8 +47,6 @@ class PymunkMotors:
     def start(self, walkers: Walkers, slot: int) -> None:
         self._pushes = grown(self._pushes, len(walkers))
         self._pushes[slot] = 0
-        row = walkers[slot]
-        row["knocked"] = math.hypot(row["vx"], row["vy"]) > 1.3 * row["speed"] and not row["grounded"]
         self._pairs_age = 0
 
     def timing(self, dt: float, resumed: bool) -> tuple[float, float]:

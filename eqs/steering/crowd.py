@@ -28,6 +28,7 @@ from eqs.steering.table import (
     WALKING,
     Points,
     Walkers,
+    rows_of,
 )
 from eqs.steering.walk import Walk
 from eqs.things.thing import Thing
@@ -46,6 +47,7 @@ class Crowd:
     def __init__(self, world: World, motors: Motors) -> None:
         self._world, self._motors = world, motors
         self.walkers: Walkers = np.zeros(0, WALKER)
+        self.rows = rows_of(self.walkers)
         self.points: Points = np.zeros(0, POINT)
         self._points_used = 0
         self._has_long_routes = False
@@ -62,55 +64,60 @@ class Crowd:
             np.zeros(MOST_BOUNDS + 1, BOUND),
         )
 
+    def _grow(self, count: int) -> None:
+        if count > len(self.walkers):
+            self.walkers = grown(self.walkers, count)
+            self.rows = rows_of(self.walkers)
+
     def enrol(self, thing: Thing) -> None:
         """Give a thing that has a gait a row, and bring what that says of the gait and the body up to date."""
         world, slot, gait = self._world, thing.slot, thing.gait
         assert gait is not None
-        self.walkers = grown(self.walkers, slot + 1)
-        row = self.walkers[slot]
-        if not row["radius"]:
+        self._grow(slot + 1)
+        row = self.rows[slot]
+        if not row.radius:
             self._regrouped = True
-            row["slot"], row["post_x"], row["gave_way_to"] = slot, math.nan, -1
-            row["turned_at"] = -math.inf
-            row["target"] = row["face_slot"] = row["leader"] = -1
-            row["refused"] = row["blocker"] = row["door"] = -1
-        if row["state"] == IDLE:
-            row["speed"] = gait.speed
+            row.slot, row.post_x, row.gave_way_to = slot, math.nan, -1
+            row.turned_at = -math.inf
+            row.target = row.face_slot = row.leader = -1
+            row.refused = row.blocker = row.door = -1
+        if row.state == IDLE:
+            row.speed = gait.speed
         world.physics.read_shapes()
         if len(world.physics.shapes.bodies[slot].rows) > 1:  # Which of them collide depends on the scenery.
             world.physics.refresh(poll=False)
         radius, inner_radius, is_disc = _measured(world.geometry.colliding(slot, gait.layers))
-        row["radius"] = radius = radius or 0.1 * gait.speed  # Its tolerances are shares of some length.
-        row["outlined"] = outlined = bool(inner_radius) and not is_disc and not can_turn(thing)
-        row["inner_radius"] = inner_radius if outlined else radius
-        row["accel"], row["turn_rate"] = gait.accel, gait.turn_rate or 0.0
-        row["layers"] = world.geometry.blocking("solid", gait.layers).mask
-        row["driven"], row["flies"] = gait.drive is not None, gait.flies
-        row["grounded"] = grounded = world.paths.is_from_the_side(gait.flies)
-        row["yields"] = gait.yields and not grounded
+        row.radius = radius = radius or 0.1 * gait.speed  # Its tolerances are shares of some length.
+        row.outlined = outlined = bool(inner_radius) and not is_disc and not can_turn(thing)
+        row.inner_radius = inner_radius if outlined else radius
+        row.accel, row.turn_rate = gait.accel, gait.turn_rate or 0.0
+        row.layers = world.geometry.blocking("solid", gait.layers).mask
+        row.driven, row.flies = gait.drive is not None, gait.flies
+        row.grounded = grounded = world.paths.is_from_the_side(gait.flies)
+        row.yields = gait.yields and not grounded
 
     def dismiss(self, slot: int) -> None:
-        if slot < len(self.walkers) and self.walkers[slot]["radius"]:
+        if slot < len(self.walkers) and self.rows[slot].radius:
             self._regrouped, self.walkers[slot] = True, np.zeros((), WALKER)
 
     def set_goal(self, walk: Walk) -> None:
         """Write what a walk is after into its row."""
         agent, target = walk.agent, walk.target
-        row, sizes = self.walkers[agent.slot], self._world.physics.shapes.sizes
+        row, sizes = self.rows[agent.slot], self._world.physics.shapes.sizes
         assert agent.gait is not None
-        row["speed"] = speed = walk.speed or agent.gait.speed
+        row.speed = speed = walk.speed or agent.gait.speed
         size = sizes.item(agent.slot) or 0.1 * speed
-        row["goal_x"], row["goal_y"] = walk.position
-        row["within"] = within = 0.1 * size if walk.within is None else max(walk.within, 1e-3 * size)
-        row["target"], row["follows"] = -1 if target.thing is None else target.thing.slot, target.follows
+        row.goal_x, row.goal_y = walk.position
+        row.within = within = 0.1 * size if walk.within is None else max(walk.within, 1e-3 * size)
+        row.target, row.follows = -1 if target.thing is None else target.thing.slot, target.follows
         contact = 0.0 if target.thing is None else ABOUT_TOUCHING * (size + target.thing.size)
-        row["enough"] = max(within, contact, size if walk.within is None else 0.0)
-        row["priced"], row["errand"] = bool(walk.avoid.pairs or agent.gait.avoid.pairs), walk.errand
+        row.enough = max(within, contact, size if walk.within is None else 0.0)
+        row.priced, row.errand = bool(walk.avoid.pairs or agent.gait.avoid.pairs), walk.errand
         face = walk.face
-        row["face"] = FACE_AHEAD if face is True else FACE_NOTHING if face is False else FACE_POINT
-        row["face_slot"] = face.slot if isinstance(face, Thing) else -1
+        row.face = FACE_AHEAD if face is True else FACE_NOTHING if face is False else FACE_POINT
+        row.face_slot = face.slot if isinstance(face, Thing) else -1
         if isinstance(face, tuple):
-            row["face_x"], row["face_y"] = face
+            row.face_x, row.face_y = face
 
     def reset(self, walk: Walk) -> None:
         """Clear what a walker's last walk left in its row."""
@@ -119,7 +126,7 @@ class Crowd:
     def lay(self, walk: Walk, route: Route, waypoints: list[int] | None) -> None:
         """Put a walker on a route, with the numbers of its `waypoints`; or None if it is a straight line."""
         slot, count = walk.agent.slot, max(len(route.points), 2)
-        if count > _MOST_POINTS and not (waypoints or self.walkers[slot]["grounded"]):
+        if count > _MOST_POINTS and not (waypoints or self.rows[slot].grounded):
             count, self._has_long_routes = _MOST_POINTS, True
         first, points, time = (
             self._room_for(count),
@@ -144,7 +151,7 @@ class Crowd:
             rest = np.ascontiguousarray(route.points[leg:], float)
             first = self._room_for(count := min(len(rest), _MOST_POINTS))
             step.go_on(walkers, slot, self.points, first, count, rest)
-            walkers[slot]["skipped"] = leg
+            self.rows[slot].skipped = leg
             self._mark_legs(route, leg, first, count)
 
     def _room_for(self, count: int) -> int:
@@ -202,7 +209,8 @@ class Crowd:
             self._told = grown(self._told, len(self.slots))
         around = self._around
         if not (around and around.level is shapes.level and around.passes is passes and self._forbidden):
-            self.walkers, solid = grown(self.walkers, len(shapes.poses)), world.geometry.blocking("solid")
+            self._grow(len(shapes.poses))
+            solid = world.geometry.blocking("solid")
             self._around = Surroundings(
                 shapes.level, shapes.poses, *solid[:2], passes, shapes.found, self._forbidden_zones()
             )
@@ -215,8 +223,8 @@ class Crowd:
 
     def is_at_goal(self, walk: Walk) -> bool:
         """For a walk that has just begun."""
-        row = self.walkers[walk.agent.slot]
-        if row["grounded"] or not math.dist(walk.agent.position, walk.position) <= row["enough"]:
+        row = self.rows[walk.agent.slot]
+        if row.grounded or not math.dist(walk.agent.position, walk.position) <= row.enough:
             return False
         self.catch_up()
         return step.probe_goal(self.around, self.walkers, walk.agent.slot, False)
@@ -260,7 +268,11 @@ class Crowd:
         return self._told[:count].tolist() if count else []
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_around": None}
+        return {**vars(self), "_around": None, "rows": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.rows = rows_of(self.walkers)
 
 
 @functools.lru_cache(maxsize=256)

@@ -33,9 +33,10 @@ _BITS = 1 << np.arange(MAP_SIDE)
 
 def map_ground(row: Row, route: Matrix, prices: Prices | None, time: float) -> None:
     """For a walker's row, and its route from the start of its leg on."""
-    cell, here = _CELL * row["radius"], complex(row["x"], row["y"])
-    row["map_x"], row["map_y"], row["mapped_at"], row["dear"] = here.real, here.imag, time, 0
+    cell, here = _CELL * row.radius, complex(row.x, row.y)
+    row.map_x, row.map_y, row.mapped_at = here.real, here.imag, time
     if prices is None:
+        row.dear[:] = [0] * MAP_SIDE
         return
     cells, stations = here + cell * _LATTICE, _along(route @ (1, 1j), here, cell)
     costs = prices.at(np.concatenate([cells, stations]).view(float).reshape(-1, 2))
@@ -45,8 +46,8 @@ def map_ground(row: Row, route: Matrix, prices: Prices | None, time: float) -> N
     )  # A route that clips a corner of the mud gives no right to the rest.
     nearest = abs(cells[:, None] - stations[1:-1]).argmin(axis=1)
     # Backing away has its cost too. Once that is the greater, it wades in.
-    backed = max(row["to_go"] - row["least_to_go"], 0.0) / (_SIDE_STEP * row["radius"])
-    row["dear"] = (costs[: len(cells)] > usual[nearest] * (_DEARER + backed)).reshape(MAP_SIDE, -1) @ _BITS
+    backed = max(row.to_go - row.least_to_go, 0.0) / (_SIDE_STEP * row.radius)
+    row.dear[:] = (costs[: len(cells)] > usual[nearest] * (_DEARER + backed)).reshape(MAP_SIDE, -1) @ _BITS
 
 
 def _along(corners: Places, here: complex, cell: float) -> Places:

@@ -26,13 +26,13 @@ _REACH = 20
 def make_way(idle: Thing) -> None:
     """Send an idle agent, who has been pressed, on an errand: out of the way, and back. Or else refuse."""
     steering, row = idle.world.steering, row_of(idle)
-    asker = idle.world.roster.by_slot.get(int(row["leader"]))
+    asker = idle.world.roster.by_slot.get(row.leader)
     if idle.slot in steering.walks or asker is None:
         return
-    row["bumps"] = row["bumps"] + 1 if row_of(asker)["errand"] else 0
-    if would_yield(idle, asker) and row["bumps"] <= _MOST_BUMPS:
-        place = float(row["goal_x"]), float(row["goal_y"])  # Or it would creep away, errand by errand.
-        place = place if math.dist(place, idle.position) < 0.2 * row["radius"] else idle.position
+    row.bumps = row.bumps + 1 if row_of(asker).errand else 0
+    if would_yield(idle, asker) and row.bumps <= _MOST_BUMPS:
+        place = row.goal_x, row.goal_y  # Or it would creep away, errand by errand.
+        place = place if math.dist(place, idle.position) < 0.2 * row.radius else idle.position
         errand = Walk(idle, Goal(place, place), None, None, False, NOTHING, False)
         errand.errand = True
         try:
@@ -40,7 +40,7 @@ def make_way(idle: Thing) -> None:
             return
         except ValueError:  # The game has made its body static.
             pass
-    row["refused"], row["leader"] = row["pusher"], -1
+    row.refused, row.leader = row.pusher, -1
 
 
 def would_yield(idle: Thing, asker: Thing) -> bool:
@@ -51,15 +51,15 @@ def would_yield(idle: Thing, asker: Thing) -> bool:
 
 
 def _blocker(walk: Walk) -> Thing | None:
-    return walk.agent.world.roster.by_slot.get(int(row_of(walk.agent)["blocker"]))
+    return walk.agent.world.roster.by_slot.get(row_of(walk.agent).blocker)
 
 
 def go_round(walk: Walk) -> None:
     """Plan round what will not move: a door that stays shut, scenery, or an actor and those who stand by it."""
     agent, row, blocker = walk.agent, row_of(walk.agent), _blocker(walk)
     steering = agent.world.steering
-    if row["door"] >= 0 and walk.used is not None:
-        row["door"] = -1
+    if row.door >= 0 and walk.used is not None:
+        row.door = -1
         steering.routing.shut(walk, walk.used)
     elif blocker is None or blocker.team is None:
         steering.replan(walk)
@@ -89,9 +89,9 @@ def give_up(walk: Walk) -> None:
     world, row, blocker = walk.agent.world, row_of(walk.agent), _blocker(walk)
     if not math.dist(walk.agent.position, walk.position) < math.inf:
         return world.steering.end(walk, "the body or its goal is nowhere")
-    seconds = "a second" if row["stalled"] < DETOUR else "three seconds"
+    seconds = "a second" if row.stalled < DETOUR else "three seconds"
     reason = (
-        f"no progress for {f'{DESPAIR:g} seconds' if world.time - row['progress_at'] > DESPAIR else seconds}"
+        f"no progress for {f'{DESPAIR:g} seconds' if world.time - row.progress_at > DESPAIR else seconds}"
     )
     if blocker is not None:
         is_actor = blocker.team is not None
@@ -107,9 +107,9 @@ def swap(walk: Walk) -> None:
         return
     if place := _passing_place(walk.agent, other):
         waypoints = walk.target.waypoints
-        ahead = waypoints[len(waypoints) - row_of(walk.agent)["waypoints"] :]
+        ahead = waypoints[len(waypoints) - row_of(walk.agent).waypoints :]
         steering.turn(walk, walk.target._replace(waypoints=(place, *ahead)))
-        row_of(walk.agent)["swapping"] = True
+        row_of(walk.agent).swapping = True
 
 
 def _passing_place(agent: Thing, other: Thing) -> Point | None:

@@ -37,7 +37,7 @@ def use(walk: Walk) -> None:
         return
     if isinstance(way, Link):
         waited, walk.used = walk in steering.linked, None
-        (row["x"], row["y"]), row["stalled"], row["progress_at"] = agent.position, 0.0, world.time
+        (row.x, row.y), row.stalled, row.progress_at = agent.position, 0.0, world.time
         if not waited:
             steering.halt(agent, LINKED)
             steering.linked[walk] = None
@@ -47,7 +47,7 @@ def use(walk: Walk) -> None:
     else:
         if not steering.crowd.is_in_the_way(agent.slot, way.slot):  # Someone has opened it meanwhile.
             return
-        row_of(agent)["door"] = way.slot
+        row_of(agent).door = way.slot
         if walk.used is way:  # A new route has come while it waited.
             return
     walk.used = way
@@ -58,21 +58,21 @@ def use(walk: Walk) -> None:
 def ride(walk: Walk, dt: float) -> None:
     """Watch the game take a body along a link, and take it back at the far end or when it gets nowhere."""
     agent, row = walk.agent, row_of(walk.agent)
-    steering, time, here, radius = agent.world.steering, agent.world.time, agent.position, row["radius"]
+    steering, time, here, radius = agent.world.steering, agent.world.time, agent.position, row.radius
     start, end = _ends(walk)
-    left, moved = math.dist(here, end), math.dist(here, (row["x"], row["y"]))
-    still = moved < 0.01 * row["speed"] * dt
-    (row["x"], row["y"]), row["stalled"] = here, row["stalled"] + dt if still else 0.0
+    left, moved = math.dist(here, end), math.dist(here, (row.x, row.y))
+    still = moved < 0.01 * row.speed * dt
+    (row.x, row.y), row.stalled = here, row.stalled + dt if still else 0.0
     if walk.used is None:
         return _wait(walk)
     if radius < left < 8 * radius:  # A teammate may have come to the top of the ladder meanwhile.
         _ask_for_room(walk, _at_exit(walk))
-    if left < row["to_corner"] - radius:
-        row["to_corner"], row["progress_at"] = left, time
+    if left < row.to_corner - radius:
+        row.to_corner, row.progress_at = left, time
     # The game may set it down a little off the mark, or move it farther than that in a frame.
     about_there = left < min(1.5 * radius, math.dist(here, start)) and (still or moved > radius)
     there = left < max(0.1 * radius, min(moved / 2, radius)) or about_there
-    if there or row["stalled"] >= DOOR or time - row["progress_at"] >= DESPAIR:
+    if there or row.stalled >= DOOR or time - row.progress_at >= DESPAIR:
         _take_back(walk)
         if there:
             steering.routing.past_link(walk)
@@ -106,7 +106,7 @@ def _wait(walk: Walk) -> None:
     if all(theirs and theirs in steering.linked and _ends(theirs) == back for theirs in others.values()):
         return use(walk)
     _ask_for_room(walk, list(others))
-    if world.time - row_of(walk.agent)["progress_at"] >= (DESPAIR if all(others.values()) else DOOR):
+    if world.time - row_of(walk.agent).progress_at >= (DESPAIR if all(others.values()) else DOOR):
         _take_back(walk)
         steering.routing.shut(walk, link)
     return None

@@ -72,21 +72,21 @@ class Routing:
 
     def begin(self, walk: Walk) -> None:
         self._plans[walk] = Plan(walk.agent.gait)
-        self._crowd.walkers[walk.agent.slot]["waypoints"] = len(walk.target.waypoints)
+        self._crowd.rows[walk.agent.slot].waypoints = len(walk.target.waypoints)
         self.want(walk)
 
     def turn(self, walk: Walk) -> None:
         """For a walk that has a new goal."""
-        plan, row = self._plans[walk], self._crowd.walkers[walk.agent.slot]
-        if not (walk.target.waypoints or row["waypoints"]) and (walk.route or plan.orders):
+        plan, row = self._plans[walk], self._crowd.rows[walk.agent.slot]
+        if not (walk.target.waypoints or row.waypoints) and (walk.route or plan.orders):
             # A goal that creeps must not restart its search in every frame, or it would never be served.
-            moved = math.dist(walk.position, (row["planned_x"], row["planned_y"]))
-            if moved <= max(row["radius"], DRIFT * math.dist(walk.position, walk.agent.position)):
+            moved = math.dist(walk.position, (row.planned_x, row.planned_y))
+            if moved <= max(row.radius, DRIFT * math.dist(walk.position, walk.agent.position)):
                 return
         if walk.route:
-            self._crowd.points["waypoint"][row["first"] : row["last"]] = 0
+            self._crowd.points["waypoint"][row.first : row.last] = 0
         plan.around = plan.shut = ()
-        row["waypoints"], row["swapping"], row["progress_at"] = (
+        row.waypoints, row.swapping, row.progress_at = (
             len(walk.target.waypoints),
             False,
             self._world.time,
@@ -95,7 +95,7 @@ class Routing:
 
     def follow_goal(self, walk: Walk) -> None:
         """For one whose goal has moved away from its route."""
-        self._crowd.walkers[walk.agent.slot]["least_to_go"] = math.inf
+        self._crowd.rows[walk.agent.slot].least_to_go = math.inf
         self.want(walk)
 
     def regait(self, walk: Walk) -> None:
@@ -104,14 +104,14 @@ class Routing:
         old, plan.gait = plan.gait, gait
         names = ("layers", "avoid", "uses", "flies", "turn_rate")
         alike = old and gait and all(getattr(old, name) == getattr(gait, name) for name in names)
-        if not alike or self._crowd.walkers[walk.agent.slot]["grounded"]:
+        if not alike or self._crowd.rows[walk.agent.slot].grounded:
             self.want(walk)
 
     def want(self, walk: Walk) -> None:
         """Have a route found, from the next update on."""
         self._withdraw(self._plans[walk])
         self.wanting[walk] = None
-        self._crowd.walkers[walk.agent.slot]["ordered"] = True
+        self._crowd.rows[walk.agent.slot].ordered = True
 
     def end(self, walk: Walk) -> None:
         self.wanting.pop(walk, None)
@@ -131,13 +131,13 @@ class Routing:
         plan = self._plans[walk]
         if plan.trip is not None:
             plan.reprice_at = 0.0
-        elif not self._crowd.walkers[walk.agent.slot]["ordered"]:
+        elif not self._crowd.rows[walk.agent.slot].ordered:
             self.want(walk)
 
     def past_link(self, walk: Walk) -> None:
         """Go on from a link's far end."""
-        row = self._crowd.walkers[walk.agent.slot]
-        row["state"], row["ordered"] = WALKING, walk in self.wanting or bool(self._plans[walk].orders)
+        row = self._crowd.rows[walk.agent.slot]
+        row.state, row.ordered = WALKING, walk in self.wanting or bool(self._plans[walk].orders)
 
     def shut(self, walk: Walk, way: Thing | Link) -> None:
         self._plans[walk].shut += (way,)
@@ -149,14 +149,14 @@ class Routing:
         straight = []
         self._crowd.catch_up()
         for walk in list(islice(self.wanting, _MOST_STRAIGHT)):
-            row, plan = self._crowd.walkers[walk.agent.slot], self._plans[walk]
-            if row["state"] == LINKED:
+            row, plan = self._crowd.rows[walk.agent.slot], self._plans[walk]
+            if row.state == LINKED:
                 continue
             del self.wanting[walk]
             gait, goal = walk.agent.gait, walk.position
-            plain = not (row["priced"] or row["waypoints"] or plan.around or (gait and gait.uses.pairs))
-            row["planned_x"], row["planned_y"] = goal
-            if plain and not row["grounded"] and self._crowd.sees_goal(walk.agent.slot):
+            plain = not (row.priced or row.waypoints or plan.around or (gait and gait.uses.pairs))
+            row.planned_x, row.planned_y = goal
+            if plain and not row.grounded and self._crowd.sees_goal(walk.agent.slot):
                 start, plan.trip, walk.searched = walk.agent.position, None, False
                 self._crowd.lay(walk, Route(np.array([start, goal], float), math.dist(start, goal)), None)
                 straight.append(walk)
@@ -165,16 +165,16 @@ class Routing:
         return straight
 
     def _order(self, walk: Walk, optional: bool) -> None:
-        plan, target, row = self._plans[walk], walk.target, self._crowd.walkers[walk.agent.slot]
+        plan, target, row = self._plans[walk], walk.target, self._crowd.rows[walk.agent.slot]
         self._withdraw(plan)
-        plan.optional, plan.waypoints = optional, int(row["waypoints"])
-        row["ordered"] = not optional
+        plan.optional, plan.waypoints = optional, row.waypoints
+        row.ordered = not optional
         is_scenery = target.thing is not None and target.thing.team is None
         goal = target.thing if target.thing and (target.follows or is_scenery) else target.position
         stops = target.waypoints[len(target.waypoints) - plan.waypoints :]
         ends: list[Point | Thing] = [*stops, goal]
         # From the side, a thing on the floor above may be as near as one that it touches.
-        enough = row["within" if row["grounded"] and target.thing else "enough"]
+        enough = row.within if row.grounded and target.thing else row.enough
         for start, end in zip([None, *stops], ends, strict=True):
             order = RouteOrder(
                 walk.agent,
@@ -183,7 +183,7 @@ class Routing:
                 avoid=walk.avoid,
                 speed=walk.speed,
                 partial=walk.partial and not plan.around,
-                within=0.99 * float(enough if end is goal else row["radius"]),
+                within=0.99 * (enough if end is goal else row.radius),
                 around=plan.around,
                 shut=plan.shut,
                 recalled=target.thing if end is goal else None,
@@ -209,36 +209,36 @@ class Routing:
 
     def adopt(self, walk: Walk) -> str:
         """Put a walk on the route that it ordered, unless its own is better. Returns why it cannot go on, if so."""
-        plan, row = self._plans[walk], self._crowd.walkers[walk.agent.slot]
-        orders, plan.orders, row["ordered"] = plan.orders, [], False
+        plan, row = self._plans[walk], self._crowd.rows[walk.agent.slot]
+        orders, plan.orders, row.ordered = plan.orders, [], False
         route, waypoints = _joined(orders)
-        if plan.waypoints != row["waypoints"] or row["state"] == LINKED:  # It has gone on meanwhile.
+        if plan.waypoints != row.waypoints or row.state == LINKED:  # It has gone on meanwhile.
             self.want(walk)
             return ""
         if not len(route.points) and plan.around:  # It may yet get by, or they may move.
             plan.around, plan.barred, plan.detours = (), False, plan.detours - 1
-            if plan.optional or row["blocker"] < 0:
+            if plan.optional or row.blocker < 0:
                 self.want(walk)
             return ""
-        if plan.optional and (row["state"] != WALKING or row["door"] >= 0 or self._keeps(walk, route)):
+        if plan.optional and (row.state != WALKING or row.door >= 0 or self._keeps(walk, route)):
             return ""
         if (trip := orders[-1].trip) is None:
             return "the body or its goal is nowhere"
         if not len(route.points):
             return self.why_short(walk, route)
         self._forbid(walk, trip.prices)
-        goal = row["planned_x"], row["planned_y"] = trip.goals[["x", "y"]].item(0)
-        to_go = row["to_go"]
+        goal = row.planned_x, row.planned_y = trip.goals[["x", "y"]].item(0)
+        to_go = row.to_go
         self._crowd.lay(walk, route, waypoints)
         if plan.barred:
-            plan.barred, row["least_to_go"], row["stalled"], row["progress_at"] = (
+            plan.barred, row.least_to_go, row.stalled, row.progress_at = (
                 False,
                 math.inf,
                 0.0,
                 self._world.time,
             )
         elif plan.optional:  # A longer way is no step back, unless it has been pushed off its own.
-            row["least_to_go"] += max(row["to_go"] - to_go, 0.0)
+            row.least_to_go += max(row.to_go - to_go, 0.0)
         # A way that opens further out than this is longer than the one that it has.
         middle = (trip.start[0] + goal[0]) / 2, (trip.start[1] + goal[1]) / 2
         reach = (
@@ -254,7 +254,7 @@ class Routing:
         why = "no way to ({:g}, {:g})".format(*walk.position)
         if shut := self._plans[walk].shut:
             return f"{why}: {shut[-1]!r} stayed shut"
-        gait, grounded = walk.agent.gait, self._crowd.walkers[walk.agent.slot]["grounded"]
+        gait, grounded = walk.agent.gait, self._crowd.rows[walk.agent.slot].grounded
         if grounded and route.status is Status.NO_WAY and gait and walk.speed and walk.speed < gait.speed:
             return f"{why} at a speed of {walk.speed:g}: jumps and drops go less far than at the gait's {gait.speed:g}"
         return why if route.status in (Status.NO_WAY, Status.FOUND) else f"{why}: {route.status.value}"
@@ -262,7 +262,7 @@ class Routing:
     def _keeps(self, walk: Walk, new: Route) -> bool:
         old, trip = walk.route, self._plans[walk].trip
         assert old is not None and trip is not None
-        if not self._crowd.walkers[walk.agent.slot]["priced"] or old.status is not Status.FOUND:
+        if not self._crowd.rows[walk.agent.slot].priced or old.status is not Status.FOUND:
             return False
         if not self._world.paths.is_open(old, walk.leg, trip.walker):
             return False
@@ -283,8 +283,8 @@ class Routing:
 
     def survey(self, walk: Walk) -> None:
         """Order another route, if the scenery round this one or the price of the ground may have changed."""
-        plan, row = self._plans[walk], self._crowd.walkers[walk.agent.slot]
-        if plan.orders or row["ordered"] or row["state"] != WALKING or row["door"] >= 0:
+        plan, row = self._plans[walk], self._crowd.rows[walk.agent.slot]
+        if plan.orders or row.ordered or row.state != WALKING or row.door >= 0:
             return
         walk.used = None
         stale = False
@@ -292,7 +292,7 @@ class Routing:
             layout = self._layout(plan)
             stale = layout != plan.layout or bool(walk.agent.gait and walk.agent.gait.uses.pairs)
             plan.revision, plan.layout = revision, layout
-        if row["priced"] and not stale:
+        if row.priced and not stale:
             last, plan.cost = plan.cost, self._cost(walk)
             could_gain = math.dist(walk.agent.position, walk.position) < _BETTER * plan.cost
             stale = could_gain and (plan.cost > last or self._world.time >= plan.reprice_at)
@@ -306,7 +306,7 @@ class Routing:
 
     def _cost(self, walk: Walk) -> float:
         assert walk.route is not None
-        agent, spacing = walk.agent, float(self._crowd.walkers[walk.agent.slot]["radius"])
+        agent, spacing = walk.agent, self._crowd.rows[walk.agent.slot].radius
         prices = prices_for(agent, walk.avoid)
         self._forbid(walk, prices)  # A zone may have moved.
         return pricing.cost_from(walk.route, walk.leg, agent.position, prices, spacing)

@@ -137,7 +137,7 @@ class Steering:
             if thing.slot not in self.walks and any(thing.body.velocity) and not self.motors.mass(thing.body):
                 self.begin(walk := Walk(thing, Goal(place, place), None, None, False, NOTHING, False))
                 self._close(walk, _CANCELLED)
-                self.walkers[thing.slot]["state"], self._braking[thing.slot] = BRAKING, thing
+                self.crowd.rows[thing.slot].state, self._braking[thing.slot] = BRAKING, thing
 
     def regait(self, thing: Thing) -> None:
         """For a thing whose gait has been assigned. If it is on the move, that tells at once."""
@@ -212,8 +212,8 @@ class Steering:
                 self._serve(walk, self.drive)
 
     def _hear(self, slot: int) -> None:
-        row = self.walkers[slot]
-        event, row["event"] = row["event"], table.NOTHING
+        row = self.crowd.rows[slot]
+        event, row.event = row.event, table.NOTHING
         if event == table.ASKED:
             hindrances.make_way(self._world.roster.by_slot[slot])
         elif event == table.HALTED and slot in self._braking:
@@ -249,12 +249,12 @@ class Steering:
             passages.use(walk)
 
     def reach_end(self, walk: Walk) -> None:
-        row, route = self.walkers[walk.agent.slot], walk.route
+        row, route = self.crowd.rows[walk.agent.slot], walk.route
         assert route is not None
-        near = math.dist(walk.agent.position, walk.position) <= row["enough"] + 0.1 * row["radius"]
-        if route.status is Status.FOUND and (near or row["grounded"]):
+        near = math.dist(walk.agent.position, walk.position) <= row.enough + 0.1 * row.radius
+        if route.status is Status.FOUND and (near or row.grounded):
             self.end(walk)
-        elif route.status is Status.FOUND and walk.position != (row["planned_x"], row["planned_y"]):
+        elif route.status is Status.FOUND and walk.position != (row.planned_x, row.planned_y):
             self.routing.want(walk)
         else:
             self.end(walk, self.routing.why_short(walk, route))
@@ -262,15 +262,15 @@ class Steering:
     def replan(self, walk: Walk) -> None:
         """For a walk that is off its route or held up. Its body may have changed, too."""
         self.crowd.enrol(walk.agent)
-        self.walkers[walk.agent.slot]["mass"] = self.motors.mass(walk.agent.body)
+        self.crowd.rows[walk.agent.slot].mass = self.motors.mass(walk.agent.body)
         self.routing.want(walk)
 
     def drive(self, walk: Walk) -> None:
         """Tell the game what a walk wishes, if it moves the body itself."""
         if walk in self._driven:
-            agent, row = walk.agent, self.walkers[walk.agent.slot]
-            facing = float(row["facing"]) if row["turn_rate"] and not row["grounded"] else agent.facing
-            self._driven[walk](agent, Wish((float(row["vx"]), float(row["vy"])), facing, bool(row["jump"])))
+            agent, row = walk.agent, self.crowd.rows[walk.agent.slot]
+            facing = row.facing if row.turn_rate and not row.grounded else agent.facing
+            self._driven[walk](agent, Wish((row.vx, row.vy), facing, row.jump))
 
     # Beginning and ending.
 
@@ -284,7 +284,7 @@ class Steering:
             self._close(self.walks[agent.slot], "a new walk took its place")
         self._braking.pop(agent.slot, None)
         self._enrol(agent)
-        self.walkers[agent.slot]["mass"] = mass
+        self.crowd.rows[agent.slot].mass = mass
         self.walks[agent.slot] = walk
         self._watch(walk)
         self.take_hold(walk)
@@ -292,23 +292,24 @@ class Steering:
 
     def take_hold(self, walk: Walk) -> None:
         """Of a body, at the start of a walk and at the end of a link."""
-        agent, row = walk.agent, self.walkers[walk.agent.slot]
-        if row["state"] in (IDLE, LINKED):
-            (row["x"], row["y"]), (row["vx"], row["vy"]) = agent.position, agent.body.velocity
+        agent, row = walk.agent, self.crowd.rows[walk.agent.slot]
+        if row.state in (IDLE, LINKED):
+            (row.x, row.y), (row.vx, row.vy) = agent.position, agent.body.velocity
+            row.knocked = math.hypot(row.vx, row.vy) > 1.3 * row.speed and not row.grounded
             self.motors.start(self.walkers, agent.slot)
         self.crowd.reset(walk)
 
     def end(self, walk: Walk, reason: str = "") -> None:
         """With no reason, it has arrived."""
-        agent, drive, row = walk.agent, self._driven.get(walk), self.walkers[walk.agent.slot]
+        agent, drive, row = walk.agent, self._driven.get(walk), self.crowd.rows[walk.agent.slot]
         self._close(walk, reason)
         if not walk.errand:
-            row["post_x"], row["post_y"] = math.nan if reason else row["goal_x"], row["goal_y"]
-        row["leader"] = row["door"] = row["target"] = row["face_slot"] = -1
-        row["event"], row["follows"] = table.NOTHING, False
-        coasts = row["accel"] < math.inf or self._side.is_flying(agent.slot)
-        if coasts and row["state"] != LINKED and not row["driven"]:
-            row["state"], self._braking[agent.slot] = BRAKING, agent
+            row.post_x, row.post_y = math.nan if reason else row.goal_x, row.goal_y
+        row.leader = row.door = row.target = row.face_slot = -1
+        row.event, row.follows = table.NOTHING, False
+        coasts = row.accel < math.inf or self._side.is_flying(agent.slot)
+        if coasts and row.state != LINKED and not row.driven:
+            row.state, self._braking[agent.slot] = BRAKING, agent
         else:
             self.halt(agent)
         if self.on_failure and reason not in ("", _CANCELLED, _UNGAITED) and not walk.errand:
@@ -318,13 +319,13 @@ class Steering:
 
     def halt(self, agent: Thing, state: int = IDLE) -> None:
         """Take away the speed that a walk gave a body."""
-        slot, row = agent.slot, self.walkers[agent.slot]
-        if row["state"] != LINKED and not row["driven"]:
+        slot, row = agent.slot, self.crowd.rows[agent.slot]
+        if row.state != LINKED and not row.driven:
             left = self._side.left_over(slot, agent.body.velocity) if slot in self._side.held else None
             self.motors.stop(self.walkers, slot, agent.body, left)
         if state == IDLE:
             self._side.let_go(slot)
-        row["state"], row["vx"], row["vy"], row["spin"] = state, 0.0, 0.0, 0.0
+        row.state, row.vx, row.vy, row.spin = state, 0.0, 0.0, 0.0
 
     def _close(self, walk: Walk, reason: str) -> None:
         """Strike a walk off, and leave its body as it is."""
@@ -355,14 +356,15 @@ class Steering:
 
     def _enrol(self, thing: Thing) -> None:
         self.crowd.enrol(thing)
-        row = self.walkers[thing.slot]
-        if not row["flies"] or row["driven"]:
+        row = self.crowd.rows[thing.slot]
+        if not row.flies or row.driven:
             self._hovering.discard(thing.slot)
         elif thing.slot not in self._hovering:
             self._hovering.add(thing.slot)
-            if row["state"] == IDLE:
+            if row.state == IDLE:
                 with contextlib.suppress(ValueError):  # A static body needs no holding up.
-                    row["mass"] = self.motors.mass(thing.body)
+                    row.mass = self.motors.mass(thing.body)
+                row.knocked = False
                 self.motors.start(self.walkers, thing.slot)
 
     def _release(self, thing: Thing, reason: str) -> None:
@@ -385,7 +387,7 @@ class Steering:
             self._moving_goals[walk] = None
         if gait is not None and gait.drive is not None:
             self._driven[walk] = gait.drive
-        if self.walkers[slot]["grounded"]:
+        if self.crowd.rows[slot].grounded:
             self._side.hold(walk)
         else:
             self._side.let_go(slot)

@@ -1,5 +1,6 @@
 """The table of walkers, by body slot, and the table of their routes' points."""
 
+import ctypes
 from typing import Annotated, Any
 
 import numpy as np
@@ -122,6 +123,17 @@ WALKER = np.dtype(
     align=True,
 )
 Walkers = Annotated[NDArray[Any], WALKER]
+
+
+class _Row(ctypes.Structure):
+    __slots__ = ()
+    _fields_ = [(name, np.ctypeslib.as_ctypes_type(WALKER[name])) for name in WALKER.names or ()]
+
+
+def rows_of(walkers: Walkers) -> Any:
+    """The same memory, with its columns as attributes. Python reaches those ten times as fast as a numpy row's."""
+    return (_Row * len(walkers)).from_buffer(walkers.data)
+
 
 POINT = np.dtype(
     [

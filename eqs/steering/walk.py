@@ -102,11 +102,11 @@ class Walk:
         if self.done:
             return "arrived" if self.arrived else "failed"
         row = row_of(self.agent)
-        if row["state"] in (PLANNING, LINKED):
-            return "planning" if row["state"] == PLANNING else "on a link"
-        if row["leader"] not in (-1, row["slot"]):
+        if row.state in (PLANNING, LINKED):
+            return "planning" if row.state == PLANNING else "on a link"
+        if row.leader not in (-1, row.slot):
             return "giving way"
-        return "using" if row["door"] >= 0 else "walking" if self.waits_for is None else "waiting"
+        return "using" if row.door >= 0 else "walking" if self.waits_for is None else "waiting"
 
     @property
     def waits_for(self) -> Thing | None:
@@ -115,10 +115,10 @@ class Walk:
             return None
         world = self.agent.world
         row = row_of(self.agent)
-        if row["door"] >= 0:
-            return world.roster.by_slot.get(int(row["door"]))
-        held_up = row["stalled"] > 0.1 or row["leader"] not in (-1, row["slot"])
-        return world.roster.by_slot.get(int(row["blocker"])) if held_up else None
+        if row.door >= 0:
+            return world.roster.by_slot.get(row.door)
+        held_up = row.stalled > 0.1 or row.leader not in (-1, row.slot)
+        return world.roster.by_slot.get(row.blocker) if held_up else None
 
     @property
     def leg(self) -> int:
@@ -126,7 +126,7 @@ class Walk:
         if self.route is None or self.done:
             return 0
         row = row_of(self.agent)
-        return max(int(row["skipped"] + row["corner"] - row["first"]) - 1, 0)
+        return max(int(row.skipped + row.corner - row.first) - 1, 0)
 
     @property
     def remaining(self) -> Matrix:
@@ -151,4 +151,4 @@ class Walk:
 
 def row_of(agent: Thing) -> Any:
     """An agent's row in its world's table of walkers. Fetch it anew after the game's code has run."""
-    return agent.world.steering.walkers[agent.slot]
+    return agent.world.steering.crowd.rows[agent.slot]
