@@ -37,12 +37,12 @@ class SavedGame:
             raise ValueError("it is text: pass json.loads(text)")
         if not isinstance(data, Mapping) or "version" not in data:
             raise ValueError("it is not what world.save() returns, a dict with a version")
-        if type(data["version"]) is not int or data["version"] != VERSION:
+        if type(_integral(data["version"])) is not int or data["version"] != VERSION:
             raise ValueError(f"its version is {data['version']!r}, and this library reads version {VERSION}")
         self._data = data
         self.time = checks.not_negative("time", data["time"])
         self.last_dt = checks.not_negative("last_dt", data["last_dt"])
-        self.seed = checks.whole("seed", data["seed"])
+        self.seed = checks.whole("seed", _integral(data["seed"]))
         self.added = _index("added", data["added"])
         self.kinds = [value_of(kind, world.perception.memory.kinds) for kind in self._list("kinds")]
 
@@ -138,7 +138,7 @@ class SavedGame:
             raise ValueError("it remembers a time after its own")
 
     def _thing(self, order: object) -> Thing:
-        if type(order) is not int or order not in self.things:
+        if type(order := _integral(order)) is not int or order not in self.things:
             raise ValueError(f"it speaks of a thing {order!r} that it does not list")
         return self.things[order]
 
@@ -186,9 +186,9 @@ def _matched(names: list[Any], things: list[Thing]) -> list[Thing]:
     """The world's thing for each saved name. Those that share a name, or have none, go by their order."""
     free: defaultdict[str, list[Thing]] = defaultdict(list)
     for thing in reversed(things):
-        free[repr(plain(thing.name))].append(thing)
+        free[repr(_integral(plain(thing.name)))].append(thing)
     matched = []
-    for name in names:
+    for name in map(_integral, names):
         if not free[repr(name)]:
             what = (
                 "more things without a name than the world"
@@ -200,6 +200,13 @@ def _matched(names: list[Any], things: list[Thing]) -> list[Thing]:
     if extra := [thing for left in free.values() for thing in left]:
         raise ValueError(f"the world has {len(extra)} thing(s) that it lacks, such as {extra[0]!r}")
     return matched
+
+
+def _integral(value: Any) -> Any:
+    """A store that has one kind of number gives back 12 as 12.0, or 12.0 as 12."""
+    if isinstance(value, list):
+        return list(map(_integral, value))
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _number(table: str, value: object) -> float:
@@ -217,7 +224,7 @@ def _whole(table: Table, column: str, low: int, end: int) -> Any:
 
 
 def _index(name: str, value: object) -> int:
-    if not 0 <= (index := checks.whole(name, value)) < (_MOST if name == "added" else 1 << 20):
+    if not 0 <= (index := checks.whole(name, _integral(value))) < (_MOST if name == "added" else 1 << 20):
         raise ValueError(f"{value!r} is no valid {name}")
     return index
 

@@ -134,6 +134,17 @@ def test_a_world_goes_back_to_an_earlier_save_as_often_as_asked():
     assert runs[0] == runs[1]
 
 
+@pytest.mark.parametrize("number", [float, lambda text: int(n) if (n := float(text)).is_integer() else n])
+def test_a_store_with_one_kind_of_number_gives_back_the_same_game(number):
+    world, things = build(range(6))
+    things[0].name, things[2].name = ("squad", 7), 3.0
+    for frame in range(20):
+        play(world, things, 0, frame)
+    saved = as_json(world)
+    world.load(json.loads(json.dumps(saved), parse_int=number, parse_float=number))
+    assert as_json(world) == saved
+
+
 def test_a_file_of_version_1_loads():
     world, things = build(range(6))
     world.load(json.loads((Path(__file__).parent / "saved_game_1.json").read_text("utf-8")))

@@ -106,7 +106,7 @@ def describe_error(error: BaseException) -> str:
 
 
 def _is_the_users(frame: FrameType) -> bool:
-    package = frame.f_globals.get("__name__", "").partition(".")[0]
+    package = (frame.f_globals.get("__package__") or frame.f_globals.get("__name__", "")).partition(".")[0]
     return package not in _NOT_THE_USERS and "site-packages" not in frame.f_code.co_filename
 
 
