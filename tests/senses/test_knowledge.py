@@ -8,7 +8,7 @@ import pymunk
 import pytest
 
 import eqs as q
-from physics_bridge import tiles
+from physics_bridge.testing import scene
 from tests.build import actor, empty_world, lone_agent, pass_time, wall
 
 DT = 1 / 60
@@ -34,25 +34,37 @@ def test_a_noise_goes_round_a_wall(reach, heard):
 
 
 def test_a_shut_room_keeps_its_noise_but_a_crack_too_narrow_to_walk_lets_it_out():
-    guard = lone_agent((-2, 0.5), senses=[q.Hearing(50, through_walls=False)])
-    tiles(guard.world.space, ["###.", "#..#", "#..#", "#..#"])
-    door = wall(guard.world, (1, 2.9), (3.5, 4))
-    latch = wall(guard.world, (2.9, 3), (3.5, 4))
-    assert not hears(guard, (1.5, 1.5))
-    latch.sensor = True
-    assert hears(guard, (1.5, 1.5))
-    assert not door.sensor
+    house = scene(
+        """
+        A.####
+        ..#n.#
+        ..#..#
+        ..##+#
+        """,
+        senses=[q.Hearing(50, through_walls=False)],
+    )
+    assert not hears(house.agent, house["n"])
+    house.doors[0].body.position += (0.1, 0)
+    assert hears(house.agent, house["n"])
 
 
-def test_noise_passes_what_sight_passes_and_ignores_gravity():
-    world = empty_world(sight=pymunk.ShapeFilter(mask=1))
-    world.space.gravity = 0, -10
-    guard = actor(world, (-3, 0.4), senses=[q.Hearing(9, through_walls=False)])
-    wall(world, (-9, 9), (-1, 0))
-    wall(world, (0, 1), (0, 2))
-    wall(world, (2, 2.1), (0, 90), filter=pymunk.ShapeFilter(categories=2))
-    assert hears(guard, (3, 0))  # A footstep, on the very floor.
-    assert not hears(guard, (3, -1))
+@pytest.mark.parametrize(("sign", "heard"), [("=", True), ("~", False), ("#", False)])
+def test_noise_passes_what_sight_passes_and_ignores_gravity(sign, heard):
+    level = scene(
+        """
+        ......?.
+        ......?.
+        ......?.
+        ...#..?.
+        A..#..?n
+        ########
+        """.replace("?", sign),
+        senses=[q.Hearing(9, through_walls=False)],
+        gravity=10,
+    )
+    x, y = level["n"]
+    assert hears(level.agent, (x, y + 0.5)) == heard  # A footstep, on the very floor.
+    assert not hears(level.agent, (x, y + 1.5))  # Under the floor.
 
 
 @pytest.mark.parametrize("side", [-1, 1])
@@ -139,12 +151,12 @@ def test_a_script_makes_an_agent_remember_and_forget():
 
 
 def test_what_is_forgotten_in_plain_view_is_noticed_anew():
-    guard = lone_agent(senses=[q.Sight(9)])
-    actor(guard.world, (5, 0), team="thieves")
-    guard.world.update(DT)
+    yard = scene("A..a.E", senses=[q.Sight(9)])
+    guard = yard.agent
+    yard.world.update(DT)
     guard.forget()
-    assert (guard.percepts(), q.SinceSeen().values(guard, [(3, 0)])) == ([], 10)
-    pass_time(guard.world, 0.25)
+    assert (guard.percepts(), q.SinceSeen().values(guard, [yard["a"]])) == ([], 10)
+    pass_time(yard.world, 0.25)
     assert guard.perceives(active=True)
 
 
@@ -245,19 +257,25 @@ def test_age_is_of_things_and_of_noises_by_the_sense_asked_for():
 
 
 def test_since_seen_is_the_age_of_the_last_look_that_had_the_point_in_view():
-    guard = lone_agent(senses=[q.Sight(5, 1, interval=0, memory=4)])
-    world, ally = guard.world, actor(guard.world, (20, 0), senses=[q.Sight(5, memory=4)])
-    wall(world, (-0.5, 0.5), (2, 3))
-    for guard.facing in (0, math.pi / 2, math.pi):
-        pass_time(world, 1)
-    points = [(3, 0), (0, 1.5), (-3, 0), (0, 4), (-6, 0), (0, 2.5), (22, 0)]
-    np.testing.assert_allclose(q.SinceSeen().values(guard, points), [2, 1, 0, 4, 4, np.nan, 4], atol=1e-9)
-    assert q.SinceSeen([q.Agent, q.Allies()]).values(guard, [(3, 0), (22, 0)]) == pytest.approx(
-        [2, 0], abs=0.2
+    yard = scene(
+        """
+        f..w..A..e.........@.t
+        ......s...............
+        ......#...............
+        ......h...............
+        """,
+        senses=[q.Sight(5, 1, interval=0, memory=4)],
     )
-    assert np.isnan(q.SinceSeen((1, 1)).values(ally, [(3, 0)]))
-    pass_time(world, 2.5)
-    assert q.SinceSeen().values(guard, [(3, 0)]) == 4
+    guard = yard.agent
+    for guard.facing in (0, math.pi / 2, math.pi):
+        pass_time(yard.world, 1)
+    ages = {"e": 2, "s": 1, "w": 0, "h": 4, "f": 4, "t": 4}
+    assert q.SinceSeen().values(guard, [yard[each] for each in ages]) == pytest.approx(list(ages.values()))
+    assert q.SinceSeen([q.Agent, q.Allies()]).values(guard, [yard["e"], yard["t"]]) == pytest.approx([2, 0])
+    assert np.isnan(q.SinceSeen().values(guard, [(6.5, 2.5)]))  # In the wall.
+    assert np.isnan(q.SinceSeen(yard["w"]).values(guard, [yard["e"]]))
+    pass_time(yard.world, 2.5)
+    assert q.SinceSeen().values(guard, [yard["e"]]) == 4
 
 
 def test_past_looks_take_bounded_room_and_none_that_is_remembered_is_lost():

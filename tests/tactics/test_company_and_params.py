@@ -7,7 +7,8 @@ import pytest
 import shapely
 
 import eqs as q
-from tests.build import actor, empty_world, lone_agent, on_x, wall, xs_of
+from physics_bridge.testing import scene
+from tests.build import actor, among, empty_world, lone_agent, on_x, wall, xs_of
 
 YES, NO = q.Filter.is_(True), q.Filter.is_(False)
 
@@ -36,13 +37,9 @@ def test_lanes_run_from_every_shooter_to_every_target_and_end_flat():
 
 
 def test_a_shooter_and_its_target_are_not_in_their_own_lane():
-    world = empty_world()
-    shooter, between, target = (actor(world, (x, 0)) for x in (0, 3, 6))
-    assert q.InLineOfFire(shooter, target, 1).values(shooter, [shooter, between, target]).tolist() == [
-        0,
-        1,
-        0,
-    ]
+    yard = scene("A..@..E")
+    lane = q.InLineOfFire(q.Agent, yard.enemies, 1)
+    assert lane.values(yard.agent, [yard.agent, *yard.allies, *yard.enemies]).tolist() == [0, 1, 0]
 
 
 def test_any_of_tries_the_cheapest_first_and_explains_which_passed():
@@ -64,22 +61,19 @@ def test_any_of_tries_the_cheapest_first_and_explains_which_passed():
 
 @pytest.mark.parametrize("things", [False, True])
 def test_that_many_agents_may_hold_one_place_or_thing(things):
-    world = empty_world()
-    targets = [actor(world, (x, 0), team="enemies") if things else (x, 0) for x in (1, 5)]
-    agents, query = (
-        [actor(world, (0, 9 + k)) for k in range(5)],
-        q.EnvQuery(q.Places(targets)).claiming(1, limit=2),
-    )
+    yard = scene("A@@@@..E...E")
+    near, far = places = [enemy.position for enemy in yard.enemies]
+    query = q.EnvQuery(q.Places(yard.enemies if things else places)).claiming(1, limit=2)
     for _ in range(2):
-        assert [xs_of(result) for result in query.run_many(agents)] == [[1], [1], [5], [5], []]
+        results = query.run_many([yard.agent, *yard.allies])
+        assert [result.position for result in results] == [near, near, far, far, None]
 
 
 def test_two_claims_of_one_agent_count_once():
-    world = empty_world()
-    first, second = actor(world, (0, 9)), actor(world, (0, 11))
-    for name in "ab":
-        on_x(1, name=name).claiming(1).run(first)
-    assert on_x(1).claiming(1, limit=2).run(second)
+    yard = scene("A@.a")
+    for name in ("first", "second"):
+        among(yard["a"], name=name).claiming(1).run(yard.agent)
+    yard.assert_picks(among(yard["a"]).claiming(1, limit=2).run(*yard.allies), "a")
 
 
 GRID, NEAR = q.Grid(q.Agent, 3, 1), q.Distance((2, 1))

@@ -76,12 +76,16 @@ def test_a_nook_one_body_wide_has_its_spot():
 
 
 def test_a_gap_narrower_than_twice_the_offset_has_no_spot():
-    agent = lone_agent((0, 5))
-    wall(agent.world, (2, 3), (-3, 3))
-    wall(agent.world, (0.2, 1.2), (-3, 3))
-    found = spots(agent, (9, 0))
-    assert len(found)
-    assert not shapely.contains_xy(shapely.box(1.2, -3, 2, 3), *found.T).any()
+    yard = scene("""
+        ..#.#....
+        ..#.#...E
+        ..#.#....
+        A........
+    """)
+    for offset, in_the_gap in [(0.45, True), (0.55, False)]:
+        found = CoverSpots(Hostiles.active(), Agent, 10, offset, 1).positions(yard.agent)
+        assert len(found)
+        assert shapely.contains_xy(shapely.box(3, 0, 4, 3), *found.T).any() == in_the_gap
 
 
 def test_seen_from_the_side_there_is_a_spot_at_the_foot_of_a_crate():
@@ -93,9 +97,14 @@ def test_seen_from_the_side_there_is_a_spot_at_the_foot_of_a_crate():
 
 
 def test_each_of_several_threats_has_its_own_cover():
-    agent = lone_agent((0, 5))
-    wall(agent.world, (-0.5, 0.5), (-2, 2))
-    assert set(np.sign(spots(agent, (9, 0), (-9, 0))[:, 0])) == {-1, 1}
+    yard, result = drawn("""
+        ......#......
+        E....a#b....E
+        ......#......
+        ......A......
+    """)
+    yard.assert_keeps(result, "a")
+    yard.assert_keeps(result, "b")
 
 
 @pytest.mark.parametrize("spacing", [0.5, 1, 5])
@@ -107,10 +116,9 @@ def test_the_sliver_where_two_shadows_overlap_is_not_missed(spacing):
 
 
 def test_there_are_no_spots_without_a_threat_or_without_scenery():
-    agent = lone_agent()
-    assert not len(spots(agent, (9, 0)))
-    wall(agent.world, (2, 3), (-2, 2))
-    assert not len(spots(agent))
+    for text in ("A....E", "A..#.."):
+        yard, result = drawn(text)
+        yard.assert_picks_nothing(result)
 
 
 def test_actors_clutter_sensors_and_other_layers_give_no_cover_but_a_crate_does():
@@ -122,6 +130,14 @@ def test_actors_clutter_sensors_and_other_layers_give_no_cover_but_a_crate_does(
     assert not len(spots(agent, (9, 0), layers=1))
     disc(agent.world, (-3, 0), 1)
     assert len(spots(agent, (9, 0), layers=1))
+
+
+@pytest.mark.parametrize(
+    ("sign", "hides"), [("#", True), ("+", True), ("~", True), ("=", False), ("@", False)]
+)
+def test_what_blocks_sight_gives_cover_and_what_is_seen_over_does_not(sign, hides):
+    _, result = drawn(f"A..{sign}...E")
+    assert bool(result) == hides
 
 
 @pytest.mark.parametrize("seed", range(12))

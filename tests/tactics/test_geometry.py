@@ -7,7 +7,10 @@ import pytest
 import eqs as q
 from eqs import Agent, At, Filter, Grounded, LineOfSight, Pick, Places
 from physics_bridge import Inside
+from physics_bridge.testing import scene
 from tests.build import actor, among, lone_agent, seen, wall
+
+FOES = q.Hostiles.active()
 
 
 def test_exposure_is_the_share_of_the_body_in_view():
@@ -19,48 +22,74 @@ def test_exposure_is_the_share_of_the_body_in_view():
 
 
 def test_nobody_stands_behind_a_friend_to_shoot():
-    agent = lone_agent((0, -99), radius=10)
-    actor(agent.world, (100, 0), radius=10)
-    target = actor(agent.world, (200, 0), radius=10, team="intruders")
-    query = among((0, 0), (0, 60)).filter(LineOfSight(target, actors_block=True), Filter.is_(True))
-    assert query.run(agent).position == (0, 60)
+    yard = scene("""
+        a..@...E
+        ........
+        b....A..
+    """)
+    spots = among(yard["a"], yard["b"]).filter(LineOfSight(FOES, actors_block=True), Filter.is_(True))
+    yard.assert_picks(spots.run(yard.agent), "b")
 
 
 def test_a_shot_needs_room_for_its_whole_width():
-    agent = lone_agent((0, -99))
-    wall(agent.world, (90, 110), (3, 50))
-    wall(agent.world, (900, 910), (900, 910))
-    query = among((0, 0), (0, -8), (0, -20)).filter(LineOfSight((200, 0), width=10), Filter.is_(True))
-    assert [pick.position for pick in query.pick(Pick.all()).run(agent)] == [(0, -8), (0, -20)]
+    yard = scene("""
+        b...........
+        ............
+        a.........E.
+        .....#......
+        A...........
+    """)
+    for width, places in [(0.9, "ab"), (1.1, "b")]:
+        spots = among(yard["a"], yard["b"]).filter(LineOfSight(FOES, width=width), Filter.is_(True))
+        yard.assert_picks(spots.pick(Pick.all()).run(yard.agent), *places)
 
 
 def test_a_wall_just_behind_the_shooter_does_not_block_a_wide_shot():
-    agent = lone_agent((0, -99))
-    wall(agent.world, (-5, -1), (-20, 20))
-    assert seen(agent, (200, 0), (0, 0), width=10) == 1
+    yard = scene("""
+        #.......
+        #A.....E
+        #.......
+    """)
+    assert seen(yard.agent, FOES, yard["A"], width=2) == 1
 
 
 def test_a_head_above_a_crate_is_seen_from_an_eye_above_the_ground():
-    agent = lone_agent((0, 0.5))
-    foe = actor(agent.world, (10, 0.5), team="intruders")
-    wall(agent.world, (4, 6), (0, 1.2))
-    assert seen(agent, foe, (3, 0.5), offset=(0, 1)) == 0
-    foe.eye, foe.facing = (0, 1), math.pi
-    assert (seen(agent, foe, (3, 0.5), offset=(0, 1)), seen(agent, foe, (3, 0.5))) == (1, 0)
+    yard = scene("""
+        A..a##....E
+        ###########
+    """)
+    agent, (foe,), spot = yard.agent, yard.enemies, yard["a"]
+    assert seen(agent, foe, spot, offset=(0, -0.6)) == 0
+    foe.eye, foe.facing = (0, -1), math.pi
+    assert (seen(agent, foe, spot, offset=(0, -0.6)), seen(agent, foe, spot)) == (1, 0)
 
 
 def test_a_peek_needs_a_step_that_is_long_enough_and_free():
-    agent = lone_agent((0, -99))
-    wall(agent.world, (4, 5), (-1, 9))
-    peek = q.Peek((20, 0), step=2)
-    assert peek.values(agent, [(3, 0), (3, 4)]).tolist() == [1, 0]
-    agent.world.space.add(pymunk.Segment(agent.world.space.static_body, (0, -1), (4, -1), 0))
-    assert peek.values(agent, [(3, 0)]) == 0
+    yard = scene("""
+        ............
+        ............
+        ..a#.......E
+        ...#........
+        ..b#........
+        A..#........
+        ...#........
+        ...#........
+    """)
+    peek = q.Peek(FOES, step=2)
+    assert peek.values(yard.agent, [yard["a"], yard["b"]]).tolist() == [1, 0]
+    wall(yard.world, (0, 3), (1.8, 2))  # A lid on the corner.
+    assert peek.values(yard.agent, [yard["a"]]) == 0
 
 
 def test_directness_tells_advance_from_flank_from_retreat():
-    values = q.Directness((10, 0)).values(lone_agent(), [(4, 0), (10, 10), (-3, 0), (0, 0)])
-    assert values.tolist() == [1, 0, -1, 0]
+    yard = scene("""
+        r..A.a.E
+        ........
+        ........
+        ........
+        .......f
+    """)
+    assert q.Directness(FOES).values(yard.agent, [yard[each] for each in "afrA"]).tolist() == [1, 0, -1, 0]
 
 
 def test_tags_regions_and_fields_are_read_as_they_are_now():
@@ -110,12 +139,22 @@ def test_grounded_points_climb_a_slope_to_where_the_shape_rests_on_it(walker, ma
     assert len(query.pick(Pick.all()).run(walker)) == 41
 
 
-def test_grounded_points_stay_under_a_ledge_and_beside_a_wall_and_climb_stacked_tiles(walker):
-    wall(walker.world, (2, 4), (2, 2.2))
-    for y in range(3):
-        wall(walker.world, (8, 9), (y, y + 1))
-    assert heights(walker, (3, 0.5), (3, 3), (7.8, 0.5), (8.5, 0.5)) == pytest.approx([0.5, 2.7, 0.5, 3.5])
-    assert heights(walker, (8.5, 0.5), drop=2) == []
+def test_grounded_points_stay_under_a_ledge_and_beside_a_wall_and_climb_stacked_tiles():
+    yard = scene(
+        """
+        .........t
+        ...l.....#
+        ..###....#
+        A..u....w#
+        ##########
+        """,
+        radius=0.5,
+        gravity=10,
+    )
+    x, y = yard["w"]
+    points = yard["u"], yard["l"], (x + 0.3, y), (x + 1, y)  # The last is in the wall.
+    assert heights(yard.agent, *points) == pytest.approx([yard[each][1] for each in "ulwt"])
+    assert heights(yard.agent, points[-1], drop=2) == []
 
 
 def test_down_follows_gravity_and_must_be_given_without_it(walker):

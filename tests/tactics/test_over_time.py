@@ -4,7 +4,8 @@ import pytest
 
 import eqs as q
 from eqs import Agent, Claims, Distance, EnvQuery, Filter, LineOfSight, Nearby, Param, Places, Score
-from tests.build import actor, lone_agent, on_x, pass_time, wall
+from physics_bridge.testing import scene
+from tests.build import actor, among, lone_agent, on_x, pass_time, wall
 
 FAR = Distance(to=Agent)
 TAKE = on_x(50, 80).score(FAR, Score.lower()).claiming(10)
@@ -70,15 +71,12 @@ def test_a_claimed_thing_is_held_wherever_it_goes_and_its_neighbours_are_not(pai
     assert [claim.thing for claim in pair[0].world.claims.all()] == [kits[1]]
 
 
-def test_the_claims_anchor_is_at_teammates_claims_alone(pair):
-    enemy = actor(pair[0].world, team="intruders")
-    TAKE.run_many([*pair])
-    on_x(7).claiming(1).run(enemy)
-    assert [result.position for result in EnvQuery(Places(Claims())).run_many([*pair, enemy])] == [
-        (80, 0),
-        (50, 0),
-        None,
-    ]
+def test_the_claims_anchor_is_at_teammates_claims_alone():
+    yard = scene("A@.a.b.c.E")
+    everyone = [yard.agent, *yard.allies, *yard.enemies]
+    among(*(yard[each] for each in "abc")).claiming(1).run_many(everyone)
+    results = EnvQuery(Places(Claims())).run_many(everyone)
+    assert [result.position for result in results] == [yard["b"], yard["a"], None]
 
 
 def test_a_run_that_fails_leaves_claims_and_streams_as_they_were(pair):
@@ -133,12 +131,11 @@ def test_a_last_pick_is_forgotten_when_the_params_change():
 
 
 def test_a_last_point_is_given_up_when_the_generator_makes_nothing():
-    agent = lone_agent()
-    foe = actor(agent.world, (9, 0))
-    query = EnvQuery(q.Donut(foe, 2)).sticky(0.1).otherwise(on_x(0))
-    assert query.run(agent).option == 0
-    agent.world.remove(foe)
-    assert query.run(agent).option == 1
+    yard = scene("A.a......E")
+    query = EnvQuery(q.Donut(yard.enemies, 2)).sticky(0.1).otherwise(among(yard["a"]))
+    assert query.run(yard.agent).option == 0
+    yard.world.remove(yard.enemies[0])
+    yard.assert_picks(query.run(yard.agent), "a")
 
 
 def test_queries_that_differ_only_inside_a_function_keep_their_own_last_picks():
@@ -151,31 +148,30 @@ def test_queries_that_differ_only_inside_a_function_keep_their_own_last_picks():
 
 
 def test_a_last_thing_is_followed_until_it_is_no_longer_generated():
-    agent = lone_agent()
-    first, second = (actor(agent.world, (x, 0), tags="foe") for x in (5, 6))
-    query = EnvQuery(Nearby("foe", Agent, 10)).score(FAR, Score.lower(scale=(0, 10))).sticky(0.9)
-    for x, picked in [(5, first), (9, first), (11, second), (5, second)]:
-        first.body.position = x, 0
-        assert query.run(agent).thing is picked
+    yard = scene("A....aE..b.c")
+    first, (second,) = actor(yard.world, tags="E"), yard.enemies
+    query = EnvQuery(Nearby("E", Agent, 10)).score(FAR, Score.lower(scale=(0, 10))).sticky(0.9)
+    for place, picked in [("a", first), ("b", first), ("c", second), ("a", second)]:
+        first.body.position = yard[place]
+        yard.assert_picks(query.run(yard.agent), picked)
 
 
-def test_a_pick_stays_valid_as_the_agent_walks_but_not_once_the_wall_is_gone():
-    agent = lone_agent()
-    cover = wall(agent.world, (6, 7), (-1, 1))
-    query = on_x(5).filter(FAR, Filter.at_least(4)).filter(LineOfSight((9, 0)), Filter.is_(False))
+def test_a_pick_stays_valid_as_the_agent_walks_but_not_once_the_door_opens():
+    yard = scene("A....a+..E")
+    agent, spot = yard.agent, among(yard["a"])
+    query = spot.filter(FAR, Filter.at_least(4)).filter(LineOfSight(yard.enemies), Filter.is_(False))
     result = query.filter(q.Random(), Filter.at_least(0.5)).otherwise(query).run(agent)
-    agent.body.position = 5, 0
+    agent.body.position = yard["a"]
     assert all(result.still_valid() for _ in range(20))
-    cover.sensor = True
-    assert q.still_valid([result, on_x(1).run(agent), on_x().run(agent)]) == [False, True, False]
+    yard.doors[0].blocks = False
+    assert q.still_valid([result, spot.run(agent), among().run(agent)]) == [False, True, False]
 
 
 def test_a_picked_thing_is_checked_where_the_agent_believes_it_to_be():
-    agent = lone_agent(senses=[q.Sight(20, memory=1)])
-    foe = actor(agent.world, (3, 0), team="intruders")
-    agent.world.update(0.1)
-    result = EnvQuery(q.Percepts(q.Sight)).filter(FAR, Filter.at_most(5)).run(agent)
-    for x, seconds, valid in [(9, 0.3, False), (4, 0.3, True), (-50, 0.3, True), (-50, 1, False)]:
-        foe.body.position = x, 0
-        pass_time(agent.world, seconds)
+    yard = scene("h........A..E.n...f", senses=[q.Sight(20, memory=1)])
+    yard.world.update(0.1)
+    result = EnvQuery(q.Percepts(q.Sight)).filter(FAR, Filter.at_most(5)).run(yard.agent)
+    for place, seconds, valid in [("f", 0.3, False), ("n", 0.3, True), ("h", 0.3, True), ("h", 1, False)]:
+        yard.enemies[0].body.position = yard[place]
+        pass_time(yard.world, seconds)
         assert result.still_valid() == valid

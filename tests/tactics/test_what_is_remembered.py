@@ -12,59 +12,66 @@ import pytest
 
 import eqs as q
 from physics_bridge import Inside
-from tests.build import actor, empty_world, lone_agent, on_x, wall, xs_of
+from physics_bridge.testing import scene
+from tests.build import actor, among, empty_world, lone_agent, on_x, wall
 
 NEAR = q.Distance(q.Agent), q.Score.lower(scale=(0, 20))
 
 
 def test_a_sticky_cover_spot_is_given_up_once_the_enemy_sees_it():
-    world = empty_world(0.01)
-    wall(world, (2, 3), (-2, 2))
-    agent, enemy = actor(world), actor(world, (9, 0), team="enemies")
+    yard = scene("""
+        ........#......
+        e.....Aa#b....E
+        ......m.#......
+    """)
+    agent, (enemy,) = yard.agent, yard.enemies
     cover = q.EnvQuery(q.CoverSpots(enemy, q.Agent, 6, 0.5, 1)).score(*NEAR).sticky(1)
     first = cover.run(agent)
-    agent.body.position = 0, 0.3  # Its lattice moves, and that is no reason to leave.
-    assert (first.still_valid(), cover.run(agent).position) == (True, first.position)
-    enemy.body.position = -9, 0
+    agent.body.position = yard["m"]  # Another spot is now nearer, and that is no reason to leave.
+    assert first.still_valid()
+    yard.assert_picks(cover.run(agent), "a")
+    enemy.body.position = yard["e"]
     assert not first.still_valid()
-    assert cover.run(agent).position[0] > 3
+    assert cover.run(agent).position[0] > yard["a"][0] + 1
 
 
 @pytest.mark.parametrize("height", [None, 0.5, q.Param("height")])
 def test_a_grounded_pick_lapses_with_its_floor(height):
-    world = empty_world(0.01)
-    world.space.gravity = 0, -10
-    bridge = wall(world, (-1, 0.2), (-1, 0))
-    wall(world, (0.2, 9), (-1, 0))
-    agent = actor(world, (-0.4, 0.4))
-    spots = q.EnvQuery(q.Grounded(q.Row(q.Agent, 3, 1), 0.45, height)).score(*NEAR).sticky(1)
-    first = spots.run(agent, height=0.6)
+    yard = scene(
+        """
+        Aa..
+        +###
+        """,
+        radius=0.5,
+        gravity=10,
+    )
+    spots = q.EnvQuery(q.Grounded(q.Row(q.Agent, 3, 1), 0.6, height)).score(*NEAR).sticky(1)
+    first = spots.run(yard.agent, height=0.6)
     assert first.still_valid()
-    world.space.remove(bridge)
+    yard.doors[0].blocks = False
     assert not first.still_valid()
-    assert spots.run(agent, height=0.6).position[0] == pytest.approx(0.6)
+    yard.assert_picks(spots.run(yard.agent, height=0.6), "a")
 
 
 def test_a_pick_answers_only_to_the_generator_that_made_it():
-    world = empty_world(0.01)
-    wall(world, (2, 3), (-2, 2))
-    agent, enemy = actor(world), actor(world, (9, 0), team="enemies")
-    both = q.EnvQuery(q.Places((0, 9))).generate(q.CoverSpots(enemy, q.Agent, 6, 0.5, 1))
-    given, hidden = both.run(agent), both.score(*NEAR).run(agent)
-    enemy.body.position = -9, 0
+    yard = scene("""
+        g.......#......
+        e.....A.#.....E
+        ........#......
+    """)
+    both = q.EnvQuery(q.Places(yard["g"])).generate(q.CoverSpots(yard.enemies, q.Agent, 6, 0.5, 1))
+    given, hidden = both.run(yard.agent), both.score(*NEAR).run(yard.agent)
+    yard.enemies[0].body.position = yard["e"]
     assert q.still_valid([given, hidden]) == [True, False]
 
 
 def test_a_picked_thing_lapses_with_its_tag_or_its_hostility():
-    world = empty_world()
-    agent, enemy = actor(world, senses=[q.Sight(9)]), actor(world, (3, 0), team="enemies", tags=["armed"])
-    world.look()
-    results = [
-        q.EnvQuery(each).run(agent) for each in (q.Nearby("armed", q.Agent, 5), q.Percepts(hostile=True))
-    ]
-    enemy.body.position = 7, 0
+    yard = scene("A..E...f")
+    agent, (enemy,) = yard.agent, yard.enemies
+    results = [q.EnvQuery(each).run(agent) for each in (q.Nearby("E", q.Agent, 5), q.Percepts(hostile=True))]
+    enemy.body.position = yard["f"]
     assert q.still_valid(results) == [True, True]
-    enemy.tags, enemy.team = [], "guards"
+    enemy.tags, enemy.team = [], agent.team
     assert q.still_valid(results) == [False, False]
 
 
@@ -112,14 +119,15 @@ def test_an_agent_has_one_claim_and_one_last_pick_for_each_name():
 
 
 def test_another_query_under_one_name_does_not_inherit_the_pick():
-    agent = lone_agent()
+    yard = scene("Aa...bc")
 
     def post(radius):
-        return on_x(1, 5, name="post").score(*NEAR).claiming(radius).sticky(1)
+        return among(yard["a"], yard["b"], name="post").score(*NEAR).claiming(radius).sticky(1)
 
-    post(1).run(agent)
-    agent.body.position = 6, 0
-    assert [xs_of(post(radius).run(agent)) for radius in (1, 2, 1)] == [[1], [5], [5]]
+    post(1).run(yard.agent)
+    yard.agent.body.position = yard["c"]
+    for radius, place in [(1, "a"), (2, "b"), (1, "b")]:
+        yard.assert_picks(post(radius).run(yard.agent), place)
 
 
 @pytest.mark.parametrize(
