@@ -145,6 +145,7 @@ class Brain:
             self._halt(self.stopping)
             return FAILURE
         rest: Rest | None = self.rest
+        self.rest = None  # A crowd's would slow the garbage collector.
         if rest is not None and rest.settle(self):
             # Copied, since each object that a tick reads is a cache miss.
             self._rests_until, self._awaited = rest.until, rest.awaited

@@ -19,7 +19,11 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     game = crowd.game_from(args)
-    timings = [game.step(DT) for _ in range(args.frames)]
+    timings, moving = [], []
+    for frame in range(args.frames):
+        timings.append(game.step(DT))
+        if frame % 60 == 59:
+            moving.append(sum(agent.body.velocity.length > 0.5 for agent in game.brains))
 
     print(
         f"{args.agents:,} agents, {len(game.space.shapes) - args.agents:,} walls, all {args.frames:,} frames"
@@ -28,8 +32,9 @@ def main() -> None:
     for part in (*Timing._fields, "ai"):
         median, tail = np.percentile([getattr(timing, part) * 1e3 for timing in timings], [50, 99])
         print(f"{part:8} {median:7.2f} {tail:7.2f}")
-    moving = sum(agent.body.velocity.length > 0.5 for agent in game.brains)
-    print(f"longest wait for an answer {game.worst_wait:.2f} s; {moving} agents on the move at the end")
+    print(
+        f"longest wait for an answer {game.worst_wait:.2f} s; {np.median(moving or [0]):.0f} agents on the move"
+    )
     print(game.world.stats)
 
 

@@ -98,8 +98,9 @@ class Game:
         updated, queries = perf_counter(), self._query_seconds() - spent
         self._wake_some(dt)
         self._shifts.rotate()
+        elapsed = dt * len(self._shifts)
         for brain in self._shifts[0].values():
-            brain.tick(dt * len(self._shifts))
+            brain.tick(elapsed)
         return Timing(stepped - began, updated - stepped - queries, queries, perf_counter() - updated)
 
     def _query_seconds(self) -> float:

@@ -78,7 +78,6 @@ class Crowd:
         if not row.radius:
             self._regrouped = True
             row.slot, row.post_x, row.gave_way_to = slot, math.nan, -1
-            row.turned_at = -math.inf
             row.target = row.face_slot = row.leader = -1
             row.refused = row.blocker = row.door = -1
         if row.state == IDLE:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eqs.base.compiled import Matrix, Row, inner
+from eqs.base.tolerance import FAR
 from eqs.navigation.trip import Prices
 from eqs.steering.table import MAP_SIDE
 
@@ -23,40 +24,44 @@ _DEARER = 1.15
 """Ground is dear if it costs this many times what the nearest of the route does."""
 _SIDE_STEP = 8
 """About how far a side-step goes over other ground, in radii."""
+_MOST_LEGS = 16
 
 _MIDDLE = (MAP_SIDE - 1) / 2
 _ACROSS = np.arange(MAP_SIDE) - _MIDDLE
 _LATTICE = np.add.outer(_ACROSS, 1j * _ACROSS).ravel()
-_STATIONS = -2 * _ACROSS
 _BITS = 1 << np.arange(MAP_SIDE)
 
 
-def map_ground(row: Row, route: Matrix, prices: Prices | None, time: float) -> None:
-    """For a walker's row, and its route from the start of its leg on."""
+def map_ground(row: Row, route: Matrix, leg: int, prices: Prices | None, time: float) -> None:
+    """For a walker's row, and the leg of its route that it is on."""
     cell, here = _CELL * row.radius, complex(row.x, row.y)
-    row.map_x, row.map_y, row.mapped_at = here.real, here.imag, time
+    row.map_x, row.map_y, row.mapped_at = row.x, row.y, time
     if prices is None:
         row.dear[:] = [0] * MAP_SIDE
         return
-    cells, stations = here + cell * _LATTICE, _along(route @ (1, 1j), here, cell)
-    costs = prices.at(np.concatenate([cells, stations]).view(float).reshape(-1, 2))
-    own = costs[len(cells) :]
-    usual = np.minimum(
-        own[:-2], own[2:]
-    )  # A route that clips a corner of the mud gives no right to the rest.
-    nearest = abs(cells[:, None] - stations[1:-1]).argmin(axis=1)
+    cells, lane = here + cell * _LATTICE, _lane(route, leg, here, cell)
+    costs = prices.at(np.append(cells, lane).view(float).reshape(-1, 2))
+    # A route that only clips the mud gives no right to it. One that crosses it does, from a little before it.
+    usual = costs[len(cells) :].reshape(lane.shape).min(axis=0)
+    usual = np.max([usual, np.append(usual[1:], 1), np.append(1, usual[:-1])], axis=0)
     # Backing away has its cost too. Once that is the greater, it wades in.
     backed = max(row.to_go - row.least_to_go, 0.0) / (_SIDE_STEP * row.radius)
-    row.dear[:] = (costs[: len(cells)] > usual[nearest] * (_DEARER + backed)).reshape(MAP_SIDE, -1) @ _BITS
+    most = usual[abs(cells[:, None] - lane[0]).argmin(axis=1)] * (FAR if row.cornered else _DEARER + backed)
+    row.dear[:] = (costs[: len(cells)] > most).reshape(MAP_SIDE, -1) @ _BITS
 
 
-def _along(corners: Places, here: complex, cell: float) -> Places:
-    """Evenly spaced places on the part of a route that lies on the map, the last first."""
+def _lane(route: Matrix, leg: int, here: complex, cell: float) -> Places:
+    """Three rows of places a cell apart: on the route where it crosses the map, and to either side of that."""
+    first = max(leg - _MOST_LEGS, 0)
+    corners = route[first : leg + _MOST_LEGS] @ (1, 1j)
     covered = np.append(0.0, abs(np.diff(corners)).cumsum())
-    places: Places = np.interp(
-        min(abs(here - corners[0]), covered[:2].max()) + cell * _STATIONS, covered, corners
-    )
-    return places
+    start, end = covered[leg - first], covered[: leg - first + 2].max()
+    marks = min(start + abs(here - corners[leg - first]), end) + cell * _ACROSS
+    # Its first steps may only be leaving the mud.
+    marks = np.unique(marks.clip(min(2 * cell, covered[-1]), covered[-1]))
+    on = np.interp(marks, covered, corners)
+    left = 1j * (on - np.interp(marks - cell, covered, corners))
+    return np.array([on, on + left, on - left])
 
 
 @inner

@@ -19,6 +19,8 @@ from eqs.things.thing import Thing
 
 _MOST_BUMPS = 8
 """How often in a row one makes way for those who are only going back, so that all come to rest in the end."""
+_CORNERED = 1.0
+"""Seconds for which it holds up whom it gives way to, before it does so over dear ground."""
 _REACH = 20
 """How far a passing place may be, in the widths of the two together."""
 
@@ -71,10 +73,12 @@ def go_round(walk: Walk) -> None:
 
 def map_prices(walk: Walk) -> None:
     """Find out where it had better not step aside."""
-    agent = walk.agent
+    agent, crowd = walk.agent, walk.agent.world.steering.crowd
     assert walk.route is not None
-    agent.world.steering.crowd.catch_up()
-    map_ground(row_of(agent), walk.route.points[walk.leg :], prices_for(agent, walk.avoid), agent.world.time)
+    crowd.catch_up()
+    prices, row = prices_for(agent, walk.avoid), row_of(agent)
+    row.cornered |= row.leader not in (-1, agent.slot) and crowd.rows[row.leader].stalled > _CORNERED
+    map_ground(row, walk.route.points, walk.leg, prices, agent.world.time)
 
 
 def huddle(walk: Walk) -> None:

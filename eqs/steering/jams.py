@@ -62,7 +62,7 @@ def lapse(walkers: Walkers, walker: Row, time: float) -> None:
     if walker.leader >= 0 and (time > walker.rank_until or walkers[walker.leader].leader != walker.leader):
         if gives_way(walker):
             walker.gained = walker.stalled = 0.0
-            walker.veers = False
+            walker.veers = walker.cornered = False
         walker.leader = -1
 
 

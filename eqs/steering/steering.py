@@ -101,6 +101,9 @@ class Steering:
         elif goal.follows and goal.given.removed:
             self.cancel(walk, f"{goal.given!r} was removed")
         else:
+            row = self.crowd.rows[walk.agent.slot]
+            if math.dist(goal.position, (row.goal_x, row.goal_y)) > row.radius:  # An order is no trembling.
+                row.turned_at = -math.inf
             self._unwatch(walk)
             walk.target = goal
             self._watch(walk)

@@ -348,13 +348,14 @@ def begin(walkers: Walkers, slot: int, errand: bool, time: float) -> None:
     walker = walkers[slot]
     walker.state, walker.event = PLANNING, 0
     walker.blocker = walker.contact = walker.door = walker.refused = -1
-    walker.veers = walker.held_back = walker.jump = walker.swapping = False
+    walker.veers = walker.held_back = walker.jump = walker.swapping = walker.cornered = False
     walker.rests_until = 0.0
     walker.gained = walker.stalled = walker.axis_x = walker.axis_y = walker.barred_until = 0.0
     walker.look_at = walker.touch_at = walker.progress_at = walker.queued_at = walker.complain_at = time
     walker.least_to_go = walker.sight = walker.pace = math.inf
     if not errand:
         walker.leader, walker.gave_way_to, walker.bumps, walker.post_x = -1, -1, 0, math.nan
+        walker.turned_at = -math.inf
 
 
 @inner

@@ -98,6 +98,9 @@ WALKER = np.dtype(
         ("dear", "u2", (MAP_SIDE,)),
         *_columns("f8", "map_x map_y mapped_at"),
         *_columns("?", "mapped"),
+        *_columns(
+            "?", "cornered"
+        ),  # It can give way only over dear ground, so its map shows only what is forbidden.
         # Right of way: the lower `rank` has it. A walker that holds it is its own `leader`.
         *_columns("i4", "leader pusher"),
         *_columns("i4", "refused"),  # The slot of the last one that it would not make way for.

@@ -210,3 +210,18 @@ def test_nobody_trembles_in_a_jammed_door(yard, square, unit):
     turns = np.abs(np.diff(np.unwrap(facings.real, axis=0), axis=0))
     assert most_in_a_second(turns > 1) <= 1
     assert most_in_a_second(turns) < 6
+
+
+@pytest.mark.parametrize("anew", [False, True])
+def test_orders_to_turn_back_are_obeyed_at_once_among_others(yard, anew):
+    for x in -2, 2:
+        yard.actor((x, 0.6))
+    walk = yard.send((0, 0), (9, 0))
+    for way in -1, 1, -1, 1:
+        yard.run(0.1)
+        if anew:
+            walk = yard.world.walk(walk.agent, (9 * way, 0))
+        else:
+            walk.goal = 9 * way, 0
+        yard.run(0.1)
+        assert walk.agent.body.velocity.x * way > 1

@@ -135,6 +135,21 @@ def test_side_steps_keep_off_dear_ground(yard, who, how, weight):
     assert np.array(yard.trails).imag.max() < 0.1
 
 
+@pytest.mark.parametrize("half", [0.3, 2])
+def test_a_crowd_whose_routes_cross_dear_ground_passes_on_it_as_on_any_other(yard, half):
+    avoid = {Inside(zone(yard, (-half, half), (-60, 60))): 3}
+    starts = [(side * x, y + side * 0.1) for side in (1, -1) for x in (5, 7) for y in range(-4, 5, 2)]
+    assert yard.play(*(yard.send((x, y), (-x, y), avoid=avoid) for x, y in starts), seconds=8)
+
+
+@pytest.mark.parametrize("goal", [None, (-6, 0)], ids=["idle", "oncoming"])
+def test_one_who_can_make_way_only_over_dear_ground_does(yard, goal):
+    yard.rooms(1.0)
+    gait = Gait(3, avoid={Inside(zone(yard, xs, (-1, 1))): 50 for xs in ((-3, -1.2), (1.2, 3))})
+    first, other = yard.actor((-0.7, 0), gait=gait), yard.actor((0.7, 0), gait=gait)
+    assert yard.play(yard.world.walk(first, (6, 0)), *([yard.world.walk(other, goal)] if goal else []))
+
+
 def test_a_side_step_keeps_out_of_the_enemys_sight(yard):
     yard.wall((-9, 9), (10, 11))
     yard.wall((-40, 40), (-9, -8))
