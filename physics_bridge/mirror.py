@@ -3,6 +3,7 @@
 import functools
 import itertools
 import math
+import struct
 import threading
 from collections.abc import Collection, Iterable
 from typing import Any
@@ -17,7 +18,7 @@ from eqs.base.tables import grown
 from eqs.base.tolerance import FAR
 from eqs.geometry.cores import Core, hull
 from eqs.geometry.shapes import Motion, ShapeSet, TrackedBody
-from eqs.geometry.tables import ANGLE, VX, VY, X, Y
+from eqs.geometry.tables import POSE, VX
 from physics_bridge import journal
 from physics_bridge.versions import shapes_of
 
@@ -25,6 +26,8 @@ _MOTIONS: dict[int, Motion] = {Body.STATIC: "static", Body.KINEMATIC: "kinematic
 _SCATTER = 0x2545F4914F6CDD1D  # Any odd number with its bits well mixed.
 _POLLED_FOR_ONE, _POLLED_FOR_NOTHING = 25, 125
 """In bodies polled: the time that it takes to read one pose alone, and to begin a poll."""
+_WRITE_POSE: Any = struct.Struct("3d").pack_into  # x, y and the angle: quicker than numpy is.
+_POSE_BYTES = 8 * len(POSE)
 _FIELDS = (
     batch.BodyFields.BODY_ID | batch.BodyFields.POSITION | batch.BodyFields.ANGLE | batch.BodyFields.VELOCITY
 )
@@ -127,17 +130,16 @@ class Mirror:
         stirred = journal.stirred
         if stirred is not self._stirred or journal.unwatched or self.journal.changed:
             return False
-        if keys := stirred[self._heard : self._heard + self._most_alone]:
-            if len(keys) == self._most_alone:
+        if keys := stirred[self._heard :]:
+            if len(keys) >= self._most_alone:
                 return False
             shapes, self._heard, self._moves = self.shapes, len(stirred), journal.moves
             for key in {*keys}:
-                if tracked := self._tracked.get(abs(key)):
-                    shapes.moved, poses, slot, body = True, shapes.poses, tracked.slot, tracked.source
-                    if key < 0:
-                        poses[slot, VX], poses[slot, VY] = body.velocity
-                    else:
-                        (poses[slot, X], poses[slot, Y]), poses[slot, ANGLE] = body.position, body.angle
+                if tracked := self._tracked.get(key):
+                    (x, y), shapes.moved = tracked.source.position, True
+                    _WRITE_POSE(shapes.poses, tracked.slot * _POSE_BYTES, x, y, tracked.source.angle)
+                elif tracked := self._tracked.get(-key):
+                    shapes.poses[tracked.slot, VX:], shapes.moved = tracked.source.velocity, True
         return True
 
     def read_poses(self, slots: Collection[int]) -> None:

@@ -46,6 +46,7 @@ class Attempt:
         *(
             "sheet",
             "seeds",
+            "seconds",
             "_whole",
             "_manner",
             "_origins",
@@ -59,6 +60,7 @@ class Attempt:
     def __init__(self, whole: Plan, sheet: Sheet, manner: Manner) -> None:
         self.sheet, self._whole, self._manner = sheet, whole, manner
         self.seeds: Ints | None = None
+        self.seconds = 0.0
         self._origins: Ints | None = None
         self._last_picks: list[int] | None = None
         self._best_first: BestFirst | None = None
@@ -88,15 +90,19 @@ class Attempt:
             sheet.queue(plan.stepwise, sheet.items)
         if manner is not AT_ONCE:
             manner.attempts[plan] = self
-        sheet.clock = perf_counter()
+        self.seconds = perf_counter() - sheet.laps[0][1]
 
     def advance(self) -> list[Record]:
         """Measure, pick and record. Empty if it has to pause."""
-        sheet, plan, memos = self.sheet, self.sheet.plan, None
-        if not self._made and self._execute():
-            if not plan.plain or self._whole.remembers or self._manner.most or self._best_first:
-                memos = list(map(self._pick, range(len(sheet.agents))))
-            self._made = records(sheet, self._origins, memos)
+        sheet, memos = self.sheet, None
+        sheet.laps.append((None, began := perf_counter()))
+        try:
+            if not self._made and self._execute():
+                if not sheet.plan.plain or self._whole.remembers or self._manner.most or self._best_first:
+                    memos = list(map(self._pick, range(len(sheet.agents))))
+                self._made = records(sheet, self._origins, memos)
+        finally:
+            self.seconds += perf_counter() - began
         return self._made
 
     def finish(self, results: Sequence[Result]) -> bool:

@@ -15,12 +15,14 @@ from eqs.engine.step import Step
 from eqs.engine.stretch import (
     FIRST_STEP,
     MOST_ANCHORS,
-    NO_SCENE,
-    NO_SCRATCH,
+    NO_PROBE,
+    NOTHING_GIVEN,
     Given,
     Stretch,
+    Task,
     pack_kept,
     run_stretch,
+    search_stretch,
 )
 from eqs.parts.instructions import SEES, Instruction
 from eqs.parts.items import Items
@@ -34,58 +36,59 @@ _SHARED = 4_000
 
 def execute(sheet: Sheet, most: int | None = None) -> bool:
     """Run the sheet's stretches. With `most`, measure only that many items, and return False if more remain."""
-    room, seconds = sheet.room, sheet.seconds
+    room, shape, agents = sheet.room, sheet.program.shape, len(sheet.agents)
     for stretch in sheet.stretches:
-        given: Any = stretch.nothing_given
+        given: Any = NOTHING_GIVEN
         if stretch.asks and len(sheet.alive):
             if most is not None:
                 sheet.stretches = sheet.stretches[sheet.stretches.index(stretch) :]  # In case it pauses.
             if not (given := _ask(sheet, stretch, most)):
+                sheet.laps.append((stretch, perf_counter()))
                 return False
             if most and stretch.given and stretch.given.repeats is None:
                 most = 0
-        if stretch.searches:
-            count, sheet.best = _search(sheet, stretch, given)
-        else:
-            count, sheet.best = run_stretch(
-                stretch.table, sheet.total, sheet.program.shape, len(sheet.agents), sheet.alive, room.made, given,
-                NO_SCENE, room.work, NO_SCRATCH, NO_SLOTS,
-            )  # fmt: skip
+        task = stretch.table, sheet.total, shape, agents, sheet.alive, room.made, given
+        count, sheet.best = (
+            _search(sheet, stretch, task) if stretch.searches else run_stretch(task, room.work)
+        )
         if stretch.drops:
             sheet.alive = room.work.kept[:count]
-        began, sheet.clock, sheet.total = sheet.clock, perf_counter(), _BEGUN
-        seconds[stretch] = seconds.get(stretch, 0.0) + sheet.clock - began
-    sheet.stretches = ()
+        sheet.total = _BEGUN
+        sheet.laps.append((stretch, perf_counter()))
+    if most is not None:
+        sheet.stretches = ()
     return True
 
 
-def _search(sheet: Sheet, stretch: Stretch, given: Given) -> tuple[int, int]:
-    """`run_stretch` among the world's shapes, on several threads if there are many items."""
-    world, work, agents = sheet.world, sheet.room.work, len(sheet.agents)
-    geometry, roster, shapes = world.geometry, world.roster, world.physics.shapes
-    if shapes.reshaped:
+def _search(sheet: Sheet, stretch: Stretch, task: Task) -> tuple[int, int]:
+    """Run a stretch among the world's shapes, on several threads if there are many items."""
+    world, work, probe = sheet.world, sheet.room.work, stretch.probe
+    geometry, roster, physics = world.geometry, world.roster, world.physics
+    if callable(probe):
+        probe = probe(sheet.batch) if len(sheet.alive) else NO_PROBE
+    if (shapes := physics.shapes).reshaped:
         roster.measure()
     scene = (
         shapes.level, geometry.sight, geometry.solid, roster.masks, roster.members.things, shapes.poses,
-        geometry.sink if stretch.fits else 0.0, roster.has_middles and any(world.physics.gravity),
+        probe, geometry.sink if stretch.fits else 0.0, roster.has_middles and any(physics.gravity),
     )  # fmt: skip
-    task = stretch.table, sheet.total, sheet.program.shape, agents, sheet.alive, sheet.room.made, given, scene
-    if agents == 1 or len(sheet.alive) < _SHARED:
-        return run_stretch(*task, work, geometry.scratch(), NO_SLOTS)
+    if len(sheet.alive) < _SHARED or len(sheet.agents) == 1:
+        return search_stretch(task, work, scene, (shapes.found, geometry.layout, geometry.strip), NO_SLOTS)
     turns, scratches, works = np.zeros(1, np.int64), geometry.scratches(), [work]
     for _ in scratches[1:]:
         works.append(
             work._replace(values=np.empty(sheet.largest), dropped=np.zeros(len(work.dropped), np.int64))
         )
-    together(run_stretch, [(*task, *own, turns) for own in zip(works, scratches, strict=True)])
+    calls = [(task, own, scene, scratch, turns) for own, scratch in zip(works, scratches, strict=True)]
+    together(search_stretch, calls)
     for each in works[1:]:
         np.add(work.dropped, each.dropped, work.dropped)
-    return pack_kept(work, agents) if stretch.drops else 0, work.best.item(0)
+    return pack_kept(work, len(sheet.agents)) if stretch.drops else 0, work.best.item(0)
 
 
 def _ask(sheet: Sheet, stretch: Stretch, most: int | None) -> Given | None:
     """What Python gives a stretch; None if its numbers need another slice."""
-    step, alive, (values, shares, rules, places, probe) = stretch.given, sheet.alive, stretch.nothing_given
+    step, alive, (values, shares, rules, places) = stretch.given, sheet.alive, NOTHING_GIVEN
     if step:
         if step.repeats is not None:
             values = sheet.cells[sheet.starts[alive["owner"]] + alive["index"], FIRST_STEP + step.repeats]
@@ -96,7 +99,6 @@ def _ask(sheet: Sheet, stretch: Stretch, most: int | None) -> Given | None:
         elif most and _measure_slice(sheet, step, most):
             values = sheet.values
         else:
-            sheet.seconds[stretch] = sheet.seconds.get(stretch, 0.0) + perf_counter() - sheet.clock
             return None
         rules = step.rules(sheet.params) if step.rows is None else step.rows
         if step.curved:
@@ -104,7 +106,7 @@ def _ask(sheet: Sheet, stretch: Stretch, most: int | None) -> Given | None:
     if stretch.anchors:
         looked_up = [_places(sheet, told) for told in stretch.anchors]
         places = (*looked_up, *places)[:MOST_ANCHORS]  # type: ignore[assignment]
-    return values, shares, rules, places, stretch.probed(sheet.batch) if stretch.probed else probe
+    return values, shares, rules, places
 
 
 def _items(sheet: Sheet, rows: SpotTable) -> Items:

@@ -152,7 +152,7 @@ def confirm(sheet: Sheet, origins: Ints | None, last_pick: int, most: int) -> bo
 
 def _recheck(plan: OptionPlan, batch: Batch, items: SpotTable, origins: Ints) -> Matrix:
     """The cells of items tried against their generators' conditions, and every filter but those on `Random`."""
-    sheet = Sheet(batch.world, plan.without_sources, batch.agents, batch.params, 0.0)
+    sheet = Sheet(batch.world, plan.without_sources, batch.agents, batch.params)
     sheet.made_batch = batch
     sheet.take(items)
     holds = _holds(plan, batch, items, origins)

@@ -12,8 +12,7 @@ from eqs.base.compiled import Ints, Matrix
 from eqs.base.tables import SPOT, SpotTable, starts_of
 from eqs.engine.plan import OptionPlan
 from eqs.engine.room import MOST_KEPT
-from eqs.engine.sheet import Sheet
-from eqs.engine.stretch import Stretch
+from eqs.engine.sheet import Lap, Sheet
 from eqs.parts.notes import BELIEVED, Picked, thing_of
 from eqs.parts.params import Params
 from eqs.things.claims import Claim
@@ -31,7 +30,7 @@ class Heading(NamedTuple):
     plan: OptionPlan
     anchors: Sequence[object]
     """Those that the run looked up."""
-    seconds: dict[Stretch, float]
+    laps: Iterable[Lap]
     items: int
     """Of all its agents."""
 
@@ -101,12 +100,12 @@ class Record(NamedTuple):
 
 def records(sheet: Sheet, origins: Ints | None = None, memos: Sequence[Memo] | None = None) -> list[Record]:
     """Each has copies of its own rows, so that none keeps the sheet or the others' rows alive."""
-    program, agents, items = sheet.program, sheet.agents, len(sheet.items)
-    plan, anchors, tables = program.plan, program.sources.anchors, _NO_TABLES
-    if (batch := sheet.made_batch) and batch.tables:
+    plan, agents, items, anchors = sheet.plan, sheet.agents, len(sheet.items), sheet.program.sources.anchors
+    room, tables = sheet.room, _NO_TABLES
+    if batch := sheet.made_batch:
         anchors, tables = anchors + batch.anchors, batch.tables
-    heading = new(Heading, (plan, anchors, sheet.seconds, items))
-    cells, places = sheet.room.work.cells[: items * plan.columns], sheet.room.tables.places[: sheet.places]
+    heading = new(Heading, (plan, anchors, sheet.laps, items))
+    cells, places = room.work.cells[: items * plan.columns], room.tables.places[: sheet.places]
     if len(agents) == 1:
         own = (
             heading, agents[0], sheet.params[0], cells if items > MOST_KEPT else cells.tobytes(), origins,

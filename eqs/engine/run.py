@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from time import perf_counter
 from typing import Any
 
 from eqs.base.callbacks import Errors, raise_first
@@ -49,7 +48,6 @@ class Run(Manner):
         self.query, self.plan, self._agents, self._params = query, query.plan, agents, params
         super().__init__(preview, huge, allowance)
         self.results: list[Result] = []
-        self._paused = 0.0  # The seconds that its unfinished slices took.
         _begin(query, agents, params, not preview)
 
     @property
@@ -59,7 +57,7 @@ class Run(Manner):
 
     def counts(self) -> list[int]:
         """Make the first option's items, which `advance` then goes on with. Returns how many each agent has."""
-        sheet = Sheet(self._agents[0].world, self.plan.first.program, self._agents, self._params, 0.0)
+        sheet = Sheet(self._agents[0].world, self.plan.first.program, self._agents, self._params)
         attempt = Attempt(self.plan, sheet, self)
         try:
             attempt.prepare(None)
@@ -73,16 +71,13 @@ class Run(Manner):
 
         `errors` gets those of the world's observers, which spoil no answer.
         """
-        self.most, agents, began = most, self._agents, perf_counter()
+        self.most, agents = most, self._agents
         try:
             self.results = _answer(agents[0].world, self.query, self.plan.first, agents, self._params, self)
         except Unfinished:
             if not most:
                 raise
-        if not self.results:
-            self._paused += perf_counter() - began
-        elif not self.preview:
-            agents[0].world.stats.by_label[self.plan.label].seconds += self._paused
+        if not self.preview:
             _show(self.results, errors)
         return bool(self.results)
 
@@ -117,20 +112,17 @@ def _answer(
     seeds: Ints | None = None,
 ) -> list[Result]:
     """Execute an option and record it, and then the later ones for those that found nothing. Empty if it paused."""
-    began, attempt = perf_counter(), run.attempts.get(plan) if run else None
-    sheet = attempt.sheet if attempt else Sheet(world, plan.program, agents, params, began)
+    attempt = run.attempts.get(plan) if run else None
+    sheet = attempt.sheet if attempt else Sheet(world, plan.program, agents, params)
     try:
-        if attempt:
-            sheet.clock = began
-        elif run or sheet.largest >= sheet.program.most_at_once:
+        if not attempt and (run or sheet.largest >= sheet.program.most_at_once):
             attempt = Attempt(query.plan, sheet, run or AT_ONCE)
             attempt.prepare(seeds)
-        else:
+        elif not attempt:
             execute(sheet)
         results = []
         for record in attempt.advance() if attempt else records(sheet):
             results.append(Result(query, record))
-        seconds = perf_counter() - began
         if plan.next and not all(results):
             results = _fall_back(results, plan.next, run, attempt.seeds if attempt else None)
     except BaseException:
@@ -140,11 +132,13 @@ def _answer(
         return results
     stats = world.stats.by_label[query.plan.label]
     stats.runs += 0 if plan.number else len(agents)
-    stats.seconds += seconds
+    stats.seconds += attempt.seconds if attempt else sheet.laps[-1][1] - sheet.laps[0][1]
     stats.items += len(sheet.items)
-    for step in plan.dropping:
-        if count := sheet.room.work.dropped.item(step.number):
-            stats.dropped[step.label] += count
+    if plan.dropping:
+        counts = sheet.room.work.dropped.tolist()
+        for number, label in plan.dropping:
+            if counts[number]:
+                stats.dropped[label] += counts[number]
     sheet.close()
     return results
 

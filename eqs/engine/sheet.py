@@ -6,6 +6,7 @@ Its state is arrays, so a world can be copied between slices.
 from collections.abc import Sequence
 from itertools import pairwise
 from operator import attrgetter
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,8 @@ from eqs.parts.params import Params
 from eqs.things.roster import NO_SLOTS
 from eqs.things.thing import Thing
 
+Lap = tuple[Stretch | None, float]
+"""A stretch, and when its work ended or paused. With None, when work began or went on."""
 _SLOT = attrgetter("slot")
 _NO_SENSES = np.empty(0, np.bool_)
 
@@ -41,29 +44,27 @@ class Sheet:
     """How many of the `values` of a step its slices have given."""
 
     def __init__(
-        self, world: Any, program: Program, agents: Sequence[Thing], params: Sequence[Params], clock: float
+        self, world: Any, program: Program, agents: Sequence[Thing], params: Sequence[Params]
     ) -> None:
-        """Take a room, and make what the kernel can of the anchors and the items. The `clock` times the steps."""
-        self.world, self.agents, self.params, self.clock = world, agents, params, clock
+        """Take a room, and make what the kernel can of the anchors and the items."""
+        self.laps: list[Lap] = [(None, perf_counter())]
+        self.world, self.agents, self.params = world, agents, params
         self.room: Room = (room := world.rooms.pop() if world.rooms else Room())
-        if program.sources.functions:
+        sources, memory, count = program.sources, world.perception.memory, len(agents)
+        if sources.functions:
             self.answers = {}
-            params = program.sources.call_functions(agents, params, self.answers)
-        roster, memory, count = world.roster, world.perception.memory, len(agents)
+            params = sources.call_functions(agents, params, self.answers)
         while True:
-            if count == 1:
-                room.tables.slots[0] = agents[0].slot
-            else:
+            if count > 1:
                 room.fit_agents(count)
                 room.tables.slots[:count] = list(map(_SLOT, agents))
-            sources, tables = program.sources, room.tables
             made, self.places, items, self.largest = make_sources(
-                sources.table, sources.pattern, count,
-                sources.write_params(params, tables.passed, world) if sources.params else 0,
-                roster.tagged(sources.near.name).slots if sources.near else NO_SLOTS,
-                (roster.members, world.physics.shapes.poses, memory.known,
+                sources.table, sources.pattern, agents[0].slot, count,
+                sources.write_params(params, room.tables.passed, world) if sources.params else 0,
+                world.roster.tagged(sources.near.name).slots if sources.near else NO_SLOTS,
+                (world.roster.members, world.physics.shapes.poses, memory.known,
                  memory.wanted(sources.senses[0]) if sources.senses else _NO_SENSES, memory.now),
-                tables,
+                room.tables,
             )  # fmt: skip
             if made <= THINGS:
                 break
@@ -72,28 +73,27 @@ class Sheet:
                 room.fit_sources(self.places, items, sources.recalls_items)
             else:  # Python reads what the kernel cannot, or says what is wrong with it.
                 program = program.plan.without_sources
-        self.program, self.plan, self.stretches = program, program.plan, program.fused
-        self.items = self.alive = tables.items[:items]
-        self.total = program.plan.unscored
-        """What the rows begin with; NaN once they have."""
-        self.seconds: dict[Stretch, float] = {}
+                sources = program.sources
+        self.program, self.stretches, plan = program, program.fused, program.plan
+        self.plan, self.total = plan, plan.unscored  # The total that rows begin with; NaN once they have.
+        self.items = self.alive = room.tables.items[:items]
         if made:
-            self._note_things()
-        if items > room.items or program.plan.columns > room.columns:
-            room.fit_work(items, program.plan.columns)
+            self._note_things(items if sources.makes_things else 0)
+        if items > room.items or plan.columns > room.columns:
+            room.fit_work(items, plan.columns)
 
-    def _note_things(self) -> None:
-        tables, thing_in = self.room.tables, self.world.roster.by_slot.get
-        notes = list(map(thing_in, tables.places["slot"][: self.places].tolist()))
-        if self.program.sources.makes_things:
-            self.things = list(map(thing_in, self.items["slot"].tolist()))
+    def _note_things(self, items: int) -> None:
+        places = self.places
+        things = list(map(self.world.roster.by_slot.get, self.room.tables.noted[: places + items].tolist()))
+        self.things = things[places:]
         if len(self.agents) == 1:
-            self.notes = [notes + self.things if self.things else notes]
+            self.notes = [things]
             return
-        self.notes = [notes[first:end] for first, end in pairwise(self.place_starts.tolist())]
-        if things := self.things:
-            for own, (first, end) in zip(self.notes, pairwise(self.starts.tolist()), strict=True):
-                own += things[first:end]
+        self.notes = [things[first:end] for first, end in pairwise(self.place_starts.tolist())]
+        for own, (first, end) in zip(
+            self.notes, pairwise(self.starts.tolist()) if items else (), strict=False
+        ):
+            own += self.things[first:end]
 
     def take(self, items: SpotTable) -> None:
         """Weigh these items, in place of any that the kernel made."""

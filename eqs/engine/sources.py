@@ -93,13 +93,16 @@ class Sources:
 
     def write_params(self, params: Sequence[Params], passed: Floats, world: Any) -> int:
         """Returns how many pairs part two agents' params; or -1 unless each is a pair or a thing of `world`."""
-        at, shared = 0, len(params) == 1 or all(map(is_, params, repeat(params[0])))
-        for each in params[:1] if shared else params:
+        at = 0
+        if len(params) > 1 and all(map(is_, params, repeat(params[0]))):
+            params = params[:1]
+        for each in params:
             for name in self.params:
                 if isinstance(value := each[name], tuple):
                     try:
-                        _WRITE_PAIR(passed, at, *value)
-                    except struct.error:
+                        x, y = value
+                        _WRITE_PAIR(passed, at, x, y)
+                    except (ValueError, struct.error):
                         return -1
                 elif (
                     type(value) is Thing
@@ -111,7 +114,7 @@ class Sources:
                 else:
                     return -1
                 at += 16
-        return 0 if shared else len(self.params)
+        return 0 if len(params) == 1 else len(self.params)
 
     def _add(self, anchor: object) -> int:
         source = None if any(same(anchor, each) for each in self._barred) else source_of(anchor)
@@ -155,6 +158,7 @@ class Tables(NamedTuple):
     known_places: Rows  # The percepts behind the places, row for row.
     items: SpotTable
     known_items: Rows
+    noted: Ints  # The slots of the places, and then of the items.
 
     @staticmethod
     def of(agents: int, places: int, items: int, known_items: int) -> "Tables":
@@ -163,7 +167,7 @@ class Tables(NamedTuple):
             ints[0], np.empty(2 * MOST_SOURCES * agents), ints[1], ints[2],
             np.empty(room_to_search(agents, agents), np.int64),
             np.empty(places, SPOT), np.empty(places, SPOT), np.empty(places, ROW),
-            np.empty(items, SPOT), np.empty(known_items, ROW),
+            np.empty(items, SPOT), np.empty(known_items, ROW), np.empty(places + items, np.int64),
         )  # fmt: skip
 
 
@@ -236,6 +240,7 @@ def _find_near(radius: float, slots: Ints, tagged: Ints, scene: Scene, tables: T
 def make_sources(
     sources: _SourceTable,
     pattern: Matrix,
+    first_slot: int,
     agents: int,
     stride: int,
     tagged: Ints,
@@ -244,10 +249,11 @@ def make_sources(
 ) -> tuple[int, int, int, int]:
     """Returns what it made, how many places and items there are, and the most items of one agent.
 
-    `stride` parts two agents' params.
+    Python writes the slots only if there are several. `stride` parts two agents' params.
     """
     generator, room = sources[len(sources) - 1], len(tables.items)
     places = items = most = near = 0
+    tables.slots[0] = first_slot
     if stride < 0:
         return UNREAD, 0, 0, 0
     for source in sources:
@@ -285,6 +291,8 @@ def make_sources(
     if places > len(tables.places) or items > room:
         return SHORT, places, items, most
     things = items > 0 and generator.code != STAMPED
-    for place in tables.places[:places]:
-        things |= place.note > 0
+    for i in range(places):
+        tables.noted[i], things = tables.places[i].slot, things | (tables.places[i].note > 0)
+    for i in range(items if generator.code != STAMPED else 0):
+        tables.noted[places + i] = tables.items[i].slot
     return THINGS if things else POINTS, places, items, most

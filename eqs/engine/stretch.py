@@ -24,8 +24,7 @@ from eqs.parts.anchors import Agent
 from eqs.parts.instructions import FITS, NEAREST_SHAPE, SEES, Instruction
 from eqs.parts.picks import best_row
 from eqs.parts.rules import HIGHER, RULE, Rules, merit_range, passes, rule_of, share_of
-from eqs.things.members import MEMBER, MemberTable, shift, to_middle
-from eqs.things.roster import NO_SLOTS
+from eqs.things.members import MemberTable, shift, to_middle
 
 X, Y, NOTE, TOTAL, FATE, FIRST_STEP = range(6)
 """The columns. A total is NaN once the item is out. A step's column holds its measure's numbers."""
@@ -56,11 +55,11 @@ _OP = np.dtype(
 Ops = Annotated[NDArray[Any], _OP]
 
 
-Places = tuple[SpotTable, SpotTable, SpotTable]
-Given = tuple[Floats, Floats, Rules, Places, Probe]
-"""From Python: a step's numbers, their shares by its curve and its rules; anchors' places; and the shapes to fit."""
-_NO_PLACES, _NO_PROBE = np.empty(0, SPOT), probe_for_all(())
-_NOTHING_GIVEN = np.empty(0), np.empty(0), np.empty(0, RULE), (_NO_PLACES, _NO_PLACES, _NO_PLACES), _NO_PROBE
+Given = tuple[Floats, Floats, Rules, tuple[SpotTable, SpotTable, SpotTable]]
+"""From Python: a step's numbers, their shares by its curve and its rules; and anchors' places."""
+_NO_PLACES = np.empty(0, SPOT)
+NOTHING_GIVEN: Given = np.empty(0), np.empty(0), np.empty(0, RULE), (_NO_PLACES, _NO_PLACES, _NO_PLACES)
+NO_PROBE = probe_for_all(())
 
 
 class Work(NamedTuple):
@@ -88,11 +87,10 @@ class Stretch:
         self.table: tuple[Ops, Rules] = np.empty(0, _OP), np.empty(0, RULE)
         self.drops = self.fits = self.searches = False
         self.asks = False
-        """Whether it needs Python: for the numbers of the step `given`, for `anchors`, or for the shapes `probed`."""
+        """Whether it needs Python: for the numbers of the step `given`, or for `anchors`."""
         self.given: Step | None = None
         self.anchors: list[Instruction] = []
-        self.probed: Callable[[Any], Probe] | None = None
-        self.nothing_given: Given = _NOTHING_GIVEN
+        self.probe: Probe | Callable[[Any], Probe] = NO_PROBE
 
     def take(self, step: Step, fused: bool, sources: Sources | None) -> bool:
         """Add a step, if there is room for it."""
@@ -111,10 +109,7 @@ class Stretch:
             made = sources.number(told.anchor) if sources else 0
             op = told.code, step.number, -made or len(self.anchors), combine, mask, told.actors, own
             self.anchors += [] if told.anchor is None or made else [told]
-            if callable(told.probe):
-                self.probed = told.probe
-            elif told.probe:
-                self.nothing_given = *_NOTHING_GIVEN[:-1], told.probe
+            self.probe = told.probe or self.probe
             self.searches |= told.code >= FITS
             self.fits |= told.code == FITS
         self.steps.append(step)
@@ -122,7 +117,7 @@ class Stretch:
         row = *op, step.drops, step.most, told.amount if told else 0.0
         (ops, rules), rule = self.table, (np.zeros(1, RULE) if step.rows is None else step.rows).item(0)
         self.table = np.array([*ops.tolist(), row], _OP), np.array([*rules.tolist(), rule], RULE)
-        self.asks = bool(self.given or self.anchors or self.probed)
+        self.asks = bool(self.given or self.anchors)
         return True
 
 
@@ -207,14 +202,12 @@ def number_items(items: SpotTable, starts: Ints, agents: int) -> int:
 
 Made = tuple[Ints, Ints, Ints, SpotTable, SpotTable]
 """Of the sources' tables: the slots, the starts, the spans, the places and the spare."""
-Scene = tuple[Level, Blocking, Blocking, Ints, MemberTable, Matrix, float, bool]
-"""The shapes, the filters for sight and solids, the gaits' masks, the things and their poses, how deep a body
-sinks, and whether agents stand on points, and so are looked at above them."""
-_NO_FILTER, _NO_MATRIX = Blocking(0, 0, 0, 0, 0), np.empty((0, 0))
-_NO_LEVEL = Level(_NO_PROBE.shapes, _NO_PROBE.corners, np.empty(0), _NO_MATRIX, _NO_MATRIX)
-NO_SCENE: Scene = _NO_LEVEL, _NO_FILTER, _NO_FILTER, NO_SLOTS, np.empty(0, MEMBER), _NO_MATRIX, 0.0, False
-NO_SCRATCH: Scratch = NO_SLOTS, _NO_MATRIX, _NO_PROBE
-"""Both are for a stretch that searches no shapes."""
+Task = tuple[tuple[Ops, Rules], float, tuple[int, int], int, SpotTable, Made, Given]
+"""The steps; the total that rows begin with, or NaN if they have; how many columns the sheet has, and how many spans
+an agent; how many agents there are; the items that are alive; and what the sources and Python have made."""
+Scene = tuple[Level, Blocking, Blocking, Ints, MemberTable, Matrix, Probe, float, bool]
+"""The shapes, the filters for sight and solids, the gaits' masks, the things and their poses, the shapes to fit, how
+deep those sink, and whether agents stand on points, and so are looked at above them."""
 
 
 @kernel
@@ -229,84 +222,126 @@ def pack_kept(work: Work, agents: int) -> int:
     return count
 
 
-@threaded_kernel
-def run_stretch(
-    table: tuple[Ops, Rules],
-    total: float,
-    shape: tuple[int, int],
-    agents: int,
-    alive: SpotTable,
+@inner
+def _search(
+    op: Row,
+    items: SpotTable,
+    places: SpotTable,
+    cells: Matrix,
     made: Made,
-    given: Given,
-    scene: Scene,
-    work: Work,
-    scratch: Scratch,
-    turns: Ints,
-) -> tuple[int, int]:
-    """Take the `alive` items through the steps. Returns how many are kept, and the first agent's best.
+    search: Any,
+    free: bool,
+    margin: float,
+    out: Floats,
+) -> float:
+    """A measure among the shapes, for one agent. `free` says that no item is buried. Returns the next `margin`."""
+    (level, sight, solid, masks, things, poses, probe, sink, standing), scratch, slots = (
+        search[0],
+        search[1],
+        made[0],
+    )
+    if op.code == FITS:
+        own_masks = masks[: len(masks) * (op.mask < 0)]
+        find_fits(level, items, slots, with_mask(solid, op.mask, 1), own_masks, probe, sink, scratch, out)
+    elif op.code == NEAREST_SHAPE:
+        return find_nearest(
+            level, items, slots, with_mask(sight, op.mask, 0), op.amount, margin, scratch, out
+        )
+    else:
+        agent, blocking = (
+            slots[items[0].owner] if standing and not op.own else -1,
+            with_mask(sight, op.mask, op.actors),
+        )
+        _aim(things, poses, items, cells, agent, True)
+        find_seen(level, items, slots, blocking, solid, free and agent < 0, places, op.amount, scratch, out)
+        _aim(things, poses, items, cells, agent, False)
+    return margin
 
-    The rows are begun with `total`, unless that is NaN. If `turns` holds a counter, threads take their agents by
-    it, and the caller packs what they keep.
-    """
-    (ops, rules), (columns, spans_each), (slots, starts, spans, all_places, spare) = table, shape, made
-    level, sight, solid, masks, things, poses, sink, standing = scene
-    numbers, curved, given_rules, looked_up, probe = given
-    sheet, owner, margin = work.cells[: starts[agents] * columns].reshape(-1, columns), -1, math.nan
+
+@inner
+def _frees(op: Row, rule: Row, owner: int, slot: int, scene: Scene) -> bool:
+    """Whether a step is a filter on room that leaves no buried item."""
+    masks, probe = scene[3], scene[6]
+    usual = op.code == FITS and op.mask < 0 and slot >= 0 and masks[slot] < 0
+    return bool(usual and rule.kind < HIGHER and not passes(rule, 0.0) and shields(probe, owner))
+
+
+@inner
+def _run_agent(task: Task, owner: int, work: Work, search: Any, margin: float) -> float:
+    """Take one agent's items through the steps. `search` is a scene and scratch, or None if no step needs them."""
+    (
+        (ops, rules),
+        total,
+        (columns, spans_each),
+        agents,
+        alive,
+        made,
+        (numbers, curved, given_rules, looked_up),
+    ) = task
+    slots, starts, spans, all_places, spare = made
+    whole, free = len(alive) == starts[agents], False
+    first = starts[owner] if whole else first_row(alive, owner)
+    end = starts[owner + 1] if whole else first_row(alive, owner + 1)
+    items, out = alive[first:end], work.kept[first:]
+    cells = work.cells[starts[owner] * columns : starts[owner + 1] * columns].reshape(
+        starts[owner + 1] - starts[owner], columns
+    )
+    if total == total:
+        _begin(cells, items, total)
+    for k in range(len(ops)):
+        op, rule, values, shares = ops[k], rules[k], work.values[: len(items)], curved[:0]
+        if not len(items):
+            break
+        span = owner * spans_each - min(op.source, 0)
+        low, high = spans[span], spans[span + 1]
+        places = all_places[low:high] if op.source < 0 else looked_up[min(op.source, MOST_ANCHORS - 1)]
+        if op.code == _GIVEN:
+            rule, shares = rule_of(given_rules, owner), curved[first:end]
+            for i in range(len(items)):
+                values[i] = numbers[first + i]
+        elif op.code == _REPEATED:
+            for i in range(len(items)):
+                values[i] = cells[items[i].index, FIRST_STEP + op.source]
+        elif op.code < FITS:
+            relate(op.code, op.combine, items, places, values)
+        elif search is not None:
+            if op.code == SEES and op.source < 0:
+                shift(search[0][4], search[0][5], places, True, slots[:0], spare[low:high])
+                places = spare[low:high]
+            margin = _search(op, items, places, cells, made, search, free, margin, values)
+            free = free or _frees(op, rule, owner, slots[owner], search[0])
+        if rule.kind < HIGHER:
+            left = _sift(op, rule, items, values, cells, out)
+        else:
+            left = _weigh(op, rule, items, values, shares, cells, out)
+        work.dropped[op.step] += len(items) - left
+        items = out[:left] if op.drops else items
+    work.best[owner], work.firsts[owner], work.left[owner] = best_row(cells[:, TOTAL]), first, len(items)
+    return margin
+
+
+@inner
+def _run_agents(task: Task, work: Work, search: Any, turns: Ints) -> tuple[int, int]:
+    ops, total, agents = task[0][0], task[1], task[3]
     for step in range(len(work.dropped) if total == total else 0):
         work.dropped[step] = 0
-    drops = False
+    first, margin, drops = _TURN * take_number(turns) if len(turns) else 0, math.nan, False
+    while first < agents:
+        for owner in range(first, min(first + _TURN, agents)):
+            margin = _run_agent(task, owner, work, search, margin)
+        first = _TURN * take_number(turns) if len(turns) else first + _TURN
     for op in ops:
         drops |= op.drops == 1
-    while True:
-        owner += 1
-        if len(turns) and owner % _TURN == 0:
-            owner = _TURN * take_number(turns)
-        if owner >= agents:
-            return pack_kept(work, agents) if drops and not len(turns) else 0, work.best[0]
-        whole = len(alive) == starts[agents]
-        first = starts[owner] if whole else first_row(alive, owner)
-        end = starts[owner + 1] if whole else first_row(alive, owner + 1)
-        items, cells, out = alive[first:end], sheet[starts[owner] : starts[owner + 1]], work.kept[first:]
-        free = False  # Whether a filter on room has left no buried item.
-        if total == total:
-            _begin(cells, items, total)
-        for k in range(len(ops)):
-            op, rule, values, shares = ops[k], rules[k], work.values[: len(items)], curved[:0]
-            if not len(items):
-                break
-            span = owner * spans_each - min(op.source, 0)
-            low, high = spans[span], spans[span + 1]
-            places = all_places[low:high] if op.source < 0 else looked_up[min(op.source, MOST_ANCHORS - 1)]
-            if op.code == _GIVEN:
-                rule, shares = rule_of(given_rules, owner), curved[first:end]
-                for i in range(len(items)):
-                    values[i] = numbers[first + i]
-            elif op.code == _REPEATED:
-                for i in range(len(items)):
-                    values[i] = cells[items[i].index, FIRST_STEP + op.source]
-            elif op.code == FITS:
-                blocking, own_masks = with_mask(solid, op.mask, 1), masks[: len(masks) * (op.mask < 0)]
-                find_fits(level, items, slots, blocking, own_masks, probe, sink, scratch, values)
-                usual = op.mask < 0 and slots[owner] >= 0 and masks[slots[owner]] < 0
-                free = usual and rule.kind < HIGHER and not passes(rule, 0.0) and shields(probe, owner)
-            elif op.code == NEAREST_SHAPE:
-                blocking = with_mask(sight, op.mask, 0)
-                margin = find_nearest(level, items, slots, blocking, op.amount, margin, scratch, values)
-            elif op.code == SEES:
-                if op.source < 0:
-                    shift(things, poses, places, True, slots[:0], spare[low:high])
-                eyes = spare[low:high] if op.source < 0 else places
-                agent = slots[owner] if standing and not op.own else -1
-                blocking, unburied = with_mask(sight, op.mask, op.actors), free and agent < 0
-                _aim(things, poses, items, cells, agent, True)
-                find_seen(level, items, slots, blocking, solid, unburied, eyes, op.amount, scratch, values)
-                _aim(things, poses, items, cells, agent, False)
-            else:
-                relate(op.code, op.combine, items, places, values)
-            if rule.kind < HIGHER:
-                left = _sift(op, rule, items, values, cells, out)
-            else:
-                left = _weigh(op, rule, items, values, shares, cells, out)
-            work.dropped[op.step] += len(items) - left
-            items = out[:left] if op.drops else items
-        work.best[owner], work.firsts[owner], work.left[owner] = best_row(cells[:, TOTAL]), first, len(items)
+    return pack_kept(work, agents) if drops and not len(turns) else 0, work.best[0]
+
+
+@kernel
+def run_stretch(task: Task, work: Work) -> tuple[int, int]:
+    """Take the items through steps that need no shapes. Returns how many are kept, and the first agent's best."""
+    return _run_agents(task, work, None, work.best[:0])
+
+
+@threaded_kernel
+def search_stretch(task: Task, work: Work, scene: Scene, scratch: Scratch, turns: Ints) -> tuple[int, int]:
+    """The same for any steps. If `turns` holds a counter, threads take their agents by it, and pack nothing."""
+    return _run_agents(task, work, (scene, scratch), turns)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -172,11 +173,16 @@ def _step_trace(record: Record, step: Step) -> StepTrace:
             shares * rule.weight if heading.plan.option.total == "sum" else shares**rule.weight
         )
     seconds = 0.0
-    for stretch, took in heading.seconds.items():
-        if step in stretch.steps:  # Within one compiled call, time is shared out by items and by cost.
+    for (_, began), (stretch, ended) in pairwise(heading.laps):
+        if (
+            stretch and step in stretch.steps
+        ):  # Within one compiled call, time is shared out by items and by cost.
             work = {each: _reached(record, each).sum() * 4**each.measure.cost for each in stretch.steps}
             seconds += (
-                took * len(numbers) / max(heading.items, 1) * float(work[step] / max(sum(work.values()), 1))
+                (ended - began)
+                * len(numbers)
+                / max(heading.items, 1)
+                * float(work[step] / max(sum(work.values()), 1))
             )
     raw, dropped = np.where(reached, numbers, math.nan), record.cells[:, FATE] == step.number
     return StepTrace(step.measure, rule, reached, raw, normalised, weighted, dropped, seconds, passed_by)

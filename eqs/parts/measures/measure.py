@@ -11,6 +11,7 @@ from numbers import Number
 from typing import Any, cast
 
 import numpy as np
+from numpy import frombuffer
 from numpy.typing import ArrayLike
 
 from eqs.base import checks
@@ -154,7 +155,7 @@ class _Each(_Batch):
         """The `items` are made only if the function reads more than their things."""
         answers = for_each(self.fn, things, items)
         try:
-            return np.frombuffer(array("d", answers))
+            return frombuffer(array("d", answers))
         except TypeError:
             for answer in answers:
                 if answer is not None and not isinstance(answer, _NUMBERS):
