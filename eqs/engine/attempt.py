@@ -70,6 +70,7 @@ class Attempt:
     def prepare(self, seeds: Ints | None) -> None:
         """Complete the sheet's items. The `seeds` are those that an earlier option drew."""
         sheet, manner, plan = self.sheet, self._manner, self.sheet.plan
+        sheet.measured = 0
         if manner.allowance:
             sheet.batch.allowance = manner.allowance
         if (

@@ -120,6 +120,8 @@ class OptionPlan:
         self.number = number
         self.stateful = stateful
         self.next: OptionPlan | None = None
+        self.label = ""
+        """That of its query."""
         self._makers = list(map(maker, option.generators))
         self.promising = [
             pair for pair in enumerate(option.generators) if type(pair[1]).holds is not Generator.holds
@@ -197,6 +199,8 @@ class Plan:
         """What a world files claims and last picks under."""
         kinds = [*first.option.generators, *(step.measure for step in first.steps)]
         self.label = first.option.name or " > ".join(repr(part).partition("(")[0] for part in kinds)
+        for option in self.options:
+            option.label = self.label
 
     @cached_property
     def wording(self) -> str:

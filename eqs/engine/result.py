@@ -48,7 +48,9 @@ class Result:
     def position(self) -> Point | None:
         """The first pick's."""
         record = self.record
-        return None if record.pick < 0 else _POINT(record.rows, record.pick * record.heading.plan.row_bytes)
+        return (
+            None if (pick := record.pick) < 0 else _POINT(record.rows, pick * record.heading.plan.row_bytes)
+        )
 
     @property
     def thing(self) -> Thing | None:

@@ -10,19 +10,30 @@ MOST_KEPT = 60_000
 class Room:
     """One run has it at a time, so nothing that leaves a run may be a view of it."""
 
-    __slots__ = ("columns", "items", "made", "tables", "work")
+    __slots__ = (
+        "cells",
+        "columns",
+        "item_rows",
+        "items",
+        "made",
+        "noted",
+        "passed",
+        "places",
+        "tables",
+        "work",
+    )
 
     def __init__(self) -> None:
         self.items, self.columns = 64, 16
         """How many of each its `work` holds."""
-        self.work = Work.of(1, self.items, self.columns)
         self._set(Tables.of(1, 16, self.items, self.items))
+        self.fit_work(0, 0)
 
     def fit_agents(self, agents: int) -> None:
         if agents > len((old := self.tables).slots):
             agents = _roomy(agents, 0)
             self._set(Tables.of(agents, len(old.places), len(old.items), len(old.known_items)))
-            self.work = Work.of(agents, self.items, self.columns)
+            self.fit_work(0, 0)
 
     def fit_sources(self, places: int, items: int, recalled: bool) -> None:
         old = self.tables
@@ -33,9 +44,17 @@ class Room:
     def fit_work(self, items: int, columns: int) -> None:
         self.items, self.columns = _roomy(items, self.items), max(columns, self.columns)
         self.work = Work.of(len(self.tables.slots), self.items, self.columns)
+        self.cells = self.work.cells
 
     def _set(self, tables: Tables) -> None:
         self.tables = tables
+        # A slot is quicker to read than a named tuple's field, and every run reads these.
+        self.passed, self.places, self.item_rows, self.noted = (
+            tables.passed,
+            tables.places,
+            tables.items,
+            tables.noted,
+        )
         self.made: Made = tables.slots, tables.starts, tables.spans, tables.places, tables.spare
 
 

@@ -20,8 +20,8 @@ from eqs.things.thing import Thing
 
 def run(query: Any, agents: Sequence[Thing], params: Sequence[Params]) -> list[Result]:
     """Answer at once. A run that fails leaves the world as it was."""
-    world = _begin(query, agents, params)
-    results = _answer(world, query, query.plan.first, agents, params)
+    world = _begin(query, plan := query.plan, agents, params)
+    results = _answer(world, query, plan.first, agents, params)
     if world.observers:
         errors: Errors = []
         _show(results, errors)
@@ -48,7 +48,7 @@ class Run(Manner):
         self.query, self.plan, self._agents, self._params = query, query.plan, agents, params
         super().__init__(preview, huge, allowance)
         self.results: list[Result] = []
-        _begin(query, agents, params, not preview)
+        _begin(query, self.plan, agents, params, not preview)
 
     @property
     def sheet(self) -> Sheet | None:
@@ -86,9 +86,10 @@ class Run(Manner):
             attempt.undo()
 
 
-def _begin(query: Any, agents: Sequence[Thing], params: Sequence[Params], announce: bool = True) -> Any:
+def _begin(
+    query: Any, plan: Plan, agents: Sequence[Thing], params: Sequence[Params], announce: bool = True
+) -> Any:
     """Check what was asked, and catch up with the space. Returns the world."""
-    plan: Plan = query.plan
     world = catch_up(agents, plan.reads)
     for name in plan.param_names:
         for each in params:
@@ -130,7 +131,7 @@ def _answer(
         raise
     if attempt and not (results and attempt.finish(results)):
         return results
-    stats = world.stats.by_label[query.plan.label]
+    stats = world.stats.by_label[plan.label]
     stats.runs += 0 if plan.number else len(agents)
     stats.seconds += attempt.seconds if attempt else sheet.laps[-1][1] - sheet.laps[0][1]
     stats.items += len(sheet.items)

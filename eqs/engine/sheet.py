@@ -30,18 +30,33 @@ _NO_SENSES = np.empty(0, np.bool_)
 
 
 class Sheet:
-    made_batch: Batch | None = None
-    notes: list[Notes] | None = None
+    __slots__ = (
+        *("world", "agents", "params", "room", "program", "plan", "stretches", "laps", "total", "best"),
+        *(
+            "places",
+            "items",
+            "alive",
+            "largest",
+            "made_batch",
+            "notes",
+            "things",
+            "answers",
+            "values",
+            "measured",
+        ),
+    )
+    made_batch: Batch | None
+    notes: list[Notes] | None
     """None while each agent's only note is itself."""
-    things: list[Thing | None] | None = None
+    things: list[Thing | None] | None
     """Those of the items, if they were listed on the way."""
-    answers: dict[int, list[Any]] | None = None
+    answers: dict[int, list[Any]] | None
     """What the functions of anchors have given, by the anchors' ids."""
     best: int
     """The first agent's best item so far, or -1."""
     values: Floats
-    measured = 0
-    """How many of the `values` of a step its slices have given."""
+    measured: int
+    """In slices: the numbers of a step, and how many of them there are so far."""
 
     def __init__(
         self, world: Any, program: Program, agents: Sequence[Thing], params: Sequence[Params]
@@ -49,6 +64,7 @@ class Sheet:
         """Take a room, and make what the kernel can of the anchors and the items."""
         self.laps: list[Lap] = [(None, perf_counter())]
         self.world, self.agents, self.params = world, agents, params
+        self.made_batch = self.notes = self.things = self.answers = None
         self.room: Room = (room := world.rooms.pop() if world.rooms else Room())
         sources, memory, count = program.sources, world.perception.memory, len(agents)
         if sources.functions:
@@ -60,7 +76,7 @@ class Sheet:
                 room.tables.slots[:count] = list(map(_SLOT, agents))
             made, self.places, items, self.largest = make_sources(
                 sources.table, sources.pattern, agents[0].slot, count,
-                sources.write_params(params, room.tables.passed, world) if sources.params else 0,
+                sources.write_params(params, room.passed, world) if sources.params else 0,
                 world.roster.tagged(sources.near.name).slots if sources.near else NO_SLOTS,
                 (world.roster.members, world.physics.shapes.poses, memory.known,
                  memory.wanted(sources.senses[0]) if sources.senses else _NO_SENSES, memory.now),
@@ -76,7 +92,7 @@ class Sheet:
                 sources = program.sources
         self.program, self.stretches, plan = program, program.fused, program.plan
         self.plan, self.total = plan, plan.unscored  # The total that rows begin with; NaN once they have.
-        self.items = self.alive = room.tables.items[:items]
+        self.items = self.alive = room.item_rows[:items]
         if made:
             self._note_things(items if sources.makes_things else 0)
         if items > room.items or plan.columns > room.columns:
@@ -84,7 +100,7 @@ class Sheet:
 
     def _note_things(self, items: int) -> None:
         places = self.places
-        things = list(map(self.world.roster.by_slot.get, self.room.tables.noted[: places + items].tolist()))
+        things = list(map(self.world.roster.by_slot.get, self.room.noted[: places + items].tolist()))
         self.things = things[places:]
         if len(self.agents) == 1:
             self.notes = [things]

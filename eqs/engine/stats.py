@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 
-@dataclass
+@dataclass(slots=True)
 class QueryStats:
     runs: int = 0
     """One for each agent answered, queued or not."""
