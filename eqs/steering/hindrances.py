@@ -77,7 +77,10 @@ def map_prices(walk: Walk) -> None:
     assert walk.route is not None
     crowd.catch_up()
     prices, row = prices_for(agent, walk.avoid), row_of(agent)
-    row.cornered |= row.leader not in (-1, agent.slot) and crowd.rows[row.leader].stalled > _CORNERED
+    if row.leader not in (-1, agent.slot):
+        leader = crowd.rows[row.leader]
+        tried_in_vain = max(row.barred_until, leader.barred_until) > agent.world.time - DETOUR
+        row.cornered |= tried_in_vain and leader.stalled > _CORNERED
     map_ground(row, walk.route.points, walk.leg, prices, agent.world.time)
 
 
