@@ -33,7 +33,7 @@ def controller(stage: Stage) -> Any:
     up = stage.up.normalized()
 
     def drive(thing: Thing, wish: Wish) -> None:
-        rising = up.dot(wish.velocity)
+        rising, thing.body.angular_velocity = up.dot(wish.velocity), 0  # Or a wheel would roll on.
         thing.body.velocity = (
             up * ((rising if wish.jump else up.dot(thing.body.velocity)) - rising) + wish.velocity
         )

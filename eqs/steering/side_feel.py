@@ -107,6 +107,10 @@ def footing(
     on_route = walks and walker.state == WALKING and not stride.lost
     if row < 0 and on_route and not walker.driven:
         return ground(terrain, 0, nearby.people, u + stride.way * build.step, h - below, h + below)
+    if (
+        row >= 0 and terrain.vertices[edge].nh < LEVEL_ENOUGH and not on_route
+    ):  # It may be at the foot of that.
+        level, row, edge = ground(terrain, 0, nearby.end, u, h - build.margin / 4, level - build.touch)
     if row >= 0:
         face, rising = terrain.vertices[edge], vh - velocity_of(terrain, terrain.obstacles[row].body)[1]
         leaving = aloft and rising > build.still and rising * face.nh + stride.pace * face.nu > build.still

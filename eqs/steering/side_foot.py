@@ -59,7 +59,8 @@ def walk_on(
             to_u, to_h, met = _stride_along(
                 terrain, mover, nearby, stop, u, h, way * min(abs(run), fastest * across)
             )
-    move_to(mover, to_u, to_h)
+    # It clears a lip, or a one-way platform's handler might never hear that it has come from above.
+    move_to(mover, to_u, to_h, to_h - h > slope * (to_u - u) + build.margin / 2)
     if met != FREE and stop >= 0 and (met == EDGE or body != walker.door):
         ask(mover, STRAYED)  # A new route may lead over it.
     if pushes and met >= 0 and (walker.driven or abs(to_u - u) < build.margin):
@@ -164,18 +165,20 @@ def _wall_at(terrain: Terrain, nearby: Nearby, u: float, h: float, touch: float)
 
 
 @inner
-def move_to(mover: Mover, u: float, h: float) -> None:
-    """Give it the velocity that takes it there, or up or down a lip on the way."""
+def move_to(mover: Mover, u: float, h: float, clears: bool = False) -> None:
+    """Give it the velocity that takes it there, or up or down a lip on the way. It `clears` the floor by a hair."""
     walker, stride, build, beat = mover.walker, mover.stride, mover.build, mover.beat
     if walker.driven:  # How deep it lies in the floor is the game's affair.
         run, rise = u - stride.stand_u, h - stride.stand_h
-    elif walker.mass:  # It stays in touch with the floor, by which games know that it stands.
-        run, rise = u - stride.u, h - stride.h - min(build.sink, build.margin) / 4
-    else:  # Touching a crate, a kinematic body would drag it.
-        run, rise = u - stride.u, h - stride.h + stride.on_crate * build.margin / 4
+    elif clears or (
+        stride.on_crate and not walker.mass
+    ):  # A kinematic body would drag a crate that it touched.
+        run, rise = u - stride.u, h - stride.h + build.margin / 4
+    else:  # A dynamic body stays in touch with the floor, by which games know that it stands.
+        run, rise = u - stride.u, h - stride.h - (min(build.sink, build.margin) / 4 if walker.mass else 0.0)
     most = _CLIMB * walker.speed * beat.span + build.sink
     if rise > most and not walker.driven:
-        run, walker.held_back = 0.0, True
+        run, rise, walker.held_back = 0.0, max(min(most, rise - 2 * build.margin), most / 2), True
     falling = (max(stride.floor_vh - stride.vh, 0.0) + build.gravity * beat.span) * beat.span
     rise, stride.meant = clamp(rise, -max(most, falling), most), run
     # Where a frame has several steps, friction and damping slow it in all but the first.

@@ -225,7 +225,8 @@ def _halts_for_flight(
     drops, pace = kind_after(mover, stop) == DROP, stride.pace * stride.way
     # A drop starts a margin beyond its ledge. A jump is tried a stride early, and again from the very spot.
     # A priced one waits for that, as only its route knows what it has to clear.
-    early = pace * span if drops or not walker.priced else 0.0
+    next_pace = max(pace, min(pace + walker.accel * span, walker.speed))
+    early = next_pace * span if drops or not walker.priced else 0.0
     if left > max(early, close_enough(mover)) + margin * drops:
         return False
     if left < -max(mover.build.width / 2, 2 * pace * span):  # It has come down well beyond the spot.

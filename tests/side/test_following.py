@@ -422,3 +422,12 @@ def test_a_kinematic_body_leaves_a_crate_that_it_crosses_where_it_was(level):
     guard, crate = level.actor(0, 0, level.gait(jump=70), kind=Body.KINEMATIC), level.crate(100, 60)
     assert level.play(level.send(guard, 115, 84))
     assert level.where(crate)[0] == pytest.approx(100, abs=2)
+
+
+@pytest.mark.parametrize("lip", [3, 6, 11])
+def test_a_one_way_platform_that_it_has_stepped_onto_holds_it(level, lip):
+    level.ground(-100, 400)
+    level.box(100, lip - 20, 300, lip, one_way=True)
+    assert level.play(level.send(level.actor(0), 200, lip + 24))
+    level.idle(0.5)
+    assert level.trail[-1][1] == pytest.approx(lip + 24, abs=0.5)

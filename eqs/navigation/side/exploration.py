@@ -144,6 +144,11 @@ class Exploration:
                 found[goal] = route.cost if route.status is Status.FOUND else math.nan
         return found
 
+    def missed(self) -> list[int]:
+        """The rows of the goals that it did not reach, however near it came."""
+        rows: list[int] = np.flatnonzero(self.places["label"][self._goals] < 0).tolist()
+        return rows
+
     def route(self, goal: int) -> Route:
         """To the goal in that row of the trip's."""
         trip, chart = self.trip, self._charts(self.trip.walker, self.caution)

@@ -118,6 +118,8 @@ def bears(build: Row, floor: Row, landing: float, speed: float, depth: float, mo
     A driven body plunges in, and the physics engine pushes it out by the shortest way, which must not be sideways.
     The `most` that it can plunge is enough, and so is the middle of a short floor.
     """
+    if build.plunge and not (floor.firm or floor.walled0 or floor.walled1):
+        return False
     plunge = min(build.plunge * math.sqrt(2 * build.gravity * max(depth, 0.0)), most)
     enough = math.inf if floor.walled0 or floor.walled1 else 0.4 * (floor.u1 - floor.u0)
     near_start = landing - floor.u0 < min(plunge + build.plunge * max(-speed, 0.0), enough)

@@ -133,11 +133,16 @@ class SideSearch:
 
     def _try_again(self, rows: list[int], failed: Exploration) -> None:
         """For the goals that it did not reach, with less caution."""
-        if lost := [rows[goal] for goal in np.flatnonzero(np.isnan(failed.costs())).tolist()]:
-            walker, caution = failed.trip.walker, failed.caution
-            if caution != self._cautions[-1]:
-                self._queue(lost, walker, self._cautions[self._cautions.index(caution) + 1])
-            elif self._trip.walker.pushes and not walker.pushes and self._planner.has_crates(walker):
+        walker, caution = failed.trip.walker, failed.caution
+        if caution != self._cautions[-1]:
+            self._queue(
+                [rows[goal] for goal in failed.missed()],
+                walker,
+                self._cautions[self._cautions.index(caution) + 1],
+            )
+        elif self._trip.walker.pushes and not walker.pushes:
+            lost = [rows[goal] for goal in np.flatnonzero(np.isnan(failed.costs())).tolist()]
+            if lost and self._planner.has_crates(walker):
                 self._queue(lost, walker._replace(pushes=True), caution)
 
     def _queue(self, rows: list[int], walker: Walker, caution: Caution) -> None:
@@ -156,5 +161,10 @@ class SideSearch:
         return costs
 
     def route(self, goal: int) -> Route:
-        routes = (exploration.route(rows.index(goal)) for rows, exploration in self._finished if goal in rows)
-        return min(routes, key=lambda route: route.status is not Status.FOUND)
+        tries = [(exploration, rows.index(goal)) for rows, exploration in self._finished if goal in rows]
+        last, row = tries[-1]
+        if len(tries) == 1 or row not in last.missed():
+            return last.route(row)
+        return min(
+            (each.route(row) for each, row in tries), key=lambda route: route.status is not Status.FOUND
+        )
