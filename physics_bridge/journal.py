@@ -17,14 +17,14 @@ from physics_bridge.versions import watch_passes
 Member = Body | Shape
 Method = Callable[..., None]
 
-_MOST_PASSES = _MOST_STIRS = 10_000
+_MOST_PASSES = 10_000
 
 moves = 0
 """How often a step or a setter has moved a body, in any space."""
 
-stirred: list[int] = []
-"""The id of each body that was given a position or an angle, or minus that for a velocity. Whatever may
-have stirred any body, as a step does, begins a new list."""
+stirred: set[int] = set()
+"""The id of each body that was given a position or an angle, or minus that for a velocity. A new set says that
+any body may have stirred: a step begins one, and so does a mirror that has read this one."""
 
 unwatched: dict[int, None] = {}
 """The steps in progress, and the game's batch buffers. While there are any, poses may change with no note."""
@@ -124,7 +124,7 @@ def _noting_move(move: Method) -> Method:
     def wrapper(body: Body, position: Any) -> None:
         global moves
         moves += 1
-        stirred.append(id(body)) if len(stirred) < _MOST_STIRS else _stir_all()
+        stirred.add(id(body))
         move(body, position)
 
     return wrapper
@@ -132,7 +132,7 @@ def _noting_move(move: Method) -> Method:
 
 def _noting_turn(turn: Method) -> Method:
     def wrapper(body: Body, angle: float) -> None:
-        stirred.append(id(body)) if len(stirred) < _MOST_STIRS else _stir_all()
+        stirred.add(id(body))
         turn(body, angle)
 
     return wrapper
@@ -140,7 +140,7 @@ def _noting_turn(turn: Method) -> Method:
 
 def _noting_push(push: Method) -> Method:
     def wrapper(body: Body, *args: Any, **kwargs: Any) -> None:
-        stirred.append(-id(body)) if len(stirred) < _MOST_STIRS else _stir_all()
+        stirred.add(-id(body))
         push(body, *args, **kwargs)
 
     return wrapper
@@ -156,7 +156,7 @@ def _noting_stir(stir: Method) -> Method:
 
 def _stir_all() -> None:
     global stirred
-    stirred = []
+    stirred = set()
 
 
 def _noting_step(step: Method) -> Method:

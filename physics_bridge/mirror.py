@@ -54,10 +54,12 @@ class Mirror:
         """The slot, or -1, of each body in the order of pymunk's batches, as of the last refresh."""
         self._ids: bytes | None = None  # pymunk's own ids of those.
         self._unlisted: list[TrackedBody] = []
-        self._stirred: list[int] | None = None  # The journal's list at the last poll; None calls for a poll.
-        self._moves = self._heard = 0  # The journal's count, and that list's length, when all was current.
+        self._stirred: set[int] | None = (
+            None  # The journal's set when all was current; None calls for a poll.
+        )
+        self._moves = 0  # The journal's count at that time.
         self._most_alone = 0  # From this many poses or velocities, a poll is quicker than reading each.
-        self._glanced_in, self._glances = journal.stirred, 0  # Poses read singly since that list began.
+        self._glanced_in, self._glances = journal.stirred, 0  # Poses read singly since that set began.
 
     @property
     def gravity(self) -> Point:
@@ -130,12 +132,13 @@ class Mirror:
         stirred = journal.stirred
         if stirred is not self._stirred or journal.unwatched or self.journal.changed:
             return False
-        if keys := stirred[self._heard :]:
-            if len(keys) >= self._most_alone:
+        if stirred:
+            if len(stirred) >= self._most_alone:
                 return False
-            shapes, self._heard, self._moves = self.shapes, len(stirred), journal.moves
-            for key in {*keys}:
-                if tracked := self._tracked.get(key):
+            journal.stirred = self._stirred = set()
+            self._moves, shapes = journal.moves, self.shapes
+            while stirred:  # Another thread's setter may still add to it.
+                if tracked := self._tracked.get(key := stirred.pop()):
                     (x, y), shapes.moved = tracked.source.position, True
                     _WRITE_POSE(shapes.poses, tracked.slot * _POSE_BYTES, x, y, tracked.source.angle)
                 elif tracked := self._tracked.get(-key):
@@ -170,7 +173,9 @@ class Mirror:
 
     def _poll(self) -> None:
         """Read every body's pose."""
-        self._moves, self._stirred, self._heard = journal.moves, journal.stirred, len(journal.stirred)
+        if journal.stirred:
+            journal.stirred = set()
+        self._moves, self._stirred = journal.moves, journal.stirred
         buffer = read_bodies(self.space, _FIELDS)
         if (ids := buffer.int_buf()[:]) != self._ids:
             self._ids, (self.listed, self._unlisted) = ids, self._match(ids)

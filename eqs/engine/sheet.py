@@ -51,7 +51,7 @@ class Sheet:
     things: list[Thing | None] | None
     """Those of the items, if they were listed on the way."""
     answers: dict[int, list[Any]] | None
-    """What the functions of anchors have given, by the anchors' ids."""
+    """What the functions of anchors have given, by the anchors' places among the sources."""
     best: int
     """The first agent's best item so far, or -1."""
     values: Floats
@@ -68,15 +68,14 @@ class Sheet:
         self.room: Room = (room := world.rooms.pop() if world.rooms else Room())
         sources, memory, count = program.sources, world.perception.memory, len(agents)
         if sources.functions:
-            self.answers = {}
-            params = sources.call_functions(agents, params, self.answers)
+            self.answers = sources.ask(agents)
         while True:
             if count > 1:
                 room.fit_agents(count)
                 room.tables.slots[:count] = list(map(_SLOT, agents))
             made, self.places, items, self.largest = make_sources(
                 sources.table, sources.pattern, agents[0].slot, count,
-                sources.write_params(params, room.passed, world) if sources.params else 0,
+                sources.write_params(params, self.answers, room.passed, world) if sources.params else 0,
                 world.roster.tagged(sources.near.name).slots if sources.near else NO_SLOTS,
                 (world.roster.members, world.physics.shapes.poses, memory.known,
                  memory.wanted(sources.senses[0]) if sources.senses else _NO_SENSES, memory.now),
@@ -136,7 +135,8 @@ class Sheet:
         self.made_batch = batch = Batch(self.agents, self.params, self.notes)
         self.notes, sources, tables = batch.notes, self.program.sources, self.room.tables
         if self.answers:
-            batch.answers = self.answers
+            anchors = self.plan.program.sources.anchors
+            batch.answers = {id(anchors[place]): answers for place, answers in self.answers.items()}
         if sources.recalls_places:
             batch.keep_percepts(tables.places[: self.places], tables.known_places)
         if sources.recalls_items:

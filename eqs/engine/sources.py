@@ -5,8 +5,9 @@ Only anchors and generators that have a `Source` are made here, by the same inne
 
 import struct
 from collections.abc import Callable, Iterable, Sequence
-from itertools import repeat
-from operator import is_
+from contextlib import suppress
+from itertools import chain, repeat
+from operator import is_, itemgetter
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -55,8 +56,8 @@ class Sources:
         """The `barred` parts are left to Python."""
         self.anchors: list[object] = []
         self.params: list[Any] = []
-        self.functions: list[tuple[object, Callable[[Thing], Any]]] = []
-        """The anchors that are made of one. Their answers are passed like params."""
+        self.functions: dict[int, Callable[[Thing], Any]] = {}
+        """Those that anchors are made of, by the anchors' places, which stand among the names of the `params`."""
         self.senses: list[SenseKind] = []
         """One kind, if anything is recalled."""
         self._barred = barred
@@ -77,58 +78,53 @@ class Sources:
         """0 for one that the kernel does not make."""
         return next((number for number, each in enumerate(self.anchors, 1) if same(anchor, each)), 0)
 
-    def call_functions(
-        self, agents: Sequence[Thing], params: Sequence[Params], answers: dict[int, list[Any]]
-    ) -> list[dict[Any, Any]]:
-        """The params, with the `answers` of each function under its number."""
-        passed: list[dict[Any, Any]] = list(map(dict, params))
-        for number, (anchor, function) in enumerate(self.functions):
-            try:
-                values = answers[id(anchor)] = list(map(function, agents))
-            except Exception:  # It is asked again, and so raises, only if some item gets that far.
-                values = [None] * len(agents)
-            for each, value in zip(passed, values, strict=True):
-                each[number] = value
-        return passed
+    def ask(self, agents: Sequence[Thing]) -> dict[int, list[Any]]:
+        """What each function gives each agent, by its anchor's place in `anchors`."""
+        answers = {}
+        for key, function in self.functions.items():
+            with suppress(Exception):  # It is asked again, and so raises, only if some item gets that far.
+                answers[key] = list(map(function, agents))
+        return answers
 
-    def write_params(self, params: Sequence[Params], passed: Floats, world: Any) -> int:
+    def write_params(
+        self, params: Sequence[Params], answers: dict[int, list[Any]] | None, passed: Floats, world: Any
+    ) -> int:
         """Returns how many pairs part two agents' params; or -1 unless each is a pair or a thing of `world`."""
-        at = 0
-        if len(params) > 1 and all(map(is_, params, repeat(params[0]))):
-            params = params[:1]
-        for each in params:
-            for name in self.params:
-                if isinstance(value := each[name], tuple):
-                    try:
-                        x, y = value
-                        _WRITE_PAIR(passed, at, x, y)
-                    except (ValueError, struct.error):
-                        return -1
-                elif (
-                    type(value) is Thing
-                    and value.world is world
-                    and value.slot >= 0
-                    and world.physics.follow()
-                ):
-                    _WRITE_PAIR(passed, at, _A_THING, value.slot)
-                else:
+        at = stride = 0
+        if answers is None and (len(params) == 1 or all(map(is_, params, repeat(params[0])))):
+            values: Iterable[Any] = map(params[0].__getitem__, self.params)
+        elif len(answers := answers or {}) < len(self.functions):
+            return -1
+        else:
+            columns = [answers.get(key) or map(itemgetter(key), params) for key in self.params]
+            values, stride = chain.from_iterable(zip(*columns, strict=True)), len(self.params)
+        for value in values:
+            if isinstance(value, tuple):
+                try:
+                    x, y = value
+                    _WRITE_PAIR(passed, at, x, y)
+                except (ValueError, struct.error):
                     return -1
-                at += 16
-        return 0 if len(params) == 1 else len(self.params)
+            elif type(value) is Thing and value.world is world and value.slot >= 0 and world.physics.follow():
+                _WRITE_PAIR(passed, at, _A_THING, value.slot)
+            else:
+                return -1
+            at += 16
+        return stride
 
     def _add(self, anchor: object) -> int:
         source = None if any(same(anchor, each) for each in self._barred) else source_of(anchor)
         room = not self.number(anchor) and len(self.anchors) < MOST_SOURCES
         if room and source and source.code != NEAR and (row := self._row(source)):
             self.anchors.append(anchor)
-            self.functions += [(anchor, source.function)] if source.function else []
             self._rows.append(row)
         return self.number(anchor)
 
     def _row(self, source: Source) -> tuple[float, ...] | None:
         number = len(self.params)
         if source.code == PASSED:
-            self.params.append(len(self.functions) if source.function else source.name)
+            self.params.append(len(self.anchors) if source.function else source.name)
+            self.functions |= {len(self.anchors): source.function} if source.function else {}
         elif source.code == STAMPED and not (number := self._add(source.anchor)):
             return None
         elif source.code == RECALLED:
