@@ -7,6 +7,7 @@ import numpy as np
 import pygame
 
 from eqs.base.checks import Point
+from eqs.base.compiled import Matrix
 from eqs.base.tables import SPOT, SpotTable, moved, positions
 from eqs.base.value import same, walk
 from eqs.engine import explain
@@ -135,13 +136,20 @@ def draw_cones(canvas: Canvas, camera: Camera, agent: Thing, filled: bool) -> No
         )
         rim = positions(moved(eyes, dx * free, dy * free))
         apex = positions(eye) if sight.fov < math.tau * 0.999 else rim[:1]
-        edge = camera.pixels(np.concatenate([apex, rim, apex])).tolist()
+        edge = camera.pixels(_bends(np.concatenate([apex, rim, apex]))).tolist()
         if filled:
             canvas.polygon(edge, _TINT, _EDGE)
         else:
             canvas.line(edge, _EDGE)
     for hearing in (sense for sense in agent.senses if isinstance(sense, Hearing) and sense.range < farthest):
         canvas.line(circle(agent.position, hearing.range, camera), _EDGE, dashed=True)
+
+
+def _bends(line: Matrix) -> Matrix:
+    """Less the points along a straight wall, as filling a polygon takes its rows times its corners."""
+    legs = line[1:] - line[:-1]
+    ways = np.arctan2(legs[:, 1], legs[:, 0])
+    return line.compress(np.concatenate([[True], abs(ways[1:] - ways[:-1]) > 1e-6, [True]]), axis=0)
 
 
 def draw_memories(canvas: Canvas, camera: Camera, agent: Thing, labels: Labels) -> None:

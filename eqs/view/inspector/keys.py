@@ -1,5 +1,6 @@
 """The keys: one table says what they do and how they are listed. Over a game, none is one that steers."""
 
+import functools
 from collections.abc import Callable
 from operator import attrgetter
 from typing import NamedTuple
@@ -126,19 +127,25 @@ def draw_list(canvas: Canvas, state: State) -> pygame.Rect:
     if state.shows["keys"]:
         entries = [*_MOUSE, *(_MOUSE_ALONE if state.alone else ())]
         entries += [(key.name, key.meaning) for key in KEYS if key.applies(state)]
-    area, placed, x, y = canvas.area, [], 0, 0
+    sheet = _sheet(tuple(entries), canvas.area.width)
+    strip = sheet.surface.get_rect(bottomleft=canvas.area.bottomleft)
+    canvas.paste(sheet, strip)
+    return strip
+
+
+@functools.lru_cache(maxsize=2)
+def _sheet(entries: tuple[tuple[str, str], ...], width: int) -> Canvas:
+    placed, x, y = [], 0, 0
     for name, meaning in entries:
-        cap, words = (text.rendered(each, colours.SOFT, text.SMALL).get_width() for each in (name, meaning))
-        if x and x + cap + words + 40 > area.width:
+        cap, words = (text.width(each or " ", text.SMALL) for each in (name, meaning))
+        if x and x + cap + words + 40 > width:
             x, y = 0, y + _LINE
         placed.append((name, meaning, pygame.Rect(x + 12, y + 7, cap + 10, _LINE - 4)))
         x += cap + words + (32 if meaning else 14)
-    height = y + _LINE + 10
-    strip = pygame.Rect(area.left, area.bottom - height, area.width if state.shows["keys"] else x + 8, height)
-    canvas.box(strip, colours.PANEL, 0)
+    sheet = Canvas(pygame.Surface((width if len(entries) > 1 else x + 8, y + _LINE + 10), depth=32))
+    sheet.surface.fill(colours.PANEL)
     for name, meaning, rect in placed:
-        rect.move_ip(strip.topleft)
-        canvas.box(rect, colours.RAISED)
-        canvas.write(name, colours.INK, text.SMALL, center=rect.center)
-        canvas.write(meaning, colours.SOFT, text.SMALL, midleft=(rect.right + 5, rect.centery))
-    return strip
+        sheet.box(rect, colours.RAISED)
+        sheet.write(name, colours.INK, text.SMALL, center=rect.center)
+        sheet.write(meaning, colours.SOFT, text.SMALL, midleft=(rect.right + 5, rect.centery))
+    return sheet

@@ -6,7 +6,6 @@ import numpy as np
 import pygame
 
 from eqs.base.compiled import Floats, Matrix
-from eqs.base.value import walk
 from eqs.engine.result import Result
 from eqs.parts.measures.spatial import Field
 from eqs.parts.params import given
@@ -28,10 +27,7 @@ def draw_sensors(canvas: Canvas, camera: Camera, world: World) -> None:
 
 
 def field_of(result: Result, shading: Shading) -> Field | None:
-    """The one that the items are coloured by, or else the first that the query reads."""
-    steps = [*filter(None, [shading.by]), *result.trace.steps]
-    parts = walk(tuple(step.measure for step in steps))
-    return next((given(part, result.params) for part in parts if isinstance(part, Field)), None)
+    return None if shading.field is None else given(shading.field, result.params)
 
 
 def range_of(field: Field) -> tuple[float, float]:

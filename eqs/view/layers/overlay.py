@@ -54,7 +54,7 @@ class Overlay:
 
     def draw_items(self) -> None:
         surface, trace = self.canvas.surface, self.result.trace
-        if any(trace.things):  # A thin mark would be lost on the thing's own body.
+        if trace.things.count(None) < len(trace.things):  # A thin mark would be lost on the thing's own body.
             backed = self.pixels[np.isnan(trace.scores) & [thing is not None for thing in trace.things]]
             stamp(surface, [_BACKING], np.zeros(len(backed), np.int64), backed, self.radius + 1)
         stamp(surface, self.shading.marks, self.shading.mark_of, self.pixels, self.radius)

@@ -7,7 +7,9 @@ import numpy as np
 
 from eqs.base.compiled import Floats
 from eqs.base.tolerance import ALIKE
+from eqs.base.value import walk
 from eqs.engine.trace import StepTrace, Trace
+from eqs.parts.measures.spatial import Field
 from eqs.parts.rules import Filter
 from eqs.view.paint import colours
 from eqs.view.paint.marks import Mark, Shape
@@ -19,6 +21,7 @@ UNDECIDED = Mark("disc", colours.SOFT)
 
 _DROPPED_SHAPES: tuple[Shape, ...] = ("square", "cross", "triangle", "plus", "dash", "diamond")
 _SAMPLE = 6
+_NEIGHBOURS = 1000  # Each way. Of very many items, those that lie together were made together.
 
 
 def dropping_steps(trace: Trace) -> list[tuple[StepTrace, Mark]]:
@@ -68,13 +71,20 @@ class Shading:
         shades = np.arange(len(self.marks)) - self.marks.index(UNDECIDED)
         return np.where(shades < 0, 0.2, 1 + 9 * (shades / colours.SHADES) ** 3).take(self.mark_of)
 
+    @cached_property
+    def field(self) -> Field | None:
+        """The one that the items are coloured by, or else the first that the query reads."""
+        parts = walk(tuple(step.measure for step in [*filter(None, [self.by]), *self.trace.steps]))
+        return next((part for part in parts if isinstance(part, Field)), None)
+
     def spacing(self) -> float:
         """How far a typical item lies from its nearest neighbour; infinite if there is none."""
-        x, y = np.ascontiguousarray(self.trace.positions.T)
-        nearest = []
-        for row in np.linspace(0, len(x) - 1, min(len(x), _SAMPLE), dtype=int).tolist():
-            squares = (x - x[row]) ** 2 + (y - y[row]) ** 2
-            nearest.append(squares.min(where=squares > 0, initial=math.inf))
+        positions, nearest = self.trace.positions, []
+        for row in np.linspace(0, len(positions) - 1, min(len(positions), _SAMPLE), dtype=int).tolist():
+            (x, y), others = positions[row].tolist(), positions[max(row - _NEIGHBOURS, 0) : row + _NEIGHBOURS]
+            squares = (others[:, 0] - x) ** 2 + (others[:, 1] - y) ** 2
+            squares[squares == 0] = math.inf
+            nearest.append(np.fmin.reduce(squares, initial=math.inf))
         return math.sqrt(sorted(nearest)[len(nearest) // 3]) if nearest else math.inf
 
     def _shade(self, values: Floats) -> None:

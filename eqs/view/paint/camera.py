@@ -82,7 +82,8 @@ class Camera(Value):
 
     def points(self, pixels: ArrayLike) -> Matrix:
         """`to_world` for an (n, 2) array of `pixels`."""
-        points: Matrix = (np.asarray(pixels, np.float64) - self._offset) @ np.linalg.inv(self._axes)
+        (a, b), (c, d) = (self._axes / self._determinant()).tolist()  # `np.linalg.inv` takes far longer.
+        points: Matrix = (np.asarray(pixels, np.float64) - self._offset) @ [[d, -b], [-c, a]]
         return points
 
     def region(self, area: pygame.Rect) -> Region:

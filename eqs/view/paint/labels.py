@@ -16,7 +16,7 @@ from eqs.view.paint.colours import Colour
 _WAYS = np.array([(0, -1), (0, 1), (1, 0), (-1, 0), (1, -1), (-1, -1), (1, 1), (-1, 1)])
 _WIDEST = 260
 _MOST = 24
-_SAMPLE = 600
+_SAMPLE = 400
 _GAPS = (4, 22, 44)
 _DISLIKE = np.repeat([1, 1.4, 1.9, 2.3, 3, 3.5], 4)  # Far places and corners must hide much less.
 _OFF_ANY_SCREEN = 1e6

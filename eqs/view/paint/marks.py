@@ -18,6 +18,8 @@ Shape = Literal[
 ]
 
 _FINE = 4  # Drawn this much larger, then scaled down.
+_FAINTEST = 16  # The least alpha that is worth drawing.
+_AT_ONCE = 512  # Marks. More would not stay in the processor's cache.
 _STROKES: dict[Shape, list[list[tuple[float, float]]]] = {
     "cross": [[(-0.7, -0.7), (0.7, 0.7)], [(-0.7, 0.7), (0.7, -0.7)]],
     "plus": [[(-0.9, 0), (0.9, 0)], [(0, -0.9), (0, 0.9)]],
@@ -90,10 +92,12 @@ def stamp(
     left, top = int(x.min()), int(y.min())
     width, height = int(x.max()) - left + 2 * margin, int(y.max()) - top + 2 * margin
     rows, columns, inks = _inked(tuple(kinds), radius)
-    places = ((y - top) * width + (x - left))[:, None] + (rows * width + columns)
+    corners, offsets, mark_of = (y - top) * width + (x - left), rows * width + columns, mark_of[shown]
     layer = np.zeros(width * height, np.uint32)
-    # Where marks overlap, the more opaque pixel stays: alpha is the highest byte.
-    np.maximum.at(layer, places.ravel(), inks[mark_of[shown]].ravel())
+    for first in range(0, len(corners), _AT_ONCE):
+        places = corners[first : first + _AT_ONCE, None] + offsets
+        # Where marks overlap, the more opaque pixel stays: alpha is the highest byte.
+        np.maximum.at(layer, places.ravel(), inks.take(mark_of[first : first + _AT_ONCE], axis=0).ravel())
     surface.blit(pygame.image.frombuffer(layer.data, (width, height), "BGRA"), (left - margin, top - margin))
 
 
@@ -103,5 +107,5 @@ def _inked(kinds: tuple[Mark, ...], radius: float) -> tuple[Ints, Ints, NDArray[
     side = 2 * reach(radius)
     data = b"".join(pygame.image.tobytes(sprite(kind, radius), "BGRA") for kind in kinds)
     sprites = np.frombuffer(data, np.uint32).reshape(len(kinds), side, side)
-    rows, columns = np.nonzero((sprites >> 24).any(axis=0))
+    rows, columns = np.nonzero((sprites >> 24 >= _FAINTEST).any(axis=0))
     return rows, columns, np.ascontiguousarray(sprites[:, rows, columns])
