@@ -34,9 +34,10 @@ class PymunkMotors:
         self._passed = 0.0
         self._hedged = False
         """The last force was sized for a longer step than it got, so its falling short says nothing of drag."""
-        self._sleepy = False
+        self.probe = self._sleepy = False
+        self._doze = math.inf
         self._pairs: Ints = _NO_PAIRS
-        self._pairs_age = 0
+        self._calls = -1
 
     def mass(self, body: Body) -> float:
         kind = body.body_type
@@ -47,7 +48,7 @@ class PymunkMotors:
     def start(self, walkers: Walkers, slot: int) -> None:
         self._pushes = grown(self._pushes, len(walkers))
         self._pushes[slot] = 0
-        self._pairs_age = 0
+        self._calls = -1
 
     def timing(self, dt: float, resumed: bool) -> tuple[float, float]:
         journal = self._mirror.journal
@@ -72,8 +73,6 @@ class PymunkMotors:
         if len(self._writes) < 3 * len(slots) or len(self._rows) < len(walkers):
             self._pushes, self._rows = grown(self._pushes, len(walkers)), grown(self._rows, len(walkers))
             self._writes = grown(self._writes, 3 * len(slots))
-        doze = space.sleep_time_threshold / 2
-        self._sleepy |= doze < math.inf
         x, y = gravity
         count, kinds = push.plan_writes(
             walkers,
@@ -85,7 +84,7 @@ class PymunkMotors:
             span,
             self._passed,
             self._hedged,
-            doze,
+            self._doze,
             x,
             y,
         )
@@ -126,24 +125,32 @@ class PymunkMotors:
                 body.angular_velocity = 0.0
 
     def passes(self, walkers: Walkers) -> Ints:
-        mirror = self._mirror
-        passing, joints = mirror.journal.let_through, mirror.space.constraints
-        if not passing and not joints:
-            return _NO_PAIRS
-        self._pairs_age -= 1
-        if self._pairs_age < 0 or mirror.journal.newly_let_through:  # No event tells of joints.
-            self._pairs_age, mirror.journal.newly_let_through = 24, False
-            pairs: list[tuple[Any, Any]] = [
-                (joint.a, joint.b) for joint in joints if not joint.collide_bodies
-            ]
-            for bodies in list(passing):
-                if self._may_touch(*bodies):
-                    pairs.append(bodies)
-                else:
-                    del passing[bodies]
-            slots = [(mirror.slot_of(a), mirror.slot_of(b)) for a, b in pairs]
-            self._pairs = np.array(sorted(pair(a, b) for a, b in slots if a >= 0 and b >= 0), np.int64)
+        """No event tells of the space's joints, handlers and sleep, so they are read every few calls."""
+        self._calls += 1
+        if self._calls % 4 and not self._mirror.journal.newly_let_through:
+            return self._pairs
+        journal, space = self._mirror.journal, self._mirror.space
+        self.probe, self._doze = may_have_handlers(space), space.sleep_time_threshold / 2
+        self._sleepy |= self._doze < math.inf
+        if not journal.let_through and not space.constraints:
+            self._pairs = _NO_PAIRS
+        elif self._pairs is _NO_PAIRS or journal.newly_let_through or self._calls % 24 == 0:
+            self._pairs = self._read_pairs()
+        journal.newly_let_through = False
         return self._pairs
+
+    def _read_pairs(self) -> Ints:
+        mirror, passing = self._mirror, self._mirror.journal.let_through
+        pairs: list[tuple[Any, Any]] = [
+            (joint.a, joint.b) for joint in mirror.space.constraints if not joint.collide_bodies
+        ]
+        for bodies in list(passing):
+            if self._may_touch(*bodies):
+                pairs.append(bodies)
+            else:
+                del passing[bodies]
+        slots = [(mirror.slot_of(a), mirror.slot_of(b)) for a, b in pairs]
+        return np.array(sorted(pair(a, b) for a, b in slots if a >= 0 and b >= 0), np.int64)
 
     def _may_touch(self, a: Body, b: Body) -> bool:
         """A handler's word holds for one meeting. Routes go round scenery whatever it says."""
@@ -151,10 +158,6 @@ class PymunkMotors:
         if min(slots) < 0 or not all(self._mirror.shapes.bodies[slot].role for slot in slots):
             return False
         return bool(math.dist(a.position, b.position) < 2 * (sizes[slots[0]] + sizes[slots[1]]))
-
-    @property
-    def probe(self) -> bool:
-        return may_have_handlers(self._mirror.space)
 
     @property
     def damping(self) -> float:
