@@ -91,7 +91,9 @@ def main() -> None:
         print(
             f"{name}: world {building * 1e3:.2f} ms, first route {finding * 1e3:.2f} ms ({finding / building:.2f} x)"
         )
-        for jump in (110, 75):  # With the lower, many spots have no way.
+        for jump in (
+            (110, 75) if layout[1] > 1 else ()
+        ):  # With the lower, many spots have no way. A row has none.
             runs = [[cover(*layout, gravity, jump) for gravity in (True, False)] for _ in range(3)]
             side, above = ([min(run[view][k] for run in runs) for k in range(3)] for view in range(2))
             print(

@@ -37,11 +37,13 @@ def walk_on(
     """At its pace, for no more than is `left`. `stop` ends its run, or is -1 if it has none."""
     walker, stride, build, span = mover.walker, mover.stride, mover.build, mover.beat.span
     if stride.thrown:  # It slides as the physics engine has it, but for its own grip.
-        stride.vu, stride.vh, stride.meant = (
-            stride.floor_vu + stride.pace,
-            velocity_of(terrain, walker.slot)[1],
-            0.0,
+        # A velocity that is set would carry it through a wall.
+        share, row, edge = first_hit(
+            terrain, 0, nearby.end, u, h, stride.pace * span, stride.pace * span * slope
         )
+        walled = row >= 0 and terrain.vertices[edge].nh < LEVEL_ENOUGH
+        stride.vu, stride.meant = stride.floor_vu + stride.pace * (share if walled else 1.0), 0.0
+        stride.vh, stride.pace = velocity_of(terrain, walker.slot)[1], 0.0 if walled else stride.pace
         return
     way, across = math.copysign(1.0, stride.pace), span / math.hypot(1.0, slope)
     if way != stride.way:  # It is turning round.

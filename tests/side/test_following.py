@@ -431,3 +431,13 @@ def test_a_one_way_platform_that_it_has_stepped_onto_holds_it(level, lip):
     assert level.play(level.send(level.actor(0), 200, lip + 24))
     level.idle(0.5)
     assert level.trail[-1][1] == pytest.approx(lip + 24, abs=0.5)
+
+
+def test_a_shove_does_not_carry_it_into_a_wall(level):
+    level.ground(-300, 400)
+    level.box(60, 0, 66, 200)
+    walk = level.send(guard := level.actor(20, 0, level.gait(accel=400)), -200, 24)
+    level.idle(0.1)
+    guard.body.velocity = level.at(400, 0)
+    assert level.play(walk)
+    assert max(x for x, _ in level.trail) == pytest.approx(48, abs=1)

@@ -96,11 +96,8 @@ def _list_exits(terrain: Terrain, tables: Tables, floor: Row) -> None:
     floor.low = low - min(build.height, build.drop + build.touch) - build.step - build.sink
     hops = build.jump >= 4 * build.radius  # Then a round body need not roll over a corner to drop slowly.
     flies = _will_do(build, floor, 1) or _will_do(build, floor, -1) or not hops
-    reach = (
-        _reach(build, high - floor.low)
-        if flies
-        else build.step + build.sink + build.radius + 2 * build.margin
-    )
+    stride = build.step + build.sink + build.radius + 2 * build.margin
+    reach = _reach(build, high - floor.low) if flies else stride
     floor.left, floor.right = floor.u0 - reach, floor.u1 + reach
     near_low = floor.low
     end = near(terrain, 0, floor.left, floor.low, floor.right, high + _headroom(build))
@@ -143,6 +140,7 @@ def _add_steps(terrain: Terrain, tables: Tables, floor: Row, way: int, end: int)
         obstacle = terrain.obstacles[row]
         if obstacle.y1 < low - most - build.radius or obstacle.y0 > high + most:
             continue
+        one_way = obstacle.kind == ONE_WAY
         for target in range(obstacle.first_floor, obstacle.first_floor + obstacle.floors):
             other = tables.floors[target]
             other_begins, other_ends = ends_of(other, way)
@@ -150,20 +148,12 @@ def _add_steps(terrain: Terrain, tables: Tables, floor: Row, way: int, end: int)
                 at = max(ends, other_begins)
                 if _add_step(terrain, tables, floor, way, ends, target, at, end):
                     joined, firmly = True, firmly or other.firm != 0
-                elif (
-                    obstacle.kind == ONE_WAY and at == ends and 0 < height_on(other, way * at) - edge <= most
-                ):
-                    joined = firmly = (
-                        True  # The game's handler may lift it onto that, so it cannot count on falling.
-                    )
+                elif one_way and at == ends and 0 < height_on(other, way * at) - edge <= most:
+                    # The game's handler may lift it onto that, so it cannot count on falling.
+                    joined = firmly = True
             # A one-way platform cuts no floor short, so it may begin in the middle of one.
-            at = way * other_begins
-            within = begins < other_begins < ends - slack
-            if (
-                obstacle.kind == ONE_WAY
-                and within
-                and height_on(other, at) > height_on(floor, at) - build.margin / 4
-            ):
+            u, within = way * other_begins, begins < other_begins < ends - slack
+            if one_way and within and height_on(other, u) > height_on(floor, u) - build.margin / 4:
                 _add_step(terrain, tables, floor, way, other_begins, target, other_begins, end)
     return joined, firmly
 
@@ -338,9 +328,8 @@ def _highest_first(terrain: Terrain, first: int, end: int) -> None:
 @inner
 def _runs(build: Row, depth: float) -> tuple[float, float]:
     """How far across the longest drop and the longest jump have gone at a depth."""
-    return build.speed * flight_time(build, depth), build.speed * flight_time(
-        build, lift_for(build.jump, -depth)
-    )
+    dropping, jumping = flight_time(build, depth), flight_time(build, lift_for(build.jump, -depth))
+    return build.speed * dropping, build.speed * jumping
 
 
 @inner

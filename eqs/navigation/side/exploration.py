@@ -20,7 +20,7 @@ _PLAIN_LEGS = np.fromiter((WALK if kind is Kind.WALK else Leg(kind) for kind in 
 
 class Exploration:
     """Its labels live in the chart. If another search has taken that over, or the scenery has changed, it does again
-    at no charge what it had done, so neither a pause nor a copy changes its effort.
+    at no charge what it had done, so neither another search nor a copy changes its effort.
 
     Args:
         trip: What to plan.
@@ -31,7 +31,7 @@ class Exploration:
     def __init__(self, trip: Trip, charts: Callable[[Walker, Caution], Chart], caution: Caution) -> None:
         self.done = False
         self.trip, self.caution, self._charts = trip, caution, charts
-        self._labels = self._spent = self._until = 0
+        self._labels = self._spent = self._until = self._scenery = 0
         self._stints: Iterator[int] | None = None
         self._tolls: Tolls | None = None
         goals, links = trip.goals, trip.walker.links
@@ -73,10 +73,8 @@ class Exploration:
 
     def _explore(self, links: int) -> Chart:
         trip = self.trip
-        chart, hurries = (
-            self._charts(trip.walker, self.caution),
-            len(trip.goals) == 1 and trip.limit == math.inf,
-        )
+        chart = self._charts(trip.walker, self.caution)
+        hurries = len(trip.goals) == 1 and trip.limit == math.inf
         while True:
             begin, chart.searcher = chart.searcher is not self, self
             chart.state["limit"], chart.state["priced"], chart.state["hurries"] = trip.limit, 0, hurries
@@ -87,7 +85,9 @@ class Exploration:
 
     def _advance_priced(self, prices: Prices, effort: int) -> int:
         chart, before = self._charts(self.trip.walker, self.caution), self._spent
-        self._until, chart.busy = before + max(effort, 1), True
+        # Where scenery moves, each call starts afresh. By doubling, all the calls take no longer than a few searches.
+        moved, self._scenery = chart.state["scenery"] != self._scenery, int(chart.state["scenery"])
+        self._until, chart.busy = before + max(effort, before if moved else 1), True
         try:
             while True:
                 if chart.searcher is not self or self._stints is None:
