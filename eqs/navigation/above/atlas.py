@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from eqs.base.compiled import inner
+from eqs.base.compiled import inner, prefetch
 from eqs.geometry.tables import Level
 from eqs.navigation.above.tables import COUNTS, SIGHT, VIEW, Pages, Sights
 from eqs.navigation.above.workspace import longer
@@ -103,6 +103,13 @@ def look_up(pages: Pages, key: int, via: int) -> int:
     blank.x0, blank.y0, blank.x1, blank.y1 = math.inf, math.inf, -math.inf, -math.inf
     blank.key, blank.checked = key, changes
     return 0
+
+
+@inner
+def foresee(pages: Pages, row: int) -> None:
+    """Start to fetch the view in a row, and the next."""
+    for k in range(3):
+        prefetch(pages.views, row + k)
 
 
 @inner

@@ -6,11 +6,11 @@ nearest place outside them all. Only the ends are eased: between feet the whole 
 
 import math
 
-from eqs.base.compiled import Ints, Row, inner
+from eqs.base.compiled import LANES, Ints, Row, inner, lowest_bit
 from eqs.geometry.convex import point_distance, ray_entry
-from eqs.geometry.index import meets, sweep
+from eqs.geometry.index import sweep
 from eqs.geometry.overlaps import NUDGE, comes_free
-from eqs.navigation.above.obstacles import ALL, gather_near, outward
+from eqs.navigation.above.obstacles import ALL, gather_near, met, outward
 from eqs.navigation.above.tables import Ends, Ground, Near
 
 RUN = 16
@@ -115,8 +115,10 @@ def _find_foot(ground: Ground, end: Row) -> None:
 @inner
 def _overlaps(near: Near, count: int, end: Row) -> None:
     """Try an end against the obstacles gathered. If it needs a foot, `step` is the depth of one that it is in."""
-    for obstacle in near.shapes[:count]:
-        if meets(obstacle, (end.x, end.y, 0.0, 0.0, 0.0, 0.0)):
+    for first in range(0, count, LANES):
+        some = met(near.boxes, first, count, (end.x, end.y, 0.0, 0.0, 0.0, 0.0))
+        while some:
+            obstacle, some = near.shapes[first + lowest_bit(some)], some & some - 1
             overlap = -point_distance(obstacle, near.corners, end.x, end.y)
             if overlap > min(end.give, obstacle.depth) + obstacle.slack:
                 end.foot_x, end.step = math.nan, 0.0

@@ -1,12 +1,13 @@
 """Gathering the obstacles in a walker's way, and what lines do among them."""
 
 import math
+from typing import Any, NamedTuple
 
-from eqs.base.compiled import Ints, Matrix, Row, inner, kernel
+from eqs.base.compiled import LANES, Ints, Matrix, Row, bits, inner, kernel, lanes, lowest_bit
 from eqs.base.tolerance import rounding
 from eqs.geometry.convex import beyond_edge, point_distance, ray_entry
 from eqs.geometry.index import Sweep, gather, meets, sweep
-from eqs.geometry.tables import Corners, Probe
+from eqs.geometry.tables import X0, X1, Y0, Y1, Corners, Probe
 from eqs.navigation.above.tables import FIRST_ZONE, MIRRORED, POINT, Circle, Ground, Near, X, Y
 from eqs.navigation.changes import hash_of
 
@@ -21,6 +22,32 @@ _FEW = 4
 _NOBODY = -2
 _SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(7, -1, -1))
 _COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in range(8, 0, -1))
+
+
+class _Lanes(NamedTuple):
+    x0: Any
+    y0: Any
+    x1: Any
+    y1: Any
+
+
+@inner
+def _put_box(boxes: Matrix, column: int, box: Row) -> None:
+    boxes[X0, column], boxes[Y0, column], boxes[X1, column], boxes[Y1, column] = (
+        box.x0,
+        box.y0,
+        box.x1,
+        box.y1,
+    )
+
+
+@inner
+def met(boxes: Matrix, first: int, count: int, swept: Sweep) -> int:
+    """Of the eight boxes from `first`, the set of those below `count` that meet a sweep."""
+    eight = _Lanes(
+        lanes(boxes, X0, first), lanes(boxes, Y0, first), lanes(boxes, X1, first), lanes(boxes, Y1, first)
+    )
+    return bits(meets(eight, swept)) & (1 << min(count - first, LANES)) - 1
 
 
 @inner
@@ -83,6 +110,7 @@ def _grow(
     obstacle.bulge = min(max(max(BULGE * reach, hair / 2), _LEAST_BULGE * radius), radius / 2)
     obstacle.x0, obstacle.y0 = shape.x0 + walker.x0 - hair, shape.y0 + walker.y0 - hair
     obstacle.x1, obstacle.y1 = shape.x1 + walker.x1 + hair, shape.y1 + walker.y1 + hair
+    _put_box(near.boxes, count, obstacle)
 
 
 @inner
@@ -118,7 +146,9 @@ def shortlist(ground: Ground, box: Row) -> None:
     swept = (short.x0 + short.x1) / 2, (short.y0 + short.y1) / 2, 0.0, 0.0, half_x, half_y
     short.count = gather(ground.level, ground.blocking, ground.clutter, _NOBODY, swept, listed, len(listed))
     if short.count > len(listed):
-        short.x0 = math.inf
+        short.x0, short.count = math.inf, 0
+    for k in range(short.count):
+        _put_box(ground.near.listed_boxes, k, ground.level.shapes[listed[k]])
 
 
 @inner
@@ -126,9 +156,14 @@ def _gather_shapes(ground: Ground, swept: Sweep, most: int) -> int:
     (x, y, dx, dy, half_x, half_y), near, short = swept, ground.near, ground.near.shortlist[0]
     half_x, half_y, found = half_x + abs(dx), half_y + abs(dy), 0
     if (short.x0 < x - half_x) & (x + half_x < short.x1) & (short.y0 < y - half_y) & (y + half_y < short.y1):
-        for row in near.listed[: short.count]:
-            near.rows[found] = row
-            found += meets(ground.level.shapes[row], swept)
+        for first in range(0, short.count, LANES):
+            some = met(near.listed_boxes, first, short.count, swept)
+            while some:
+                near.rows[found], found, some = (
+                    near.listed[first + lowest_bit(some)],
+                    found + 1,
+                    some & some - 1,
+                )
         return found
     return gather(ground.level, ground.blocking, ground.clutter, _NOBODY, swept, near.rows, most)
 
@@ -199,9 +234,12 @@ def hits(obstacle: Row, corners: Corners, x: float, y: float, dx: float, dy: flo
 def blocked(near: Near, count: int, ax: float, ay: float, bx: float, by: float) -> bool:
     """Whether one of the obstacles gathered blocks the line."""
     line = sweep(ax, ay, bx, by, 0.0, 0.0)
-    for i in range(count):
-        if meets(near.shapes[i], line) and hits(near.shapes[i], near.corners, ax, ay, bx - ax, by - ay):
-            return True
+    for first in range(0, count, LANES):
+        some = met(near.boxes, first, count, line)
+        while some:
+            if hits(near.shapes[first + lowest_bit(some)], near.corners, ax, ay, bx - ax, by - ay):
+                return True
+            some &= some - 1
     return False
 
 

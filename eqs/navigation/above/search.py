@@ -2,11 +2,11 @@
 
 import math
 
-from eqs.base.compiled import Ints, Row, inner, kernel
+from eqs.base.compiled import Ints, Row, inner, kernel, prefetch
 from eqs.base.tables import SpotTable, first_row
 from eqs.base.tolerance import ALIKE, FAR, rounding
 from eqs.geometry.index import extent
-from eqs.navigation.above.atlas import keep, look_up, open_pages
+from eqs.navigation.above.atlas import foresee, keep, look_up, open_pages
 from eqs.navigation.above.ends import RUN, gather_run, join_ends
 from eqs.navigation.above.frontier import (
     add_label,
@@ -202,6 +202,7 @@ def _follow(
     outmost = math.nan
     for k in range(len(sights)):
         sight = sights[k]
+        foresee(pages, sight.leads_to)
         if sight.kind != TANGENT:
             if math.isnan(outmost):
                 outmost = 1.5 * (_extent(ground, work, label.x, label.y) + ground.reach)
@@ -286,6 +287,8 @@ def _step(ground: Ground, pages: Pages, work: Work, trips: Trips) -> bool:
     view_key = mix(mix(mix(mix(label.key, task.low), task.high), task.near), task.far)
     known = look_up(pages, view_key, via) if label.side else 0
     view = pages.views[known]
+    prefetch(pages.sights, view.first)
+    prefetch(pages.sights, view.first + 1)
     far = min(_LOOKAHEAD * task.far, view.far if known else math.inf)
     changed = _try_ends(ground, work, trips, row, (task.low, task.high, _LOOKAHEAD * task.near, far), key)
     changed |= _goals_in_hand(work) > 1

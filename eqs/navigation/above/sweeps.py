@@ -299,14 +299,13 @@ def sweep_sector(ground: Ground, view: Row, circle: Circle, ring: Wedge, sights:
         if far == least:
             return _add_sectors(sights, count, (low, high, begin, far), 0.6 * (high - low))
         far = max(far / 3, least)
-    near, inside = ground.near, 0
-    for i in range(found):
-        near.shapes[inside] = near.shapes[i]
-        inside += not _is_aside(near.shapes[i], near.corners, circle, wedge)
     # The union of the shadows is the same however their beginnings and ends are paired, so each is sorted alone.
-    firsts, lasts, shadows = near.numbers[:inside], near.numbers[inside:], 0
-    for i in range(inside):
-        count, first, last = _look_at(near, inside, i, circle, wedge, (low, high, begin, far), sights, count)
+    near = ground.near
+    firsts, lasts, shadows = near.numbers[:found], near.numbers[found:], 0
+    for i in range(found):
+        if _is_aside(near.shapes[i], near.corners, circle, wedge):
+            continue
+        count, first, last = _look_at(near, found, i, circle, wedge, (low, high, begin, far), sights, count)
         if first < last:
             _insert(firsts, shadows, first)
             shadows = _insert(lasts, shadows, last)

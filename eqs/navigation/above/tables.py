@@ -39,10 +39,12 @@ class Near(NamedTuple):
 
     shapes: Annotated[NDArray[Any], OBSTACLE]
     corners: Corners
+    boxes: Matrix  # Those of the shapes again, with the rows X0, Y0, X1 and Y1, so that eight are tested at once.
     rows: Ints  # Of the level's shapes. The zones come after those, and have none.
     numbers: Floats  # Room for four to each corner.
     shortlist: Annotated[NDArray[Any], SHORTLIST]  # One row.
     listed: Ints
+    listed_boxes: Matrix
 
 
 OUTLINE, MIRRORED, POINT, FIRST_ZONE = range(4)

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from eqs.base.compiled import Matrix
+from eqs.base.compiled import LANES, Matrix
 from eqs.base.tolerance import FAR
 from eqs.geometry.cores import Core, build_probe, hull, reach
 from eqs.geometry.geometry import Geometry
 from eqs.geometry.shapes import ShapeSet
-from eqs.geometry.tables import CORNER, Level, Probe, clutter_bound
+from eqs.geometry.tables import BOX, CORNER, Level, Probe, clutter_bound
 from eqs.navigation.above.atlas import Atlas
 from eqs.navigation.above.obstacles import crossings
 from eqs.navigation.above.tables import OBSTACLE, SHORTLIST, Ground, Near
@@ -137,10 +137,12 @@ def _near(shapes: int, corners: int) -> Near:
     return Near(
         np.empty(shapes, OBSTACLE),
         np.empty(corners, CORNER),
+        np.zeros((len(BOX), shapes + LANES)),
         np.empty(shapes, np.int64),
         np.empty(4 * corners),
         np.array([(math.inf, 0, 0, 0, 0)], SHORTLIST),
         np.empty(_MOST_LISTED, np.int64),
+        np.zeros((len(BOX), _MOST_LISTED)),
     )
 
 
