@@ -19,6 +19,7 @@ import eqs
 from benchmarks.path_lengths import level, scenarios
 from demos.maps import read_map
 from eqs.base.checks import Point
+from eqs.navigation.above import workspace
 from physics_bridge import PymunkWorld
 
 BODY = 0.4
@@ -98,6 +99,7 @@ def megabytes(rows: list[str], trips: Trips, copies: int) -> float:
     """Held by the walks, once the same trips are made in each of several copies of the level."""
     world = PymunkWorld(level(rows * copies))
     world.refresh()
+    workspace.HUGE_PAGES = sys.maxsize  # tracemalloc sees only what numpy allocates.
     tracemalloc.start()
     for copy in range(copies):
         for start, goal in (trips[::10] + np.array([0, copy * len(rows)])).tolist():

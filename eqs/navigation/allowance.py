@@ -56,7 +56,8 @@ class Allowance:
             spent = work.advance(stint)
             if spent > 4 * STINT:  # It has charged for work that is still to come.
                 self.deadline -= spent / 1e6
-            self.effort, self.spent = self.effort - spent, self.spent + spent
+            # Filling a cache counts for no effort, so that replays agree, but must not outlast a deadline.
+            self.effort, self.spent = self.effort - max(spent, self.deadline > 0), self.spent + spent
 
     def finish(self, measure: object, asked: Hashable, revision: int, begin: Callable[[], Work]) -> Work:
         """What a `measure` was `asked`, from where it stopped last time. Raises `Unfinished` if it stops again.

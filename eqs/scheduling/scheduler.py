@@ -109,7 +109,7 @@ class Scheduler:
         if self._fast.done and self._slow.done:
             return 0
         began, kept = perf_counter(), 0.0 if self._slow.done else 0.25
-        allowance = Allowance(effort - int(kept * effort), began + (1 - kept) * seconds)
+        allowance = Allowance(effort - int(kept * effort), seconds and began + (1 - kept) * seconds)
         allowance.spend_on(self._fast)
         allowance.effort = max(allowance.effort, 0) + int(kept * effort) or int(effort and kept > 0)
         allowance.deadline += kept * seconds

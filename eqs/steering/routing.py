@@ -227,7 +227,7 @@ class Routing:
         if not len(route.points):
             return self.why_short(walk, route)
         self._forbid(walk, trip.prices)
-        goal = row.planned_x, row.planned_y = trip.goals[["x", "y"]].item(0)
+        goal = row.planned_x, row.planned_y = trip.goals.item(0)[:2]
         to_go = row.to_go
         self._crowd.lay(walk, route, waypoints)
         if plan.barred:
@@ -317,7 +317,8 @@ class Routing:
 
     def _layout(self, plan: Plan) -> int:
         assert plan.trip is not None
-        return self._world.paths.layout(*plan.region, plan.trip.walker._replace(around=()))
+        walker = plan.trip.walker
+        return self._world.paths.layout(*plan.region, walker._replace(around=()) if walker.around else walker)
 
 
 def _joined(orders: list[RouteOrder]) -> tuple[Route, list[int]]:

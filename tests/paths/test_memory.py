@@ -4,9 +4,17 @@ import math
 import tracemalloc
 
 import numpy as np
+import pytest
 
 from eqs import PathDistance
+from eqs.navigation.above import workspace
 from tests.paths.levels import box, disc, length, make_world, random_shape, room
+
+
+@pytest.fixture(autouse=True)
+def traced_tables(monkeypatch):
+    """tracemalloc sees only what numpy allocates."""
+    monkeypatch.setattr(workspace, "HUGE_PAGES", math.inf)
 
 
 def held(call):

@@ -7,12 +7,10 @@ import numpy as np
 from eqs.base.compiled import inner, prefetch
 from eqs.geometry.tables import Level
 from eqs.navigation.above.tables import COUNTS, SIGHT, VIEW, Pages, Sights
-from eqs.navigation.above.workspace import longer
+from eqs.navigation.above.workspace import longer, slots_for
 from eqs.navigation.changes import ChangeLog
 
 _FIRST_VIEWS = 1024
-_FEW_VIEWS = 4096
-"""Past this, an atlas grows to the size of its level at once, since copying a large one would stall a frame."""
 _SIGHTS_PER_CORNER = 24
 """Past this, an atlas starts again. On open ground all see all, and memory would grow with the square."""
 
@@ -37,12 +35,12 @@ class Atlas:
         if not wanted:
             return
         counts["full"] = 0
-        ample = 2 * len(level.corners) if used >= _FEW_VIEWS - 1 else 0
+        ample = 2 * len(level.corners)  # At once, as copying a large table would stall a frame.
         if max(seen, 2 * used) >= most:
             counts[0], slots[:] = 0, 0
         elif used + 1 == len(views):
             views = longer(views, max(4 * len(views), ample))
-            counts["indexed"], slots = 0, np.zeros(1 << (2 * len(views) - 1).bit_length(), np.int64)
+            counts["indexed"], slots = 0, slots_for(len(views))
         else:
             sights = longer(sights, min(max(8 * len(sights), ample), most) + wanted)
         self.pages = Pages(counts, views, slots, sights, changes)
@@ -57,13 +55,17 @@ def _slot_of(pages: Pages, key: int) -> int:
 
 
 @inner
-def open_pages(pages: Pages, changes: int) -> None:
-    """Before a search uses an atlas: tell it how many changes there have been, and index it again if it has grown."""
+def open_pages(pages: Pages, changes: int, most: int) -> bool:
+    """Before a search uses an atlas: tell it how many changes there have been, and index it again if it has grown.
+
+    False if that takes more than `most` rows, and then it is to be called again.
+    """
     counts = pages.counts[0]
     counts.changes = changes
-    while counts.indexed < counts.views:
+    for _ in range(min(counts.views - counts.indexed, most)):
         counts.indexed += 1
         pages.slots[_slot_of(pages, pages.views[counts.indexed].key)] = counts.indexed
+    return bool(counts.indexed == counts.views)
 
 
 @inner

@@ -101,7 +101,7 @@ class CheapestRoutes:
             unit, tries = _FINEST * radius or 1.0, {}
             for goal in dear[~barred & (lengths[dear] > 0)].tolist():
                 spacing = _rounded_up(lengths[goal] / _CELLS, unit, radius > 0)
-                straight = math.dist(self._trip.start, self._trip.goals[["x", "y"]].item(goal))
+                straight = math.dist(self._trip.start, self._trip.goals.item(goal)[:2])
                 span = _rounded_up(max(straight, spacing), _CELLS * unit, radius > 0)
                 if (spacing, span) not in tries:
                     tries[spacing, span] = self._fine_enough(_Try(spacing, 4 * _CELLS * spacing, span))

@@ -112,14 +112,18 @@ def _last_on(work: Work, key: int) -> tuple[int, int]:
 
 
 @inner
-def index_labels(work: Work) -> None:
-    """Enter the labels that are not in the hash table: the newest, or all once it has grown."""
+def index_labels(work: Work, most: int) -> bool:
+    """Enter the labels that are not in the hash table: the newest, or all once it has grown.
+
+    False if there are more than `most`, and then it is to be called again.
+    """
     state = work.state[0]
-    while state.indexed < state.labelled:
+    for _ in range(min(state.labelled - state.indexed, most)):
         label = work.labels[state.indexed]
         slot, label.next = _last_on(work, label.key)
         state.indexed += 1
         work.slots[slot] = state.serial + state.indexed
+    return bool(state.indexed == state.labelled)
 
 
 @inner
@@ -139,7 +143,7 @@ def add_label(
     )
     label.start = work.labels[max(parent, 0)].start
     work.state[0].labelled += 1
-    index_labels(work)
+    index_labels(work, 1)
     return row
 
 

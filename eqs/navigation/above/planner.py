@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from eqs.base.checks import Point
 from eqs.base.compiled import Floats
 from eqs.base.tolerance import FAR
@@ -87,7 +85,7 @@ class _FullSearch:
             spent = self._search.advance(effort)
             if not self._search.done:
                 return spent
-            short = np.flatnonzero(np.isnan(self._search.costs())).tolist()
+            short = [goal for goal, cost in enumerate(self._search.costs().tolist()) if math.isnan(cost)]
             tries = [None] * trip.partial + [trip.within] * bool(trip.within)
             free = [goal for goal in short if self._search.route(goal).status is not Status.STUCK]
             self._short = [(goal, within) for goal in free for within in tries]

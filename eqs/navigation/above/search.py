@@ -223,6 +223,7 @@ def _follow(
         if least < math.inf and not is_outdone(ground, pages, work, hashed, sight.high, cost + toll, NONE):
             new = add_label(work, circle, hashed, sight.high, cost + toll, row, turn)
             added = work.labels[new]
+            prefetch(pages.slots, 0 if sight.leads_to else hashed & len(pages.slots) - 1)
             added.bulge, added.toll, added.spare, added.via = sight.far, toll, math.nan, first + k
             queue(work, max(key, least), new, _ALL_ROUND, NONE)
 
@@ -290,8 +291,14 @@ def _step(ground: Ground, pages: Pages, work: Work, trips: Trips) -> bool:
     prefetch(pages.sights, view.first)
     prefetch(pages.sights, view.first + 1)
     far = min(_LOOKAHEAD * task.far, view.far if known else math.inf)
-    changed = _try_ends(ground, work, trips, row, (task.low, task.high, _LOOKAHEAD * task.near, far), key)
-    changed |= _goals_in_hand(work) > 1
+    changed = _goals_in_hand(work) > 1
+    # Most rings of a long search are nowhere near a goal.
+    if len(trips.hops) or (label.side and to_box(work, label.x, label.y, False) <= far + abs(label.side)):
+        changed |= _try_ends(
+            ground, work, trips, row, (task.low, task.high, _LOOKAHEAD * task.near, far), key
+        )
+    elif key >= state.soonest:
+        tally(work, key)
     # The ends that this sector was queued for may have been reached since.
     least = _sector_bound(work, label, ring) if changed else key
     if least > key and least > max(key, next_key(work)) * (1 + ALIKE):
@@ -468,8 +475,7 @@ def advance(
     if not taken:
         state.first = state.last = state.steps = state.traced = 0
     state.sweeps = sweeps
-    open_pages(pages, changes)
-    index_labels(work)
-    outcome = _go_on(ground, pages, work, trips, steps)
+    ready = open_pages(pages, changes, sweeps) and index_labels(work, sweeps)
+    outcome = _go_on(ground, pages, work, trips, steps) if ready else PAUSED
     ground.near.shortlist[0].x0 = math.inf  # The level may change before the next call.
     return outcome, state.steps, state.traced

@@ -22,7 +22,9 @@ _STEPS = 4
 _EFFORT_PER_SWEEP = 5
 _LONG = 4096  # Few trips take so many steps.
 _TRACING_EFFORT = 1000
-"""For a very long route, charged before it is traced, after that, and as it is handed over: each gets an update."""
+"""Charged before a very long route is traced, so that this begins an update."""
+
+_POINTS_PER_EFFORT = 10  # As they are copied into new memory.
 
 _NO_HOPS = np.empty((0, len(tables.HOP_COLUMNS)))
 _NO_POINTS = np.empty((0, len(tables.WAYPOINT)))
@@ -52,7 +54,9 @@ class ShortestWalks:
     _steps = 0
     _points = _NO_POINTS
     _probing: "_Probing | None" = None
-    _is_probe = _is_long = _is_traced = False
+    _is_probe = _is_long = False
+    _long_route: Matrix | None = None
+    _copied = 0
 
     def __init__(
         self,
@@ -97,10 +101,9 @@ class ShortestWalks:
     def advance(self, effort: int, sweeps: int = 0) -> int:
         spent, paused, sweeps = 0, False, sweeps or effort // _EFFORT_PER_SWEEP + 1
         while not (self.done or paused) and spent < effort:
-            if self._is_traced:
-                self.done = True
-                return spent + _TRACING_EFFORT
-            if self._probing and self._probing.owed:
+            if self._long_route is not None:
+                more, paused = self._hand_over(self._long_route, effort - spent), True
+            elif self._probing and self._probing.owed:
                 more, paused = self._probing.advance(self, effort - spent, sweeps)
             else:
                 more, paused = self._search(effort - spent, sweeps)
@@ -118,6 +121,8 @@ class ShortestWalks:
         cost, status, _, first, last = self.trips.outcomes.item(goal)
         if status != tables.FOUND:
             return Route.none(_STATUSES[status])
+        if self._long_route is not None:
+            return Route(self._long_route, cost)
         return self.route_along(self._points[first:last], cost)
 
     def route_along(self, points: Matrix, cost: float) -> Route:
@@ -129,6 +134,8 @@ class ShortestWalks:
         return Route(points[:, :HOP].copy(), cost, _STATUSES[tables.FOUND], legs)
 
     def polylines(self) -> Polylines:
+        if self._long_route is not None:
+            return Polylines.of([self.route(0)])
         points, outcomes = self._points, self.trips.outcomes
         if self.links:
             points = points.copy()
@@ -146,16 +153,19 @@ class ShortestWalks:
         )
         spent = self._steps // _STEPS - before
         if outcome == search.DONE:
-            if traced:
-                self._points = work.points[:traced].copy()
             if self.trips.keeps_ends:
                 self.ends = work.ends[: work.state[0]["ends"]].copy()
-            self.done, self._is_traced = not self._is_long, True
+            if self._is_long and traced and len(self.trips.goals) == 1 and not self.links:
+                self._long_route = np.empty((traced, 2))
+                return spent, True
+            if traced:
+                self._points = work.points[:traced].copy()
+            self.done = True
             self.release()
-            return spent + self._is_long * _TRACING_EFFORT, False
+            return spent, False
         if outcome == search.FULL:
             atlas.make_room(terrain.ground.level)
-            self.work = with_room(work)
+            self.work = with_room(work, len(terrain.ground.level.corners))
         elif outcome == search.ENDED:
             self._is_long, spent = True, spent + _TRACING_EFFORT
         elif outcome == search.LONG:
@@ -164,7 +174,17 @@ class ShortestWalks:
                 self._probing = self._probing or _Probing()
                 self._probing.owed = _probe_effort(int(state["suspect"]))
             state["suspect"] = max(4 * state["suspect"], _LONG)
-        return spent, outcome == search.PAUSED
+        return spent, outcome in (search.PAUSED, search.ENDED)
+
+    def _hand_over(self, points: Matrix, effort: int) -> int:
+        """Copy more of a very long route. Memory that is touched for the first time can take milliseconds."""
+        assert self.work is not None
+        first, self._copied = self._copied, min(self._copied + _POINTS_PER_EFFORT * effort, len(points))
+        points[first : self._copied] = self.work.points[first : self._copied, :HOP]
+        self.done = self._copied == len(points)
+        if self.done:
+            self.release()
+        return (self._copied - first) // _POINTS_PER_EFFORT + 1
 
     def release(self) -> None:
         """Give back its memory."""

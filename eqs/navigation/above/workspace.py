@@ -1,5 +1,7 @@
 """The memory that searches work in. Kernels never allocate: they say how many rows they want, and return."""
 
+import math
+import mmap
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
@@ -12,9 +14,29 @@ from eqs.navigation.above.tables import Work
 Tables = TypeVar("Tables")
 
 
+HUGE_PAGES = 1 << 22
+"""Bytes from which numpy asks for huge pages. The first touch of each can stall a frame for milliseconds."""
+
+_FEW_LABELS = 1024
+
+
+def blank(shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
+    """Zeros. A large table's memory is left untouched, so that the time for it is spread over later frames."""
+    size = math.prod(shape) * dtype.itemsize
+    if size < HUGE_PAGES:
+        return np.zeros(shape, dtype)
+    return np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), dtype).reshape(shape)
+
+
+def slots_for(rows: int) -> NDArray[Any]:
+    """An empty hash table."""
+    return blank((1 << (2 * rows - 1).bit_length(),), np.dtype(np.int64))
+
+
 def longer(table: NDArray[Any], rows: int) -> NDArray[Any]:
-    """The new rows are left untouched, so that the time for their memory is spread over later frames."""
-    copy = np.empty((rows, *table.shape[1:]), table.dtype)
+    shape = rows, *table.shape[1:]
+    is_small = math.prod(shape) * table.itemsize < HUGE_PAGES
+    copy = np.empty(shape, table.dtype) if is_small else blank(shape, table.dtype)
     copy.reshape(-1).view(np.uint8)[: table.nbytes] = table.reshape(-1).view(np.uint8)
     return copy
 
@@ -30,13 +52,16 @@ def as_wanted(held: Tables, names: Iterable[str]) -> Tables:
     return enough
 
 
-def with_room(work: Work) -> Work:
+def with_room(work: Work, corners: int) -> Work:
+    """Many labels get room in step with the level's number of `corners` at once, as a large copy would stall a frame."""
+    if work.state["labels"][0] > len(work.labels) >= _FEW_LABELS:
+        work.state["labels"] = max(work.state["labels"][0], corners)
     work = as_wanted(work, tables.GROWING)
     if len(work.waiting) < 2 * len(work.ends):
         work = work._replace(waiting=np.empty(2 * len(work.ends), np.int64))
     if len(work.slots) < 2 * len(work.labels):
         work.state["indexed"] = 0
-        work = work._replace(slots=np.zeros(1 << (2 * len(work.labels) - 1).bit_length(), np.int64))
+        work = work._replace(slots=slots_for(len(work.labels)))
     return work
 
 
