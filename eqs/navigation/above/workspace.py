@@ -53,7 +53,7 @@ def as_wanted(held: Tables, names: Iterable[str]) -> Tables:
 
 
 def with_room(work: Work, corners: int) -> Work:
-    """Many labels get room in step with the level's number of `corners` at once, as a large copy would stall a frame."""
+    """Many labels get as much room as the level has `corners` at once, as a large copy would stall a frame."""
     if work.state["labels"][0] > len(work.labels) >= _FEW_LABELS:
         work.state["labels"] = max(work.state["labels"][0], corners)
     work = as_wanted(work, tables.GROWING)
