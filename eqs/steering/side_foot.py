@@ -43,7 +43,9 @@ def walk_on(
         )
         walled = row >= 0 and terrain.vertices[edge].nh < LEVEL_ENOUGH
         stride.vu, stride.meant = stride.floor_vu + stride.pace * (share if walled else 1.0), 0.0
-        stride.vh, stride.pace = velocity_of(terrain, walker.slot)[1], 0.0 if walled else stride.pace
+        stride.vh = velocity_of(terrain, walker.slot)[1]
+        if walled:
+            stride.pace, stride.thrown = 0.0, 0
         return
     way, across = math.copysign(1.0, stride.pace), span / math.hypot(1.0, slope)
     if way != stride.way:  # It is turning round.

@@ -111,6 +111,8 @@ def _steer_one(
     up += build.step + build.sink + build.width / 2
     nearby = look_round(around, walkers, terrain, mover, 0, u - across, h - up, u + across, h + up)
     u, h = freed(terrain, 0, nearby.people, u, h)
+    if stride.motion > AFOOT and is_held_up(mover, vh, fallen):
+        stride.motion = AFOOT
     level, row, edge = footing(terrain, mover, nearby, u, h, vh, fallen)
     if row >= 0 and not thrown_up:
         stride.floor_vu, stride.floor_vh = ridden(terrain, mover, row)
@@ -126,7 +128,7 @@ def _steer_one(
                 around, walkers, terrain, mover, nearby, u, level, clamp(-face.nu / face.nh, -2.0, 2.0)
             )
     else:
-        if stride.motion <= AFOOT or is_held_up(mover, vh, fallen):
+        if stride.motion <= AFOOT:
             stride.motion, stride.choose_at, stride.aim_u = FALLING, beat.time, math.nan
         fly(terrain, mover, nearby, u, h, rise_of(mover, vh))
     if walker.state == WALKING:
