@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from behavior import Brain
-from behavior.node import FAILURE, RUNNING, SUCCESS
+from behavior.node import FAILURE, RUNNING, Status
 from eqs import Thing, Walk
 from physics_bridge.recording.archive import Packed, Writer
 from physics_bridge.recording.values import MOST_MEMBERS, Encoder, is_code
@@ -104,17 +104,12 @@ class ThingWatch:
             return None
         before, self._tasks = self._tasks, list(map(_task_state, tasks))
         for number in compress(count(), map(ne, self._tasks, before)):
-            status, reason, waits_for = state = self._tasks[number]
-            if status is RUNNING:
-                running[number], row = state, f"R{waits_for}"
+            state = self._tasks[number]
+            self._rows[number] = _row(*state).replace(NEXT_ROW, " ")
+            if state[0] is RUNNING:
+                running[number] = state
             else:
                 running.pop(number, None)
-                row = (
-                    "S"
-                    if status is SUCCESS
-                    else f"{'F' if status is FAILURE else 'X' if reason else ''}{reason}"
-                )
-            self._rows[number] = row.replace(NEXT_ROW, " ")
         return self._put("statuses", NEXT_ROW.join(self._rows))
 
     def end(self) -> None:
@@ -156,6 +151,13 @@ class _Entries:
                 self._writer.put(f"{self._prefix}{name}", told := self._encode(value, MOST_MEMBERS))
                 copy[name] = value if is_code(told) else _copied(value)
                 (self._changeable.add if self._encode.changeable else self._changeable.discard)(name)
+
+
+def _row(status: Status | None, reason: object, waits_for: str) -> str:
+    """What `brain.rows()` says of a task, which is too slow to ask for each."""
+    if status is None:
+        return f"X{reason}" if reason else ""
+    return f"R{waits_for}" if status is RUNNING else f"F{reason}" if status is FAILURE else "S"
 
 
 def _copied(value: Any) -> Any:

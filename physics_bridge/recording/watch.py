@@ -123,9 +123,8 @@ class WorldWatch:
         before, self._claims = self._claims, {}
         for claim in claims:
             if (number := before.pop(claim, None)) is None:
-                self._writer.put(
-                    f"claim/{(number := next(self._serials))}", describe_claim(claim, self.encode)
-                )
+                number = next(self._serials)
+                self._writer.put(f"claim/{number}", describe_claim(claim, self.encode))
             self._claims[claim] = number
         for number in before.values():
             self._writer.drop(f"claim/{number}")
@@ -139,16 +138,9 @@ class WorldWatch:
             )
             writer.put("links", list(ends))
         memory, broadcasts, roster = perception.memory, perception.broadcasts, world.roster
-        counts = world.seed, roster.ever_added, roster.removals, roster.changes, len(memory.kinds)
-        made_from = (
-            perception,
-            *counts,
-            len(memory.classes),
-            *broadcasts.noises,
-            *broadcasts.hits,
-            *memory.coming,
-        )
-        if made_from != self._circumstances:
+        counts = roster.ever_added, roster.removals, roster.changes, len(memory.kinds), len(memory.classes)
+        unsensed = *broadcasts.noises, *broadcasts.hits, *memory.coming
+        if self._circumstances != (made_from := (perception, world.seed, counts, unsensed)):
             self._circumstances = made_from
             for key, value in circumstances(world).items():
                 writer.put("saved/" + key, value)
