@@ -136,7 +136,7 @@ class Sheet:
         self.notes, sources, tables = batch.notes, self.program.sources, self.room.tables
         if self.answers:
             anchors = self.plan.program.sources.anchors
-            batch.answers = {id(anchors[place]): answers for place, answers in self.answers.items()}
+            batch.answers = {anchors[place]: answers for place, answers in self.answers.items()}
         if sources.recalls_places:
             batch.keep_percepts(tables.places[: self.places], tables.known_places)
         if sources.recalls_items:

@@ -172,7 +172,7 @@ class _Each(_BuiltIn):
         self.fn = checks.function("fn", fn)
 
     def _make(self, batch: Batch) -> SpotTable:
-        answers = batch.answers.get(id(self)) or map(self.fn, batch.agents)
+        answers = (batch.answers and batch.answers.get(self)) or map(self.fn, batch.agents)
         return batch.spots(answers, "what Anchor.each's function returns").table
 
     def _source(self) -> Source:

@@ -53,7 +53,7 @@ class Batch:
     """
 
     allowance: Allowance | None = None  # For searches, if the run is queued.
-    answers: Mapping[int, list[Any]] = MappingProxyType(
+    answers: Mapping[Any, list[Any]] = MappingProxyType(
         {}
     )  # Of the anchors' functions that were called already.
     _slots: Ints | None = None
