@@ -7,6 +7,8 @@ from abc import ABC
 from collections.abc import Iterator, Mapping
 from typing import Any, cast
 
+PLAIN = frozenset({type(None), bool, int, float, str})
+"""Asking for these first spares most values the slow checks against abstract classes."""
 _OUR_PACKAGES = ("eqs.", "physics_bridge.", "behavior.")
 
 
@@ -20,7 +22,9 @@ class Part(ABC):  # noqa: B024 - its subclasses have the abstract methods
             default = known[name].default
             if default is inspect.Parameter.empty and not shown:
                 shown.append(source(value))
-            elif default is inspect.Parameter.empty or source(value) != source(default):
+            elif default is inspect.Parameter.empty or (
+                value is not default and source(value) != source(default)
+            ):
                 shown.append(f"{name}={source(value)}")
         return f"{type(self).__name__}({', '.join(shown)})"
 
@@ -77,7 +81,7 @@ def source(value: object) -> str:
     if type(value) is tuple:
         return f"({', '.join(map(source, value))}{',' * (len(value) == 1)})"
     # From Python 3.14 a partial counts as a routine, though it has no name.
-    if (inspect.isclass(value) or inspect.isroutine(value)) and hasattr(value, "__qualname__"):
+    if hasattr(value, "__qualname__") and (inspect.isclass(value) or inspect.isroutine(value)):
         return value.__qualname__.rpartition("<locals>.")[2]
     return repr(value)
 
@@ -90,6 +94,8 @@ def same(part: object, other: object) -> bool:
 def walk(value: object) -> Iterator[object]:
     """A part and everything that it was built from."""
     yield value
+    if type(value) in PLAIN:
+        return
     if isinstance(value, Part):
         value = tuple(arguments(value).values())
     if isinstance(value, Mapping):

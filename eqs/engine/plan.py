@@ -14,7 +14,7 @@ import numpy as np
 
 from eqs.base.compiled import Ints
 from eqs.base.tables import SpotTable, joined, refuse_excess
-from eqs.base.value import same, source, walk
+from eqs.base.value import PLAIN, same, source, walk
 from eqs.engine.signature import Signature
 from eqs.engine.sources import Sources
 from eqs.engine.step import Step
@@ -104,10 +104,9 @@ class Program:
         self.shape = plan.columns, len(self.sources.table)
         """Of a row of the sheet, and of an agent's spans."""
         cheap = [step for step in plan.steps if step not in plan.costly]
-        self.fused: Sequence[Stretch]
-        self.fused, self.cheap, self.costly = (
-            list(stretches(steps, self.sources)) for steps in (plan.steps, cheap, plan.costly)
-        )
+        self.fused: Sequence[Stretch] = list(stretches(plan.steps, self.sources))
+        self.cheap = list(stretches(cheap, self.sources)) if plan.costly else []
+        self.costly = list(stretches(plan.costly, self.sources)) if plan.costly else []
         straight = self.sources.generator and plan.plain and not plan.stateful
         self.most_at_once = 0 if not straight else FIRST_ROUND + 1 if plan.costly else MANY
         """With fewer items than this for each agent, a run is its sources, its stretches and the best item."""
@@ -142,11 +141,6 @@ class OptionPlan:
         self.unscored = 0.0 if scores and not product else 1.0
         self.columns = FIRST_STEP + len(self.steps)
         self.row_bytes = 8 * self.columns
-        self.stepwise = list(stretches(self.steps, fused=False))
-        self.rechecked = list(
-            stretches([step for step in self.steps[: len(filters)] if not _is_random(step.measure)])
-        )
-        """The steps that a pick must go on passing."""
 
         bounded = all(
             option.scale(measure, score)
@@ -162,6 +156,16 @@ class OptionPlan:
         weights = [step.rule.weight for step in costly if isinstance(step.rule, Score)]
         self.headroom = 0.0 if product else math.fsum(weights)
         """The most that the costly steps can add to a total."""
+
+    @cached_property
+    def stepwise(self) -> list[Stretch]:
+        return list(stretches(self.steps, fused=False))
+
+    @cached_property
+    def rechecked(self) -> list[Stretch]:
+        """The steps that a pick must go on passing."""
+        filters = self.steps[: len(self.option.filters)]
+        return list(stretches([step for step in filters if not _is_random(step.measure)]))
 
     @cached_property
     def without_sources(self) -> Program:
@@ -184,9 +188,12 @@ class OptionPlan:
 
 class Plan:
     def __init__(self, options: Sequence[Option], signature: Signature) -> None:
-        parts = list(walk(tuple(tuple(vars(option).values()) for option in options)))
+        written = tuple(tuple(vars(option).values()) for option in options)
+        parts = [part for part in walk(written) if type(part) not in PLAIN and type(part) is not tuple]
         self.param_names = tuple(dict.fromkeys(part.name for part in parts if isinstance(part, Named)))
-        self.is_random = _is_random(parts[0]) or any(option.pick.is_random for option in options)
+        self.is_random = any(
+            isinstance(part, Random) or (isinstance(part, Pick) and part.is_random) for part in parts
+        )
         self.reads = max(map(reads_of, parts))
         self.remembers = any(option.remembers for option in options)
         stateful = self.is_random or self.remembers

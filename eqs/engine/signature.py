@@ -13,7 +13,7 @@ from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, Modul
 from typing import Any, Self
 from weakref import WeakValueDictionary
 
-from eqs.base.value import Part, Value
+from eqs.base.value import PLAIN, Part, Value
 from eqs.parts.notes import Picked
 from eqs.things.thing import Thing
 
@@ -58,7 +58,7 @@ def fingerprint(*values: object) -> str:
 
 def _plain(value: Any, objects: list[object], open_ids: set[int]) -> Iterator[object]:
     """What a value is made of, as far as that is plain. The rest goes into `objects`."""
-    if value is None or isinstance(value, Number | str | bytes | range | Enum | Thing | Picked):
+    if type(value) in PLAIN or isinstance(value, Number | str | bytes | range | Enum | Thing | Picked):
         yield value
     elif isinstance(value, type | ModuleType):
         yield value.__name__

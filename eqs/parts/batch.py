@@ -53,9 +53,7 @@ class Batch:
     """
 
     allowance: Allowance | None = None  # For searches, if the run is queued.
-    answers: Mapping[Any, list[Any]] = MappingProxyType(
-        {}
-    )  # Of the anchors' functions that were called already.
+    answers: Mapping[Any, list[Any]] = MappingProxyType({})  # Of the anchors' functions, if already called.
     _slots: Ints | None = None
     _here: SpotTable | None = None
     _seeds: Ints | None = None

@@ -7,7 +7,7 @@ import numpy as np
 
 from eqs.base import checks
 from eqs.base.checks import Point
-from eqs.base.value import Value, arguments, parameters
+from eqs.base.value import PLAIN, Value, arguments, parameters
 
 T = TypeVar("T")
 Params = Mapping[str, Any]
@@ -93,6 +93,8 @@ def binding(part: object, params: Params) -> Hashable:
 
 
 def _names(value: object) -> Iterator[str]:
+    if type(value) in PLAIN:
+        return
     if isinstance(value, Unknown):
         yield value.name
     elif isinstance(value, tuple | Mapping):
