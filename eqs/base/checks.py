@@ -38,6 +38,8 @@ def positive(name: str, value: object, *, infinite: bool = False) -> float:
 
 
 def not_negative(name: str, value: object, *, infinite: bool = False) -> float:
+    if type(value) is float and 0.0 <= value < FAR:  # As with every update's dt.
+        return value
     checked = number(name, value, infinite=infinite)
     if checked < 0:
         raise ValueError(f"{name} must not be negative, but is {value!r}")

@@ -117,12 +117,13 @@ def still_valid(records: Sequence[Record]) -> list[bool]:
     stood = ((record.standpoint, owner, record.agent.slot) for owner, record in enumerate(records))
     batch.here = from_rows([(*at, owner, slot, 0, 0) for at, owner, slot in stood if at is not None])
     items = batch.spots(map(_pick_now, records)).table
-    origins = np.array([record.origin(record.pick) for record in records]).take(items["owner"])
+    plan, owners = records[0].heading.plan, items["owner"].tolist()
+    origins = np.array([records[k].origin(records[k].pick) for k in owners]) if plan.promising else None
     try:
-        again = _recheck(records[0].heading.plan, batch, items, origins)
+        again = _recheck(plan, batch, items, origins)
     finally:
         batch.rewind()
-    passed = set(items["owner"][again[:, FATE] == KEPT].tolist())
+    passed = {owner for owner, row in zip(owners, again.tolist(), strict=True) if row[FATE] == KEPT}
     return [owner in passed for owner in range(len(records))]
 
 
@@ -150,13 +151,13 @@ def confirm(sheet: Sheet, origins: Ints | None, last_pick: int, most: int) -> bo
     return True
 
 
-def _recheck(plan: OptionPlan, batch: Batch, items: SpotTable, origins: Ints) -> Matrix:
+def _recheck(plan: OptionPlan, batch: Batch, items: SpotTable, origins: Ints | None) -> Matrix:
     """The cells of items tried against their generators' conditions, and every filter but those on `Random`."""
     sheet = Sheet(batch.world, plan.without_sources, batch.agents, batch.params)
     sheet.made_batch = batch
     sheet.take(items)
     holds = _holds(plan, batch, items, origins)
-    if not holds.all():
+    if 0 in holds.tobytes():
         sheet.queue(_NO_STEPS, items)
         execute(sheet)
         sheet.cells[~holds, FATE], items = LAPSED, items.compress(holds)

@@ -113,7 +113,8 @@ class Trace:
 
 def trace_of(record: Record) -> Trace:
     cells, plan, memo = record.cells, record.heading.plan, record.memo
-    fates = cells[:, FATE].astype(np.int64)
+    columns = cells.T.copy()  # Each is read several times.
+    fates, reached = columns[FATE].astype(np.int64), columns[FIRST_STEP:] != UNREACHED
     anchors: list[AnchorTrace] = []
     for number, anchor in enumerate(record.heading.anchors):
         table = record.table(number)
@@ -122,19 +123,19 @@ def trace_of(record: Record) -> Trace:
             things = [thing_of(record.notes, note) for note in table["note"].tolist()]
             anchors = [each for each in anchors if each is not known]
             anchors.append(AnchorTrace(anchor, positions(table), table["facing"].copy(), things))
-    notes, measures = cells[:, NOTE], [*(step.measure for step in plan.steps), None]
+    notes, measures = columns[NOTE], np.fromiter([*(step.measure for step in plan.steps), None], object)
     noted = np.flatnonzero(notes >= 0).tolist()
     return Trace(
-        positions=cells[:, X : Y + 1].copy(),
+        positions=np.column_stack([columns[X], columns[Y]]),
         things=_spread(len(cells), {row: thing_of(record.notes, int(notes[row])) for row in noted}),
-        scores=cells[:, TOTAL].copy(),
-        dropped_by=list(map(measures.__getitem__, np.maximum(fates, -1).tolist())),
+        scores=columns[TOTAL],
+        dropped_by=measures.take(np.maximum(fates, -1)).tolist(),
         skipped=fates == SKIPPED,
         lapsed=fates == LAPSED,
         held_by=_spread(len(cells), memo.holders),
         last_pick=memo.last_pick if memo.last_pick >= 0 else None,
         picks=list(record.picks),
-        steps=[_step_trace(record, step) for step in plan.steps],
+        steps=[_step_trace(record, step, columns, reached) for step in plan.steps],
         anchors=anchors,
         option=plan.option,
     )
@@ -148,18 +149,9 @@ def _spread(count: int, things: Mapping[int, Thing | None]) -> list[Thing | None
     return entries
 
 
-def _reached(record: Record, step: Step) -> Bools:
-    reached: Bools = record.cells[:, FIRST_STEP + step.number] != UNREACHED
-    return reached
-
-
-def _step_trace(record: Record, step: Step) -> StepTrace:
-    heading, rule, numbers = (
-        record.heading,
-        given(step.rule, record.params),
-        record.cells[:, FIRST_STEP + step.number],
-    )
-    reached = _reached(record, step)
+def _step_trace(record: Record, step: Step, columns: Matrix, all_reached: Bools) -> StepTrace:
+    heading, rule = record.heading, given(step.rule, record.params)
+    numbers, reached = columns[FIRST_STEP + step.number], all_reached[step.number]
     normalised, weighted = np.full((2, len(numbers)), math.nan)
     passed_by = None
     if isinstance(step.measure, AnyOf):
@@ -168,21 +160,18 @@ def _step_trace(record: Record, step: Step) -> StepTrace:
         numbers = np.minimum(numbers, 1)
     if isinstance(rule, Score):
         rules = step.rules([record.params])
-        normalised[reached] = shares = rule.shares(numbers[reached], np.zeros(reached.sum(), SPOT), rules)
-        weighted[reached] = (
-            shares * rule.weight if heading.plan.option.total == "sum" else shares**rule.weight
-        )
+        rows = np.flatnonzero(reached)
+        normalised[rows] = shares = rule.shares(numbers.take(rows), np.zeros(len(rows), SPOT), rules)
+        weighted[rows] = shares * rule.weight if heading.plan.option.total == "sum" else shares**rule.weight
     seconds = 0.0
     for (_, began), (stretch, ended) in pairwise(heading.laps):
-        if (
-            stretch and step in stretch.steps
-        ):  # Within one compiled call, time is shared out by items and by cost.
-            work = {each: _reached(record, each).sum() * 4**each.measure.cost for each in stretch.steps}
-            seconds += (
-                (ended - began)
-                * len(numbers)
-                / max(heading.items, 1)
-                * float(work[step] / max(sum(work.values()), 1))
-            )
-    raw, dropped = np.where(reached, numbers, math.nan), record.cells[:, FATE] == step.number
+        # Within one compiled call, time is shared out by items and by cost.
+        if stretch and step in stretch.steps:
+            work = {
+                each: np.count_nonzero(all_reached[each.number]) * 4**each.measure.cost
+                for each in stretch.steps
+            }
+            share = len(numbers) / max(heading.items, 1) * float(work[step] / max(sum(work.values()), 1))
+            seconds += (ended - began) * share
+    raw, dropped = np.where(reached, numbers, math.nan), columns[FATE] == step.number
     return StepTrace(step.measure, rule, reached, raw, normalised, weighted, dropped, seconds, passed_by)

@@ -93,7 +93,7 @@ class Memory:
             np.zeros(64, LOOK),
             np.zeros(4, np.int64),
             np.full(2, math.inf),
-            np.zeros(0, np.bool_),
+            np.zeros(0, np.int64),
             np.zeros(0, np.bool_),
         )
         self.sensors: list[tuple[Thing, Sense | None]] = []
@@ -123,8 +123,8 @@ class Memory:
         rows_, minds, sensors = self.known
         if slot >= len(minds) or first + count > len(sensors):
             self.known = Knowledge(rows_, grown(minds, slot + 1), grown(sensors, first + count))
-            changed, sensed = grown(self.journal.changed, slot + 1), grown(self.journal.sensed, slot + 1)
-            self.journal = self.journal._replace(changed=changed, sensed=sensed)
+            answers, sensed = grown(self.journal.answers, slot + 1), grown(self.journal.sensed, slot + 1)
+            self.journal = self.journal._replace(answers=answers, sensed=sensed)
             _, minds, sensors = self.known
         for number, (sense, row) in enumerate(zip(senses, rows, strict=True)):
             sensors[first + number] = (
@@ -134,7 +134,7 @@ class Memory:
                 *row,
             )
         minds[slot] = 0, 0, 0, first, count, math.inf
-        self.by_order[agent.order] = agent
+        self.by_order[agent.order], self.journal.answers[slot] = agent, 0
         return range(first, first + count)
 
     def remove_sensors(self, agent: Thing) -> None:
@@ -168,7 +168,7 @@ class Memory:
         self.known.rows[first : first + len(rows)] = rows
         self.known.minds[agent.slot] = first, len(rows), len(rows), numbers.start, len(numbers), -math.inf
         used[ROWS] += len(rows)
-        self.journal.changed[agent.slot] = True
+        self.journal.answers[agent.slot] = 0
         self.journal.sensed[rows["slot"][rows["slot"] >= 0]] = True
         self.journal.clock[:] = -math.inf
 

@@ -28,6 +28,7 @@ from eqs.things.roster import Roster
 from eqs.things.thing import TOLD, Sense, SenseKind, Thing
 
 _LEARN = np.empty(0, np.int64)  # In place of room for lists, it has a look taken in.
+_MOST_QUESTIONS = 31
 _TOLD_FOR = 10.0  # Seconds that an agent with no senses remembers what a script tells it.
 
 
@@ -42,8 +43,11 @@ class Perception:
         """How often an agent has been made to forget its past looks."""
         self._physics, self._roster, self._blocking = geometry.physics, roster, geometry.blocking("sight")
         self._holding: set[int] = set()  # The polled sensors that may hold something active.
-        self._answers: dict[Thing, tuple[int, dict[Hashable, int | None]]] = {}  # As of `roster.changes`.
-        self._gone: list[int] = []  # The orders of the things that others have yet to forget.
+        self.questions: dict[Hashable, int] = {}
+        """Where the two bits of each question to `perceives` lie in the journal's answers: known, and yes."""
+        self.asked_as_of = 0
+        """The roster's `changes` for which those hold."""
+        self.gone: list[int] = []  # The orders of the things that others have yet to forget.
         self._reads_outlines = False  # Otherwise a look needs no actor's shapes, only its place.
         self._turns = np.zeros(0, np.int64)
         self._crowd = Crowd.of(self._turns)
@@ -52,7 +56,6 @@ class Perception:
         told_for = max((sense.memory for sense in senses), default=_TOLD_FOR)
         rows = [_columns(None, agent, told_for), *(_columns(sense, agent, sense.memory) for sense in senses)]
         numbers = self.memory.add_sensors(agent, [None, *senses], rows)
-        self._answers[agent] = -1, {}
         if senses:
             self.memory.journal.clock[NEXT_TURN] = -math.inf
             self._turns = grown(self._turns, 2 * len(self.memory.sensors))
@@ -64,12 +67,11 @@ class Perception:
         self._strip(thing)
         if self.memory.journal.sensed[thing.slot]:
             self.memory.journal.sensed[thing.slot] = False
-            self._gone.append(thing.order)
+            self.gone.append(thing.order)
         else:
             del self.memory.by_order[thing.order]
 
     def _strip(self, agent: Thing) -> None:
-        del self._answers[agent]
         for number in self.memory.sensors_of(agent)[1:]:
             self.broadcasts.remove(number)
             self._holding.discard(number)
@@ -121,7 +123,7 @@ class Perception:
     def update(self, now: float, dt: float, errors: Errors) -> None:
         """It catches up with the space only if a sense has work."""
         memory, broadcasts = self.memory, self.broadcasts
-        if self._gone:
+        if self.gone:
             self._purge()
         memory.now, clock = now, memory.journal.clock
         if clock.item(NEXT_TURN) <= (until := now + dt * ALMOST):  # It would be overdue by the next update.
@@ -137,9 +139,9 @@ class Perception:
     def _purge(self) -> None:
         """Have everyone forget the things that were removed."""
         self.memory.lapse(purge=True)
-        for order in self._gone:
+        for order in self.gone:
             del self.memory.by_order[order]
-        self._gone = []
+        self.gone = []
 
     def look(self, reveal: Thing | None, errors: Errors) -> None:
         self._take_turns(math.nan, math.nan, 0.0, errors)
@@ -173,7 +175,8 @@ class Perception:
         shapes = self._physics.shapes
         if shapes.reshaped:
             self._roster.measure()
-        return Scenery(shapes.level, self._blocking, shapes.poses, self._roster.next_shapes, shapes.found)
+        members = shapes.level, self._blocking, shapes.poses, self._roster.next_shapes, shapes.found
+        return tuple.__new__(Scenery, members)  # A named tuple's own constructor takes a tenth of a lone look.
 
     def _poll(self, due: list[int], dt: float, errors: Errors) -> None:
         memory = self.memory
@@ -228,21 +231,18 @@ class Perception:
     def perceives(
         self, agent: Thing, sense: SenseKind, active: bool | None, hostile: bool | None, tag: Hashable
     ) -> bool:
-        (changes, answers), changed = self._answers[agent], self.memory.journal.changed
-        if changed[agent.slot] or changes != self._roster.changes:
-            changed[agent.slot], answers = False, {}
-            self._answers[agent] = self._roster.changes, answers
-        question = sense, active, hostile, tag
-        try:  # A removal can only turn a yes into a no, so only a yes is kept with their count.
-            if (removals := answers[question]) is None or removals == self._roster.removals:
-                return removals is not None
-        except (KeyError, TypeError):
-            pass
+        """Work the answer out, and keep it where `Thing.perceives` looks first."""
         if tag is None:
             answer = len(self.memory.recall(agent, sense, active, hostile)) > 0
         else:
             answer = bool(agent.percepts(sense, active=active, hostile=hostile, tag=tag))
-        answers[question] = self._roster.removals if answer else None
+        answers, questions = self.memory.journal.answers, self.questions
+        if self.asked_as_of != self._roster.changes:
+            self.asked_as_of, answers[:] = self._roster.changes, 0
+            questions.clear()
+        if (question := (sense, active, hostile, tag)) in questions or len(questions) < _MOST_QUESTIONS:
+            shift = questions.setdefault(question, 2 * len(questions))
+            answers[agent.slot] = answers.item(agent.slot) & ~(3 << shift) | (2 | answer) << shift
         return answer
 
     def awareness(self, agent: Thing, other: Thing) -> float:

@@ -123,7 +123,7 @@ class Journal(NamedTuple):
     looks: Looks
     used: Ints
     clock: Floats
-    changed: Bools  # By slot: whether the answers of `perceives` may have changed.
+    answers: Ints  # By slot: what `perceives` has said, two bits a question. A change of mind clears them.
     sensed: Bools  # By slot: whether anyone has ever known of the thing.
 
 

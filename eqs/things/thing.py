@@ -199,7 +199,22 @@ class Thing:
 
         It is cheap enough for a condition in every tick.
         """
-        return not self.removed and self.world.perception.perceives(self, sense, active, hostile, tag)
+        world, slot = self.world, self.slot
+        perception = world.perception
+        if slot >= 0 and not world.physics.departing and perception.asked_as_of == world.roster.changes:
+            try:
+                kept = (
+                    perception.memory.journal.answers.item(slot)
+                    >> perception.questions[sense, active, hostile, tag]
+                    & 3
+                )
+                if kept == 2:
+                    return False
+                if kept and not perception.gone:  # Minds hear of a removal only in the next update.
+                    return True
+            except (KeyError, TypeError):
+                pass
+        return not self.removed and perception.perceives(self, sense, active, hostile, tag)
 
     def awareness(self, other: Thing) -> float:
         """How near it is to noticing an `other` thing: from 0, up to 1 while it has that in view and noticed.
