@@ -7,7 +7,7 @@ from eqs.geometry.tables import VX, VY, X, Y
 from eqs.navigation.route import Kind
 from eqs.steering.dear_ground import run_on_cheap
 from eqs.steering.surroundings import Surroundings, as_int, gap_to, is_clear
-from eqs.steering.table import ARRIVED, AT_END, AT_LEG, NEEDS_ROUTE, STRAYED, STUCK, Points
+from eqs.steering.table import ARRIVED, AT_END, AT_LEG, GRIP, NEEDS_ROUTE, STRAYED, STUCK, Points
 
 SNAG = 0.3
 """Seconds without progress after which a walker settles for near enough, or plans again."""
@@ -101,7 +101,9 @@ def follow(around: Surroundings, walker: Row, points: Points, time: float, span:
             walker.event = AT_LEG
             break
     aim(walker, points)
-    if walker.to_go < walker.least_to_go - walker.radius / 2 or walker.held_back:
+    nearer = walker.to_go < walker.least_to_go - walker.radius / 2
+    walker.wheeled *= not nearer
+    if nearer or walker.held_back:
         walker.least_to_go, walker.progress_at = min(walker.to_go, walker.least_to_go), time
     distance = length(walker.goal_x - walker.x, walker.goal_y - walker.y)
     if walker.event:
@@ -210,9 +212,10 @@ def top_speed(around: Surroundings, walker: Row, points: Points, span: float) ->
     speed: float = walker.speed
     if walker.corner == walker.last or walker.to_corner + walker.radius / 2 < speed * span:
         speed = min(speed, walker.to_corner / span)
-    if walker.accel == math.inf:
+    # Until it has its footing again it cannot stop at once, and would swing to and fro about its goal.
+    accel, to_go = min(walker.accel, GRIP * walker.speed / 2 if walker.knocked else math.inf), walker.to_go
+    if accel == math.inf:
         return speed
-    accel, to_go = walker.accel, walker.to_go
     if not walker.short and not walker.waypoints:
         near = walker.within
         if walker.target >= 0:

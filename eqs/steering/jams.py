@@ -61,7 +61,7 @@ def lapse(walkers: Walkers, walker: Row, time: float) -> None:
     """End a right of way, or a giving of way, that has run out."""
     if walker.leader >= 0 and (time > walker.rank_until or walkers[walker.leader].leader != walker.leader):
         if gives_way(walker):
-            walker.gained = walker.stalled = 0.0
+            walker.gained = walker.stalled = walker.wheeled = 0.0
             walker.veers = walker.cornered = False
         walker.leader = -1
 
@@ -272,7 +272,9 @@ def give_way(
     for other in near:
         along = other.x * walker.heading_x + other.y * walker.heading_y
         off = abs(other.x * walker.heading_y - other.y * walker.heading_x)
-        if walker.pace and along > 0 and off < other.touch and other.distance < other.touch + ahead:
+        in_front = along > 0 and off < other.touch and other.distance < other.touch + ahead
+        wedged = other.slot == walker.contact and length(walker.vx, walker.vy) < 0.2 * walker.speed
+        if walker.pace and (in_front or wedged):
             _press(around, walker, walkers[other.slot], time, walker.rank_until - walker.pressed_at)
 
 

@@ -248,7 +248,7 @@ class Steering:
         assert walk.route is not None
         if walk.agent.slot in self._side.held:
             self._side.start(walk)
-        elif walk.route.legs and walk.route.legs[0].kind is not Kind.WALK:
+        elif not walk.route.all_on_foot and walk.route.legs[0].kind is not Kind.WALK:
             passages.use(walk)
 
     def reach_end(self, walk: Walk) -> None:

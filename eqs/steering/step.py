@@ -275,6 +275,9 @@ def _drive_tank(around: Surroundings, walker: Row, vx: float, vy: float, span: f
         speed = min(speed, swing * walker.turn_rate) if left < _ASKEW else 0.0
     dx, dy, last, most = math.cos(angle), math.sin(angle), length(walker.vx, walker.vy), walker.accel * span
     speeding_up = speed > last + most and _keeps_up(around, walker)
+    # Turning is progress, but not turning this way and that for ever to get round somebody.
+    walker.wheeled += abs(walker.spin) * span * (walker.blocker >= 0 and not gives_way(walker))
+    turning &= walker.wheeled < math.tau or walker.blocker < 0
     walker.held_back = (left > 1e-9 and turning) or (speeding_up and walker.blocker < 0)
     speed = min(max(speed, last - most), last + most)
     return dx * speed, dy * speed

@@ -225,3 +225,9 @@ def test_orders_to_turn_back_are_obeyed_at_once_among_others(yard, anew):
             walk.goal = 9 * way, 0
         yard.run(0.1)
         assert walk.agent.body.velocity.x * way > 1
+
+
+def test_tanks_sent_to_one_point_do_not_wheel_about_for_ever(yard):
+    places = [pymunk.Vec2d(5 + 0.6 * number, 0).rotated(number * 2.4) for number in range(16)]
+    tanks = [yard.actor(place, gait=Gait(3, turn_rate=3)) for place in places]
+    assert yard.play(*(yard.world.walk(tank, (0, 0)) for tank in tanks), seconds=20)

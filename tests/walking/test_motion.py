@@ -159,6 +159,17 @@ def test_a_knock_throws_a_walker_who_then_goes_on(make_yard, impulse):
     assert yard.play(walk)
 
 
+@pytest.mark.parametrize("impulse", [(0, 2), (2, 1), (-1, 3)])
+def test_one_who_is_knocked_just_short_of_its_goal_does_not_swing_about_it(make_yard, impulse):
+    yard = make_yard(DYNAMIC)
+    walk = yard.send((0, 0), (3, 0))
+    yard.run(0.9)
+    walk.agent.body.apply_impulse_at_local_point(impulse)
+    assert yard.play(walk, seconds=1)
+    nearing = np.diff(np.abs(yard.trail(walk.agent) - 3)) < 0
+    assert np.count_nonzero(np.diff(nearing)) <= 4
+
+
 def test_waypoints_are_passed_in_order_without_a_stop(yard):
     yard.wall((5, 7), (2, 3))
     points = [(6, 0), (6, 6), (0, 6), (0, 0)]
