@@ -7,7 +7,7 @@ nearest place outside them all. Only the ends are eased: between feet the whole 
 import math
 
 from eqs.base.compiled import LANES, Ints, Row, inner, lowest_bit
-from eqs.geometry.convex import point_distance, ray_entry
+from eqs.geometry.convex import beyond_edge, point_distance, ray_entry
 from eqs.geometry.index import sweep
 from eqs.geometry.overlaps import NUDGE, comes_free
 from eqs.navigation.above.obstacles import ALL, gather_near, met, outward
@@ -119,7 +119,12 @@ def _overlaps(near: Near, count: int, end: Row) -> None:
         some = met(near.boxes, first, count, (end.x, end.y, 0.0, 0.0, 0.0, 0.0))
         while some:
             obstacle, some = near.shapes[first + lowest_bit(some)], some & some - 1
-            overlap = -point_distance(obstacle, near.corners, end.x, end.y)
+            outside = -math.inf
+            for corner in near.corners[obstacle.first : obstacle.first + obstacle.count]:
+                outside = max(outside, beyond_edge(corner, end.x, end.y))
+            overlap = obstacle.radius - outside  # Exact inside a polygon, and never too little.
+            if overlap > 0 and (outside > 0 or obstacle.count < 3):
+                overlap = -point_distance(obstacle, near.corners, end.x, end.y)
             if overlap > min(end.give, obstacle.depth) + obstacle.slack:
                 end.foot_x, end.step = math.nan, 0.0
                 return

@@ -141,7 +141,7 @@ def add_label(
         math.nan,
         0,
     )
-    label.start = work.labels[max(parent, 0)].start
+    label.bend, label.start = 0.0, work.labels[max(parent, 0)].start
     work.state[0].labelled += 1
     index_labels(work, 1)
     return row

@@ -155,12 +155,14 @@ LABEL = np.dtype(
         ("high", "f8"),
         ("far", "f8"),  # How far to sweep at first.
         ("key", "i8"),  # Its circle's hash.
-        ("parent", "i8"),
+        ("bend", "f8"),  # The most that its route may turn at one point; 0 until that is asked.
+        ("parent", "i4"),
         ("next", "i4"),  # The label before it on the same circle, or NONE.
         ("end", "i4"),  # For a point, its row in the ends.
         ("start", "i4"),  # Which of its trip's starts the walk is from.
         ("via", "i4"),  # As for a task.
-    ]
+    ],
+    align=True,
 )
 NONE = -1
 

@@ -10,15 +10,19 @@ from eqs.navigation.above.tables import HOP, LENGTH, NONE, Trips, Work, X, Y
 @inner
 def _bends(label: Row, turn: float) -> int:
     """How many points a turn takes."""
-    radius = abs(label.side)
-    return max(math.ceil(turn / (2 * math.acos(radius / (radius + label.bulge))) - 1e-7), 1)
+    if not label.bend:
+        label.bend = 2 * math.acos(abs(label.side) / (abs(label.side) + label.bulge))
+    return max(math.ceil(turn / label.bend - 1e-7), 1)
 
 
 @inner
 def _spare(label: Row, turn: float) -> float:
     """How much longer a turn's legs are than its arc."""
-    bends = _bends(label, turn) if label.side else 1
-    spare: float = abs(label.side) * (2 * bends * math.tan(turn / (2 * bends)) - turn)
+    if not label.side:
+        return 0.0
+    bends = _bends(label, turn)
+    cos, sin = heading(1.0, turn / (2 * bends))
+    spare: float = abs(label.side) * (2 * bends * sin / cos - turn)
     return spare
 
 
