@@ -47,8 +47,7 @@ def use(walk: Walk) -> None:
     else:
         if not steering.crowd.is_in_the_way(agent.slot, way.slot):  # Someone has opened it meanwhile.
             return
-        row_of(agent).door = way.slot
-        if walk.used is way:  # A new route has come while it waited.
+        if not steering.routing.at_door(walk, way):
             return
     walk.used = way
     if not walk.done:

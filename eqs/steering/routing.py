@@ -50,6 +50,8 @@ class Plan:
     """How many it had yet to pass, when those were placed."""
     around: tuple[Thing, ...] = ()
     shut: tuple[Thing | Link, ...] = ()
+    used_at: Point = (math.inf, math.inf)
+    """Where it last came up against a door."""
     barred: bool = False
     """What is ordered goes round something new."""
     detours: int = 0
@@ -138,6 +140,11 @@ class Routing:
         """Go on from a link's far end."""
         row = self._crowd.rows[walk.agent.slot]
         row.state, row.ordered = WALKING, walk in self.wanting or bool(self._plans[walk].orders)
+
+    def at_door(self, walk: Walk, door: Thing) -> bool:
+        """Have it wait. False if it has used that door already, and only its route is new."""
+        self._crowd.rows[walk.agent.slot].door, self._plans[walk].used_at = door.slot, walk.agent.position
+        return walk.used is not door
 
     def shut(self, walk: Walk, way: Thing | Link) -> None:
         self._plans[walk].shut += (way,)
@@ -286,7 +293,8 @@ class Routing:
         plan, row = self._plans[walk], self._crowd.rows[walk.agent.slot]
         if plan.orders or row.ordered or row.state != WALKING or row.door >= 0:
             return
-        walk.used = None
+        if math.dist(walk.agent.position, plan.used_at) > 2 * row.radius:  # Or it may still be waiting there.
+            walk.used = None
         stale = False
         if plan.revision != (revision := self._revision(plan)):
             layout = self._layout(plan)

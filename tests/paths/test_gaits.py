@@ -256,3 +256,11 @@ def test_gaits_and_links_survive_a_copy(duplicate):
 def test_a_bad_field_of_a_gait_is_named(field, value):
     with pytest.raises((TypeError, ValueError), match=field):
         Gait(**{"speed": 3, field: value})
+
+
+@pytest.mark.parametrize("half", [0.7, 1.3, 1.5, 5.5])
+def test_a_partial_route_ends_at_the_nearest_side_of_a_pen_and_not_at_a_corner(half):
+    space, world = make_world()
+    room(space, -half, half, -half, half)
+    route = planned(world.add(disc(space, (9, 9), 0.4), team="a"), (0, 0), partial=True)
+    assert math.hypot(*route.points[-1]) == pytest.approx(half + 0.4, abs=0.01)

@@ -1,8 +1,9 @@
-"""Walks along very long routes, and through links whose far end is taken."""
+"""Walks along very long routes, through links whose far end is taken, and to doors that stay shut."""
 
 import math
 
 import numpy as np
+import pymunk
 import pytest
 
 from eqs import Gait
@@ -107,3 +108,22 @@ def test_a_route_of_a_thousand_points_is_walked_to_its_end_and_its_last_link_is_
         world.update(1 / 60)
         assert walk.done or math.dist(agent.position, walk.route.points[walk.leg + 1]) < 25
     assert (walk.arrived, max(legs) > 1000, np.diff(legs).min()) == (True, True, 0)
+
+
+def test_a_door_that_is_met_at_its_jamb_and_stays_shut_is_used_once(unit):
+    space, world = make_world(0.01 * unit)
+    world.budget, calls = None, []
+    for low, high in (-6, 4), (6, 16):
+        box(space, 0, 0.3 * unit, low * unit, high * unit)
+    door = pymunk.Body(body_type=pymunk.Body.STATIC)
+    door.position = 0.15 * unit, 5 * unit
+    space.add(door, pymunk.Poly.create_box(door, (0.3 * unit, 2 * unit)))
+    world.add(door, tags=["door"])
+    gait = Gait(3 * unit, uses={"door": lambda *_: calls.append(1)})
+    walk = world.walk(
+        world.add(disc(space, (-0.4 * unit, 0), 0.4 * unit), team="a", gait=gait), (4 * unit, 0)
+    )
+    while not walk.done:
+        space.step(1 / 60)
+        world.update(1 / 60)
+    assert (calls, walk.arrived) == ([1], True)

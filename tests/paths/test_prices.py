@@ -24,8 +24,10 @@ from eqs import (
     ReachesFirst,
     Score,
 )
+from eqs.navigation.allowance import finish
+from eqs.scheduling.orders import RouteOrder
 from physics_bridge import Inside, tiles
-from tests.paths.levels import box, clearance, core, disc, length, make_world, room, zone
+from tests.paths.levels import box, clearance, core, disc, length, make_world, maze, room, zone
 from tests.paths.priced_levels import best_cost, cost_of, priced_level
 
 
@@ -218,3 +220,23 @@ def test_a_walker_goes_round_mud_and_so_arrives_sooner():
         return world.time
 
     assert seconds(2) < 10 < 15 < seconds(0)
+
+
+def test_a_place_at_the_very_edge_of_a_forbidden_shape_is_reached_and_left():
+    space, world = make_world()
+    agent, avoid = world.add(disc(space, (-1e-3, 0), 0.4), team="a"), {Inside(zone(0, 2, -1, 1)): math.inf}
+    costs = PathDistance(avoid=avoid).values(agent, [(2.001, 0), (1.999, 0)])
+    np.testing.assert_allclose(costs, [4, math.nan], rtol=0.02)
+
+
+def test_a_long_priced_route_through_a_maze_takes_effort_in_step_with_the_maze():
+    def effort(side):
+        space, world = make_world(0.01)
+        tiles(space, maze(side))
+        agent = world.add(
+            disc(space, (1.5, 1.5), 0.4), team="a", gait=Gait(3, avoid={Inside(zone(0, 9, 0, 9)): 2})
+        )
+        world.refresh()
+        return finish(RouteOrder(agent, (side - 1.5, side - 1.5))).spent
+
+    assert max(effort(side) / side**2 for side in (41, 101)) < 8

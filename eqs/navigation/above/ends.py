@@ -118,14 +118,15 @@ def _overlaps(near: Near, count: int, end: Row) -> None:
     for first in range(0, count, LANES):
         some = met(near.boxes, first, count, (end.x, end.y, 0.0, 0.0, 0.0, 0.0))
         while some:
-            obstacle, some = near.shapes[first + lowest_bit(some)], some & some - 1
+            k, some = first + lowest_bit(some), some & some - 1
+            obstacle, give = near.shapes[k], end.give if near.rows[k] >= 0 else math.inf
             outside = -math.inf
             for corner in near.corners[obstacle.first : obstacle.first + obstacle.count]:
                 outside = max(outside, beyond_edge(corner, end.x, end.y))
             overlap = obstacle.radius - outside  # Exact inside a polygon, and never too little.
             if overlap > 0 and (outside > 0 or obstacle.count < 3):
                 overlap = -point_distance(obstacle, near.corners, end.x, end.y)
-            if overlap > min(end.give, obstacle.depth) + obstacle.slack:
+            if overlap > min(give, obstacle.depth) + obstacle.slack:
                 end.foot_x, end.step = math.nan, 0.0
                 return
             if overlap > obstacle.slack / 2:

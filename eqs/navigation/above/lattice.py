@@ -341,7 +341,10 @@ def advance(ground: Ground, lattice: Lattice, steps: int) -> int:
             return FULL
         state.queued = pop(heap, state.queued)
         node.closed, state.steps = 1, state.steps + 1
-        _expand(ground, lattice, row)
+        if (
+            not 0 < node.end <= state.goals
+        ):  # No route leads by way of another goal, or it would depend on that.
+            _expand(ground, lattice, row)
         if hop != NONE:
             _take_hop(lattice, row, hop)
         elif 0 < node.end <= state.goals:

@@ -71,7 +71,7 @@ class NearestRoute:
             self.route, self._most = search.route(nearest[costs[nearest].argmin()]), away.min() * (1 - 1e-6)
         if self.route is None:
             self._square, self.done = (*self._goal, min(4 * half, self._most)), half >= self._most
-        elif len(reached) and self._thinned and tuple(middle) == self._goal:
+        elif tuple(middle) == self._goal and (self._most > half or (len(reached) and self._thinned)):
             self._square = (*self._goal, self._most)
         else:
             x, y = self.route.points[-1].tolist()

@@ -8,7 +8,7 @@ from eqs.base.tolerance import rounding
 from eqs.geometry.convex import beyond_edge, point_distance, ray_entry
 from eqs.geometry.index import Sweep, gather, meets, sweep
 from eqs.geometry.tables import X0, X1, Y0, Y1, Corners, Probe
-from eqs.navigation.above.tables import FIRST_ZONE, MIRRORED, POINT, Circle, Ground, Near, X, Y
+from eqs.navigation.above.tables import BERTH, FIRST_ZONE, MIRRORED, Circle, Ground, Near, X, Y
 from eqs.navigation.changes import hash_of
 
 BULGE = 0.009
@@ -187,7 +187,7 @@ def gather_near(ground: Ground, swept: Sweep, most: int) -> tuple[int, bool]:
     for shape in probe.shapes[FIRST_ZONE:]:
         if meets(shape, wider):
             near.rows[count] = -1
-            _grow(near, count, shape, probe.corners, probe, POINT, ground.reach, 0.0)
+            _grow(near, count, shape, probe.corners, probe, BERTH, ground.reach, probe.shapes[BERTH].radius)
             count += 1
     return count, found <= most
 

@@ -47,8 +47,9 @@ class Near(NamedTuple):
     listed_boxes: Matrix
 
 
-OUTLINE, MIRRORED, POINT, FIRST_ZONE = range(4)
-"""The rows of a ground's probe: the walker, the same turned by half a turn, a point, and the forbidden zones."""
+OUTLINE, MIRRORED, BERTH, FIRST_ZONE = range(4)
+"""The rows of a ground's probe: the walker, the same turned by half a turn, the berth that its centre gives the
+forbidden zones, and those."""
 
 
 class Ground(NamedTuple):

@@ -24,6 +24,8 @@ MOST_KEPT = 16
 """Terrains of each sort: those that walkers share, and those that are special to some walker's doors or goal."""
 
 _MOST_LISTED = 64  # With more, the index is as quick.
+_BERTH = 0.01
+"""How far routes keep off forbidden zones, in radii. Nobody can walk round a tip that has no width at all."""
 _ORIGIN = ((0.0, 0.0),)
 _SIDES = 32  # Of the polygon that stands for a round part of an outline.
 
@@ -100,7 +102,7 @@ class Terrains:
         geometry, level = self.geometry, self.shapes.level
         outline = _one_core(walker.outline) if walker.outline else Core(_ORIGIN, min(walker.radius, FAR))
         mirrored = Core(tuple((-x, -y) for x, y in outline.corners), outline.radius)
-        probe = build_probe([(outline,), (mirrored, Core(_ORIGIN, 0.0), *zones)], [0])
+        probe = build_probe([(outline,), (mirrored, Core(_ORIGIN, _BERTH * reach([outline])), *zones)], [0])
         depth = _depth(outline, probe)
         # `Clearance` lets this overlap pass. A walker of no size may touch, and one far smaller than the slop too.
         sink = min(geometry.sink, depth / 2) if depth else math.inf
