@@ -25,7 +25,8 @@ SPOT = np.dtype(
 SpotTable = Annotated[NDArray[Any], SPOT]
 SpotRow = tuple[float, float, float, int, int, int, int]
 Array = TypeVar("Array", bound=NDArray[Any])
-_PACK = struct.Struct("dddiiii").pack
+SPOT_BYTES = struct.Struct("dddiiii")
+_PACK = SPOT_BYTES.pack
 
 MOST_PER_AGENT = 1_000_000
 MOST_PER_BATCH = 20_000_000

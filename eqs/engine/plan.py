@@ -90,26 +90,46 @@ class Option:
 class Program:
     """An option as compiled calls: its sources, and then all its steps; or the cheap ones, and the costly."""
 
-    def __init__(self, plan: OptionPlan, sourced: bool = True) -> None:
-        """An anchor that a part looks up in Python is left to Python altogether, so that it is asked once."""
-        self.plan = plan
+    def __init__(self, plan: OptionPlan, rechecks: bool = False, sourced: bool = True) -> None:
+        """One that `rechecks` has only the steps that a pick must go on passing, and makes no items.
+
+        An anchor that a part looks up in Python is left to Python altogether, so that it is asked once.
+        """
+        self.plan, self._rechecks, steps = plan, rechecks, plan.steps
+        if rechecks:
+            steps = [step for step in steps[: len(plan.option.filters)] if not _is_random(step.measure)]
         first, *others = generators = plan.option.generators
-        anchors = [step.instruction.anchor for step in plan.steps if step.instruction and sourced]
-        in_python = [step.measure for step in plan.steps if not step.instruction and step.repeats is None]
-        for generator in (first if sourced and not others else None, None):
-            barred = walk((*in_python, *(() if generator else generators)))
-            self.sources = Sources(generator, anchors, [part for part in barred if part is not Agent])
+        anchors = [step.instruction.anchor for step in steps if step.instruction and sourced]
+        in_python = [step.measure for step in steps if not step.instruction and step.repeats is None]
+        for generator in (first if sourced and not (others or rechecks) else None, None):
+            barred = [
+                part for part in walk((*in_python, *(() if generator else generators))) if part is not Agent
+            ]
+            # In a recheck, the agent is taken to stand where it did.
+            self.sources = Sources(generator, anchors, [*barred, Agent] if rechecks else barred)
             if self.sources.generator:
                 break
         self.shape = plan.columns, len(self.sources.table)
         """Of a row of the sheet, and of an agent's spans."""
-        cheap = [step for step in plan.steps if step not in plan.costly]
-        self.fused: Sequence[Stretch] = list(stretches(plan.steps, self.sources))
-        self.cheap = list(stretches(cheap, self.sources)) if plan.costly else []
-        self.costly = list(stretches(plan.costly, self.sources)) if plan.costly else []
+        self.fused: Sequence[Stretch] = list(stretches(steps, self.sources))
         straight = self.sources.generator and plan.plain and not plan.stateful
         self.most_at_once = 0 if not straight else FIRST_ROUND + 1 if plan.costly else MANY
         """With fewer items than this for each agent, a run is its sources, its stretches and the best item."""
+
+    @cached_property
+    def cheap(self) -> list[Stretch]:
+        return list(
+            stretches([step for step in self.plan.steps if step not in self.plan.costly], self.sources)
+        )
+
+    @cached_property
+    def costly(self) -> list[Stretch]:
+        return list(stretches(self.plan.costly, self.sources))
+
+    @cached_property
+    def without_sources(self) -> Program:
+        """For a run with some anchor that only Python can read, such as a list that is passed for a param."""
+        return Program(self.plan, self._rechecks, sourced=False)
 
 
 class OptionPlan:
@@ -162,15 +182,8 @@ class OptionPlan:
         return list(stretches(self.steps, fused=False))
 
     @cached_property
-    def rechecked(self) -> list[Stretch]:
-        """The steps that a pick must go on passing."""
-        filters = self.steps[: len(self.option.filters)]
-        return list(stretches([step for step in filters if not _is_random(step.measure)]))
-
-    @cached_property
-    def without_sources(self) -> Program:
-        """For a run with some anchor that only Python can read, such as a list that is passed for a param."""
-        return Program(self, sourced=False)
+    def for_rechecks(self) -> Program:
+        return Program(self, rechecks=True)
 
     def generate(self, batch: Batch) -> tuple[SpotTable, Ints | None]:
         """The items and, if there are several generators, the number of the one that made each."""

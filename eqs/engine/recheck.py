@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eqs.base.checks import Point
-from eqs.base.compiled import Bools, Ints, Matrix, kernel
+from eqs.base.compiled import Bools, Ints, kernel
 from eqs.base.tables import SpotTable, first_row, from_rows, joined
 from eqs.engine.executor import execute
 from eqs.engine.picking import choose, claimed
@@ -20,7 +20,7 @@ from eqs.geometry.pairing import distance
 from eqs.parts.batch import Batch
 from eqs.parts.generators.generator import still_holds
 from eqs.parts.items import Items
-from eqs.parts.notes import Picked
+from eqs.parts.notes import BELIEVED, Picked, thing_of
 from eqs.things.thing import Percept, Thing
 
 _NO_STEPS = [Stretch()]
@@ -113,18 +113,24 @@ def _find_last_picks(items: SpotTable, wanted: SpotTable, numbers: Ints) -> int:
 
 def still_valid(records: Sequence[Record]) -> list[bool]:
     """Whether the first pick of each would pass now. All are of one option, and of one refreshed world."""
-    batch = Batch([record.agent for record in records], [record.params for record in records])
-    stood = ((record.standpoint, owner, record.agent.slot) for owner, record in enumerate(records))
-    batch.here = from_rows([(*at, owner, slot, 0, 0) for at, owner, slot in stood if at is not None])
-    items = batch.spots(map(_pick_now, records)).table
-    plan, owners = records[0].heading.plan, items["owner"].tolist()
-    origins = np.array([records[k].origin(records[k].pick) for k in owners]) if plan.promising else None
+    agents, params, here, picks = [], [], [], []
+    for owner, record in enumerate(records):
+        agents.append(record.agent)
+        params.append(record.params)
+        picks.append(_pick_now(record))
+        if stood := record.standpoint:
+            here.append((*stood, owner, record.agent.slot, 0, 0))
+    plan, batch, origins = records[0].heading.plan, Batch(agents, params), None
+    batch.here, items = from_rows(here), batch.spots(picks).table
+    if plan.promising:
+        origins = np.array([record.origin(record.pick) for record in records]).take(items["owner"])
     try:
-        again = _recheck(plan, batch, items, origins)
+        sheet = _recheck(plan, batch, items, origins)
     finally:
         batch.rewind()
-    passed = {owner for owner, row in zip(owners, again.tolist(), strict=True) if row[FATE] == KEPT}
-    return [owner in passed for owner in range(len(records))]
+    best = sheet.room.work.best[: len(records)].tolist()
+    sheet.close()
+    return [row >= 0 for row in best]
 
 
 def confirm(sheet: Sheet, origins: Ints | None, last_pick: int, most: int) -> bool:
@@ -140,32 +146,32 @@ def confirm(sheet: Sheet, origins: Ints | None, last_pick: int, most: int) -> bo
         best = rest[np.argpartition(-cells[rest, TOTAL], most)[:most]] if len(rest) > most else rest
         rows = np.union1d(best, [pick for pick in picks if unchecked[pick]])
         items = sheet.items.take(rows)
-        again = _recheck(sheet.plan, batch, items, np.zeros_like(rows) if origins is None else origins[rows])
+        other = _recheck(sheet.plan, batch, items, np.zeros_like(rows) if origins is None else origins[rows])
+        again = other.cells
         failed = again[:, FATE] != KEPT
         cells[rows[failed], TOTAL], cells[rows[failed], FATE] = math.nan, again[failed, FATE]
         numbers = again[:, FIRST_STEP:]
         cells[rows, FIRST_STEP:] = np.where(numbers == UNREACHED, cells[rows, FIRST_STEP:], numbers)
+        other.close()
         if failed.all() and unchecked.all():
             return False
         unchecked[rows], most = False, 2 * most
     return True
 
 
-def _recheck(plan: OptionPlan, batch: Batch, items: SpotTable, origins: Ints | None) -> Matrix:
-    """The cells of items tried against their generators' conditions, and every filter but those on `Random`."""
-    sheet = Sheet(batch.world, plan.without_sources, batch.agents, batch.params)
+def _recheck(plan: OptionPlan, batch: Batch, items: SpotTable, origins: Ints | None) -> Sheet:
+    """Try items against their generators' conditions, and every filter but those on `Random`."""
+    sheet = Sheet(batch.world, plan.for_rechecks, batch.agents, batch.params)
     sheet.made_batch = batch
     sheet.take(items)
-    holds = _holds(plan, batch, items, origins)
-    if 0 in holds.tobytes():
+    has_things = sum(map(len, batch.notes)) > len(batch.notes) or batch.agents[0].slot < 0
+    if (has_things or plan.promising) and 0 in (holds := _holds(plan, batch, items, origins)).tobytes():
         sheet.queue(_NO_STEPS, items)
         execute(sheet)
-        sheet.cells[~holds, FATE], items = LAPSED, items.compress(holds)
-    sheet.queue(plan.rechecked, items)
+        sheet.cells[~holds, TOTAL], sheet.cells[~holds, FATE] = math.nan, LAPSED
+        sheet.queue(sheet.program.fused, items.compress(holds))
     execute(sheet)
-    cells = sheet.cells.copy()
-    sheet.close()
-    return cells
+    return sheet
 
 
 def _holds(plan: OptionPlan, batch: Batch, items: SpotTable, origins: Any) -> Bools:
@@ -179,9 +185,7 @@ def _holds(plan: OptionPlan, batch: Batch, items: SpotTable, origins: Any) -> Bo
 
 def _pick_now(record: Record) -> Point | Thing | Percept | None:
     """A picked thing has moved on: to where it is, or to where the agent believes it to be."""
-    pick = record.picked(record.pick)
-    if pick.thing is None:
-        return pick.position
-    if not pick.believed:
-        return pick.thing
-    return record.agent.world.perception.memory.percept_of(record.agent, pick.thing)
+    x, y, note, _ = record.head(record.pick)
+    if (thing := thing_of(record.notes, int(note))) is None:
+        return x, y
+    return thing if note < BELIEVED else record.agent.world.perception.memory.percept_of(record.agent, thing)

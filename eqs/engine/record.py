@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eqs.base.compiled import Ints, Matrix
-from eqs.base.tables import SPOT, SpotTable, starts_of
+from eqs.base.tables import SPOT, SPOT_BYTES, SpotTable, starts_of
 from eqs.engine.plan import OptionPlan
 from eqs.engine.room import MOST_KEPT
 from eqs.engine.sheet import Lap, Sheet
@@ -94,8 +94,10 @@ class Record(NamedTuple):
 
     @property
     def standpoint(self) -> Standpoint | None:
-        here: SpotTable = np.frombuffer(self.here, SPOT)
-        return here.item(0)[:3] if len(here) and here["index"][0] == 0 else None
+        if not len(self.here):
+            return None
+        x, y, facing, _, _, _, anchor = SPOT_BYTES.unpack_from(self.here)
+        return None if anchor else (x, y, facing)
 
 
 def records(sheet: Sheet, origins: Ints | None = None, memos: Sequence[Memo] | None = None) -> list[Record]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from eqs.base.checks import Point
 from eqs.engine import explain, recheck
@@ -155,16 +155,17 @@ def still_valid(results: Iterable[Result]) -> list[bool]:
     >>> still_valid([spot])
     [False]
     """
-    results = list(results)
-    for world in dict.fromkeys(result.agent.world for result in results):
+    records = [result.record for result in results]
+    groups: dict[tuple[Any, object], list[int]] = {}
+    for number, record in enumerate(records):
+        if record.pick >= 0:
+            groups.setdefault((record.agent.world, record.heading.plan), []).append(number)
+    valid = [False] * len(records)
+    for (world, _), picked in groups.items():
         world.refresh()
-    groups: dict[object, list[int]] = {}
-    for number, result in enumerate(results):
-        if result and not result.agent.removed:
-            groups.setdefault((result.record.heading.plan, result.agent.world), []).append(number)
-    valid: dict[int, bool] = {}
-    for numbers in groups.values():
-        valid.update(
-            zip(numbers, recheck.still_valid([results[each].record for each in numbers]), strict=True)
-        )
-    return [valid.get(number, False) for number in range(len(results))]
+        if numbers := [number for number in picked if records[number].agent.slot >= 0]:
+            for number, holds in zip(
+                numbers, recheck.still_valid([records[each] for each in numbers]), strict=True
+            ):
+                valid[number] = holds
+    return valid

@@ -15,7 +15,7 @@ from eqs.base.compiled import Floats, Ints, Matrix
 from eqs.base.tables import SpotTable, refuse_excess
 from eqs.engine.plan import Program
 from eqs.engine.room import MOST_KEPT, Room
-from eqs.engine.sources import SHORT, THINGS, make_sources
+from eqs.engine.sources import SHORT, THINGS, Answers, make_sources
 from eqs.engine.stretch import Stretch, number_items
 from eqs.parts.batch import Batch
 from eqs.parts.notes import Notes
@@ -50,8 +50,7 @@ class Sheet:
     """None while each agent's only note is itself."""
     things: list[Thing | None] | None
     """Those of the items, if they were listed on the way."""
-    answers: dict[int, list[Any]] | None
-    """What the functions of anchors have given, by the anchors' places among the sources."""
+    answers: Answers | None
     best: int
     """The first agent's best item so far, or -1."""
     values: Floats
@@ -87,7 +86,7 @@ class Sheet:
                 refuse_excess(program.plan.option.generators[0], self.largest, items)
                 room.fit_sources(self.places, items, sources.recalls_items)
             else:  # Python reads what the kernel cannot, or says what is wrong with it.
-                program = program.plan.without_sources
+                program = program.without_sources
                 sources = program.sources
         self.program, self.stretches, plan = program, program.fused, program.plan
         self.plan, self.total = plan, plan.unscored  # The total that rows begin with; NaN once they have.
@@ -135,8 +134,7 @@ class Sheet:
         self.made_batch = batch = Batch(self.agents, self.params, self.notes)
         self.notes, sources, tables = batch.notes, self.program.sources, self.room.tables
         if self.answers:
-            anchors = self.plan.program.sources.anchors
-            batch.answers = {anchors[place]: answers for place, answers in self.answers.items()}
+            batch.answers = dict(self.answers.values())
         if sources.recalls_places:
             batch.keep_percepts(tables.places[: self.places], tables.known_places)
         if sources.recalls_items:

@@ -49,6 +49,10 @@ _SOURCE = np.dtype(
 _SourceTable = Annotated[NDArray[Any], _SOURCE]
 
 
+Answers = dict[int, tuple[object, list[Any]]]
+"""By its place among the sources: an anchor that is made of a function, and what that gave each agent."""
+
+
 class Sources:
     """An option's anchors, numbered from 1, and its generator, as far as the kernel makes them."""
 
@@ -78,16 +82,15 @@ class Sources:
         """0 for one that the kernel does not make."""
         return next((number for number, each in enumerate(self.anchors, 1) if same(anchor, each)), 0)
 
-    def ask(self, agents: Sequence[Thing]) -> dict[int, list[Any]]:
-        """What each function gives each agent, by its anchor's place in `anchors`."""
+    def ask(self, agents: Sequence[Thing]) -> Answers:
         answers = {}
         for key, function in self.functions.items():
             with suppress(Exception):  # It is asked again, and so raises, only if some item gets that far.
-                answers[key] = list(map(function, agents))
+                answers[key] = self.anchors[key], list(map(function, agents))
         return answers
 
     def write_params(
-        self, params: Sequence[Params], answers: dict[int, list[Any]] | None, passed: Floats, world: Any
+        self, params: Sequence[Params], answers: Answers | None, passed: Floats, world: Any
     ) -> int:
         """Returns how many pairs part two agents' params; or -1 unless each is a pair or a thing of `world`."""
         at = stride = 0
@@ -96,7 +99,9 @@ class Sources:
         elif len(answers := answers or {}) < len(self.functions):
             return -1
         else:
-            columns = [answers.get(key) or map(itemgetter(key), params) for key in self.params]
+            columns = [
+                answers[key][1] if key in answers else map(itemgetter(key), params) for key in self.params
+            ]
             values, stride = chain.from_iterable(zip(*columns, strict=True)), len(self.params)
         for value in values:
             if isinstance(value, tuple):

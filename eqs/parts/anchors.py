@@ -279,7 +279,7 @@ def _time_to_meet(dx: float, dy: float, vx: float, vy: float, speed: float) -> f
 class _TeamAnchor(_BuiltIn):
     """Places that a team shares, less each agent's own. Listing them all for all grows with the square."""
 
-    _FEW = 64
+    _FEW_AGENTS, _FEW_THINGS = 64, 256
     _reach = math.inf
 
     @abstractmethod
@@ -294,9 +294,10 @@ class _TeamAnchor(_BuiltIn):
         return by_group(batch, (agent.team for agent in batch.agents), places)
 
     def nearest_to(self, items: Items, reach: float | None = None) -> SpotTable:
-        """For a large batch, only the places that are the nearest to one of the `items`, or else in their `reach`."""
+        """Among many, only the places that are the nearest to one of the `items`, or else in their `reach`."""
         batch = items.batch
-        if len(batch.agents) <= self._FEW or self._reach != math.inf:
+        few = len(batch.agents) <= self._FEW_AGENTS and len(batch.world.roster.by_slot) <= self._FEW_THINGS
+        if few or self._reach != math.inf:
             return batch.table(self)
         teams: dict[Hashable, int] = {}
         of_item = np.array([teams.setdefault(agent.team, len(teams)) for agent in batch.agents])[items.owners]
@@ -350,15 +351,16 @@ class Claims(_TeamAnchor):
         pass
 
     def _pool(self, batch: Batch, team: Hashable) -> SpotTable:
-        claims = [each for each in batch.world.claims.all() if team is not None and each.holder.team == team]
-        pool = from_rows(list(map(_claimed_place, claims)))
-        return pool.compress(np.isfinite(pool["x"] + pool["y"]))
+        holders = batch.world.roster.team(team).slots
+        pool, on_things = batch.world.claims.held_by(holders)
+        for row, claim in on_things.items():
+            pool[row] = _claimed_place(claim)
+        return pool.compress(np.isfinite(pool["x"] + pool["y"])) if on_things else pool
 
 
 def _claimed_place(claim: Claim) -> SpotRow:
     thing = claim.thing
-    if thing is None:
-        return *claim.position, 0.0, 0, -1, -1, claim.holder.slot
+    assert thing is not None
     known = thing.world.perception.memory.percept_of(claim.holder, thing) if claim.believed else thing
     place = (*claim.position, 0.0) if known is None else (known.position[0], known.position[1], known.facing)
     return *place, 0, thing.slot, -1, claim.holder.slot

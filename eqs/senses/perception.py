@@ -176,7 +176,9 @@ class Perception:
         if shapes.reshaped:
             self._roster.measure()
         members = shapes.level, self._blocking, shapes.poses, self._roster.next_shapes, shapes.found
-        return tuple.__new__(Scenery, members)  # A named tuple's own constructor takes a tenth of a lone look.
+        return tuple.__new__(
+            Scenery, members
+        )  # A named tuple's own constructor takes a tenth of a lone look.
 
     def _poll(self, due: list[int], dt: float, errors: Errors) -> None:
         memory = self.memory

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from eqs.base.checks import Point
 from eqs.base.compiled import Ints, inner, kernel
-from eqs.base.tables import SpotTable, grown
+from eqs.base.tables import SPOT, SpotTable, grown
 from eqs.base.tolerance import ALIKE, rounding
 from eqs.things.thing import Thing
 
@@ -46,6 +46,24 @@ class ClaimBook:
     def all(self) -> list[Claim]:
         """In the order in which their holders were added."""
         return sorted(self._claims, key=lambda claim: (claim.holder.order, claim.position))
+
+    def held_by(self, holders: Ints) -> tuple[SpotTable, dict[int, Claim]]:
+        """The claims of the things in these slots, in that order, as places whose `index` is the holder's slot.
+
+        Also gives the claims on things, by their rows.
+        """
+        table = self._table[: len(self._claims)]
+        ranks = np.full(max(holders.max(initial=0), table["holder"].max(initial=0)) + 1, -1)
+        ranks[holders] = np.arange(len(holders))
+        rows = np.lexsort((table["y"], table["x"], theirs := ranks[table["holder"]]))[
+            np.count_nonzero(theirs < 0) :
+        ]
+        table, places = table.take(rows), np.zeros(len(rows), SPOT)
+        places["x"], places["y"], places["index"] = table["x"], table["y"], table["holder"]
+        places["slot"] = places["note"] = NOBODY
+        return places, {
+            row: self._claims[rows[row]] for row in np.flatnonzero(table["thing"] != NOBODY).tolist()
+        }
 
     def get(self, agent: Thing, key: Hashable) -> Claim | None:
         held = self._held.get(agent)
