@@ -93,7 +93,7 @@ class Mirror:
         ]
 
     def slot_of(self, body: Body) -> int:
-        """-1 for a body that has no shapes here and is no thing's."""
+        """-1 for a body that has had no shapes here and is no thing's."""
         return tracked.slot if (tracked := self._tracked.get(id(body))) else -1
 
     def disown(self, body: Body) -> None:
@@ -235,7 +235,7 @@ class Mirror:
         body = tracked.source
         self._outside.pop(body, None)
         tracked.outside = ()
-        if tracked.role is None and not tracked.rows:
+        if tracked.role is None and not tracked.rows and body.space is not self.space:
             del self._tracked[id(body)]
             self._body_ids[tracked.slot], self._ids, self._stirred = 0, None, None
             return self.shapes.remove_body(tracked)

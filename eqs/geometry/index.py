@@ -114,17 +114,24 @@ class Tree:
         return self._leaves if self._wear < math.inf else np.fromiter(self.leaf_of, np.float64)
 
     def fit(self, shapes: Shapes) -> None:
+        if not self.wear(shapes):
+            refit(shapes, self.nodes)
+
+    def wear(self, shapes: Shapes) -> bool:
+        """Count a refit. After enough of them, sort the tree anew, fit it, and return True."""
         self._wear += 1
-        if self._wear > _MOST_WEAR:
-            rows = np.fromiter(self.leaf_of, np.int64, len(self.leaf_of))
-            leaves = max(1 << len(rows).bit_length(), _FANOUT)
-            if self.nodes.shape[1] != 2 * leaves:
-                self.nodes = np.zeros((len(NODE), 2 * leaves))
-                self._leaves = self.nodes[LEAF, leaves:]
-            arrange(shapes, rows, self.nodes)
-            self.leaf_of = dict(zip(rows.tolist(), range(leaves), strict=False))
-            self._free, self._wear = list(range(leaves - 1, len(rows) - 1, -1)), 0
+        if self._wear <= _MOST_WEAR:
+            return False
+        rows = np.fromiter(self.leaf_of, np.int64, len(self.leaf_of))
+        leaves = max(1 << len(rows).bit_length(), _FANOUT)
+        if self.nodes.shape[1] != 2 * leaves:
+            self.nodes = np.zeros((len(NODE), 2 * leaves))
+            self._leaves = self.nodes[LEAF, leaves:]
+        arrange(shapes, rows, self.nodes)
+        self.leaf_of = dict(zip(rows.tolist(), range(leaves), strict=False))
+        self._free, self._wear = list(range(leaves - 1, len(rows) - 1, -1)), 0
         refit(shapes, self.nodes)
+        return True
 
 
 Sweep = tuple[float, float, float, float, float, float]

@@ -8,13 +8,17 @@ import numpy as np
 from eqs.base.compiled import Floats, Ints, Matrix, Row, inner, kernel, prefetch
 from eqs.base.tolerance import rounding, somewhere
 from eqs.geometry.cores import convex_hull, write_corners
-from eqs.geometry.tables import ANGLE, VX, VY, Corners, Shapes, X, Y
+from eqs.geometry.index import refit
+from eqs.geometry.tables import ANGLE, BULK, VX, VY, Corners, Nodes, Shapes, X, Y
 
 NEVER, BY_SIZE, WHILE_STILL, ALWAYS = range(4)
 """When a body is in the way. WHILE_STILL is also by its size while it moves."""
 
 ROW, FIRST, COUNT, BODY, GROUP, CATEGORIES, MASK, ONE_WAY = range(8)
 """The integer fields of a new shape, as `write_shapes` reads them from `numbers`."""
+
+PLACED, LAGGING, WOKEN = range(3)
+"""What became of the loose shapes. WOKEN says that a body with still shapes has moved, and that nothing was done."""
 
 _AHEAD = 6
 
@@ -99,8 +103,8 @@ def take_poses(floats: Floats, columns: Ints, slots: Ints, poses: Matrix) -> boo
     return changed
 
 
-@kernel
-def wakes(poses: Matrix, placed: Matrix, still: Ints) -> bool:
+@inner
+def _wakes(poses: Matrix, placed: Matrix, still: Ints) -> bool:
     """Whether a body that has `still` shapes has moved.
 
     A body that is nowhere goes to infinity: unlike NaN that equals itself, so it is not forever moving.
@@ -136,8 +140,8 @@ def put(shape: Row, local: Corners, corners: Corners, x: float, y: float, angle:
     )
 
 
-@kernel
-def place(
+@inner
+def _place(
     shapes: Shapes,
     rows: Floats,
     local: Corners,
@@ -186,3 +190,22 @@ def place(
             poses[each, Y],
             poses[each, ANGLE],
         )
+
+
+@kernel
+def place(
+    tables: tuple[Shapes, Corners, Corners, Matrix, Matrix, Floats, Ints],
+    rows: Floats,
+    nodes: Nodes,
+    revision: int,
+    may_lag: bool,
+) -> int:
+    """Place the loose shapes in these `rows`, and fit the `nodes` of their tree. They lag if all are actors'."""
+    shapes, local, corners, poses, placed, sizes, still_counts = tables
+    if _wakes(poses, placed, still_counts):
+        return WOKEN
+    if may_lag and nodes[BULK, 1] < 0:
+        return LAGGING
+    _place(shapes, rows, local, corners, poses, placed, sizes, revision)
+    refit(shapes, nodes)
+    return PLACED

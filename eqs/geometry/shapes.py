@@ -12,7 +12,7 @@ from eqs.base.tables import grown
 from eqs.geometry import placing
 from eqs.geometry.cores import Core, reach
 from eqs.geometry.index import Tree
-from eqs.geometry.tables import ANGLE, BULK, CORNER, POSE, SHAPE, Corners, Level, Shapes, signed
+from eqs.geometry.tables import ANGLE, CORNER, POSE, SHAPE, Corners, Level, Shapes, signed
 
 Motion = Literal["static", "kinematic", "dynamic"]
 _BLOCKS = {"static": placing.ALWAYS, "kinematic": placing.WHILE_STILL, "dynamic": placing.BY_SIZE}
@@ -210,28 +210,24 @@ class ShapeSet:
 
     def place(self, actors: bool = True) -> None:
         """Put the shapes where the poses are. Without `actors`, and with no scenery that could move, they lag."""
-        poses, placed, shapes, loose = self.poses, self._placed, self._shapes, self._loose
-        changed, self.moved = self.unplaced, False
+        shapes, loose, changed = self._shapes, self._loose, self.unplaced
+        tables = shapes, self._local, self._corners, self.poses, self._placed, self.sizes, self._still_counts
         self.revision += not changed
-        if placing.wakes(poses, placed, self._still_counts):
-            moved = (poses[:, : ANGLE + 1] != placed).any(axis=1)
+        done = placing.place(tables, loose.rows(), loose.nodes, self.revision, not (actors or changed))
+        if done == placing.WOKEN:
+            moved = (self.poses[:, : ANGLE + 1] != self._placed).any(axis=1)
             for slot in np.flatnonzero(moved & (self._still_counts > 0)).tolist():
                 self._loosen(self.bodies[slot])
-            actors = True
-        self.lagging = not (actors or changed) and loose.nodes.item(BULK, 1) < 0
-        if self.lagging:
-            return
-        placing.place(
-            shapes, loose.rows(), self._local, self._corners, poses, placed, self.sizes, self.revision
-        )
+            placing.place(tables, loose.rows(), loose.nodes, self.revision, False)
+        self.lagging = done == placing.LAGGING
+        self.moved = self.unplaced = False
         if changed and (
             not self._still.nodes.size or len(self._settling) > 32 + len(self._still.leaf_of) // 4
         ):
             self._settle()
-        loose.fit(shapes)
-        if changed or self.level.loose is not loose.nodes:
+            loose.fit(shapes)
+        if (not self.lagging and loose.wear(shapes)) or changed:
             self.level = Level(shapes, self._corners, self.sizes, self._still.nodes, loose.nodes)
-        self.unplaced = False
 
     def _touch(self) -> None:
         if not self.unplaced:
