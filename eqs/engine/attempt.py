@@ -14,7 +14,7 @@ from eqs.engine.executor import execute
 from eqs.engine.picking import choose, claimed
 from eqs.engine.plan import FIRST_ROUND, OptionPlan, Plan
 from eqs.engine.recheck import LastPick, confirm, frozen, with_last_picks
-from eqs.engine.record import Memo, Record, new, records
+from eqs.engine.record import Fields, Memo, Record, new, records
 from eqs.engine.result import Result
 from eqs.engine.sheet import Sheet
 from eqs.engine.stretch import FATE, SKIPPED, TOTAL
@@ -65,7 +65,7 @@ class Attempt:
         self._last_picks: list[int] | None = None
         self._best_first: BestFirst | None = None
         self._replaced: list[tuple[Thing, Claim | None]] = []
-        self._made: list[Record] = []
+        self._made: list[Fields] = []
 
     def prepare(self, seeds: Ints | None) -> None:
         """Complete the sheet's items. The `seeds` are those that an earlier option drew."""
@@ -93,7 +93,7 @@ class Attempt:
             manner.attempts[plan] = self
         self.seconds = perf_counter() - sheet.laps[0][1]
 
-    def advance(self) -> list[Record]:
+    def advance(self) -> list[Fields]:
         """Measure, pick and record. Empty if it has to pause."""
         sheet, memos = self.sheet, None
         sheet.laps.append((None, began := perf_counter()))

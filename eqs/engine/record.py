@@ -100,13 +100,24 @@ class Record(NamedTuple):
         return None if anchor else (x, y, facing)
 
 
-def records(sheet: Sheet, origins: Ints | None = None, memos: Sequence[Memo] | None = None) -> list[Record]:
+Fields = tuple[Any, ...]
+"""A record and its heading as plain tuples. They are quicker to make, and of most results only the pick is read."""
+HEADING, ROWS, NOTES, PICK = map(Record._fields.index, ("heading", "rows", "notes", "pick"))
+PLAN = Heading._fields.index("plan")
+
+
+def named(fields: Fields) -> Record:
+    record: Record = new(Record, (new(Heading, fields[HEADING]), *fields[1:]))
+    return record
+
+
+def records(sheet: Sheet, origins: Ints | None = None, memos: Sequence[Memo] | None = None) -> list[Fields]:
     """Each has copies of its own rows, so that none keeps the sheet or the others' rows alive."""
     plan, agents, items, anchors = sheet.plan, sheet.agents, len(sheet.items), sheet.program.sources.anchors
     room, tables = sheet.room, _NO_TABLES
     if batch := sheet.made_batch:
         anchors, tables = anchors + batch.anchors, batch.tables
-    heading = new(Heading, (plan, anchors, sheet.laps, items))
+    heading = plan, anchors, sheet.laps, items
     cells, places = room.cells[: items * plan.columns], room.places[: sheet.places]
     if len(agents) == 1:
         own = (
@@ -114,7 +125,7 @@ def records(sheet: Sheet, origins: Ints | None = None, memos: Sequence[Memo] | N
             sheet.notes[0] if sheet.notes else agents, places.tobytes(), tables,
             _first_pick(memos[0]) if memos else sheet.best, memos[0] if memos else NO_MEMO,
         )  # fmt: skip
-        return [new(Record, own)]
+        return [own]
     starts = sheet.starts
     columns = (
         repeat(heading),
@@ -128,7 +139,7 @@ def records(sheet: Sheet, origins: Ints | None = None, memos: Sequence[Memo] | N
         map(_first_pick, memos) if memos else sheet.room.work.best[: len(agents)].tolist(),
         memos or repeat(NO_MEMO),
     )
-    return list(map(new, repeat(Record), zip(*columns, strict=False)))
+    return list(zip(*columns, strict=False))
 
 
 def _first_pick(memo: Memo) -> int:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from eqs.base.checks import Point
 from eqs.engine import explain, recheck
-from eqs.engine.record import HEAD, Record, Standpoint
+from eqs.engine.record import HEAD, HEADING, NOTES, PICK, PLAN, ROWS, Fields, Record, Standpoint, named
 from eqs.engine.stretch import NOTE, TOTAL
 from eqs.engine.trace import Trace, trace_of
 from eqs.parts.notes import Picked, thing_of
@@ -27,7 +27,7 @@ class Result:
     Attributes:
         query: What was asked.
         earlier: After a fallback, the empty result of the option before.
-        record: All that is kept of the run. The other members read it.
+        record: All that is kept of the run.
 
     >>> from eqs import EnvQuery, Percepts
     >>> from physics_bridge.testing import scene
@@ -36,39 +36,44 @@ class Result:
     ((2.5, 0.5), 'E', 1.0)
     """
 
-    __slots__ = ("__weakref__", "_trace", "earlier", "query", "record")
+    __slots__ = ("__weakref__", "_fields", "_trace", "earlier", "query")
 
-    def __init__(self, query: EnvQuery, record: Record, earlier: Result | None = None) -> None:
+    def __init__(self, query: EnvQuery, record: Fields, earlier: Result | None = None) -> None:
         self.query = query
-        self.record = record
         self.earlier = earlier
+        self._fields = record
         self._trace: Trace | None = None
+
+    @property
+    def record(self) -> Record:
+        """All that is kept of the run. The other members read it."""
+        if type(fields := self._fields) is not Record:
+            self._fields = fields = named(fields)
+        return fields
 
     @property
     def position(self) -> Point | None:
         """The first pick's."""
-        record = self.record
+        fields = self._fields
         return (
-            None if (pick := record.pick) < 0 else _POINT(record.rows, pick * record.heading.plan.row_bytes)
+            None if fields[PICK] < 0 else _POINT(fields[ROWS], fields[PICK] * fields[HEADING][PLAN].row_bytes)
         )
 
     @property
     def thing(self) -> Thing | None:
         """The first pick's; None for a point."""
-        record = self.record
-        if record.pick < 0:
+        if (fields := self._fields)[PICK] < 0:
             return None
-        return thing_of(
-            record.notes, int(HEAD(record.rows, record.pick * record.heading.plan.row_bytes)[NOTE])
-        )
+        head = HEAD(fields[ROWS], fields[PICK] * fields[HEADING][PLAN].row_bytes)
+        return thing_of(fields[NOTES], int(head[NOTE]))
 
     @property
     def score(self) -> float | None:
         """The first pick's."""
-        record = self.record
-        return (
-            None if record.pick < 0 else HEAD(record.rows, record.pick * record.heading.plan.row_bytes)[TOTAL]
-        )
+        if (fields := self._fields)[PICK] < 0:
+            return None
+        total: float = HEAD(fields[ROWS], fields[PICK] * fields[HEADING][PLAN].row_bytes)[TOTAL]
+        return total
 
     @property
     def option(self) -> int:
@@ -128,7 +133,7 @@ class Result:
         return [*([] if self.earlier is None else self.earlier._traces()), self.trace]
 
     def __bool__(self) -> bool:
-        return self.record.pick >= 0
+        return bool(self._fields[PICK] >= 0)
 
     def __len__(self) -> int:
         return len(self.record.picks)

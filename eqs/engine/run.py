@@ -116,13 +116,16 @@ def _answer(
     attempt = run.attempts.get(plan) if run else None
     sheet = attempt.sheet if attempt else Sheet(world, plan.program, agents, params)
     try:
-        if not attempt and (run or sheet.largest >= sheet.program.most_at_once):
-            attempt = Attempt(query.plan, sheet, run or AT_ONCE)
-            attempt.prepare(seeds)
-        elif not attempt:
+        if not run and sheet.largest < sheet.program.most_at_once:
             execute(sheet)
+            made, seconds = records(sheet), sheet.laps[-1][1] - sheet.laps[0][1]
+        else:
+            if not attempt:
+                attempt = Attempt(query.plan, sheet, run or AT_ONCE)
+                attempt.prepare(seeds)
+            made, seconds = attempt.advance(), attempt.seconds
         results = []
-        for record in attempt.advance() if attempt else records(sheet):
+        for record in made:
             results.append(Result(query, record))
         if plan.next and not all(results):
             results = _fall_back(results, plan.next, run, attempt.seeds if attempt else None)
@@ -133,7 +136,7 @@ def _answer(
         return results
     stats = world.stats.by_label[plan.label]
     stats.runs += 0 if plan.number else len(agents)
-    stats.seconds += attempt.seconds if attempt else sheet.laps[-1][1] - sheet.laps[0][1]
+    stats.seconds += seconds
     stats.items += len(sheet.items)
     if plan.dropping:
         counts = sheet.room.work.dropped.tolist()

@@ -255,8 +255,10 @@ class Spots:
     @property
     def things(self) -> list[Thing | None]:
         """Each row's thing; None for a point."""
-        notes, table = self.batch.notes, self.table
-        rows = zip(table["owner"].tolist(), table["note"].tolist(), strict=False)
+        notes, numbers = self.batch.notes, self.table["note"].tolist()
+        if numbers.count(-1) == len(numbers):
+            return [None] * len(numbers)
+        rows = zip(self.table["owner"].tolist(), numbers, strict=False)
         return [None if note < 0 else notes[owner][note % BELIEVED] for owner, note in rows]
 
     def __repr__(self) -> str:
