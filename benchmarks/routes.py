@@ -1,10 +1,11 @@
 """Routes where searches are hardest: `python -m benchmarks.routes [CASE...]`.
 
-The cases are maze, plain, walled, budget and prices. The last needs the tests' oracle, so run it from the
+The cases are maze, plain, walled, links, budget and prices. The last needs the tests' oracle, so run it from the
 project's root.
 """
 
 import argparse
+import itertools
 import math
 import sys
 from collections.abc import Callable
@@ -55,7 +56,7 @@ def through_mazes(_: int) -> bool:
 
 
 def across_plains(_: int) -> bool:
-    for spacing in (3, 10, 50):
+    for spacing in (2, 3, 10, 50):
         rng, space, side = np.random.default_rng(0), pymunk.Space(), spacing * math.sqrt(3000)
         space.add(
             *(pymunk.Circle(space.static_body, 0.2, tuple(at)) for at in rng.uniform(0, side, (3000, 2)))
@@ -80,6 +81,24 @@ def to_walled_goals(_: int) -> bool:
         seconds = [timed(lambda w=world, y=y, g=goal: w.path((-1, y), g, BODY))[1] for y in range(0, 270, 30)]
         print(f"a goal in a pen {side} wide, among 2,000 boxes: {np.mean(seconds) * 1e3:.2f} ms")
         space.remove(*walls)
+    return True
+
+
+def over_many_links(_: int) -> bool:
+    """Ladders up to 17 long, or teleporters to anywhere, among 2,000 boxes."""
+    for kind, count in itertools.product(("ladders", "teleporters"), (40, 640)):
+        rng, space = np.random.default_rng(0), pymunk.Space()
+        for x, y in 3 * rng.integers(90, size=(2000, 2)):
+            box(space, x + 0.5, x + 2.5, y + 0.5, y + 2.5)
+        world, corners = PymunkWorld(space), 3.0 * rng.integers(90, size=(2 * count + 21, 2))
+        for a, b in zip(corners[:count], corners[count : 2 * count], strict=True):
+            if kind == "ladders":
+                world.link(a, a + 3 * rng.integers(-4, 5, 2), kind)
+            else:
+                world.link(a, b, kind, length=2)
+        agent = world.add(disc(space, tuple(corners[-1]), BODY), team=0, gait=eqs.Gait(3, uses={kind: print}))
+        seconds = [timed(lambda a=agent, g=goal: a.world.path(a, g))[1] for goal in corners[-21:-1]]
+        print(f"{count} {kind}: a path takes {np.mean(seconds) * 1e3:.2f} ms")
     return True
 
 
@@ -139,6 +158,7 @@ CASES = {
     "maze": through_mazes,
     "plain": across_plains,
     "walled": to_walled_goals,
+    "links": over_many_links,
     "budget": within_a_budget,
     "prices": over_priced_ground,
 }

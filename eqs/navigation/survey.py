@@ -23,6 +23,7 @@ class Party(NamedTuple):
     prices: Prices | None = None
 
 
+_BY_OWNER = np.empty(0, np.int64)
 _NOBODY = Party(Walker(0.0, 0.0, flies=True))
 
 
@@ -56,15 +57,14 @@ def survey(
 def race(
     navigator: Navigator, starts: SpotTable, parties: dict[int, Party], goals: SpotTable, limit: float
 ) -> "ShortestWalks | Race":
-    """For each goal, the cheapest route from any of its owner's starts, and which that is. The first loses ties.
+    """For each goal, the cheapest route from any of its owner's starts, and whether that is the first. It loses ties.
 
     If all are walkers of one kind and nothing is priced, one search spreads from all the starts at once.
     """
     if (walker := _one_kind(navigator, parties, goals)) is None:
         return Race(navigator, starts, parties, goals, limit)
-    partners = pair(goals, starts, 0)[0]
     return ShortestWalks(
-        navigator.above.terrains, walker, starts, goals, partners, for_all(limit), True, False
+        navigator.above.terrains, walker, starts, goals, _BY_OWNER, for_all(limit), True, False
     )
 
 
@@ -141,7 +141,7 @@ class Race:
     ) -> None:
         self._asked, self._limit, self._turn = (navigator, starts, parties, goals), limit, 0
         partners, self._turns = pair(goals, starts, 0)
-        self._costs, self._winners = np.full(len(goals), np.nan), np.full(len(goals), -1)
+        self._costs, self._wins = np.full(len(goals), np.nan), np.zeros(len(goals))
         self._search = Survey(*self._asked, partners, for_all(limit), False)
         self.done = False
 
@@ -151,7 +151,7 @@ class Race:
             return spent
         costs, (_, starts, _, goals) = self._search.costs(), self._asked
         wins = ~np.isnan(costs) & ~(costs > self._costs * (1 + ALIKE))
-        self._costs, self._winners[wins] = np.fmin(self._costs, costs), self._turn
+        self._costs, self._wins[wins] = np.fmin(self._costs, costs), self._turn == 0
         self._turn += 1
         self.done = self._turn >= self._turns
         if not self.done:
@@ -162,8 +162,8 @@ class Race:
     def costs(self) -> Floats:
         return self._costs
 
-    def winners(self) -> Ints:
-        return self._winners
+    def wins(self) -> Floats:
+        return self._wins
 
 
 def _kind(navigator: Navigator, party: Party) -> Hashable | None:

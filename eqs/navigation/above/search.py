@@ -359,12 +359,21 @@ def _lay_ends(ground: Ground, work: Work, trips: Trips, starts: SpotTable) -> No
 
 
 @inner
+def _partner(trips: Trips, goal: int) -> int:
+    if len(trips.partners):
+        return int(trips.partners[min(goal, len(trips.partners) - 1)])
+    row = first_row(trips.starts, trips.goals[goal].owner)
+    return row if row < len(trips.starts) and trips.starts[row].owner == trips.goals[goal].owner else NONE
+
+
+@inner
 def _begin(ground: Ground, work: Work, trips: Trips) -> bool:
     """Take the next trip in hand. False if a table is too short."""
     state = work.state[0]
-    partner = trips.partners[state.first]
-    last = state.first + 1 if len(trips.partners) > 1 else len(trips.goals)
-    while last < len(trips.goals) and trips.partners[last] == partner:
+    partner, last = _partner(trips, state.first), state.first + 1
+    if not len(trips.partners):
+        last = first_row(trips.goals, trips.goals[state.first].owner + 1)
+    while last < len(trips.goals) and _partner(trips, last) == partner:
         last += 1
     beyond = (
         first_row(trips.starts, trips.starts[partner].owner + 1)
@@ -413,7 +422,7 @@ def _finish(ground: Ground, work: Work, trips: Trips) -> bool:
     traced = state.traced
     for row in range(state.first, state.last):
         outcome, limit = trips.outcomes[row], trips.limits[min(row, len(trips.limits) - 1)]
-        outcome.cost, outcome.start, outcome.first, outcome.last = math.nan, NONE, traced, traced
+        outcome.cost, outcome.won, outcome.first, outcome.last = math.nan, 0.0, traced, traced
         outcome.status = TOO_FAR if limit < math.inf else NO_WAY
         if not state.ends:
             continue
@@ -433,7 +442,7 @@ def _finish(ground: Ground, work: Work, trips: Trips) -> bool:
                 length = plain_length(work, end)
             if length <= limit * (1 + ALIKE):
                 traced = state.points if trips.traced else traced
-                outcome.cost, outcome.status, outcome.start, outcome.last = length, FOUND, number, traced
+                outcome.cost, outcome.status, outcome.won, outcome.last = length, FOUND, number == 0, traced
     state.first, state.traced = state.last, traced
     return True
 

@@ -113,9 +113,9 @@ class ShortestWalks:
     def costs(self) -> Floats:
         return self.trips.outcomes["cost"].copy()
 
-    def winners(self) -> Ints:
-        """Of a race: each route's start, as a number among its owner's; -1 where there is no route."""
-        return self.trips.outcomes["start"]
+    def wins(self) -> Floats:
+        """Of a race: 1 where the route is from the first of its owner's starts, and otherwise 0."""
+        return self.trips.outcomes["won"].copy()
 
     def route(self, goal: int) -> Route:
         cost, status, _, first, last = self.trips.outcomes.item(goal)

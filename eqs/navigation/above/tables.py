@@ -226,7 +226,8 @@ class Work(NamedTuple):
 FOUND, NO_WAY, NO_ROOM, STUCK, TOO_FAR = range(5)
 """In the order of `Status`."""
 
-OUTCOME = np.dtype([("cost", "f8"), ("status", "i8"), ("start", "i8"), ("first", "i8"), ("last", "i8")])
+OUTCOME = np.dtype([("cost", "f8"), ("status", "i8"), ("won", "f8"), ("first", "i8"), ("last", "i8")])
+"""`won` is 1 if the route is from the first of its trip's starts."""
 Outcomes = Annotated[NDArray[Any], OUTCOME]
 
 
@@ -235,8 +236,10 @@ class Trips(NamedTuple):
 
     starts: SpotTable
     goals: SpotTable
-    partners: Ints  # Each goal's row in the starts, or -1; or just one, for all.
-    limits: Floats  # The same.
+    partners: (
+        Ints  # Each goal's row in the starts, or -1; or just one, for all. With none, its owner's first.
+    )
+    limits: Floats  # By goal; or just one, for all.
     hops: Matrix
     race: (
         bool  # Whether all the starts of the partner's owner set out, from the partner on, which loses ties.

@@ -182,7 +182,7 @@ class ReachesFirst(_WalkMeasure):
 
     def measure(self, items: Items) -> Floats:
         here, rivals = items.batch.table(Agent), items.batch.table(self.before)
-        wins: Floats = (self._race(items, joined([here, rivals]), math.inf).winners() == 0).astype(np.float64)
+        wins = self._race(items, joined([here, rivals]), math.inf).wins()
         if len(here) < len(items.batch.agents):
             wins[pair(items.table, here, 0)[0] < 0] = 0
         if len(items.batch.agents) > 1 or not len(rivals):
