@@ -157,7 +157,8 @@ def _comes_over(build: Row, platform: Row, vertices: Vertices, span: Span, lift:
     top = clamp(0.5 + span.rise / (2 * lift), enter, leave)
     for share in (enter, top):
         surface = top_at(platform, vertices, span.u + share * span.run)[0]
-        caught = build.clearance if share else build.step + build.sink  # It may be standing on it after all.
+        # The game's handler may lift a body that starts just under the top, or a driven one that comes so near.
+        caught = build.step + build.sink if share == 0 or build.plunge else build.clearance
         if height_at(span, lift, share) > surface - caught and (share == enter or share < leave):
             return share * (1 - 1e-9)
     lands = (
