@@ -3,6 +3,7 @@
 import math
 
 from eqs.base.compiled import Row, inner
+from eqs.geometry.convex import ray_entry
 from eqs.geometry.tables import VX, VY, X, Y
 from eqs.navigation.route import Kind
 from eqs.steering.dear_ground import run_on_cheap
@@ -92,6 +93,8 @@ def follow(around: Surroundings, walker: Row, points: Points, time: float, span:
     stride = walker.speed * span
     while walker.corner < walker.last and _has_reached(walker, points, stride):
         point = points[walker.corner]
+        if point.kind == _WALK and _cuts_a_zone(around, walker, points):
+            break
         walker.corner += 1
         walker.waypoints -= point.waypoint
         walker.door = -1
@@ -166,6 +169,17 @@ def _has_reached(walker: Row, points: Points, stride: float) -> bool:
 
 
 @inner
+def _cuts_a_zone(around: Surroundings, walker: Row, points: Points) -> bool:
+    """Whether the way to the corner after its own leads into a forbidden zone. A sharp tip cannot be slid round."""
+    zones, (x, y) = around.forbidden, corner_of(walker, points, walker.corner + 1)
+    hair, dx, dy = 2e-3 * walker.radius, x - walker.x, y - walker.y
+    for zone in zones.shapes[zones.starts[walker.zones] : zones.starts[walker.zones + 1]]:
+        if 0 < ray_entry(zone, zones.corners, hair, walker.x, walker.y, dx, dy) < 1:
+            return True
+    return False
+
+
+@inner
 def check_route(around: Surroundings, walker: Row, points: Points, time: float) -> None:
     """A walker that is off its line cuts the corners that it can, or finds that it has lost its way."""
     before = points[walker.corner - 1]
@@ -176,7 +190,7 @@ def check_route(around: Surroundings, walker: Row, points: Points, time: float) 
     if walker.door >= 0 or not (astray or (walker.straight and time >= walker.check_at)):
         return
     corner = walker.corner
-    while astray and _may_skip(walker, points):
+    while astray and _may_skip(walker, points) and not _cuts_a_zone(around, walker, points):
         next_x, next_y = corner_of(walker, points, walker.corner + 1)
         if not is_clear(around, walker, next_x, next_y, 0.98 * walker.radius):
             break

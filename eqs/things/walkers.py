@@ -1,5 +1,6 @@
 """From a thing and its gait to the navigation layer's walker."""
 
+import functools
 import math
 from collections.abc import Collection
 
@@ -66,9 +67,21 @@ def walker_of(
         walker = walker._replace(around=tuple(sorted(each.slot for each in around if each.slot >= 0)))
     if grounded:
         speed = gait.speed if speed is None else speed
+        if outline:  # A crate is no more clutter to a figure for its origin being at its feet.
+            walker = walker._replace(size=min(walker.size, _half_diagonal(outline)))
         walker = walker._replace(speed=speed, accel=gait.accel, driven=gait.drive is not None)
         return walker._replace(step=gait.step, jump=gait.jump, drop=gait.drop)
     return walker._replace(flies=True) if gait.flies else walker
+
+
+@functools.lru_cache(maxsize=256)
+def _half_diagonal(cores: tuple[Core, ...]) -> float:
+    """Of the box round some shapes."""
+    sides = [
+        [corner[axis] + way * core.radius for core in cores for corner in core.corners for way in (-1, 1)]
+        for axis in (0, 1)
+    ]
+    return math.hypot(*(max(side) - min(side) for side in sides)) / 2
 
 
 def trip_to(goal: Point | Thing, start: Point, walker: Walker, prices: Prices | None) -> Trip | None:

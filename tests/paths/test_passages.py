@@ -5,9 +5,10 @@ import math
 import numpy as np
 import pymunk
 import pytest
+import shapely
 
 from eqs import Gait
-from physics_bridge import tiles
+from physics_bridge import Inside, tiles
 from tests.paths.levels import box, disc, make_world, maze
 
 
@@ -127,3 +128,20 @@ def test_a_door_that_is_met_at_its_jamb_and_stays_shut_is_used_once(unit):
         space.step(1 / 60)
         world.update(1 / 60)
     assert (calls, walk.arrived) == ([1], True)
+
+
+@pytest.mark.parametrize("accel", [math.inf, 6])
+@pytest.mark.parametrize("thickness", [0, 0.01])
+@pytest.mark.parametrize("start", [(-0.3, -3), (-2, -1), (-0.05, -0.5)])
+def test_a_walk_turns_round_the_tip_of_a_thin_forbidden_shape(unit, start, thickness, accel):
+    space, world = make_world(0.01 * unit)
+    world.budget, wire = None, pymunk.Segment(None, (0, -50 * unit), (0, 0), thickness * unit)
+    gait = Gait(3 * unit, accel=accel * unit, avoid={Inside(wire): math.inf})
+    agent = world.add(disc(space, (start[0] * unit, start[1] * unit), 0.4 * unit), team="a", gait=gait)
+    walk, trail = world.walk(agent, (0.4 * unit, -3 * unit)), []
+    while not walk.done and world.time < 6:
+        space.step(1 / 60)
+        world.update(1 / 60)
+        trail.append(agent.position)
+    assert walk.arrived
+    assert not shapely.LineString(trail).intersects(shapely.LineString([wire.a, wire.b]))

@@ -414,3 +414,9 @@ def test_a_figure_whose_origin_is_at_its_feet_does_not_hide_behind_a_kerb(level)
     level.space.remove(kerb)
     level.box(0, 0, 10, 50)
     assert query.run(guard).still_valid()
+
+
+def test_a_crate_is_no_clutter_to_a_figure_whose_origin_is_at_its_feet(level):
+    level.ground(-100, 400)
+    level.crate(100, 30)
+    assert math.isnan(level.distance(level.actor(0, form="figure"), 200, 0))
