@@ -125,8 +125,8 @@ def main() -> int:
         f"A first path takes {first:.2f} ms; after a door opens {opened:.2f} ms; with no change {again:.2f} ms."
     )
     passed = [
-        report("PathDistance / cover, items 0.5 apart", *distance_and_cover(rows, trips, 0.5), "ms", 4),
-        report("PathDistance / cover, items 1 apart", *distance_and_cover(rows, trips, 1), "ms", 4),
+        report("PathDistance / cover, items 0.5 apart", *distance_and_cover(rows, trips, 0.5), "ms", 3),
+        report("PathDistance / cover, items 1 apart", *distance_and_cover(rows, trips, 1), "ms", 3.5),
         report("a long path / python-tcod's A*", *long_path_and_tcod(rows, trips), "ms", 1),
         report("what opening the door adds / the first path", opened - again, first, "ms", 0.1),
         report(

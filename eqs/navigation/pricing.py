@@ -63,11 +63,8 @@ def zone_prices(zones: tuple[tuple[Core, float], ...], points: Matrix) -> Floats
 
 def forbidden(prices: Prices, start: Point) -> tuple[Core, ...]:
     """The forbidden zones that a walk may not enter at all: those that it does not start in."""
-    zones, point = (
-        tuple(zone for zone in prices.zones() if zone[1] == math.inf),
-        np.array([start], np.float64),
-    )
-    if zones and zone_prices(zones, point)[0]:
+    zones = tuple(zone for zone in prices.zones() if zone[1] == math.inf)
+    if zones and zone_prices(zones, point := np.array([start], np.float64))[0]:
         zones = tuple(zone for zone in zones if not zone_prices((zone,), point)[0])
     return tuple(core for core, _ in zones)
 

@@ -154,7 +154,8 @@ class ShortestWalks:
         spent = self._steps // _STEPS - before
         if outcome == search.DONE:
             if self.trips.keeps_ends:
-                self.ends = work.ends[: work.state[0]["ends"]].copy()
+                # As bytes, since numpy copies named columns one by one.
+                self.ends = np.frombuffer(bytearray(work.ends[: work.state[0]["ends"]].tobytes()), tables.END)
             if self._is_long and traced and len(self.trips.goals) == 1 and not self.links:
                 self._long_route = np.empty((traced, 2))
                 return spent, True
