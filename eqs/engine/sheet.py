@@ -32,18 +32,8 @@ _NO_SENSES = np.empty(0, np.bool_)
 class Sheet:
     __slots__ = (
         *("world", "agents", "params", "room", "program", "plan", "stretches", "laps", "total", "best"),
-        *(
-            "places",
-            "items",
-            "alive",
-            "largest",
-            "made_batch",
-            "notes",
-            "things",
-            "answers",
-            "values",
-            "measured",
-        ),
+        *("places", "items", "alive", "largest", "made_batch", "notes", "things", "answers"),
+        *("values", "measured"),
     )
     made_batch: Batch | None
     notes: list[Notes] | None
@@ -104,10 +94,9 @@ class Sheet:
             self.notes = [things]
             return
         self.notes = [things[first:end] for first, end in pairwise(self.place_starts.tolist())]
-        for own, (first, end) in zip(
-            self.notes, pairwise(self.starts.tolist()) if items else (), strict=False
-        ):
-            own += self.things[first:end]
+        if items:
+            for own, (first, end) in zip(self.notes, pairwise(self.starts.tolist()), strict=True):
+                own += self.things[first:end]
 
     def take(self, items: SpotTable) -> None:
         """Weigh these items, in place of any that the kernel made."""

@@ -47,8 +47,6 @@ _SOURCE = np.dtype(
     ]
 )
 _SourceTable = Annotated[NDArray[Any], _SOURCE]
-
-
 Answers = dict[int, tuple[object, list[Any]]]
 """By its place among the sources: an anchor that is made of a function, and what that gave each agent."""
 
@@ -83,6 +81,7 @@ class Sources:
         return next((number for number, each in enumerate(self.anchors, 1) if same(anchor, each)), 0)
 
     def ask(self, agents: Sequence[Thing]) -> Answers:
+        """Call the anchors' functions."""
         answers = {}
         for key, function in self.functions.items():
             with suppress(Exception):  # It is asked again, and so raises, only if some item gets that far.

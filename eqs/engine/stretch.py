@@ -208,6 +208,7 @@ an agent; how many agents there are; the items that are alive; and what the sour
 Scene = tuple[Level, Blocking, Blocking, Ints, MemberTable, Matrix, Probe, float, bool]
 """The shapes, the filters for sight and solids, the gaits' masks, the things and their poses, the shapes to fit, how
 deep those sink, and whether agents stand on points, and so are looked at above them."""
+Search = tuple[Scene, Scratch]
 
 
 @kernel
@@ -224,34 +225,19 @@ def pack_kept(work: Work, agents: int) -> int:
 
 @inner
 def _search(
-    op: Row,
-    items: SpotTable,
-    places: SpotTable,
-    cells: Matrix,
-    made: Made,
-    search: Any,
-    free: bool,
-    margin: float,
-    out: Floats,
-) -> float:
+    op: Row, owner: int, items: SpotTable, places: SpotTable, cells: Matrix, made: Made, search: Search,
+    free: bool, margin: float, out: Floats,
+) -> float:  # fmt: skip
     """A measure among the shapes, for one agent. `free` says that no item is buried. Returns the next `margin`."""
-    (level, sight, solid, masks, things, poses, probe, sink, standing), scratch, slots = (
-        search[0],
-        search[1],
-        made[0],
-    )
+    (level, sight, solid, masks, things, poses, probe, sink, standing), scratch = search
+    slots, blocking = made[0], with_mask(sight, op.mask, op.actors)
     if op.code == FITS:
         own_masks = masks[: len(masks) * (op.mask < 0)]
         find_fits(level, items, slots, with_mask(solid, op.mask, 1), own_masks, probe, sink, scratch, out)
     elif op.code == NEAREST_SHAPE:
-        return find_nearest(
-            level, items, slots, with_mask(sight, op.mask, 0), op.amount, margin, scratch, out
-        )
+        return find_nearest(level, items, slots, blocking, op.amount, margin, scratch, out)
     else:
-        agent, blocking = (
-            slots[items[0].owner] if standing and not op.own else -1,
-            with_mask(sight, op.mask, op.actors),
-        )
+        agent = slots[owner] if standing and not op.own else -1
         _aim(things, poses, items, cells, agent, True)
         find_seen(level, items, slots, blocking, solid, free and agent < 0, places, op.amount, scratch, out)
         _aim(things, poses, items, cells, agent, False)
@@ -259,33 +245,23 @@ def _search(
 
 
 @inner
-def _frees(op: Row, rule: Row, owner: int, slot: int, scene: Scene) -> bool:
+def _frees(op: Row, rule: Row, owner: int, slot: int, search: Search) -> bool:
     """Whether a step is a filter on room that leaves no buried item."""
-    masks, probe = scene[3], scene[6]
+    (_, _, _, masks, _, _, probe, _, _), _ = search
     usual = op.code == FITS and op.mask < 0 and slot >= 0 and masks[slot] < 0
     return bool(usual and rule.kind < HIGHER and not passes(rule, 0.0) and shields(probe, owner))
 
 
 @inner
-def _run_agent(task: Task, owner: int, work: Work, search: Any, margin: float) -> float:
-    """Take one agent's items through the steps. `search` is a scene and scratch, or None if no step needs them."""
-    (
-        (ops, rules),
-        total,
-        (columns, spans_each),
-        agents,
-        alive,
-        made,
-        (numbers, curved, given_rules, looked_up),
-    ) = task
-    slots, starts, spans, all_places, spare = made
+def _run_agent(task: Task, owner: int, work: Work, search: Search | None, margin: float) -> float:
+    """Take one agent's items through the steps. `search` is None if none of them needs the shapes."""
+    (ops, rules), total, (columns, spans_each), agents, alive, made, given = task
+    (slots, starts, spans, all_places, spare), (numbers, curved, given_rules, looked_up) = made, given
     whole, free = len(alive) == starts[agents], False
     first = starts[owner] if whole else first_row(alive, owner)
     end = starts[owner + 1] if whole else first_row(alive, owner + 1)
-    items, out = alive[first:end], work.kept[first:]
-    cells = work.cells[starts[owner] * columns : starts[owner + 1] * columns].reshape(
-        starts[owner + 1] - starts[owner], columns
-    )
+    items, out, top, bottom = alive[first:end], work.kept[first:], starts[owner], starts[owner + 1]
+    cells = work.cells[top * columns : bottom * columns].reshape(bottom - top, columns)
     if total == total:
         _begin(cells, items, total)
     for k in range(len(ops)):
@@ -306,10 +282,11 @@ def _run_agent(task: Task, owner: int, work: Work, search: Any, margin: float) -
             relate(op.code, op.combine, items, places, values)
         elif search is not None:
             if op.code == SEES and op.source < 0:
-                shift(search[0][4], search[0][5], places, True, slots[:0], spare[low:high])
+                (_, _, _, _, things, poses, _, _, _), _ = search
+                shift(things, poses, places, True, slots[:0], spare[low:high])
                 places = spare[low:high]
-            margin = _search(op, items, places, cells, made, search, free, margin, values)
-            free = free or _frees(op, rule, owner, slots[owner], search[0])
+            margin = _search(op, owner, items, places, cells, made, search, free, margin, values)
+            free = free or _frees(op, rule, owner, slots[owner], search)
         if rule.kind < HIGHER:
             left = _sift(op, rule, items, values, cells, out)
         else:
@@ -321,7 +298,7 @@ def _run_agent(task: Task, owner: int, work: Work, search: Any, margin: float) -
 
 
 @inner
-def _run_agents(task: Task, work: Work, search: Any, turns: Ints) -> tuple[int, int]:
+def _run_agents(task: Task, work: Work, search: Search | None, turns: Ints) -> tuple[int, int]:
     ops, total, agents = task[0][0], task[1], task[3]
     for step in range(len(work.dropped) if total == total else 0):
         work.dropped[step] = 0
