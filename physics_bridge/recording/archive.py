@@ -116,7 +116,11 @@ class Writer:
         for (name, kind), pieces in zip(_ARRAYS.items(), zip(*self._arrays, strict=True), strict=True):
             self._body[name] = Packed(kind, (-1,), b"".join(pieces))
         body = _dumps(self._body)
-        packed = zlib.compress(body, 1, _GZIP)
+        # The last two arrays are mostly noise, which takes long to compress and gains little.
+        noise = len(body) - len(self._body["numbers"].data) - len(self._body["log"].data)
+        packed = zlib.compress(body[:noise], 1, _GZIP)
+        if noise < len(body):  # An empty stream ends in zeros, as a chunk does that was cut short.
+            packed += _framed(body[noise:])
         index = _dumps({**self._index, "number": self._chunks, "size": len(body), "crc": zlib.crc32(packed)})
         self._index_bytes += len(index)
         if self._index["key"] and self._index["times"]:
@@ -125,13 +129,10 @@ class Writer:
             self._since_key += len(body)
         if max(self._index_bytes, self._key_bytes + self._since_key) > LIMIT:
             raise OSError(f"it would unpack to over {LIMIT >> 20} MiB at once")
-        plain = zlib.compressobj(
-            0, wbits=_GZIP, memLevel=1
-        )  # Opening reads every index, so they are only framed.
-        self._write(f"{self._chunks:06}.gz", plain.compress(index) + plain.flush() + packed)
+        self._write(f"{self._chunks:06}.gz", _framed(index) + packed)  # Opening reads every index.
         self._file.flush()
         self._chunks, self._writing = self._chunks + 1, False
-        self._begin_chunk(self._since_key > min(max(4 * self._key_bytes, _LEAST_BETWEEN_KEYS), LIMIT // 4))
+        self._begin_chunk(self._since_key > min(max(6 * self._key_bytes, _LEAST_BETWEEN_KEYS), LIMIT // 4))
 
     def close(self) -> None:
         """After a failed write, nothing more is added, so that the file reads as one that was cut short."""
@@ -150,6 +151,12 @@ class Writer:
         member = tarfile.TarInfo(name)  # A TarFile would keep every member's header in memory.
         member.size = len(data)
         self._file.write(member.tobuf(tarfile.USTAR_FORMAT) + data + bytes(-len(data) % _BLOCK))
+
+
+def _framed(data: bytes) -> bytes:
+    """As a gzip stream, but not compressed."""
+    packer = zlib.compressobj(0, wbits=_GZIP, memLevel=1)
+    return packer.compress(data) + packer.flush()
 
 
 def sealed(value: object) -> Packed:
@@ -274,7 +281,8 @@ class Reader:
             chunk = self._chunks[number]
             with self.path.open("rb") as file:
                 file.seek(chunk.offset)
-                body = _loads(self._unpack(file.read(chunk.length), chunk.size)[0])
+                first, rest = self._unpack(file.read(chunk.length), chunk.size)
+            body = _loads(first + self._unpack(rest, chunk.size - len(first))[0] if rest else first)
         self._bodies[number] = body
         while len(self._bodies) > 1 and sum(self._chunks[each].size for each in self._bodies) > _FULL_CHUNK:
             del self._bodies[next(iter(self._bodies))]
