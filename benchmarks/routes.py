@@ -36,7 +36,7 @@ def maze_world(rows: list[str]) -> PymunkWorld:
     return PymunkWorld(space)
 
 
-def through_mazes(_: int) -> bool:
+def through_mazes(_: range) -> bool:
     """To the place that is the longest walk away, of a hundred."""
     passed = True
     for side in (401, 513):
@@ -55,7 +55,7 @@ def through_mazes(_: int) -> bool:
     return passed
 
 
-def across_plains(_: int) -> bool:
+def across_plains(_: range) -> bool:
     for spacing in (2, 3, 10, 50):
         rng, space, side = np.random.default_rng(0), pymunk.Space(), spacing * math.sqrt(3000)
         space.add(
@@ -68,7 +68,7 @@ def across_plains(_: int) -> bool:
     return True
 
 
-def to_walled_goals(_: int) -> bool:
+def to_walled_goals(_: range) -> bool:
     rng, space = np.random.default_rng(0), pymunk.Space()
     for x, y in rng.uniform(0, 270, (2000, 2)):
         box(space, x, x + 2, y, y + 2)
@@ -84,7 +84,7 @@ def to_walled_goals(_: int) -> bool:
     return True
 
 
-def over_many_links(_: int) -> bool:
+def over_many_links(_: range) -> bool:
     """Ladders up to 17 long, or teleporters to anywhere, among 2,000 boxes."""
     for kind, count in itertools.product(("ladders", "teleporters"), (40, 640)):
         rng, space = np.random.default_rng(0), pymunk.Space()
@@ -102,7 +102,7 @@ def over_many_links(_: int) -> bool:
     return True
 
 
-def within_a_budget(_: int) -> bool:
+def within_a_budget(_: range) -> bool:
     """Until all 200 have their routes, and for ten seconds more."""
     rng, world = np.random.default_rng(0), maze_world(maze(401))
     places = (2 * rng.permutation(np.array(list(np.ndindex(200, 200))))[:400] + 1.5).tolist()
@@ -125,9 +125,9 @@ def within_a_budget(_: int) -> bool:
     return bool(np.percentile(cpu, 99) < 2e-3)
 
 
-def over_priced_ground(levels: int) -> bool:
+def over_priced_ground(levels: range) -> bool:
     over_best, over_shortest, seconds, missed = [], [], [], 0
-    for seed in range(levels):
+    for seed in levels:
         level = priced_level(seed)
         agent, goal, world = level.agent, level.goal, level.agent.world
         if (shortest := world.path(agent, goal)) is None:
@@ -168,9 +168,11 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", choices=[*CASES, []])
     parser.add_argument("--levels", type=int, default=1000, help="for prices")
+    parser.add_argument("--seed", type=int, default=0, help="of the first level")
     options = parser.parse_args()
+    levels = range(options.seed, options.seed + options.levels)
     maze_world(maze(5)).path((1.5, 1.5), (3.5, 3.5), BODY)  # Loads the kernels.
-    return 0 if all([CASES[name](options.levels) for name in options.cases or CASES]) else 1  # noqa: C419
+    return 0 if all([CASES[name](levels) for name in options.cases or CASES]) else 1  # noqa: C419
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ LEAVING = 1000.0
 
 _MOST_STEPS = 1024  # On one leg.
 _SAMPLES_AT_ONCE = 1 << 18
+_MOST_SWING = 12.0  # A route gains little from passing very dear ground more closely than other.
 _SHARES = (np.arange(16) + 0.5) / 16
 _NONE = np.empty(0)
 
@@ -176,10 +177,13 @@ def _means(prices: Prices, samples: Matrix, sampled: Floats) -> Floats:
     return means
 
 
-def route_costs(lines: Polylines, prices: Prices | None, spacing: float) -> tuple[Floats, Floats]:
+def route_costs(
+    lines: Polylines, prices: Prices | None, spacing: float, swings: bool = False
+) -> tuple[Floats, Floats]:
     """What each route costs, and how far it goes in forbidden ground that it starts in. To enter any costs inf.
 
-    Measures are sampled about `spacing` apart, in a batch or two.
+    Measures are sampled about `spacing` apart, in a batch or two. With `swings`, a route costs its length and all
+    the rises and falls of their price along it.
     """
     count, sampled, means = len(lines.firsts), _NONE, _NONE
     if prices is not None and prices.is_sampled and count:
@@ -187,15 +191,23 @@ def route_costs(lines: Polylines, prices: Prices | None, spacing: float) -> tupl
         if (needed := _lay_samples(lines, spacing, samples)) > _SAMPLES_AT_ONCE and count > 1:
             halves = slice(count // 2), slice(count // 2, None)
             parts = (Polylines(lines.points, lines.firsts[half], lines.lasts[half]) for half in halves)
-            costs, leavings = np.hstack([route_costs(part, prices, spacing) for part in parts])
+            costs, leavings = np.hstack([route_costs(part, prices, spacing, swings) for part in parts])
             return costs, leavings
         if needed > len(samples):
             _lay_samples(lines, spacing, samples := np.empty((needed, 2)))
         sampled = prices.sample(samples[:needed])
-        means = _means(prices, samples, sampled)
+        if swings:
+            sampled = np.minimum(sampled, _MOST_SWING)
+        means = 1 + abs(np.diff(sampled)) / spacing if swings else _means(prices, samples, sampled)
     costs, leavings = np.empty(count), np.empty(count)
     _add_up(
-        lines, spacing, sampled, means, zone_table(() if prices is None else prices.zones()), costs, leavings
+        lines,
+        spacing,
+        sampled,
+        means,
+        zone_table(() if prices is None or swings else prices.zones()),
+        costs,
+        leavings,
     )
     return costs, leavings
 

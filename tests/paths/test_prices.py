@@ -222,6 +222,13 @@ def test_a_walker_goes_round_mud_and_so_arrives_sooner():
     assert seconds(2) < 10 < 15 < seconds(0)
 
 
+@pytest.mark.parametrize("seed", [1081, 1279, 1374, 1544])
+def test_a_route_finds_its_way_between_the_small_cells_of_a_rough_field(seed):
+    level = priced_level(seed)
+    path = level.agent.world.path(level.agent, level.goal, avoid=level.avoid)
+    assert cost_of(level, path) < 1.1 * best_cost(level, spacing=level.side / 150)
+
+
 def test_a_place_at_the_very_edge_of_a_forbidden_shape_is_reached_and_left():
     space, world = make_world()
     agent, avoid = world.add(disc(space, (-1e-3, 0), 0.4), team="a"), {Inside(zone(0, 2, -1, 1)): math.inf}

@@ -35,6 +35,9 @@ _WORTHWHILE = 0.998  # A lesser gain may be only the sampling's error.
 _SETTLED = (
     0.015  # Once a finer lattice changes a cost by less than this share, a still finer one is not tried.
 )
+_ROUGH = (
+    0.2  # Cells are too large while a cell's length times the swings of the price is this share of the cost.
+)
 _PRICING_EFFORT = 40
 
 
@@ -57,6 +60,7 @@ class CheapestRoutes:
         self.done = False
         self._routes: dict[int, Route] = {}  # Those that are cheaper than the shortest.
         self._costs = self._ranks = np.empty(0)  # A rank also counts the length in forbidden ground, dearly.
+        self._swings = np.empty(0)  # The rises and falls of the sampled price along each shortest walk.
         self._tries: dict[_Try, list[int]] = {}
         self._lattice: Lattice | None = None
         self._priced = 1
@@ -85,19 +89,24 @@ class CheapestRoutes:
         route.cost = cost
         return route
 
-    def _priced_as(self, lines: Polylines) -> tuple[Floats, Floats]:
-        """Their costs and ranks."""
-        costs, leaving = route_costs(lines, self._prices, self._trip.walker.radius / 2)
+    def _priced_as(self, lines: Polylines, spacing: float = math.inf) -> tuple[Floats, Floats]:
+        """Their costs and ranks, by samples that are finer than a lattice of that `spacing`."""
+        costs, leaving = route_costs(lines, self._prices, min(self._trip.walker.radius, spacing) / 2)
         return costs, costs + LEAVING * leaving
 
     def _price_shortest(self) -> int:
         lengths = self._walks.costs()
-        self._costs, self._ranks = self._priced_as(self._walks.polylines())
+        self._costs, self._ranks = self._priced_as(lines := self._walks.polylines())
         dear = np.flatnonzero(self._ranks > lengths * (1 + ALIKE))
         if len(dear):
             barred = self._prices.at(positions(self._trip.goals.take(dear))) == math.inf
             self._costs[dear[barred]] = math.inf
-            radius = self._trip.walker.radius
+            radius, self._swings = self._trip.walker.radius, np.zeros(len(lengths))
+            if self._prices.is_sampled and radius:
+                lines = Polylines(lines.points, lines.firsts[dear], lines.lasts[dear])
+                self._swings[dear] = (
+                    route_costs(lines, self._prices, radius / 2, swings=True)[0] - lengths[dear]
+                )
             unit, tries = _FINEST * radius or 1.0, {}
             for goal in dear[~barred & (lengths[dear] > 0)].tolist():
                 spacing = _rounded_up(lengths[goal] / _CELLS, unit, radius > 0)
@@ -183,7 +192,12 @@ class CheapestRoutes:
         nodes = laid.ends["parent"][1 : len(goals) + 1].tolist()
         reached = [k for k, node in enumerate(nodes) if node != NONE and laid.nodes["closed"][node]]
         routes = [self._straightened(laid, k + 1) for k in reached]
-        costs, ranks = self._priced_as(Polylines.of(routes))
+        spacing = attempt.spacing if attempt.refines and self._prices.is_sampled else math.inf
+        costs, ranks = self._priced_as(Polylines.of(routes), spacing)
+        if spacing < self._trip.walker.radius:  # Coarser samples may have flattered the best so far.
+            held = Polylines.of([self._routes.get(goal) or self._walks.route(goal) for goal in goals])
+            for known, anew in zip((self._costs, self._ranks), self._priced_as(held, spacing), strict=True):
+                known[goals] = np.where(anew < math.inf, anew, known[goals])
         misjudged, before = set(), self._ranks[goals]
         for k, route, cost, rank in zip(reached, routes, costs.tolist(), ranks.tolist(), strict=True):
             if rank > 1.05 * route.cost and rank in (cost, math.inf):
@@ -192,7 +206,11 @@ class CheapestRoutes:
                 self._routes[goals[k]], self._costs[goals[k]], self._ranks[goals[k]] = route, cost, rank
         if attempt.refines:
             gains = zip(goals, (self._ranks[goals] < (1 - _SETTLED) * before).tolist(), strict=True)
-            goals = [goal for goal, gained in gains if gained or goal in misjudged]
+            goals = [
+                goal
+                for goal, gained in gains
+                if gained or goal in misjudged or self._is_rough(goal, attempt.spacing)
+            ]
         if attempt.number < _MOST_TRIES:
             self._try_again(attempt, goals, misjudged, touched=bool(laid.state["touched"][0]))
 
@@ -204,8 +222,17 @@ class CheapestRoutes:
             if touched and min(cost, self._trip.limit) > reach and goal not in misjudged:
                 wider = wider or self._fine_enough(_Try(4 * spacing, 4 * reach, 4 * span, number + 1))
                 self._tries.setdefault(wider, []).append(goal)
-            elif goal in misjudged or (cost < 3 * _CELLS * spacing and self._is_intricate(goal, spacing)):
+            elif (
+                goal in misjudged
+                or self._is_rough(goal, spacing)
+                or (cost < 3 * _CELLS * spacing and self._is_intricate(goal, spacing))
+            ):
                 self._tries.setdefault(_Try(spacing / 2, reach, span, number + 1, True), []).append(goal)
+
+    def _is_rough(self, goal: int, spacing: float) -> bool:
+        """Whether the price changes so often, for cells of this size, that they may miss a much better route."""
+        cost, length = self._costs.item(goal), self._walks.trips.outcomes["cost"].item(goal)
+        return 1.05 * length < cost < min(6 * _CELLS, self._swings.item(goal) / _ROUGH) * spacing
 
     def _is_intricate(self, goal: int, spacing: float) -> bool:
         """Whether a route's legs span so few cells that a finer lattice may find a much better one."""
