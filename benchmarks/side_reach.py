@@ -2,7 +2,7 @@
 
 It plays every move that the gait allows, from every pixel that the body can stand on: a jump of any height or none,
 and then any speed one way across, chosen anew in each frame. So it slides along walls and bumps its head, and it needs
-no margin. It shares no geometry with the planner.
+no margin. A round body stays on a corner up to a slope of 30 degrees. It shares no geometry with the planner.
 
 python -m benchmarks.side_reach [--levels 1000]
 """
