@@ -19,20 +19,25 @@ def raise_first(errors: Errors) -> None:
         raise errors[0]
 
 
-class Listeners(list[weakref.WeakMethod[Callable[..., object]]]):
+class Listeners(list[tuple[weakref.ref[Any], Callable[..., object]]]):
     """Bound methods to call. Their objects are not kept alive for that, nor copied with the list."""
 
-    def add(self, method: Callable[..., object]) -> None:
+    def add(self, method: Any) -> None:
         checks.instance("method", method, MethodType, "brain.stop")
-        self[:] = [*(held for held in self if held()), weakref.WeakMethod(method)]
+        self.discard(None)
+        self.append((weakref.ref(method.__self__), method.__func__))
+
+    def discard(self, owner: object) -> None:
+        """Drop the methods of one object; with None, those whose objects are gone."""
+        self[:] = [(held, function) for held, function in self if held() is not owner]
 
     def call(self, errors: Errors, *arguments: object) -> None:
-        for held in list(self):
+        for held, function in self[:]:
+            if (owner := held()) is None:
+                self.discard(None)
+                continue
             try:
-                if method := held():
-                    method(*arguments)
-                elif held in self:
-                    self.remove(held)
+                function(owner, *arguments)
             except Exception as error:
                 errors.append(error)
 

@@ -140,8 +140,8 @@ class Recorder:
         self.closed = True
         self._finish()
         self._open.discard(self)
-        for listeners, method in self._hooks:
-            listeners[:] = [held for held in listeners if held() != method]
+        for listeners, _ in self._hooks:
+            listeners.discard(self)
 
     def _moment(self, running: Sequence[Thing] = ()) -> int:
         now, everyone = self._world.time, len(self._world.roster.by_body)
