@@ -35,9 +35,9 @@ _WORTHWHILE = 0.998  # A lesser gain may be only the sampling's error.
 _SETTLED = (
     0.015  # Once a finer lattice changes a cost by less than this share, a still finer one is not tried.
 )
-_ROUGH = (
-    0.2  # Cells are too large while a cell's length times the swings of the price is this share of the cost.
-)
+_ROUGH = 0.15
+"""Cells are too large while their side times the swings of the price is this share of the cost."""
+
 _PRICING_EFFORT = 40
 
 
