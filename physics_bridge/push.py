@@ -159,7 +159,7 @@ def _change(walker: Row, push: Row, vx: float, vy: float, span: float) -> tuple[
     most = span * (min(walker.accel, GRIP * walker.speed) if walker.knocked else walker.accel)
     if walker.turn_rate and not walker.knocked:  # Its tracks do not slip as it turns.
         most += abs(walker.spin) * span * walker.speed
-    if change > most:
+    if change > most and (walker.knocked or not walker.braces):
         dx, dy = dx * most / change, dy * most / change
     else:
         walker.knocked = False

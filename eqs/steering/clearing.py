@@ -74,7 +74,7 @@ def find_bounds(
     reach = level.sizes[walker.slot] + early + (speed + timing.fastest) * (2 * span + quiet)
     found = around.found[: gather_round(around, walker.x, walker.y, reach)]
     own = own_filter(around, len(found), walker.slot)
-    walker.leaning = False
+    walker.leaning = walker.by_zone = False
     snags = walker.turn_rate > 0 or (walker.mass > 0 and walker.stalled > 0.1 + span)
     for row in found:
         shape = level.shapes[row]
@@ -108,6 +108,7 @@ def find_bounds(
         )
         if apart > 0:  # Whoever is inside may leave.
             quiet = min(quiet, (apart - early) / speed - 2 * span)
+            walker.by_zone |= apart < near + 5 * walker.radius
             if apart < near + early and count < MOST_BOUNDS:
                 bound, count = bounds[count], count + 1
                 bound.gap, bound.nx, bound.ny, bound.shape, bound.holds = apart, nx, ny, -1, 1
@@ -295,3 +296,12 @@ def share_allowed(bounds: Bounds, vx: float, vy: float) -> float:
         if bound.holds and toward > bound.speed + 1e-3 * length(vx, vy):
             share = min(share, bound.speed / toward)
     return share
+
+
+@inner
+def must_brace(around: Surroundings, walker: Row, bounds: Bounds) -> bool:
+    """Unlike a wall, a forbidden zone stops nobody. So beside one it runs neither into that nor into a person."""
+    vx, vy, braces = around.poses[walker.slot, VX], around.poses[walker.slot, VY], False
+    for bound in bounds if walker.by_zone else bounds[:0]:
+        braces |= bound.holds == 1 and vx * bound.nx + vy * bound.ny > bound.speed
+    return braces

@@ -232,10 +232,10 @@ class Crowd:
         """Whether it can walk there in a straight line."""
         return step.probe_goal(self.around, self.walkers, slot, True)
 
-    def is_in_the_way(self, slot: int, other: int) -> bool:
-        """Whether another body lies between a walker and its corner."""
+    def way_to(self, slot: int, other: int) -> float:
+        """How far a walker can go toward its corner before another body stops it, if that is close by."""
         self.catch_up()
-        return step.is_in_the_way(self.around, self.walkers, slot, self.points, other)
+        return step.way_to(self.around, self.walkers, slot, self.points, other)
 
     def standing_near(self, slot: int) -> list[Thing]:
         """The idle actors who form one barrier with the body in that slot."""

@@ -45,13 +45,30 @@ def use(walk: Walk) -> None:
             if not walk.done and _at_exit(walk):
                 return
     else:
-        if not steering.crowd.is_in_the_way(agent.slot, way.slot):  # Someone has opened it meanwhile.
+        if steering.crowd.way_to(agent.slot, way.slot) == math.inf:  # Someone has opened it meanwhile.
             return
         if not steering.routing.at_door(walk, way):
             return
+        steering.at_doors[walk] = function, False
     walk.used = way
     if not walk.done:
         function(agent, way)
+
+
+def watch_door(walk: Walk) -> None:
+    """Use a door again if it gave way, but has shut before the walker got through."""
+    agent, door, row = walk.agent, walk.used, row_of(walk.agent)
+    steering = agent.world.steering
+    if not isinstance(door, Thing) or door.removed:
+        del steering.at_doors[walk]
+        return
+    (function, gave_way), ahead = steering.at_doors[walk], steering.crowd.way_to(agent.slot, door.slot)
+    if ahead == math.inf:
+        steering.at_doors[walk] = function, True
+    elif gave_way and ahead < row.radius / 2:
+        steering.at_doors[walk], row.queued_at = (function, False), agent.world.time
+        steering.routing.at_door(walk, door)
+        function(agent, door)
 
 
 def ride(walk: Walk, dt: float) -> None:

@@ -49,6 +49,8 @@ class Steering:
         self.routing = Routing(world, self.crowd)
         # The few walks that need Python in every update.
         self.linked: dict[Walk, None] = {}
+        self.at_doors: dict[Walk, tuple[Callable[[Thing, Thing], object], bool]] = {}
+        """With the function that it called, and whether the door has given way since."""
         self._driven: dict[Walk, Callable[[Thing, Wish], object]] = {}
         self._moving_goals: dict[Walk, None] = {}
         self._world = world
@@ -201,6 +203,8 @@ class Steering:
         crowd, time = self.crowd, self._world.time
         for walk in list(self.linked) if self.linked else ():
             self._serve(walk, functools.partial(passages.ride, dt=dt))
+        for walk in list(self.at_doors) if self.at_doors else ():
+            self._serve(walk, passages.watch_door)
         crowd.catch_up(poll=True)
         span, lag = self.motors.timing(dt, self._stepped_at < time - 1.5 * dt)
         self._stepped_at = time
@@ -336,6 +340,7 @@ class Steering:
         del self.walks[walk.agent.slot]
         self._unwatch(walk)
         self.linked.pop(walk, None)
+        self.at_doors.pop(walk, None)
         self.routing.end(walk)
 
     def _take_up_gait(self, thing: Thing) -> None:

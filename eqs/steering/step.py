@@ -7,7 +7,16 @@ from eqs.base.compiled import Floats, Ints, Matrix, Row, inner, kernel
 from eqs.geometry.convex import ray_entry
 from eqs.geometry.tables import ANGLE, VX, VY, Blocking, X, Y, blocks
 from eqs.steering.avoiding import avoid, horizon_of
-from eqs.steering.clearing import Bounds, Timing, ease, find_bounds, share_allowed, slide, stand_off
+from eqs.steering.clearing import (
+    Bounds,
+    Timing,
+    ease,
+    find_bounds,
+    must_brace,
+    share_allowed,
+    slide,
+    stand_off,
+)
 from eqs.steering.dear_ground import has_map, needs_map
 from eqs.steering.following import (
     aim,
@@ -220,6 +229,7 @@ def _set_velocity(
         vx, vy = (vx * share, vy * share) if walker.turn_rate else (slid_x, slid_y)
         walker.contact = contact if contact >= 0 else walker.contact
     walker.vx, walker.vy = vx, vy
+    walker.braces = must_brace(around, walker, bounds)
 
 
 @inner
@@ -332,17 +342,16 @@ def probe_goal(around: Surroundings, walkers: Walkers, slot: int, straight: bool
 
 
 @kernel
-def is_in_the_way(around: Surroundings, walkers: Walkers, slot: int, points: Points, other: int) -> bool:
-    """Whether another body is solid to a walker, and lies between it and its corner."""
-    walker, level = walkers[slot], around.level
+def way_to(around: Surroundings, walkers: Walkers, slot: int, points: Points, other: int) -> float:
+    """How far a walker can go toward its corner before another body stops it; infinite if that is not close by."""
+    walker, level, least = walkers[slot], around.level, math.inf
     x, y = corner_of(walker, points, walker.corner)
     dx, dy, solid = x - walker.x, y - walker.y, Blocking(around.group, around.categories, walker.layers, 0, 0)
     for row in around.found[: gather_round(around, walker.x, walker.y, 4 * walker.radius)]:
         shape = level.shapes[row]
-        is_solid = shape.body == other and blocks(shape, solid, 0.0)
-        if is_solid and ray_entry(shape, level.corners, walker.radius, walker.x, walker.y, dx, dy) <= 1:
-            return True
-    return False
+        if shape.body == other and blocks(shape, solid, 0.0):
+            least = min(least, ray_entry(shape, level.corners, walker.radius, walker.x, walker.y, dx, dy))
+    return least * length(dx, dy) if least <= 1 else math.inf
 
 
 @kernel
@@ -351,7 +360,7 @@ def begin(walkers: Walkers, slot: int, errand: bool, time: float) -> None:
     walker = walkers[slot]
     walker.state, walker.event = PLANNING, 0
     walker.blocker = walker.contact = walker.door = walker.refused = -1
-    walker.veers = walker.held_back = walker.jump = walker.swapping = walker.cornered = False
+    walker.veers = walker.held_back = walker.braces = walker.jump = walker.swapping = walker.cornered = False
     walker.rests_until = 0.0
     walker.gained = walker.stalled = walker.axis_x = walker.axis_y = walker.barred_until = 0.0
     walker.look_at = walker.touch_at = walker.progress_at = walker.queued_at = walker.complain_at = time

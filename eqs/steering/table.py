@@ -87,6 +87,7 @@ WALKER = np.dtype(
         *_columns("?", "veers"),  # It goes along `heading`, and not along `way`.
         *_columns("?", "held_back"),  # By its own limits on speeding up and turning.
         *_columns("?", "close"),  # To something, at its last check.
+        *_columns("?", "by_zone"),  # So near a forbidden one that whom it bumps may be pushed in.
         *_columns("?", "leaning"),  # On something that it does not steer round.
         *_columns("f8", "heading_x heading_y pace sight"),
         *_columns("i4", "blocker"),  # The slot of the body that it waits for, or -1.
@@ -119,6 +120,7 @@ WALKER = np.dtype(
         # If not zero, a dynamic body is pushed only along this unit vector.
         *_columns("f8", "axis_x axis_y"),
         *_columns("?", "at_once"),  # The move has been tried, so even a dynamic body needs no force.
+        *_columns("?", "braces"),  # It must stop short of something, however hard that is.
         *_columns("?", "jump"),  # It takes off.
         # It has `spin` though it is no tank: a box must not topple, and a wheel rolls.
         *_columns("?", "spun"),
