@@ -150,8 +150,9 @@ def confirm(sheet: Sheet, origins: Ints | None, last_pick: int, most: int) -> bo
         again = other.cells
         failed = again[:, FATE] != KEPT
         cells[rows[failed], TOTAL], cells[rows[failed], FATE] = math.nan, again[failed, FATE]
-        numbers = again[:, FIRST_STEP:]
-        cells[rows, FIRST_STEP:] = np.where(numbers == UNREACHED, cells[rows, FIRST_STEP:], numbers)
+        # The others keep the numbers that they were scored by.
+        numbers, lost = again[failed, FIRST_STEP:], rows[failed]
+        cells[lost, FIRST_STEP:] = np.where(numbers == UNREACHED, cells[lost, FIRST_STEP:], numbers)
         other.close()
         if failed.all() and unchecked.all():
             return False

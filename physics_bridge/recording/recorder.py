@@ -17,6 +17,7 @@ from eqs.base.callbacks import Listeners
 from eqs.engine import explain
 from eqs.engine.recheck import frozen
 from eqs.parts.params import Params
+from eqs.things.claims import Claim
 from physics_bridge.recording import results
 from physics_bridge.recording.archive import Packed, Writer, sealed
 from physics_bridge.recording.watch import WorldWatch, describe_claim
@@ -38,6 +39,8 @@ class _Begun(NamedTuple):
     last_pick: bool
     draws: int
     """How often its agent came earlier in the same batch, and drew from its random stream."""
+    claims: frozenset[Claim] | None
+    """Those that stood, if it runs alone: such a run may be paused while others claim."""
 
 
 class _Part(NamedTuple):
@@ -193,6 +196,7 @@ class Recorder:
     @_guarded
     def _before_run(self, query: EnvQuery, agents: Sequence[Thing], params: Sequence[Params]) -> None:
         moment, plan = self._moment(agents), query.plan
+        claims = frozenset(self._world.claims) if plan.remembers and len(agents) == 1 else None
         for agent in agents:
             self._begun.pop((agent, id(query)), None)
         for agent, given in zip(agents, params, strict=True):
@@ -200,7 +204,7 @@ class Recorder:
             inherits = last is not None and last.answers(plan, last.option, frozen(given))
             runs = self._begun.setdefault((agent, id(query)), [])
             encoded = {name: self._watch.encode(value) for name, value in given.items()}
-            runs.append(_Begun(moment, encoded, inherits, len(runs) * plan.is_random))
+            runs.append(_Begun(moment, encoded, inherits, len(runs) * plan.is_random, claims))
 
     @_guarded
     def _after_run(self, result: Result) -> None:
@@ -219,11 +223,29 @@ class Recorder:
             "claim": describe_claim(claim, encode) if (claim := result.record.memo.claim) else None,
             "tried": results.describe(result, self._sealed),
         }
+        if begun.claims is not None and (since := self._claimed_since(begun.claims, agent)):
+            run["since"] = since
         name = None if agent.name is None else str(agent.name)
         entry = [begun.moment, agent.order, name, query.name, query.label, result.position]
         self._writer.add_run(entry, run, sum(len(each["items"].data) + 1000 for each in run["tried"]))
         if self._writer.full:
             self._flush()
+
+    def _claimed_since(self, before: frozenset[Claim], agent: Thing) -> list[list[Any]]:
+        """What others have freed, and then what they have claimed."""
+        now, encode = self._world.claims, self._watch.encode
+        changed = sorted(
+            before.symmetric_difference(now), key=lambda claim: (claim not in before, claim.holder.order)
+        )
+        return [
+            [
+                claim.holder.order,
+                encode(claim.key),
+                None if claim in before else describe_claim(claim, encode),
+            ]
+            for claim in changed
+            if claim.holder is not agent
+        ]
 
     def _sealed(self, part: object) -> Packed:
         known, encode = self._parts.get(id(part)), self._watch.encode

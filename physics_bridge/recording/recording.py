@@ -168,7 +168,7 @@ class RecordedRun:
         return self._preview(query, self.world(None, gait), params)
 
     def world(self, replay: Replay | None = None, gait: Gait | None = None) -> Replay:
-        """`recording.world_at` its moment, with that `replay`, and with the claims made earlier in its batch.
+        """`recording.world_at` its moment, with that `replay`, and with the claims that stood at its turn to pick.
 
         The agent gets the `gait`, if there is one.
         """
@@ -185,6 +185,9 @@ class RecordedRun:
             for when in sorted(claims):
                 if when < turn:
                     replay.claim(*claims[when])
+            for holder, key, claim in told.get("since", ()):
+                if holder in replay.things:
+                    replay.claim(holder, key, claim)
             if not told["last_pick"]:
                 replay.world.last_picks.get(agent, {}).pop(replay.decode(told["key"]), None)
             agent.draws += int(told["draws"])

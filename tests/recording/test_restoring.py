@@ -18,6 +18,7 @@ from eqs import (
     Agent,
     AnyOf,
     Attitude,
+    Budget,
     Clearance,
     Clue,
     Distance,
@@ -98,6 +99,25 @@ def test_restoring_gives_claims_sticky_picks_and_random_ones_and_recording_chang
     for run, (time, result) in zip(Recording(path).runs(), recorded.results, strict=True):
         assert (run.time, run.agent, run.position) == (time, result.agent.name, result.position)
         assert picks(result.query.run(run.restore())) == picks(result)
+
+
+def test_a_request_served_in_slices_meets_the_claims_that_changed_meanwhile(path):
+    room = scene("A@@")
+    world, (early, late) = room.world, room.allies
+    post = EnvQuery(Grid((0, 50), Param("extent"), 1), name="post").score(Distance((0, 50)), Score.lower())
+    post, log = post.claiming(1.5), Log(world)
+    world.budget = Budget(items=600)
+    with world.record(path):
+        post.run(early, extent=3)
+        request = world.request(post, room.agent, extent=40)
+        world.update(1 / 60)
+        post.run(late, extent=3)
+        world.release(early)
+        while not request.done:
+            world.update(1 / 60)
+    runs = {run.order: run for run in Recording(path).runs()}
+    assert picks(runs[room.agent.order].replay(post)) == log.runs[-1][1]
+    assert request.result.position == (0, 50) and Recording(path).changes(post) == []
 
 
 def test_each_agent_of_a_batch_meets_the_claims_that_it_met_then(path):

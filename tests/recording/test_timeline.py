@@ -39,7 +39,7 @@ def scrub(user, share):
 
 
 def settle(user):
-    while "checked so far" in user.text:
+    while "still to check" in user.text:
         user.look()
 
 
@@ -242,3 +242,12 @@ def test_the_view_follows_the_agent_through_time(path):
         assert Inspector.stage(user.surface.get_rect()).collidepoint(
             user.pixel(user.inspector.agent.position)
         )
+
+
+def test_opening_at_a_moment_shows_the_agent_that_ran_in_it(path, fight):
+    recording = Recording(path)
+    firsts = {run.moment: run for run in reversed(recording.runs())}
+    for run in {run.order: run for run in firsts.values()}.values():
+        user = User(Inspector.replay(recording, moment=run.moment))
+        user.look()
+        assert user.inspector.agent.order == run.order

@@ -155,6 +155,19 @@ def test_a_sliced_pick_passes_the_filters_at_the_moment_of_its_answer(agent, sca
     assert request.result.position == (0, -20)
 
 
+def test_a_sliced_pick_shows_one_number_for_a_measure_that_it_is_filtered_and_scored_by(agent):
+    world, far = agent.world, Distance(Agent)
+    world.budget = Budget(items=600)
+    query = EnvQuery(Grid((0, 0), 40, 1)).filter(far, Filter.at_least(1)).score(far, Score.lower())
+    request = world.request(query, agent)
+    while not request.done:
+        world.update(0.1)
+        agent.body.position += (0.01, 0)
+    trace = request.result.trace
+    filtered, scored = (step.raw[trace.picks[0]] for step in trace.steps)
+    assert filtered == scored
+
+
 def test_a_sliced_request_leaves_the_trace_of_a_whole_run(agent):
     wall(agent.world, (3, 9), (-20, 20))
     agent.world.budget = Budget(items=3000)

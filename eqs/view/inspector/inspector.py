@@ -105,7 +105,7 @@ class Inspector:
             )
         timeline, file = Timeline(recording), None if path is None else Script(Path(path))
         if moment is not None:
-            timeline.go(checks.whole("moment", moment))
+            timeline.open_at(checks.whole("moment", moment))
         setup = file.load(timeline.rebuild) if file else Setup(timeline.rebuild(), {}, (), {}, None)
         return Inspector._of(setup, file, timeline, y_up)
 

@@ -67,8 +67,8 @@ def _captions(canvas: Canvas, timeline: Timeline, strip: pygame.Rect) -> None:
             f"runs not checked: {describe_error(timeline.error)}", strip.width // 2, text.SMALL
         )
     elif timeline.to_check:
-        so_far = f", of {timeline.checked:,} checked so far" if timeline.busy else ""
-        verdict = f"{count:,} of {timeline.to_check:,} runs would now pick otherwise{so_far}"
+        to_go = f"; {timeline.to_check - timeline.checked:,} still to check" if timeline.busy else ""
+        verdict = f"{count:,} of {timeline.checked:,} runs would now pick otherwise{to_go}"
     right = canvas.write(
         verdict, colours.GOLD if count else colours.SOFT, text.SMALL, topright=(strip.right - 16, top)
     )

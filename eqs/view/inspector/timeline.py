@@ -96,6 +96,10 @@ class Timeline:
         if not begin <= now <= end:
             self._look_at(now - (end - begin) / 2, end - begin)
 
+    def open_at(self, moment: int) -> None:
+        """At its first run if it has one, which chooses the agent."""
+        self.go(moment, next((_stop_at(run) for run in self._runs if run.moment == moment), None))
+
     def go_to_time(self, seconds: float, order: int | None = None, snap: float = 0.0) -> None:
         """To that agent's stop if one is within `snap` seconds, and a run before any other."""
         near = [stop for stop in self.stops(order) if abs(self.elapsed[stop.moment] - seconds) <= snap]
