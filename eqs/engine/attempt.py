@@ -3,7 +3,6 @@
 import math
 import sys
 from collections.abc import Sequence
-from itertools import repeat
 from time import perf_counter
 
 from eqs.base import checks
@@ -11,17 +10,17 @@ from eqs.base.compiled import Ints
 from eqs.base.tables import MOST_PER_AGENT, refuse_excess
 from eqs.engine.best_first import BestFirst
 from eqs.engine.executor import execute
-from eqs.engine.picking import choose, claimed
+from eqs.engine.picking import choose, choose_best, claimed
 from eqs.engine.plan import FIRST_ROUND, OptionPlan, Plan
 from eqs.engine.recheck import LastPick, confirm, frozen, with_last_picks
-from eqs.engine.record import Fields, Memo, Record, new, records
+from eqs.engine.record import HEAD, Fields, Memo, new, records, sticky_memo
 from eqs.engine.result import Result
 from eqs.engine.sheet import Sheet
 from eqs.engine.stretch import FATE, SKIPPED, TOTAL
 from eqs.geometry.geometry import MANY
 from eqs.navigation.allowance import Allowance
 from eqs.parts.notes import BELIEVED, thing_of
-from eqs.parts.params import Params, number
+from eqs.parts.params import number
 from eqs.things.claims import Claim
 from eqs.things.thing import Thing
 
@@ -62,7 +61,7 @@ class Attempt:
         self.seeds: Ints | None = None
         self.seconds = 0.0
         self._origins: Ints | None = None
-        self._last_picks: list[int] | None = None
+        self._last_picks: Ints | None = None
         self._best_first: BestFirst | None = None
         self._replaced: list[tuple[Thing, Claim | None]] = []
         self._made: list[Fields] = []
@@ -81,8 +80,7 @@ class Attempt:
             items, self._origins = plan.generate(sheet.batch)
             sheet.take(items)
         if plan.option.sticky_margin is not None:
-            lasts = list(map(self._last_pick, sheet.agents, sheet.params, repeat(plan.number)))
-            self._origins, self._last_picks = with_last_picks(sheet, self._origins, lasts)
+            self._origins, self._last_picks = with_last_picks(sheet, self._origins, self._lasts())
         if sheet.largest > MOST_PER_AGENT + 1:  # A last pick may come on top.
             refuse_excess(plan.option.generators[0], sheet.largest)
         # Step by step, a preview can time each, slices can pause, and threads can share one agent's items.
@@ -95,13 +93,11 @@ class Attempt:
 
     def advance(self) -> list[Fields]:
         """Measure, pick and record. Empty if it has to pause."""
-        sheet, memos = self.sheet, None
+        sheet = self.sheet
         sheet.laps.append((None, began := perf_counter()))
         try:
             if not self._made and self._execute():
-                if not sheet.plan.plain or self._whole.remembers or self._manner.most or self._best_first:
-                    memos = list(map(self._pick, range(len(sheet.agents))))
-                self._made = records(sheet, self._origins, memos)
+                self._made = records(sheet, self._origins, self._pick())
         finally:
             self.seconds += perf_counter() - began
         return self._made
@@ -114,8 +110,7 @@ class Attempt:
             self.sheet.close()
             return False
         if self._whole.remembers and not self.sheet.plan.number:
-            for result in results:
-                self._remember(result.record)
+            self._remember(results)
         return True
 
     def undo(self) -> None:
@@ -125,16 +120,22 @@ class Attempt:
             agent, claim = self._replaced.pop()
             agent.world.claims.put(agent, self._whole.key, claim)
 
-    def _last_pick(self, agent: Thing, params: Params, option: int) -> LastPick | None:
-        lasts = agent.world.last_picks.get(agent)
-        last = lasts and lasts.get(self._whole.key)
-        return last if last and last.answers(self._whole, option, params and frozen(params)) else None
+    def _lasts(self) -> list[LastPick | None]:
+        """Each agent's last pick, if it answered the same question."""
+        sheet, whole, lasts = self.sheet, self._whole, []
+        of_agent, key, option = sheet.world.last_picks.get, whole.key, sheet.plan.number
+        for agent, params in zip(sheet.agents, sheet.params, strict=False):
+            last = (own := of_agent(agent)) and own.get(key)
+            lasts.append(last if last and last.answers(whole, option, params and frozen(params)) else None)
+        return lasts
+
+    def _last_pick(self, owner: int) -> int:
+        return -1 if self._last_picks is None else self._last_picks.item(owner)
 
     def _execute(self) -> bool:
         sheet, manner, plan = self.sheet, self._manner, self.sheet.plan
         if most := manner.most:  # Slices cannot afford a sort, nor trust a leader found frames ago.
-            last_pick = self._last_picks[0] if self._last_picks else -1
-            return execute(sheet, most) and confirm(sheet, self._origins, last_pick, most)
+            return execute(sheet, most) and confirm(sheet, self._origins, self._last_pick(0), most)
         if sheet.largest > manner.huge:
             return False
         if not plan.costly or sheet.largest <= FIRST_ROUND or manner.preview:
@@ -145,11 +146,24 @@ class Attempt:
         self._best_first.settle(0, len(sheet.agents))
         return True
 
-    def _pick(self, owner: int) -> Memo:
+    def _pick(self) -> list[Memo] | None:
+        sheet, lasts = self.sheet, self._last_picks
+        if not sheet.plan.independent:
+            memos = list(map(self._pick_for, range(len(sheet.agents))))
+            for owner, memo in enumerate(memos):
+                sheet.room.work.best[owner] = sheet.best = memo.picks[0] if memo.picks else -1
+            return memos
+        if lasts is not None or self._manner.most or self._best_first:
+            choose_best(sheet, lasts)
+        if self._whole.remembers and not self._manner.preview:
+            for agent in sheet.world.claims.holders(sheet.agents):
+                self._claim(agent, None)
+        return None if lasts is None else list(map(sticky_memo, lasts.tolist()))
+
+    def _pick_for(self, owner: int) -> Memo:
         """A claim is made at once, so that later agents respect it."""
         sheet, key = self.sheet, self._whole.key
-        radius, claims = sheet.plan.option.claim_radius, sheet.world.claims
-        agent, last_pick = sheet.agents[owner], self._last_picks[owner] if self._last_picks else -1
+        radius, agent, last_pick = sheet.plan.option.claim_radius, sheet.agents[owner], self._last_pick(owner)
         barred, claim = {} if radius is None else claimed(sheet, owner), None
         if self._best_first and owner and radius is not None:  # The earlier agents' claims have changed.
             self._best_first.bar(owner, barred)
@@ -161,22 +175,28 @@ class Attempt:
                 radius = number(checks.not_negative, radius, sheet.params[owner])
                 thing = thing_of(sheet.notes[owner] if sheet.notes else [agent], note)
                 claim = Claim(agent, key, (x, y), radius, thing, note >= BELIEVED)
-            if (old := claims.get(agent, key)) or claim:
-                self._replaced.append((agent, old))
-                claims.put(agent, key, claim)
+            self._claim(agent, claim)
         return new(Memo, (picks, barred and _holders(sheet, owner, barred), last_pick, claim))  # type: ignore[no-any-return]
 
-    def _remember(self, record: Record) -> None:
-        agent, plan, whole = record.agent, record.heading.plan, self._whole
-        if agent.slot < 0:
-            return
-        lasts = agent.world.last_picks.setdefault(agent, {})
-        lasts.pop(whole.key, None)
-        if record.pick >= 0 and plan.option.sticky_margin is not None:
-            x, y, note, _ = record.head(record.pick)
-            asked = whole.signature, plan.number, frozen(record.params) if record.params else {}
-            answer = (x, y), thing_of(record.notes, int(note)), record.origin(record.pick), whole.wording
-            lasts[whole.key] = new(LastPick, asked + answer)
+    def _claim(self, agent: Thing, claim: Claim | None) -> None:
+        claims, key = self.sheet.world.claims, self._whole.key
+        if (old := claims.get(agent, key)) or claim:
+            self._replaced.append((agent, old))
+            claims.put(agent, key, claim)
+
+    def _remember(self, results: Sequence[Result]) -> None:
+        all_lasts, key = self.sheet.world.last_picks, self._whole.key
+        signature, wording = self._whole.signature, self._whole.wording
+        for result in results:
+            heading, agent, params, rows, origins, notes, _, _, pick, _ = result.fields
+            lasts, plan = all_lasts.get(agent), heading[0]
+            if lasts:
+                lasts.pop(key, None)
+            if pick >= 0 and plan.option.sticky_margin is not None and agent.slot >= 0:
+                x, y, note, _ = HEAD(rows, pick * plan.row_bytes)
+                asked, origin = frozen(params) if params else {}, 0 if origins is None else origins.item(pick)
+                last = signature, plan.number, asked, (x, y), thing_of(notes, int(note)), origin, wording
+                (lasts or all_lasts.setdefault(agent, {}))[key] = new(LastPick, last)
 
 
 def _holders(sheet: Sheet, owner: int, barred: dict[int, Thing]) -> dict[int, Thing]:

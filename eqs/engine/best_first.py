@@ -17,7 +17,7 @@ from eqs.engine.stretch import FATE, KEPT, SKIPPED, TOTAL
 class BestFirst:
     """Making one runs the cheap steps. An item that waits for the others is out of the running meanwhile."""
 
-    def __init__(self, sheet: Sheet, last_picks: list[int] | None) -> None:
+    def __init__(self, sheet: Sheet, last_picks: Ints | None) -> None:
         self._sheet = sheet
         plan, items, cells = sheet.plan, sheet.items, sheet.cells
         sheet.queue(sheet.program.cheap, items)
@@ -26,9 +26,8 @@ class BestFirst:
         waiting = self._cheap == self._cheap
         cells[waiting, TOTAL], cells[waiting, FATE] = math.nan, SKIPPED
         self._bounds = self._cheap + plan.headroom
-        for first, last_pick in zip(sheet.starts.tolist(), last_picks or (), strict=False):
-            if last_pick >= 0:  # It may be kept without being the best, so it is always measured.
-                self._bounds[first + last_pick] += math.inf
+        if last_picks is not None:  # One may be kept without being the best, so it is always measured.
+            self._bounds[(sheet.starts[:-1] + last_picks)[last_picks >= 0]] += math.inf
         self._ranks = np.empty(len(items), np.int64)
         self._ranks[np.lexsort((-self._bounds, items["owner"]))] = items["index"]
         self._barred = np.zeros(len(items), np.bool_)

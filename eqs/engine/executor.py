@@ -135,4 +135,4 @@ def _shares(step: Step, values: Floats, alive: SpotTable, rules: Rules) -> Float
 def _places(sheet: Sheet, told: Instruction) -> SpotTable:
     if told.pooled:
         return Items(sheet.batch, sheet.alive).places_for(told.anchor, told.combine)
-    return sheet.batch.eyes(told.anchor) if told.code == SEES else sheet.batch.table(told.anchor)
+    return sheet.batch.eyes(told.anchor) if told.code >= SEES else sheet.batch.table(told.anchor)

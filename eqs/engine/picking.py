@@ -8,7 +8,7 @@ from eqs.base import checks, streams
 from eqs.base.compiled import Floats, Ints, Matrix, kernel
 from eqs.base.tolerance import ALIKE
 from eqs.engine.sheet import Sheet
-from eqs.engine.stretch import TOTAL
+from eqs.engine.stretch import TOTAL, Work
 from eqs.parts.params import given, number
 from eqs.parts.picks import best_row
 from eqs.things.thing import Thing
@@ -24,6 +24,13 @@ def claimed(sheet: Sheet, owner: int) -> dict[int, Thing]:
     items = sheet.items[starts.item(owner) : starts.item(owner + 1)]
     limit = number(checks.count, option.claim_limit, sheet.params[owner])
     return sheet.agents[owner].world.claims.covering(sheet.agents[owner], items, limit)
+
+
+def choose_best(sheet: Sheet, last_picks: Ints | None) -> None:
+    """Give each agent its best item, or its last pick if that stays. No claim bars any."""
+    work, margin = sheet.room.work, sheet.plan.option.sticky_margin or 0.0
+    lasts = _NONE if last_picks is None else last_picks
+    sheet.best = _choose_best(sheet.cells, sheet.room.tables.starts, len(sheet.agents), lasts, margin, work)
 
 
 def choose(sheet: Sheet, owner: int, last_pick: int, barred: dict[int, Thing]) -> list[int]:
@@ -58,3 +65,15 @@ def _standings(
     for score in scores:
         top = score if score > top else top
     return first, end, best_row(scores), last_pick >= 0 and top - scores[last_pick] <= margin + ALIKE
+
+
+@kernel
+def _choose_best(
+    cells: Matrix, starts: Ints, agents: int, last_picks: Ints, margin: float, work: Work
+) -> int:
+    for owner in range(agents):
+        last_pick = last_picks[owner] if len(last_picks) else -1
+        _, _, best, keeps = _standings(cells, starts, owner, starts[:0], last_pick, margin, work.values)
+        work.best[owner] = last_pick if keeps else best
+    first: int = work.best[0]
+    return first

@@ -157,6 +157,10 @@ class OptionPlan:
             scale = option.scale(measure, rule) if isinstance(rule, Score) else None
             self.steps.append(Step(len(self.steps), measure, rule, scale, product, repeats))
         self.plain = option.pick == Pick.best()
+        self.independent = (
+            self.plain and option.claim_radius is None and not isinstance(option.sticky_margin, Named)
+        )
+        """Whether one call can pick for a whole batch."""
         self.dropping = [(step.number, step.label) for step in self.steps if step.drops]
         self.unscored = 0.0 if scores and not product else 1.0
         self.columns = FIRST_STEP + len(self.steps)

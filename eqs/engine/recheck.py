@@ -65,8 +65,8 @@ def frozen(value: Any) -> Any:
 
 def with_last_picks(
     sheet: Sheet, origins: Ints | None, lasts: Sequence[LastPick | None]
-) -> tuple[Ints | None, list[int]]:
-    """Add each last point that is not among the items. Returns the origins, and each last pick's number or -1."""
+) -> tuple[Ints | None, Ints | None]:
+    """Add each last point that is not among the items. Returns the origins, and any last picks' numbers or -1."""
     items, wanted = (
         sheet.items,
         from_rows(
@@ -78,7 +78,7 @@ def with_last_picks(
         ),
     )
     if not len(wanted):
-        return origins, [-1] * len(lasts)
+        return origins, None
     numbers = np.empty(len(lasts), np.int64)
     if count := _find_last_picks(items, wanted, numbers):
         added = wanted[:count]
@@ -87,7 +87,7 @@ def with_last_picks(
         items = joined([items, added.compress(holds)])
         origins = None if origins is None else items["index"].astype(np.int64)
         sheet.take(items)
-    return origins, numbers.tolist()
+    return origins, numbers
 
 
 @kernel

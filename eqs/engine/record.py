@@ -48,6 +48,11 @@ NO_MEMO = Memo(None, {}, -1, None)
 """For a plain pick of the best."""
 
 
+@functools.lru_cache(maxsize=256)
+def sticky_memo(last_pick: int) -> Memo:
+    return NO_MEMO._replace(last_pick=last_pick)
+
+
 class Record(NamedTuple):
     """Its tables are any buffers, as bytes are far quicker to cut out of a batch than arrays are."""
 
@@ -123,7 +128,7 @@ def records(sheet: Sheet, origins: Ints | None = None, memos: Sequence[Memo] | N
         own = (
             heading, agents[0], sheet.params[0], cells if items > MOST_KEPT else cells.tobytes(), origins,
             sheet.notes[0] if sheet.notes else agents, places.tobytes(), tables,
-            _first_pick(memos[0]) if memos else sheet.best, memos[0] if memos else NO_MEMO,
+            sheet.best, memos[0] if memos else NO_MEMO,
         )  # fmt: skip
         return [own]
     starts = sheet.starts
@@ -136,14 +141,10 @@ def records(sheet: Sheet, origins: Ints | None = None, memos: Sequence[Memo] | N
         sheet.notes or zip(agents),
         _cut(places, sheet.place_starts, SPOT.itemsize),
         zip(*(_cut_table(table, len(agents)) for table in tables), strict=True) if tables else repeat(()),
-        map(_first_pick, memos) if memos else sheet.room.work.best[: len(agents)].tolist(),
+        sheet.room.work.best[: len(agents)].tolist(),
         memos or repeat(NO_MEMO),
     )
     return list(zip(*columns, strict=False))
-
-
-def _first_pick(memo: Memo) -> int:
-    return memo.picks[0] if memo.picks else -1
 
 
 def _cut_table(table: SpotTable, agents: int) -> Iterable[bytes]:

@@ -28,6 +28,7 @@ class Result:
         query: What was asked.
         earlier: After a fallback, the empty result of the option before.
         record: All that is kept of the run.
+        fields: The same for the library, maybe as a plain tuple.
 
     >>> from eqs import EnvQuery, Percepts
     >>> from physics_bridge.testing import scene
@@ -36,25 +37,25 @@ class Result:
     ((2.5, 0.5), 'E', 1.0)
     """
 
-    __slots__ = ("__weakref__", "_fields", "_trace", "earlier", "query")
+    __slots__ = ("__weakref__", "_trace", "earlier", "fields", "query")
 
     def __init__(self, query: EnvQuery, record: Fields, earlier: Result | None = None) -> None:
         self.query = query
         self.earlier = earlier
-        self._fields = record
+        self.fields = record
         self._trace: Trace | None = None
 
     @property
     def record(self) -> Record:
         """All that is kept of the run. The other members read it."""
-        if type(fields := self._fields) is not Record:
-            self._fields = fields = named(fields)
+        if type(fields := self.fields) is not Record:
+            self.fields = fields = named(fields)
         return fields
 
     @property
     def position(self) -> Point | None:
         """The first pick's."""
-        fields = self._fields
+        fields = self.fields
         return (
             None if fields[PICK] < 0 else _POINT(fields[ROWS], fields[PICK] * fields[HEADING][PLAN].row_bytes)
         )
@@ -62,7 +63,7 @@ class Result:
     @property
     def thing(self) -> Thing | None:
         """The first pick's; None for a point."""
-        if (fields := self._fields)[PICK] < 0:
+        if (fields := self.fields)[PICK] < 0:
             return None
         head = HEAD(fields[ROWS], fields[PICK] * fields[HEADING][PLAN].row_bytes)
         return thing_of(fields[NOTES], int(head[NOTE]))
@@ -70,7 +71,7 @@ class Result:
     @property
     def score(self) -> float | None:
         """The first pick's."""
-        if (fields := self._fields)[PICK] < 0:
+        if (fields := self.fields)[PICK] < 0:
             return None
         total: float = HEAD(fields[ROWS], fields[PICK] * fields[HEADING][PLAN].row_bytes)[TOTAL]
         return total
@@ -133,7 +134,7 @@ class Result:
         return [*([] if self.earlier is None else self.earlier._traces()), self.trace]
 
     def __bool__(self) -> bool:
-        return bool(self._fields[PICK] >= 0)
+        return bool(self.fields[PICK] >= 0)
 
     def __len__(self) -> int:
         return len(self.record.picks)

@@ -18,7 +18,7 @@ from eqs.engine.step import Step
 from eqs.geometry.cores import probe_for_all
 from eqs.geometry.overlaps import find_fits, find_nearest, shields
 from eqs.geometry.pairing import COMBINES, relate
-from eqs.geometry.rays import find_seen
+from eqs.geometry.rays import find_exposed, find_seen
 from eqs.geometry.tables import Blocking, Level, Probe, Scratch, with_mask
 from eqs.parts.anchors import Agent
 from eqs.parts.instructions import FITS, NEAREST_SHAPE, SEES, Instruction
@@ -50,6 +50,7 @@ _OP = np.dtype(
         ("drops", "i8"),  # 1 for a filter, and for a score in a product.
         ("most", "f8"),  # The rule takes a greater number as this.
         ("amount", "f8"),
+        ("rays", "i8"),
     ]
 )
 Ops = Annotated[NDArray[Any], _OP]
@@ -114,7 +115,7 @@ class Stretch:
             self.fits |= told.code == FITS
         self.steps.append(step)
         self.drops |= step.drops
-        row = *op, step.drops, step.most, told.amount if told else 0.0
+        row = *op, step.drops, step.most, *((told.amount, told.rays) if told else (0.0, 0))
         (ops, rules), rule = self.table, (np.zeros(1, RULE) if step.rows is None else step.rows).item(0)
         self.table = np.array([*ops.tolist(), row], _OP), np.array([*rules.tolist(), rule], RULE)
         self.asks = bool(self.given or self.anchors)
@@ -239,7 +240,14 @@ def _search(
     else:
         agent = slots[owner] if standing and not op.own else -1
         _aim(things, poses, items, cells, agent, True)
-        find_seen(level, items, slots, blocking, solid, free and agent < 0, places, op.amount, scratch, out)
+        free = free and agent < 0
+        if op.code == SEES:
+            find_seen(level, items, slots, blocking, solid, free, places, op.amount, scratch, out)
+        else:
+            eyes = places[first_row(places, owner) : first_row(places, owner + 1)]
+            find_exposed(
+                level, items, slots[owner], blocking, solid, free, eyes, op.amount, op.rays, scratch, out
+            )
         _aim(things, poses, items, cells, agent, False)
     return margin
 
@@ -281,7 +289,7 @@ def _run_agent(task: Task, owner: int, work: Work, search: Search | None, margin
         elif op.code < FITS:
             relate(op.code, op.combine, items, places, values)
         elif search is not None:
-            if op.code == SEES and op.source < 0:
+            if op.code >= SEES and op.source < 0:
                 (_, _, _, _, things, poses, _, _, _), _ = search
                 shift(things, poses, places, True, slots[:0], spare[low:high])
                 places = spare[low:high]

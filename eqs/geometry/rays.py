@@ -178,6 +178,41 @@ def _shows(level: Level, found: Ints, eye: Row, spot: Row, x: float, y: float, s
     return True
 
 
+@inner
+def _exposure(
+    level: Level,
+    blocking: Blocking,
+    lone: SpotTable,
+    eye: Row,
+    agent: int,
+    radius: float,
+    rays: int,
+    scratch: Scratch,
+) -> float:
+    """The share of a width across one item that an eye sees. Between two rays that differ, halving finds the edge."""
+    (found, _, strip), step, item, count = scratch, 2 * radius / rays, lone[0], 0
+    _, gathered = gather_chunk(level, blocking, lone, 0, 1, _judge(eye, agent), radius, eye.x, eye.y, found)
+    for row in found[:gathered]:
+        found[count] = row
+        count += level.shapes[row].body != agent and level.shapes[row].body != item.slot
+    if not count:
+        return 1.0
+    x, y, away = item.x, item.y, distance(item, eye)
+    dx, dy = ((eye.y - y) / away, (x - eye.x) / away) if away else (0.0, 0.0)
+    seen, before = 0.0, False
+    for ray in range(rays):
+        aside = (ray + 0.5) * step - radius
+        shows = _shows(level, found[:count], eye, item, x + dx * aside, y + dy * aside, strip)
+        shift, half = 0.0, 0.25  # From midway between this ray and the last to the edge, in steps.
+        for _ in range(_HALVINGS if ray and shows != before else 0):
+            at = aside + (shift - 0.5) * step
+            same = _shows(level, found[:count], eye, item, x + dx * at, y + dy * at, strip) == before
+            shift, half = shift + (half if same else -half), half / 2
+        seen, before = seen + shows + (shift if before else -shift), shows
+    item.x, item.y = x, y
+    return seen / rays
+
+
 @kernel
 def exposures(
     level: Level,
@@ -191,32 +226,42 @@ def exposures(
     scratch: Scratch,
     out: Floats,
 ) -> None:
-    """The share of a width across each item that its eye sees. Between two rays that differ, halving finds the edge."""
-    (found, _, strip), step = scratch, 2 * radius / rays
     for i in range(len(items)):
-        out[i] = math.nan
-        if partners[i] < 0:
-            continue
-        item, eye, agent, count = items[i], eyes[partners[i]], agent_slots[items[i].owner], 0
-        _, gathered = gather_chunk(
-            level, blocking, items, i, i + 1, _judge(eye, agent), radius, eye.x, eye.y, found
-        )
-        for row in found[:gathered]:
-            found[count] = row
-            count += level.shapes[row].body != agent and level.shapes[row].body != item.slot
-        x, y, away = item.x, item.y, distance(item, eye)
-        dx, dy = ((eye.y - y) / away, (x - eye.x) / away) if away else (0.0, 0.0)
-        seen, before = 0.0, False
-        for ray in range(rays):
-            aside = (ray + 0.5) * step - radius
-            shows = _shows(level, found[:count], eye, item, x + dx * aside, y + dy * aside, strip)
-            shift, half = 0.0, 0.25  # From midway between this ray and the last to the edge, in steps.
-            for _ in range(_HALVINGS if ray and shows != before else 0):
-                at = aside + (shift - 0.5) * step
-                same = _shows(level, found[:count], eye, item, x + dx * at, y + dy * at, strip) == before
-                shift, half = shift + (half if same else -half), half / 2
-            seen, before = seen + shows + (shift if before else -shift), shows
-        item.x, item.y, out[i] = x, y, seen / rays
+        out[i], agent = math.nan, agent_slots[items[i].owner]
+        if partners[i] >= 0:
+            out[i] = _exposure(
+                level, blocking, items[i : i + 1], eyes[partners[i]], agent, radius, rays, scratch
+            )
+
+
+@inner
+def find_exposed(
+    level: Level,
+    items: SpotTable,
+    agent: int,
+    blocking: Blocking,
+    solid: Blocking,
+    free: bool,
+    eyes: SpotTable,
+    radius: float,
+    rays: int,
+    scratch: Scratch,
+    out: Floats,
+) -> None:
+    """For one agent's items and eyes: the most that any eye sees of each. `free` says that none is buried."""
+    first, span = 0, BITS
+    while first < len(items):
+        end = min(first + span, len(items))
+        wanted = (2 << (end - first - 1)) - 1
+        if not free:
+            end, wanted = unburied(level, solid, items, agent, first, end, scratch[0], scratch[1])
+        for i in range(first, end):
+            out[i] = 0.0 if (wanted >> (i - first)) & 1 and len(eyes) else math.nan
+            for eye in eyes:
+                if out[i] < 1:
+                    seen = _exposure(level, blocking, items[i : i + 1], eye, agent, radius, rays, scratch)
+                    out[i] = max(out[i], seen)
+        first, span = end, next_span(first, end)
 
 
 @kernel

@@ -10,8 +10,8 @@ from eqs.geometry.pairing import Combine
 from eqs.geometry.tables import Probe
 from eqs.things.thing import SenseKind
 
-FITS, NEAREST_SHAPE, SEES = range(2, 5)
-"""What an instruction can ask for, after the relations in `eqs.geometry.pairing`."""
+FITS, NEAREST_SHAPE, SEES, EXPOSED = range(2, 6)
+"""What an instruction can ask for, after the relations in `eqs.geometry.pairing`. The last two look from eyes."""
 
 
 class Instruction(NamedTuple):
@@ -27,6 +27,7 @@ class Instruction(NamedTuple):
     """The shapes to fit, or what makes them for a batch."""
     pooled: bool = False
     """Whether its anchor may leave out the places that are nearest to no item."""
+    rays: int = 0
 
 
 HERE, PASSED, RECALLED, STAMPED, NEAR = range(5)

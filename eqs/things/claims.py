@@ -1,6 +1,6 @@
 """Who holds which spot or thing."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -64,6 +64,10 @@ class ClaimBook:
         return places, {
             row: self._claims[rows[row]] for row in np.flatnonzero(table["thing"] != NOBODY).tolist()
         }
+
+    def holders(self, agents: Iterable[Thing]) -> Iterator[Thing]:
+        """Those of the agents that hold any claim."""
+        return filter(self._held.get, agents)
 
     def get(self, agent: Thing, key: Hashable) -> Claim | None:
         held = self._held.get(agent)

@@ -22,6 +22,7 @@ def any_query(rng, foes):
     numbers = [
         lambda: q.Distance(rng.choice(anchors), combine=rng.choice(["nearest", "min", "max", "mean"])),
         lambda: q.Dot(rng.choice(anchors)),
+        lambda: q.Exposure(rng.choice(anchors), 0.4, rng.choice([3, 21]), layers=rng.choice([None, 1])),
         lambda: q.OccluderDistance(within=rng.choice([1, math.inf])),
         lambda: q.Measure.each(lambda item: item.position[0]),
     ]

@@ -12,7 +12,7 @@ from eqs.base.tables import SPOT, SpotTable, moved
 from eqs.base.value import Value
 from eqs.geometry.pairing import Combine, checked_combine, over_places, step_aside
 from eqs.parts.anchors import Agent, AnchorLike, Param, checked_anchor
-from eqs.parts.instructions import SEES, Instruction
+from eqs.parts.instructions import EXPOSED, SEES, Instruction
 from eqs.parts.items import Items
 from eqs.parts.measures.measure import Measure
 from eqs.parts.params import Named, or_param, point_or_params
@@ -162,6 +162,12 @@ class Exposure(SightMeasure):
     @property
     def viewers(self) -> AnchorLike:
         return self.to
+
+    def instruction(self) -> Instruction | None:
+        usual = self.combine == "max"
+        return (
+            Instruction(EXPOSED, self.to, "max", self.radius, self.layers, rays=self.rays) if usual else None
+        )
 
     def _from_one(self, items: Items, eyes: SpotTable, partners: Ints) -> Floats:
         batch, sight = items.batch, items.batch.geometry.blocking("sight", self.layers)
