@@ -12,6 +12,7 @@ from eqs.geometry.cores import probe_for_all
 from eqs.geometry.geometry import Geometry
 from eqs.geometry.overlaps import inside
 from eqs.navigation.above.planner import AbovePlanner
+from eqs.navigation.above.platforms import PlatformPlanner
 from eqs.navigation.allowance import finish
 from eqs.navigation.changes import ChangeLogs, is_scenery
 from eqs.navigation.links import Link, Links
@@ -28,6 +29,7 @@ class Navigator:
         self.links = Links()
         self.changes = ChangeLogs(geometry.physics)
         self.above = AbovePlanner(geometry, self.changes)
+        self._platforms = PlatformPlanner(self.above)
         self.side = SidePlanner(geometry)
 
     def is_from_the_side(self, flies: bool) -> bool:
@@ -35,7 +37,10 @@ class Navigator:
         return not flies and self._geometry.physics.gravity != (0, 0)
 
     def planner(self, walker: Walker) -> Planner:
-        return self.side if self.is_from_the_side(walker.flies) else self.above
+        if self.is_from_the_side(walker.flies):
+            return self.side
+        gravity = walker.hovers and self._geometry.physics.gravity != (0, 0)  # It may have been turned off.
+        return self._platforms if gravity and self._platforms.rows else self.above
 
     def is_scenery(self, slot: int, walker: Walker) -> bool:
         return is_scenery(self._geometry.physics.shapes, slot, walker.size)

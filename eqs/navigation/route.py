@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eqs.base.checks import Point
 from eqs.base.compiled import Ints, Matrix
 from eqs.navigation.links import Link
 
@@ -30,8 +29,6 @@ class Leg(NamedTuple):
     slot: int = -1
     """Of the body that is used."""
     link: Link | None = None
-    launch: Point = (0.0, 0.0)
-    """The velocity with which a jump or a drop leaves the ground."""
 
 
 WALK = Leg()

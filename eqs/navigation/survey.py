@@ -166,10 +166,14 @@ class Race:
         return self._wins
 
 
+def _searches_alone(navigator: Navigator, party: Party) -> bool:
+    return party.prices is not None or navigator.planner(party.walker) is not navigator.above
+
+
 def _kind(navigator: Navigator, party: Party) -> Hashable | None:
     """Equal for those who can share a compiled call; None for one who cannot."""
-    walker, prices = party
-    if prices is not None or walker.speed:
+    walker = party.walker
+    if _searches_alone(navigator, party):
         return None
     return walker[:2], walker[3:], *[slot for slot in walker.ignore if navigator.is_scenery(slot, walker)]
 
@@ -177,8 +181,8 @@ def _kind(navigator: Navigator, party: Party) -> Hashable | None:
 def _one_kind(navigator: Navigator, parties: dict[int, Party], goals: SpotTable) -> Walker | None:
     """The walker that can stand for all, if there is one."""
     first = last = next(iter(parties.values()), _NOBODY)
-    (walker, prices), kind = first, None
-    if prices is not None or walker.speed:
+    walker, kind = first.walker, None
+    if _searches_alone(navigator, first):
         return None
     for party in parties.values():
         if party is not last:

@@ -34,6 +34,10 @@ class Walker(NamedTuple):
     around: tuple[int, ...] = ()
     """The actors that count as obstacles."""
     flies: bool = False
+    hovers: bool = False
+    """Whether it is a body that flies under gravity, so that one-way platforms hold it up."""
+    barred: tuple[int, ...] = ()
+    """From above: the rows, in order, of the one-way platforms that count as obstacles."""
     # The rest is its gait's, and only filled in where it walks under gravity.
     speed: float = 0.0
     accel: float = math.inf

@@ -10,7 +10,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from eqs.base.compiled import Row, inner
+from eqs.base.compiled import Ints, Row, inner
 from eqs.geometry.convex import gap, point_distance, separation
 from eqs.geometry.tables import VX, VY, Blocking, Corners, X, Y, passes_filter
 from eqs.steering.dear_ground import is_dear_beside
@@ -19,6 +19,7 @@ from eqs.steering.surroundings import (
     LOOSE,
     NO_OBSTACLE,
     PERSON,
+    PLATFORM,
     WALL,
     Surroundings,
     gather_round,
@@ -79,12 +80,16 @@ def find_bounds(
     for row in found:
         shape = level.shapes[row]
         kind = kind_of(around, walkers, walker, own, shape)
+        if kind == PLATFORM:
+            kind = NO_OBSTACLE if _is_in_a_platform(around, walker, found) else WALL
         as_itself = walker.outlined or shape.body == walker.target
         for k in range(0 if kind == NO_OBSTACLE else len(found) if as_itself else 1):
             mine = found[k] if as_itself else -1
             if as_itself and not _counts(walker, level.shapes[mine], shape, kind):
                 continue
             apart, nx, ny = _separation(around, walker, mine, shape)
+            if shape.one_way and _may_enter(around, walker, apart, nx, ny):
+                continue
             if kind == LOOSE:
                 walker.leaning |= apart < speed * span
                 continue
@@ -121,6 +126,26 @@ def find_bounds(
     walker.touch_at, walker.close = timing.time + quiet, count > 0
     _sort(bounds[: count + 1], count)
     return count
+
+
+@inner
+def _is_in_a_platform(around: Surroundings, walker: Row, found: Ints) -> bool:
+    """Then the next tile of it is no wall either."""
+    level, inside = around.level, False
+    for row in found:
+        if level.shapes[row].one_way:
+            apart = point_distance(level.shapes[row], level.corners, walker.x, walker.y)
+            inside |= apart < 0.9 * walker.inner_radius
+    return inside
+
+
+@inner
+def _may_enter(around: Surroundings, walker: Row, apart: float, nx: float, ny: float) -> bool:
+    """Whether it is beneath a platform that lies along (nx, ny), or has begun to pass it."""
+    beneath = nx * around.gravity_x + ny * around.gravity_y < -0.1 * length(
+        around.gravity_x, around.gravity_y
+    )
+    return bool(beneath or apart < -0.05 * walker.radius)
 
 
 @inner

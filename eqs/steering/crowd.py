@@ -206,12 +206,19 @@ class Crowd:
         if self._regrouped:
             self.slots, self._regrouped = self.walkers["radius"].nonzero()[0].astype(np.int64), False
             self._told = grown(self._told, len(self.slots))
-        around = self._around
-        if not (around and around.level is shapes.level and around.passes is passes and self._forbidden):
+        around, gravity = self._around, world.physics.gravity
+        holds = around and around.level is shapes.level and around.passes is passes and around[-2:] == gravity
+        if not (holds and self._forbidden):
             self._grow(len(shapes.poses))
             solid = world.geometry.blocking("solid")
             self._around = Surroundings(
-                shapes.level, shapes.poses, *solid[:2], passes, shapes.found, self._forbidden_zones()
+                shapes.level,
+                shapes.poses,
+                *solid[:2],
+                passes,
+                shapes.found,
+                self._forbidden_zones(),
+                *gravity,
             )
 
     @property

@@ -20,8 +20,9 @@ _ANY = 0xFFFFFFFF
 as_int: Any = np.int64
 """Widens an argument, so that a function is not compiled again for a constant or a narrow column."""
 
-NO_OBSTACLE, PERSON, WALL, LOOSE = range(4)
-"""What a shape is to a walker. It collides with a `LOOSE` one, but leaves that to the engine."""
+NO_OBSTACLE, PERSON, WALL, LOOSE, PLATFORM = range(5)
+"""What a shape is to a walker. It collides with a `LOOSE` one, but leaves that to the engine. A flyer may enter a
+`PLATFORM` only from beneath."""
 
 NEIGHBOUR = np.dtype(
     [
@@ -48,6 +49,8 @@ class Surroundings(NamedTuple):
     found: Ints
     forbidden: Probe
     """The zones that some walkers may not enter, as they lie in the world."""
+    gravity_x: float
+    gravity_y: float
 
 
 @inner
@@ -69,7 +72,7 @@ def passes(pairs: Ints, slot: int, other: int) -> bool:
 @inner
 def gather_round(around: Surroundings, x: float, y: float, reach: float) -> int:
     """Put every shape near a point in `found`, and return how many."""
-    everything, box = Blocking(0, _ANY, _ANY, 1, 0), sweep(x, y, x, y, reach, reach)
+    everything, box = Blocking(0, _ANY, _ANY, 1, 1), sweep(x, y, x, y, reach, reach)
     return gather(around.level, everything, -FAR, as_int(-1), box, around.found, len(around.found))
 
 
@@ -90,6 +93,10 @@ def kind_of(around: Surroundings, walkers: Walkers, walker: Row, own: Blocking, 
     """A wall is what routes go round, whether or not the body would collide with it."""
     if shape.body == walker.slot or (len(around.passes) and passes(around.passes, walker.slot, shape.body)):
         return NO_OBSTACLE
+    if shape.one_way:
+        solid = Blocking(around.group, around.categories, walker.layers, 0, 1)
+        holds = walker.flies and (around.gravity_x != 0 or around.gravity_y != 0)
+        return PLATFORM if holds and blocks(shape, solid, 0.0) else NO_OBSTACLE
     collides = passes_filter(own, shape.group, shape.categories, shape.mask)
     if shape.actor or (shape.bulk > 0 and walkers[shape.body].state != IDLE):
         return PERSON if collides else NO_OBSTACLE
@@ -107,9 +114,11 @@ def kind_of(around: Surroundings, walkers: Walkers, walker: Row, own: Blocking, 
 def is_clear(around: Surroundings, walker: Row, x: float, y: float, radius: float) -> bool:
     """Whether a disc can go straight from the walker to a point. One that starts against a wall may leave it.
 
-    With no radius it is a sight line, and what the point lies in does not count.
+    With no radius it is a sight line, and what the point lies in does not count. Only a route can say whether a
+    flyer may pass a one-way platform.
     """
-    level, solid = around.level, Blocking(around.group, around.categories, walker.layers, 0, 0)
+    platforms = as_int(walker.flies and radius > 0)
+    level, solid = around.level, Blocking(around.group, around.categories, walker.layers, 0, platforms)
     clutter, line = clutter_bound(level.sizes[walker.slot]), sweep(walker.x, walker.y, x, y, radius, radius)
     count = gather(level, solid, clutter, as_int(walker.slot), line, around.found, len(around.found))
     for row in around.found[:count]:

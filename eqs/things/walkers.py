@@ -71,7 +71,7 @@ def walker_of(
             walker = walker._replace(size=min(walker.size, _half_diagonal(outline)))
         walker = walker._replace(speed=speed, accel=gait.accel, driven=gait.drive is not None)
         return walker._replace(step=gait.step, jump=gait.jump, drop=gait.drop)
-    return walker._replace(flies=True) if gait.flies else walker
+    return walker._replace(flies=True, hovers=world.physics.gravity != (0, 0)) if gait.flies else walker
 
 
 @functools.lru_cache(maxsize=256)

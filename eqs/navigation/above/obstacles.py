@@ -124,6 +124,15 @@ def is_among(slots: Ints, slot: int) -> bool:
 
 
 @inner
+def _is_obstacle(ground: Ground, row: int) -> bool:
+    """Of a shape that passes the ground's filter."""
+    shape = ground.level.shapes[row]
+    if shape.one_way and not is_among(ground.barred, row):
+        return False
+    return bool(is_among(ground.exceptions, shape.body) == (shape.actor != 0))
+
+
+@inner
 def widened(swept: Sweep, reach: float) -> Sweep:
     """A sweep that meets every shape whose obstacle the given one meets."""
     x, y, dx, dy, half_x, half_y = swept
@@ -180,7 +189,7 @@ def gather_near(ground: Ground, swept: Sweep, most: int) -> tuple[int, bool]:
     count = 0
     for row in near.rows[: min(found, most)]:
         shape = level.shapes[row]
-        if is_among(ground.exceptions, shape.body) == (shape.actor != 0):
+        if _is_obstacle(ground, row):
             near.rows[count] = row
             _grow(near, count, shape, level.corners, probe, MIRRORED, ground.reach, ground.depth)
             count += 1
@@ -326,7 +335,7 @@ def fingerprint(ground: Ground, x: float, y: float, reach: float, most: int) -> 
     swept = widened((x, y, 0.0, 0.0, reach, reach), ground.reach)
     found = gather(level, ground.blocking, ground.clutter, _NOBODY, swept, rows, most)
     for row in rows[: found if found <= most else 0]:
-        if is_among(ground.exceptions, level.shapes[row].body) == (level.shapes[row].actor != 0):
+        if _is_obstacle(ground, row):
             total += hash_of(level.shapes[row], level.corners)
     return total, found <= most
 

@@ -60,6 +60,7 @@ class Ground(NamedTuple):
     blocking: Blocking
     clutter: float
     exceptions: Ints  # Sorted slots: scenery that is no obstacle, and actors that are.
+    barred: Ints  # Sorted rows: the one-way platforms that are obstacles.
     probe: Probe
     reach: float  # The walker's bounding radius.
     depth: float  # How deep its centre lies in it.

@@ -68,9 +68,9 @@ class Terrains:
         ]
         key: Hashable = walker.radius, walker.size, walker.layers, walker.outline, slop
         kept = self._shared
-        if exceptions or actors or zones:
+        if exceptions or actors or zones or walker.barred:
             exceptions = sorted({*exceptions, *actors})
-            key, kept = (key, tuple(exceptions), bool(actors), zones), self._special
+            key, kept = (key, tuple(exceptions), bool(actors), zones, walker.barred), self._special
         terrain = kept.pop(key, None) or Terrain(
             self._ground(walker, exceptions, bool(actors), zones), self._logs.of(walker.size)
         )
@@ -110,9 +110,10 @@ class Terrains:
         return Ground(
             level=level,
             near=self._room_for(level, probe),
-            blocking=geometry.blocking("solid", walker.layers, actors),
+            blocking=geometry.blocking("solid", walker.layers, actors, bool(walker.barred)),
             clutter=clutter_bound(walker.size),
             exceptions=np.array(exceptions, np.int64),
+            barred=np.array(walker.barred, np.int64),
             probe=probe,
             reach=reach([outline]),
             depth=depth,
