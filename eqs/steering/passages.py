@@ -2,14 +2,17 @@
 
 import contextlib
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from eqs.base.checks import Point
+from eqs.base.compiled import Matrix
 from eqs.geometry.tables import X, Y
 from eqs.navigation.links import Link
 from eqs.parts.measures.room import Clearance
 from eqs.parts.measures.walks import PathDistance
+from eqs.steering.following import SNAG
 from eqs.steering.goal import Goal
 from eqs.steering.hindrances import would_yield
 from eqs.steering.jams import DESPAIR, DOOR
@@ -19,6 +22,22 @@ from eqs.things.gait import NOTHING
 from eqs.things.thing import Thing
 
 _ROUND = np.array([(math.cos(k * math.tau / 16), math.sin(k * math.tau / 16)) for k in range(16)])
+
+
+@dataclass(slots=True)
+class Ride:
+    """A body's way along a link, from when the game is told of it. It outlasts the walk that began it."""
+
+    walk: Walk
+    link: Link
+    start: Point
+    end: Point
+    onward: Matrix
+    """The route's next leg."""
+    progress_at: float
+    least_left: float = math.inf
+    stalled: float = 0.0
+    under_way: bool = False
 
 
 def use(walk: Walk) -> None:
@@ -42,8 +61,10 @@ def use(walk: Walk) -> None:
             steering.halt(agent, LINKED)
             steering.linked[walk] = None
             steering.drive(walk)
-            if not walk.done and _at_exit(walk):
+            if not walk.done and _at_exit(walk, _ends(walk)[1]):
                 return
+        if not walk.done:
+            steering.rides[agent] = Ride(walk, way, *_ends(walk), _onward(walk), world.time)
     else:
         if steering.crowd.way_to(agent.slot, way.slot) == math.inf:  # Someone has opened it meanwhile.
             return
@@ -71,30 +92,30 @@ def watch_door(walk: Walk) -> None:
         function(agent, door)
 
 
-def ride(walk: Walk, dt: float) -> None:
+def watch_ride(ride: Ride, dt: float) -> None:
     """Watch the game take a body along a link, and take it back at the far end or when it gets nowhere."""
-    agent, row = walk.agent, row_of(walk.agent)
-    steering, time, here, radius = agent.world.steering, agent.world.time, agent.position, row.radius
-    start, end = _ends(walk)
-    left, moved = math.dist(here, end), math.dist(here, (row.x, row.y))
-    still = moved < 0.01 * row.speed * dt
-    (row.x, row.y), row.stalled = here, row.stalled + dt if still else 0.0
-    if walk.used is None:
-        return _wait(walk)
+    agent = ride.walk.agent
+    steering, time, here, row = agent.world.steering, agent.world.time, agent.position, row_of(agent)
+    left, moved, radius = math.dist(here, ride.end), math.dist(here, (row.x, row.y)), row.radius
+    gone, still = math.dist(here, ride.start), moved < 0.01 * row.speed * dt
+    (row.x, row.y), ride.stalled = here, ride.stalled + dt if still else 0.0
+    ride.under_way |= gone > radius
     if radius < left < 8 * radius:  # A teammate may have come to the top of the ladder meanwhile.
-        _ask_for_room(walk, _at_exit(walk))
-    if left < row.to_corner - radius:
-        row.to_corner, row.progress_at = left, time
+        _ask_for_room(ride.walk, ride.onward, _at_exit(ride.walk, ride.end))
+    if left < ride.least_left - radius:
+        ride.least_left, ride.progress_at = left, time
     # The game may set it down a little off the mark, or move it farther than that in a frame.
-    about_there = left < min(1.5 * radius, math.dist(here, start)) and (still or moved > radius)
+    about_there = left < min(1.5 * radius, gone) and (still or moved > radius)
     there = left < max(0.1 * radius, min(moved / 2, radius)) or about_there
-    if there or row.stalled >= DOOR or time - row.progress_at >= DESPAIR:
-        _take_back(walk)
-        if there:
-            steering.routing.past_link(walk)
-        else:
-            steering.routing.shut(walk, walk.used)
-    return None
+    # A game that ends a walk may well drop the body too.
+    between = gone > radius and gone + left < math.dist(ride.start, ride.end) + radius
+    dropped = ride.walk.done and ride.under_way and not between and ride.stalled > SNAG
+    if there or dropped or ride.stalled >= DOOR or time - ride.progress_at >= DESPAIR:
+        steering.end_ride(agent)
+        if not ride.walk.done and there:
+            steering.routing.past_link(ride.walk)
+        elif not ride.walk.done:
+            steering.routing.shut(ride.walk, ride.link)
 
 
 def _take_back(walk: Walk) -> None:
@@ -108,7 +129,12 @@ def _ends(walk: Walk) -> tuple[Point, Point]:
     return (x, y), (to_x, to_y)
 
 
-def _wait(walk: Walk) -> None:
+def _onward(walk: Walk) -> Matrix:
+    assert walk.route is not None
+    return walk.route.points[walk.leg + 1 : walk.leg + 3]
+
+
+def wait(walk: Walk) -> None:
     """Until the link's far end is free. Two who wait at its two ends change places."""
     assert walk.route is not None
     world, link = walk.agent.world, walk.route.legs[walk.leg].link
@@ -118,19 +144,19 @@ def _wait(walk: Walk) -> None:
         _take_back(walk)
         return steering.routing.want(walk)
     back = _ends(walk)[::-1]
-    others = {other: steering.walks.get(other.slot) for other in _at_exit(walk)}
+    others = {other: steering.walks.get(other.slot) for other in _at_exit(walk, back[0])}
     if all(theirs and theirs in steering.linked and _ends(theirs) == back for theirs in others.values()):
         return use(walk)
-    _ask_for_room(walk, list(others))
+    _ask_for_room(walk, _onward(walk), list(others))
     if world.time - row_of(walk.agent).progress_at >= (DESPAIR if all(others.values()) else DOOR):
         _take_back(walk)
         steering.routing.shut(walk, link)
     return None
 
 
-def _at_exit(walk: Walk) -> list[Thing]:
+def _at_exit(walk: Walk, end: Point) -> list[Thing]:
     """The actors who leave it no room at its link's far end. It may touch the one that it walks to."""
-    agent, (_, (x, y)), world = walk.agent, _ends(walk), walk.agent.world
+    agent, (x, y), world = walk.agent, end, walk.agent.world
     world.refresh()
     everyone, shapes = world.roster.everyone(), world.physics.shapes
     poses, sizes = shapes.poses[everyone.slots], shapes.sizes[everyone.slots]
@@ -140,10 +166,9 @@ def _at_exit(walk: Walk) -> list[Thing]:
     return near if near and agent.size and not Clearance().values(agent, [(x, y)])[0] else []
 
 
-def _ask_for_room(walk: Walk, others: list[Thing]) -> None:
+def _ask_for_room(walk: Walk, onward: Matrix, others: list[Thing]) -> None:
     """Send the idle teammates among them on an errand: aside from where the route goes on, and back."""
-    assert walk.route is not None
-    steering, onward = walk.agent.world.steering, walk.route.points[walk.leg + 1 : walk.leg + 3]
+    steering = walk.agent.world.steering
     for idle in others:
         if idle.slot in steering.walks or not would_yield(idle, walk.agent):
             continue

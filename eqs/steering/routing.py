@@ -19,6 +19,7 @@ from eqs.parts.measures.prices import prices_for
 from eqs.scheduling.orders import RouteOrder
 from eqs.steering.crowd import Crowd
 from eqs.steering.following import DRIFT
+from eqs.steering.jams import DESPAIR, DETOUR
 from eqs.steering.table import LINKED, WALKING
 from eqs.steering.walk import Walk
 from eqs.things.gait import Gait
@@ -48,6 +49,9 @@ class Plan:
     """The walk may keep its route, if what is ordered is no better."""
     waypoints: int = 0
     """How many it had yet to pass, when those were placed."""
+    ordered_at: float = 0.0
+    doubted_at: float = math.inf
+    """When a search first failed that may have done so only because its ends were on the move."""
     around: tuple[Thing, ...] = ()
     shut: tuple[Thing | Link, ...] = ()
     used_at: Point = (math.inf, math.inf)
@@ -155,10 +159,8 @@ class Routing:
         """Before the budget is spent. Returns the walks that needed no search, and have a new route."""
         straight = []
         self._crowd.catch_up()
-        for walk in list(islice(self.wanting, _MOST_STRAIGHT)):
+        for walk in list(islice(filter(self._may_order, self.wanting), _MOST_STRAIGHT)):
             row, plan = self._crowd.rows[walk.agent.slot], self._plans[walk]
-            if row.state == LINKED:
-                continue
             del self.wanting[walk]
             gait, goal = walk.agent.gait, walk.position
             plain = not (row.priced or row.waypoints or plan.around or (gait and gait.uses.pairs))
@@ -171,10 +173,16 @@ class Routing:
                 self._order(walk, optional=False)
         return straight
 
+    def _may_order(self, walk: Walk) -> bool:
+        """Not on a link, nor in a flight from which it has already searched in vain."""
+        row = self._crowd.rows[walk.agent.slot]
+        lands_first = row.aloft and 0 <= self._world.time - self._plans[walk].doubted_at < DESPAIR
+        return row.state != LINKED and not lands_first
+
     def _order(self, walk: Walk, optional: bool) -> None:
         plan, target, row = self._plans[walk], walk.target, self._crowd.rows[walk.agent.slot]
         self._withdraw(plan)
-        plan.optional, plan.waypoints = optional, row.waypoints
+        plan.optional, plan.waypoints, plan.ordered_at = optional, row.waypoints, self._world.time
         row.ordered = not optional
         is_scenery = target.thing is not None and target.thing.team is None
         goal = target.thing if target.thing and (target.follows or is_scenery) else target.position
@@ -231,8 +239,13 @@ class Routing:
             return ""
         if (trip := orders[-1].trip) is None:
             return "the body or its goal is nowhere"
+        if not len(route.points) and self._is_doubtful(walk, orders):
+            plan.doubted_at = min(plan.doubted_at, self._world.time)
+            self.want(walk)
+            return ""
         if not len(route.points):
             return self.why_short(walk, route)
+        plan.doubted_at = math.inf
         self._forbid(walk, trip.prices)
         goal = row.planned_x, row.planned_y = trip.goals.item(0)[:2]
         to_go = row.to_go
@@ -255,6 +268,18 @@ class Routing:
         plan.reprice_at = self._world.time + _REPRICE
         plan.revision, plan.layout = self._revision(plan), self._layout(plan)
         return ""
+
+    def _is_doubtful(self, walk: Walk, orders: list[RouteOrder]) -> bool:
+        """Whether a search may have failed only because an end was in the air, or had left its place meanwhile."""
+        plan, row, time = self._plans[walk], self._crowd.rows[walk.agent.slot], self._world.time
+        if not row.grounded:
+            return False
+        if row.aloft or row.aloft_at > plan.ordered_at:
+            return time - plan.doubted_at < DESPAIR
+        first, last = orders[0].trip, orders[-1].trip
+        assert first is not None and last is not None
+        moved = first.start != walk.agent.position or last.goals.item(0)[:2] != walk.position
+        return moved and row.unsteady_at > plan.ordered_at and time - plan.doubted_at < DETOUR
 
     def why_short(self, walk: Walk, route: Route) -> str:
         """Why a route does not get there."""

@@ -166,10 +166,12 @@ def rise_of(mover: Mover, vh: float) -> float:
 
 
 @inner
-def needs_landing(stride: Row, build: Row, mass: float) -> bool:
-    """Whether it is in a flight, or at the end of one, that would go wrong if its walk let go of it."""
+def needs_steering(stride: Row, build: Row, mass: float) -> bool:
+    """Whether it would go wrong if let go: in a flight, at the end of one, or on a floor that would leave it."""
     if stride.motion == AFOOT:
-        return bool(stride.h > stride.stand_h + build.margin / 2 and not stride.thrown)
+        rides = not mass and (stride.floor_vu != 0 or stride.floor_vh != 0 or stride.shared != 0)
+        over = stride.h - stride.stand_h
+        return bool((rides or (over if mass else abs(over)) > build.margin / 2) and not stride.thrown)
     return bool(stride.motion > FALLING or (stride.motion == FALLING and not mass and not stride.theirs))
 
 

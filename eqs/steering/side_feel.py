@@ -3,14 +3,17 @@
 import math
 
 from eqs.base.compiled import inner
+from eqs.geometry.index import extent, gather
+from eqs.geometry.tables import Blocking
 from eqs.navigation.side.build import LEVEL_ENOUGH, clamp, distance
 from eqs.navigation.side.motion import ground
-from eqs.navigation.side.terrain import Terrain, floor_velocity, is_loose, velocity_of
+from eqs.navigation.side.terrain import Terrain, floor_velocity, is_loose, region, velocity_of
 from eqs.steering.side_route import (
     carry,
 )
 from eqs.steering.side_table import AFOOT, FALLING, UNKNOWN, Mover, Nearby
 from eqs.steering.table import (
+    BRAKING,
     KNOCK,
     WALKING,
 )
@@ -59,7 +62,15 @@ def note_knocks(mover: Mover, vu: float, vh: float) -> bool:
         return False
     if not walker.mass:
         # With no step since its last order, the velocity that was read may be older than that.
-        if abs(vh - stride.vh) > build.still / 100 and stride.motion <= FALLING and stride.passed:
+        changed = abs(vh - stride.vh) > build.still / 100
+        if stride.shared:
+            stride.shared = (
+                changed
+                or abs(vu - stride.vu) > build.still / 100
+                or stride.motion == UNKNOWN
+                or not stride.passed
+            )
+        elif changed and stride.motion <= FALLING and stride.passed:
             stride.theirs = stride.theirs + vh - stride.vh if abs(vh) > build.still / 100 else 0.0
         return bool(stride.theirs > 0)
     # Friction and walls only take speed away.
@@ -79,6 +90,26 @@ def is_held_up(mover: Mover, vh: float, fallen: float) -> bool:
     return bool(
         walker.mass and walker.stalled > dt and abs(vh) < gained / 8 and abs(fallen) < gained * dt / 4
     )
+
+
+@inner
+def is_moved_by_game(mover: Mover, vu: float) -> bool:
+    """Whether a kinematic body that stands with no walk has been given a speed across."""
+    walker, stride = mover.walker, mover.stride
+    stands = walker.state == BRAKING and not walker.mass and stride.motion == AFOOT and not stride.shared
+    return bool(stands and stride.passed and abs(vu - stride.vu) > mover.build.still)
+
+
+@inner
+def is_below_all(terrain: Terrain, mover: Mover, first: int, u: float, h: float) -> bool:
+    """Whether it has fallen past all the scenery. `found` is free from `first` on."""
+    walker, build = mover.walker, mover.build
+    far = 2 * extent(terrain.level, walker.x, walker.y)
+    solid, box = (
+        Blocking(build.group, build.categories, build.mask, 0, 1),
+        region(build, u - far, h - far, u + far, h),
+    )
+    return not gather(terrain.level, solid, build.clutter, walker.slot, box, terrain.found[first:], 0)
 
 
 @inner
@@ -104,6 +135,10 @@ def footing(
             max(fallen if aloft else stride.stand_h - h - fallen, 0.0) + abs(stride.pace) * mover.beat.span
         )
     level, row, edge = ground(terrain, 0, nearby.end, u, h - below, h + above)
+    if not walker.driven:
+        top, lift, face_at = _lift_underfoot(terrain, mover, nearby, u, h, vh, fallen)
+        if lift >= 0 and (row < 0 or top > level):
+            level, row, edge = top, lift, face_at
     on_route = walks and walker.state == WALKING and not stride.lost
     if row < 0 and on_route and not walker.driven:
         return ground(terrain, 0, nearby.people, u + stride.way * build.step, h - below, h + below)
@@ -117,3 +152,23 @@ def footing(
         if leaving or (face.nh < LEVEL_ENOUGH and not on_route):
             return h, -1, -1
     return level, row, edge
+
+
+@inner
+def _lift_underfoot(
+    terrain: Terrain, mover: Mover, nearby: Nearby, u: float, h: float, vh: float, fallen: float
+) -> tuple[float, int, int]:
+    """As `ground` gives it, of a moving floor that has only just risen into it, or sunk from under a kinematic body."""
+    stride, build, span = mover.stride, mover.build, max(mover.beat.dt, mover.stride.span)
+    stood = stride.motion <= AFOOT and not mover.walker.mass
+    sunk = max(stride.stand_h - h - fallen, 0.0) if stood and stride.motion == AFOOT else 0.0
+    level, row, edge = ground(
+        terrain, 0, nearby.people, u, h - stood * build.height / 2, h + build.height / 2
+    )
+    if row >= 0:
+        rising = floor_velocity(terrain, row)[1]
+        gained = rising - min(stride.vh, vh) if level > h else vh - rising
+        moves = rising != 0 or stride.floor_vh != 0 or sunk > build.margin
+        if moves and abs(level - h) < build.margin + sunk + 2 * max(gained, 0.0) * span:
+            return level, row, edge
+    return h, -1, -1

@@ -79,6 +79,19 @@ def is_settled(terrain: Terrain, mover: Mover) -> bool:
 
 
 @inner
+def note_unrest(terrain: Terrain, mover: Mover, fallen: float, gone: bool) -> None:
+    """Note whatever puts a search's failure in doubt. One that is `gone` has fallen out of the level."""
+    walker, stride, beat = mover.walker, mover.stride, mover.beat
+    until = beat.time + beat.dt / 2  # Later than this update's orders, and earlier than the next's.
+    walker.aloft_at = until if walker.aloft else walker.aloft_at
+    # One that is wedged will never land.
+    moves = abs(fallen) > mover.build.touch or abs(velocity_of(terrain, walker.slot)[1]) > mover.build.still
+    walker.aloft = stride.motion > AFOOT and moves and not gone
+    if distance(stride.floor_vu, stride.floor_vh) > mover.build.still or _goal_is_aloft(terrain, mover):
+        walker.unsteady_at = until
+
+
+@inner
 def _drift(mover: Mover) -> float:
     """How far the goal has moved since the route was planned."""
     walker = mover.walker

@@ -10,12 +10,20 @@ from eqs.base.compiled import Ints, inner, kernel
 from eqs.geometry.tables import X, Y
 from eqs.navigation.side.build import Builds, clamp, to_frame, to_world
 from eqs.navigation.side.motion import freed
-from eqs.navigation.side.terrain import FENCE, Terrain, bottom, is_loose, velocity_of
+from eqs.navigation.side.terrain import FENCE, Terrain, is_loose, velocity_of
 from eqs.steering.following import SNAG, braking_speed
-from eqs.steering.side_air import NO_FLIGHT, fly, needs_landing, rise_of, speed_up, take_off
-from eqs.steering.side_feel import footing, is_held_up, note_knocks, note_progress, ridden
+from eqs.steering.side_air import NO_FLIGHT, fly, needs_steering, rise_of, speed_up, take_off
+from eqs.steering.side_feel import (
+    footing,
+    is_below_all,
+    is_held_up,
+    is_moved_by_game,
+    note_knocks,
+    note_progress,
+    ridden,
+)
 from eqs.steering.side_foot import move_to, step_off, walk_on
-from eqs.steering.side_goal import has_arrived, is_settled, judge
+from eqs.steering.side_goal import has_arrived, is_settled, judge, note_unrest
 from eqs.steering.side_route import (
     DROP,
     WALK,
@@ -73,7 +81,7 @@ def steer(
         walker, stride, build = walkers[slot], strides[slot], builds[slot]
         u, h = to_frame(build, around.poses[slot, X], around.poses[slot, Y])
         if walker.state == LINKED:
-            stride.motion = UNKNOWN
+            stride.motion, walker.aloft = UNKNOWN, False
         elif not abs(u) + abs(h) + abs(walker.goal_x) + abs(walker.goal_y) < math.inf:
             walker.event, walker.state = HALTED if walker.state == BRAKING else STUCK, LINKED
         else:
@@ -104,6 +112,9 @@ def _steer_one(
     walker, stride, build, beat = mover.walker, mover.stride, mover.build, mover.beat
     vu, vh = velocity_of(terrain, walker.slot)
     note_progress(mover, u, h)
+    if is_moved_by_game(mover, vu):
+        stride.vu, stride.vh, stride.thrown, walker.event = vu, vh, 1, HALTED
+        return
     thrown_up = note_knocks(mover, vu, vh)
     fallen, stride.u, stride.h = stride.h - h, u, h
     across = (max(abs(vu), abs(stride.pace)) + walker.speed) * beat.span + build.step + build.width / 2
@@ -111,6 +122,10 @@ def _steer_one(
     up += build.step + build.sink + build.width / 2
     nearby = look_round(around, walkers, terrain, mover, 0, u - across, h - up, u + across, h + up)
     u, h = freed(terrain, 0, nearby.people, u, h)
+    if (
+        stride.motion == FALLING and (u - stride.u) * stride.floor_vu < 0
+    ):  # A wall takes what its floor gave it.
+        stride.floor_vu = 0.0
     if stride.motion > AFOOT and is_held_up(mover, vh, fallen):
         stride.motion = AFOOT
     level, row, edge = footing(terrain, mover, nearby, u, h, vh, fallen)
@@ -131,10 +146,12 @@ def _steer_one(
         if stride.motion <= AFOOT:
             stride.motion, stride.choose_at, stride.aim_u = FALLING, beat.time, math.nan
         fly(terrain, mover, nearby, u, h, rise_of(mover, vh))
+    gone = stride.motion == FALLING and is_below_all(terrain, mover, nearby.end, u, h)
+    note_unrest(terrain, mover, fallen, gone)
     if walker.state == WALKING:
         note_to_go(mover, u, h)
         judge(walkers, terrain, mover)
-    elif walker.state == BRAKING and (not needs_landing(stride, build, walker.mass) or h < bottom(terrain)):
+    elif walker.state == BRAKING and (gone or not needs_steering(stride, build, walker.mass)):
         walker.event = HALTED * (stride.motion != AFOOT or stride.pace == 0 or stride.thrown != 0)
 
 

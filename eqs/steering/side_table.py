@@ -27,6 +27,7 @@ STRIDE = np.dtype(
         # For how long that velocity was meant to hold, and for how long a kinematic body then kept it.
         *[(name, "f8") for name in ("span", "passed")],
         ("theirs", "f8"),  # The upward speed that the game has given a kinematic body.
+        ("shared", "i8"),  # 1 after a link, for as long as the game goes on setting its velocity.
         # When to choose a landing; when its route came.
         *[(name, "f8") for name in ("choose_at", "planned_at")],
         ("waits_for", "i8"),  # The slot of an oncoming walker that is to jump over it, or -1.

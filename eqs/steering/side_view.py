@@ -14,7 +14,7 @@ from eqs.navigation.side.build import BUILD, Builds, build_of, clamp, to_frame, 
 from eqs.navigation.side.terrain import Terrain, most_vertices, terrain_for
 from eqs.steering import side_step
 from eqs.steering.crowd import Crowd
-from eqs.steering.side_air import needs_landing
+from eqs.steering.side_air import needs_steering
 from eqs.steering.side_table import AFOOT, STRIDE, UNKNOWN, StepTimes, Strides
 from eqs.steering.walk import Walk
 from eqs.things.walkers import walker_of
@@ -28,7 +28,7 @@ class SideView:
 
     def __init__(self, world: World, crowd: Crowd) -> None:
         self.held: dict[int, None] = {}
-        """The slots of those that walk, or are finishing a flight."""
+        """The slots of those that walk, are finishing a flight, or ride with no walk."""
         self._world, self._crowd = world, crowd
         self._strides: Strides = np.zeros(0, STRIDE)
         self._builds: Builds = np.zeros(0, BUILD)
@@ -64,8 +64,13 @@ class SideView:
             del self.held[slot]
             self._slots = None
             row = self._crowd.walkers[slot]
-            row["at_once"] = row["jump"] = row["spun"] = False
+            row["at_once"] = row["jump"] = row["spun"] = row["aloft"] = False
             row["axis_x"] = row["axis_y"] = 0.0
+
+    def take_over(self, slot: int) -> None:
+        """At a link's end, where the speed that the game's last touches leave is not meant to be kept."""
+        if slot in self.held:
+            self._strides[slot]["motion"], self._strides[slot]["shared"] = UNKNOWN, 1
 
     def start(self, walk: Walk) -> None:
         """For a walk that has a new route."""
@@ -109,19 +114,21 @@ class SideView:
             return room._replace(level=shapes.level, poses=shapes.poses)
         return terrain_for(shapes.level, shapes.poses, builds, np.empty(0, np.int64))
 
-    def is_flying(self, slot: int) -> bool:
-        """Whether it is in a flight that has to be steered to its end."""
-        return slot in self.held and needs_landing(*self._rows(slot), self._crowd.walkers[slot]["mass"])
+    def needs_steering(self, slot: int) -> bool:
+        """Whether it must be steered even with no walk: to the end of a flight, or along with its floor."""
+        return slot in self.held and needs_steering(*self._rows(slot), self._crowd.walkers[slot]["mass"])
 
     def left_over(self, slot: int, velocity: Point) -> Point:
-        """A body's velocity without its walk's share. It keeps its floor's, a knock and a fall."""
+        """A body's velocity without its walk's share. It keeps a knock and a fall, and a dynamic one its floor's."""
         stride, build = self._rows(slot)
         if stride.motion == UNKNOWN or stride.thrown:
             return velocity
         vu, vh = to_frame(build, *velocity)
-        vu = stride.floor_vu + _beyond(vu - stride.floor_vu, stride.vu - stride.floor_vu, build.speed)
+        # Nothing would take its floor's from a kinematic body again.
+        kept = float(self._crowd.rows[slot].mass > 0 or stride.motion != AFOOT)
+        vu = kept * stride.floor_vu + _beyond(vu - stride.floor_vu, stride.vu - stride.floor_vu, build.speed)
         if stride.motion == AFOOT:
-            vh = stride.floor_vh + max(
+            vh = kept * stride.floor_vh + max(
                 _beyond(vh - stride.floor_vh, stride.vh - stride.floor_vh, build.speed), 0.0
             )
         return to_world(build, float(vu), float(vh))

@@ -16,6 +16,7 @@ from eqs.steering.crowd import Crowd
 from eqs.steering.goal import Goal, read_goal
 from eqs.steering.motors import Motors
 from eqs.steering.routing import Routing
+from eqs.steering.side_rest import Resting
 from eqs.steering.side_view import SideView
 from eqs.steering.surveys import SurveySchedule, no_longer_valid
 from eqs.steering.table import BRAKING, IDLE, LINKED, Walkers
@@ -49,12 +50,15 @@ class Steering:
         self.routing = Routing(world, self.crowd)
         # The few walks that need Python in every update.
         self.linked: dict[Walk, None] = {}
+        """Those that wait at a link, or that began a ride which is under way."""
+        self.rides: dict[Thing, passages.Ride] = {}
         self.at_doors: dict[Walk, tuple[Callable[[Thing, Thing], object], bool]] = {}
         """With the function that it called, and whether the door has given way since."""
         self._driven: dict[Walk, Callable[[Thing, Wish], object]] = {}
         self._moving_goals: dict[Walk, None] = {}
         self._world = world
         self._side = SideView(world, self.crowd)
+        self._resting = Resting(world, self.crowd)
         self._braking: dict[int, Thing] = {}
         self._hovering: set[int] = set()  # The slots of the flyers, which are held up between walks too.
         self._watchers: dict[Thing, dict[Walk, None]] = {}  # Who meets or faces each thing.
@@ -91,7 +95,7 @@ class Steering:
         self.begin(walk)
         if walk.target.follows and walk.target.given.removed:
             self.end(walk, f"{walk.goal!r} was removed")
-        elif self.crowd.is_at_goal(walk):
+        elif agent not in self.rides and self.crowd.is_at_goal(walk):
             self.end(walk)
         self._raise_since(known)
         return walk
@@ -131,18 +135,27 @@ class Steering:
         """For a load. The game may put its bodies back before or after it."""
         for walk in list(self.walks.values()):
             self.cancel(walk)
+        self.rides.clear()
         self.deferred.append(self._bring_down_strays)
 
     def _bring_down_strays(self) -> None:
         """A kinematic body that was saved on a walk has its velocity back, and nothing else would ever change that."""
         for thing in self._world.things:
-            gait, place = thing.gait, thing.position
-            if gait is None or gait.drive or not self._world.paths.is_from_the_side(gait.flies):
-                continue
-            if thing.slot not in self.walks and any(thing.body.velocity) and not self.motors.mass(thing.body):
-                self.begin(walk := Walk(thing, Goal(place, place), None, None, False, NOTHING, False))
-                self._close(walk, _CANCELLED)
-                self.crowd.rows[thing.slot].state, self._braking[thing.slot] = BRAKING, thing
+            if thing.slot not in self.walks and any(thing.body.velocity):
+                self._settle(thing)
+
+    def _settle(self, thing: Thing) -> None:
+        """Under gravity, bring a kinematic body that has no walk down on a floor, and to rest on that."""
+        gait, place = thing.gait, thing.position
+        if gait is None or gait.drive or not self._world.paths.is_from_the_side(gait.flies):
+            return
+        if self._is_kinematic(thing):
+            walk = Walk(thing, Goal(place, place), None, None, False, NOTHING, False)
+            walk.errand = True
+            self._side.let_go(thing.slot)
+            self.begin(walk)
+            self._close(walk, _CANCELLED)
+            self.crowd.rows[thing.slot].state, self._braking[thing.slot] = BRAKING, thing
 
     def regait(self, thing: Thing) -> None:
         """For a thing whose gait has been assigned. If it is on the move, that tells at once."""
@@ -189,8 +202,11 @@ class Steering:
 
     def step(self, dt: float, errors: Errors) -> None:
         """Move all walks on by `dt`."""
+        for slot in self._resting.unsettled(dt) if self._resting.slots and dt else ():
+            if (thing := self._world.roster.by_slot[slot]) not in self.rides:
+                self._settle(thing)
         gravity = self._world.physics.gravity if self._hovering else _WEIGHTLESS
-        if self.walks or self._braking or gravity != _WEIGHTLESS:
+        if self.walks or self._braking or self.rides or gravity != _WEIGHTLESS:
             for walk in self.routing.served():
                 self._serve(walk, self._adopt)
             if dt:
@@ -202,7 +218,11 @@ class Steering:
     def _move(self, dt: float, gravity: Point) -> None:
         crowd, time = self.crowd, self._world.time
         for walk in list(self.linked) if self.linked else ():
-            self._serve(walk, functools.partial(passages.ride, dt=dt))
+            if walk.agent not in self.rides:
+                self._serve(walk, passages.wait)
+        for ride in list(self.rides.values()) if self.rides else ():
+            if ride.walk.agent in self.rides and ride.progress_at < time:
+                self._attempt(passages.watch_ride, ride, dt)
         for walk in list(self.at_doors) if self.at_doors else ():
             self._serve(walk, passages.watch_door)
         crowd.catch_up(poll=True)
@@ -215,7 +235,7 @@ class Steering:
         for slot in crowd.finish(dt):
             self._hear(slot)
         for walk in list(self._driven) if self._driven else ():
-            if walk not in self.linked:
+            if walk not in self.linked and walk.agent not in self.rides:
                 self._serve(walk, self.drive)
 
     def _hear(self, slot: int) -> None:
@@ -296,6 +316,18 @@ class Steering:
         self._watch(walk)
         self.take_hold(walk)
         self.routing.begin(walk)
+        if agent in self.rides:
+            self.crowd.rows[agent.slot].state = LINKED
+
+    def end_ride(self, agent: Thing) -> None:
+        """Take a body back from the game, for whichever walk it has by now."""
+        del self.rides[agent]
+        if walk := self.walks.get(agent.slot):
+            self.linked.pop(walk, None)
+            self.take_hold(walk)
+        else:
+            self._settle(agent)
+        self._side.take_over(agent.slot)
 
     def take_hold(self, walk: Walk) -> None:
         """Of a body, at the start of a walk and at the end of a link."""
@@ -314,7 +346,7 @@ class Steering:
             row.post_x, row.post_y = math.nan if reason else row.goal_x, row.goal_y
         row.leader = row.door = row.target = row.face_slot = -1
         row.event, row.follows = table.NOTHING, False
-        coasts = row.accel < math.inf or self._side.is_flying(agent.slot)
+        coasts = row.accel < math.inf or self._side.needs_steering(agent.slot)
         if coasts and row.state != LINKED and not row.driven:
             row.state, self._braking[agent.slot] = BRAKING, agent
         else:
@@ -332,6 +364,8 @@ class Steering:
             self.motors.stop(self.walkers, slot, agent.body, left)
         if state == IDLE:
             self._side.let_go(slot)
+            if row.grounded and not row.mass:
+                self._resting.look_soon()
         row.state, row.vx, row.vy, row.spin = state, 0.0, 0.0, 0.0
 
     def _close(self, walk: Walk, reason: str) -> None:
@@ -365,6 +399,10 @@ class Steering:
     def _enrol(self, thing: Thing) -> None:
         self.crowd.enrol(thing)
         row = self.crowd.rows[thing.slot]
+        if row.flies or row.driven or not self._is_kinematic(thing):
+            self._resting.forget(thing.slot)
+        else:
+            self._resting.watch(thing.slot)
         if not row.flies or row.driven:
             self._hovering.discard(thing.slot)
         elif thing.slot not in self._hovering:
@@ -375,12 +413,20 @@ class Steering:
                 row.knocked = False
                 self.motors.start(self.walkers, thing.slot)
 
+    def _is_kinematic(self, thing: Thing) -> bool:
+        try:
+            return not self.motors.mass(thing.body)
+        except ValueError:  # It is static.
+            return False
+
     def _release(self, thing: Thing, reason: str) -> None:
         """Hand a body back to the game."""
         if thing.slot in self.walks:
             self.end(self.walks[thing.slot], reason)
         if self._braking.pop(thing.slot, None):
             self.halt(thing)
+        self.rides.pop(thing, None)
+        self._resting.forget(thing.slot)
         self._hovering.discard(thing.slot)
         self.crowd.dismiss(thing.slot)
 

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 IDLE, PLANNING, WALKING, LINKED, BRAKING = range(5)
-"""A walker's state. While it is `LINKED` the game has the body. `BRAKING` outlasts a walk, until the body stops."""
+"""A walker's state. While it is `LINKED` the game has the body. `BRAKING` outlasts a walk, until the body stops,
+and for a kinematic one until its floor does."""
 
 # What a step has to tell the walk.
 NOTHING = 0
@@ -83,6 +84,10 @@ WALKER = np.dtype(
         *_columns("f8", "wheeled"),  # How far a tank has turned among others since it last bettered that.
         *_columns("f8", "queued_at"),  # When it last waited for someone who can move.
         *_columns("f8", "look_at check_at touch_at complain_at"),  # When each chore is next due.
+        # Under gravity, a search cannot be sure of an end that is on the move.
+        *_columns("?", "aloft"),  # It is in the air, and may yet land.
+        # When it last was; and when its floor last moved, or its target was in the air.
+        *_columns("f8", "aloft_at unsteady_at"),
         # Avoiding.
         *_columns("?", "veers"),  # It goes along `heading`, and not along `way`.
         *_columns("?", "held_back"),  # By its own limits on speeding up and turning.

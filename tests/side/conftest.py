@@ -3,6 +3,7 @@ import math
 import pytest
 from pymunk import Body
 
+from benchmarks import side_arrivals
 from benchmarks.platforms import Stage
 from eqs import PathDistance
 
@@ -72,4 +73,66 @@ def make_level():
 
 @pytest.fixture(params=[Body.DYNAMIC, Body.KINEMATIC], ids=["dynamic", "kinematic"])
 def kind(request):
+    return request.param
+
+
+class Platformer(Level):
+    """A brisk game with small bodies, and each way of moving one."""
+
+    MOVERS = "dynamic", "kinematic", "obedient", "sluggish"
+
+    def __init__(self, *arguments, **options):
+        super().__init__(*arguments, **options)
+        self.space.gravity = self.at(0, -1400)
+        self.wishes, self.trails = {}, {}
+
+    def walker(self, mover, x, feet=0, team="guards", accel=None, **options):
+        """An obedient controller takes the launch. A sluggish one has no friction, one height of jump, only from the
+        ground, and a limit on its acceleration."""
+        sluggish = mover == "sluggish"
+        drive = self._note if sluggish else side_arrivals.controller(self) if mover == "obedient" else None
+        accel = accel or (900 if sluggish else math.inf)
+        gait = self.gait(160, **{"jump": 80, **options}, accel=accel, drive=drive)
+        kind = Body.KINEMATIC if mover == "kinematic" else Body.DYNAMIC
+        return self.actor(x, feet, gait, team, kind=kind, size=(18, 28), friction=0.0 if sluggish else 0.7)
+
+    def sentry(self, x, feet=0):
+        return self.world.add(self.body(x, feet, size=(18, 28), friction=1.5), team="thieves")
+
+    def _note(self, thing, wish):
+        self.wishes[thing] = wish
+
+    def _stands(self, body):
+        ups = []
+        body.each_arbiter(lambda arbiter: ups.append(-self.pixels(arbiter.normal)[1] * self.unit))
+        return max(ups, default=0) > 0.5
+
+    def frame(self):
+        for thing, wish in self.wishes.items():
+            across, up = self.pixels(thing.body.velocity)
+            most = thing.gait.accel / self.unit / self.rate
+            across += min(max(self.pixels(wish.velocity)[0] - across, -most), most)
+            jumps = wish.jump and self._stands(thing.body)
+            thing.body.velocity = self.at(across, math.sqrt(2 * 1400 * 80) if jumps else up)
+        super().frame()
+        for thing in self.world.things:
+            self.trails.setdefault(thing, []).append(self.where(thing))
+
+    @property
+    def fallen(self):
+        return [thing for thing, trail in self.trails.items() if min(y for _, y in trail) < 0]
+
+
+@pytest.fixture
+def game():
+    return Platformer()
+
+
+@pytest.fixture
+def make_game():
+    return Platformer
+
+
+@pytest.fixture(params=Platformer.MOVERS)
+def mover(request):
     return request.param

@@ -190,3 +190,40 @@ def test_it_does_not_dither_between_two_ways_whose_prices_take_turns(yard):
     assert brain.time < 11
     ys = yard.trail(brain.agent).imag
     assert min(ys.max(), -ys.min()) < 0.05
+
+
+@pytest.mark.parametrize("cancels", [False, True])
+def test_a_walk_ordered_on_a_link_goes_on_from_its_end(yard, cancels):
+    yard.rooms(0.1)
+    link, calls = yard.world.link((-4, 3), (4, 3), "lift"), []
+    guard = yard.actor((-5, 3), gait=Gait(3, uses={"lift": lambda _, taken: calls.append(taken)}))
+    walk = yard.world.walk(guard, (8, 0))
+    while not calls:
+        yard.run(1 / 60)
+    for frame in range(81):
+        guard.body.position, guard.body.velocity = (-4 + frame / 10, 3), (0, 0)
+        if frame == 30 and cancels:
+            walk.cancel()
+        if frame == 40:
+            walk = yard.world.walk(guard, (8, 6))
+        yard.run(1 / 60)
+        assert frame < 40 or frame == 80 or walk.state == "on a link"
+    assert yard.play(walk, seconds=3)
+    assert calls == [link]
+
+
+def test_a_door_that_shuts_before_the_walker_is_through_is_used_again(yard):
+    yard.rooms(1.4, length=0.3)
+    (shape,), calls = add_door(yard).body.shapes, []
+
+    def use(agent, door):
+        shape.sensor = True
+        calls.append(yard.world.time)
+
+    walk = yard.world.walk(yard.actor((-3, 0), gait=Gait(3, accel=3, uses={"door": use})), (4, 0))
+    while not calls:
+        yard.run(1 / 60)
+    yard.run(1 / 60)
+    shape.sensor = False
+    assert yard.play(walk, seconds=6)
+    assert len(calls) == 2

@@ -1,0 +1,98 @@
+"""Walks that are ordered while the body is in the air, on a moving floor or on a link."""
+
+from random import Random
+
+import pytest
+
+from eqs import Budget
+
+
+@pytest.mark.parametrize("items", [5, 12, 40])
+def test_a_walk_ordered_in_mid_jump_lands_and_goes_on(game, mover, items):
+    game.ground(-200, 300, 370, 700)
+    game.box(450, 52, 520, 60)
+    game.world.budget = Budget(items=items)
+    guard, draw = game.walker(mover, 250), Random(items)
+    for _ in range(5):
+        ahead, back = (650, 100) if game.where(guard)[0] < 335 else (100, 650)
+        walk = game.send(guard, ahead, 14)
+        while game.where(guard)[1] < 20 and not walk.done:
+            game.idle(1 / 60)
+        game.idle(draw.randrange(20) / 60)
+        assert game.play(game.send(guard, draw.choice([ahead, back]), 14))
+    assert not game.fallen
+
+
+def test_a_walk_ordered_in_mid_jump_to_where_there_is_no_way_fails_once_it_has_landed(game, mover):
+    game.ground(-200, 300, 370, 700, 900, 1000)
+    game.world.budget = Budget(items=20)
+    guard = game.walker(mover, 250)
+    game.send(guard, 600, 14)
+    while game.where(guard)[1] < 30:
+        game.idle(1 / 60)
+    assert not game.play(walk := game.send(guard, 950, 14), seconds=2)
+    assert "no way" in walk.reason and not game.fallen
+
+
+def test_a_walk_ordered_in_a_fall_with_no_end_fails(game, mover):
+    game.ground(-200, 0)
+    game.world.budget = Budget(items=5)
+    assert not game.play(game.send(game.walker(mover, 400, 50), -100, 14), seconds=2)
+
+
+@pytest.mark.parametrize("items", [5, 20])
+def test_a_slow_search_finds_a_target_that_is_over_a_pit(game, items):
+    game.ground(-200, 300, 370, 700)
+    game.world.budget = Budget(items=items)
+    guard, thief = game.walker("dynamic", 0), game.sentry(290)
+    thief.body.velocity = game.at(200, 450)
+    game.idle(0.15)
+    assert game.play(game.world.walk(guard, thief))
+
+
+class Ladder:
+    """As a game has it: it sets the velocity until the body is `near` the end, and leaves it at that."""
+
+    def __init__(self, game, near=0.01):
+        game.ground(-100, 400)
+        game.box(100, 142, 400, 150, one_way=True)
+        game.world.link(game.at(150, 14), game.at(150, 164.2), "ladder")
+        self.near, self.climbing, self.climbs = near, {}, 0
+
+    def start(self, agent, link):
+        self.climbing[agent.body] = max(link.a, link.b, key=agent.position.get_distance)
+        self.climbs += 1
+
+    def carry(self):
+        for body, end in list(self.climbing.items()):
+            left = end - body.position
+            body.velocity = left.normalized() * min(100, 60 * left.length)
+            if left.length < self.near:
+                del self.climbing[body]
+
+
+@pytest.mark.parametrize("near", [0.01, 0.4])
+@pytest.mark.parametrize("pause", [None, 0.2, 2], ids=["at once", "after a cancel", "from the top"])
+@pytest.mark.parametrize("mover", ["dynamic", "kinematic", "obedient"])
+def test_a_walk_ordered_on_a_ladder_goes_on_from_its_end(game, mover, pause, near):
+    ladder = Ladder(game, near)
+    guard = game.walker(mover, 100, uses={"ladder": ladder.start})
+    first = game.send(guard, 300, 164)
+    game.idle(1, ladder.carry)
+    assert first.state == "on a link"
+    if pause:
+        first.cancel()
+        game.idle(pause, ladder.carry)
+    assert game.play(game.send(guard, 350, 164), each_frame=ladder.carry, seconds=3)
+    game.idle(1, ladder.carry)
+    assert game.where(guard) == pytest.approx((350, 164), abs=3)
+    assert ladder.climbs == 1
+
+
+def test_one_whom_the_game_drops_from_a_ladder_soon_walks_again(game):
+    ladder = Ladder(game)
+    guard = game.walker("dynamic", 100, uses={"ladder": ladder.start})
+    game.send(guard, 300, 164)
+    game.idle(1, ladder.carry)
+    ladder.climbing.clear()
+    assert game.play(game.send(guard, 50, 14), seconds=2)
