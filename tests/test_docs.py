@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
+from pymunk import Space
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -27,6 +28,8 @@ def test_a_pages_examples_run_and_print_what_it_shows(page, tmp_path, monkeypatc
     for code, shown in EXAMPLE.findall(page.read_text("utf-8")):
         if "import arcade" in code:  # It pins an older pymunk, so only some environments have it.
             pytest.importorskip("arcade")
+        if ".on_collision(" in code and not hasattr(Space, "on_collision"):  # It came with pymunk 7.
+            continue
         exec(compile(code, page.name, "exec"), vars(module))
         printed = capsys.readouterr().out
         if shown:
