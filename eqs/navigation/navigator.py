@@ -16,7 +16,8 @@ from eqs.navigation.above.platforms import PlatformPlanner
 from eqs.navigation.allowance import finish
 from eqs.navigation.changes import ChangeLogs, is_scenery
 from eqs.navigation.links import Link, Links
-from eqs.navigation.route import Route
+from eqs.navigation.pricing import keeps_clear
+from eqs.navigation.route import Route, Status
 from eqs.navigation.side.planner import SidePlanner
 from eqs.navigation.trip import Planner, Search, Trip, Walker
 
@@ -50,6 +51,15 @@ class Navigator:
 
     def route(self, trip: Trip) -> Route:
         """To a trip's one goal, at once."""
+        if (
+            trip.prices is not None
+            and not trip.prices.is_sampled
+            and self.is_from_the_side(trip.walker.flies)
+        ):
+            # A priced search costs several plain ones, and prices only add.
+            plain = finish(self.search(trip._replace(prices=None))).route(0)
+            if plain.status is Status.FOUND and keeps_clear(trip.prices, plain, 1.1 * trip.walker.radius):
+                return plain
         return finish(self.search(trip)).route(0)
 
     def is_open(self, route: Route, leg: int, walker: Walker) -> bool:

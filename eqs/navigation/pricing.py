@@ -70,6 +70,21 @@ def forbidden(prices: Prices, start: Point) -> tuple[Core, ...]:
     return tuple(core for core, _ in zones)
 
 
+def keeps_clear(prices: Prices, route: Route, room: float) -> bool:
+    """Whether a route stays that far from the box of every zone."""
+    return not _comes_near(zone_table(prices.zones()), route.points, room)
+
+
+@kernel
+def _comes_near(zones: ZoneTable, points: Matrix, room: float) -> bool:
+    for row in range(1, len(points)):
+        leg = sweep(points[row - 1, 0], points[row - 1, 1], points[row, 0], points[row, 1], room, room)
+        for k in range(len(zones.shapes)):
+            if meets(zones.shapes[k], leg):
+                return True
+    return False
+
+
 @inner
 def weight_at(zones: ZoneTable, x: float, y: float) -> float:
     total = 0.0

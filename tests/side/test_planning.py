@@ -420,3 +420,13 @@ def test_a_crate_is_no_clutter_to_a_figure_whose_origin_is_at_its_feet(level):
     level.ground(-100, 400)
     level.crate(100, 30)
     assert math.isnan(level.distance(level.actor(0, form="figure"), 200, 0))
+
+
+@pytest.mark.parametrize("weight", [3, math.inf])
+def test_a_path_that_keeps_clear_of_every_zone_needs_no_priced_search(level, weight, monkeypatch):
+    level.ground(-300, 100, 160, 500)
+    guard, behind = level.actor(0, 0, level.gait(jump=70)), {zone(level, -200, -100): weight}
+    ahead = {zone(level, 300, 330, top=30): math.inf}
+    assert level.path(guard, 400, 24, avoid=ahead) != level.path(guard, 400, 24)
+    monkeypatch.delattr("eqs.navigation.side.exploration.Tolls")
+    assert level.path(guard, 400, 24, avoid=behind) == level.path(guard, 400, 24)
