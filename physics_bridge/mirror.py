@@ -81,6 +81,9 @@ class Mirror:
     def can_turn(self, body: Body) -> bool:
         return body.body_type == Body.DYNAMIC and body.moment < math.inf
 
+    def is_slippery(self, body: Body) -> bool:
+        return body.body_type == Body.DYNAMIC and all(shape.friction < 0.1 for shape in body.shapes)
+
     def joined(self, body: Body) -> list[int]:
         if not self.space.constraints:
             return []

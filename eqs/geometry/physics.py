@@ -28,6 +28,9 @@ class Physics(Protocol):
     def can_turn(self, body: Any) -> bool:
         """Whether a push can turn it."""
 
+    def is_slippery(self, body: Any) -> bool:
+        """Whether gravity moves it, and it has next to no friction."""
+
     def joined(self, body: Any) -> list[int]:
         """The slots of the loose bodies that a joint keeps from colliding with it."""
 

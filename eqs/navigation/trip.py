@@ -46,6 +46,8 @@ class Walker(NamedTuple):
     drop: float = math.inf
     driven: bool = False
     """Whether the game's own controller moves it, which lands less exactly."""
+    slips: bool = False
+    """Whether it is driven, and has only a limited `accel` and no friction to keep it on a slope."""
     pushes: bool = False
     """Whether it may push a loose crate that it cannot get over. A walk may, and a measure may not."""
 

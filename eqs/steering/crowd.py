@@ -79,7 +79,7 @@ class Crowd:
             self._regrouped = True
             row.slot, row.post_x, row.gave_way_to = slot, math.nan, -1
             row.target = row.face_slot = row.leader = -1
-            row.refused = row.blocker = row.door = -1
+            row.refused = row.blocker = row.door = row.heeds = -1
         if row.state == IDLE:
             row.speed = gait.speed
         world.physics.read_shapes()

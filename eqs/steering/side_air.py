@@ -1,4 +1,4 @@
-"""A walker in the air: taking off, and steering for a landing. Only gravity moves it up and down.
+"""A walker in the air: leaving the ground, and steering for a landing. Only gravity moves it up and down.
 
 A step moves a body and then adds gravity. So one that is to keep to a parabola is given the upward speed that it
 should have in the middle of the step.
@@ -7,36 +7,25 @@ should have in the middle of the step.
 import math
 
 from eqs.base.compiled import Row, inner
-from eqs.navigation.side.arcs import Span, flight_time, jump_lift
 from eqs.navigation.side.build import LEVEL_ENOUGH, clamp, distance, to_frame
-from eqs.navigation.side.motion import fall, first_hit, freed, ground
+from eqs.navigation.side.motion import fall, first_hit, freed
 from eqs.navigation.side.terrain import FENCE, Terrain, velocity_of
-from eqs.steering.following import SNAG
-from eqs.steering.side_feel import ridden
 from eqs.steering.side_route import (
     DROP,
-    JUMP,
-    arc_of,
     ask,
     kind_after,
     landing_of,
-    launch_speed,
     next_stop,
     pass_to,
     point_at,
 )
-from eqs.steering.side_surroundings import look_round
 from eqs.steering.side_table import AFOOT, DROPPING, FALLING, JUMPING, Mover, Nearby
-from eqs.steering.surroundings import Surroundings
-from eqs.steering.table import BRAKING, GRIP, IDLE, STRAYED, WALKING, Walkers
+from eqs.steering.table import BRAKING, GRIP, STRAYED, WALKING
 
 _CHOOSE = 0.1
 """Seconds between a falling walker's choices of a landing."""
 _SPURT = 1.1
 """How much faster than its speed it may go, to make a landing that it would just miss."""
-
-NO_FLIGHT, TAKEN = -1, -2
-"""What a take-off gives in place of the slot of whoever is in the way."""
 
 
 @inner
@@ -49,101 +38,10 @@ def half_step(mover: Mover) -> float:
 
 
 @inner
-def take_off(
-    around: Surroundings,
-    walkers: Walkers,
-    terrain: Terrain,
-    mover: Mover,
-    first: int,
-    corner: int,
-    u: float,
-    h: float,
-) -> int:
-    """Begin the flight that the route has at a corner, from here, if it would land as things are now."""
-    walker, stride, build = mover.walker, mover.stride, mover.build
-    to_u, to_h = point_at(mover, landing_of(mover, corner))
-    jumps, room = kind_after(mover, corner) == JUMP, 3 * build.width
-    low, high = min(h, to_h) - build.step - build.sink, h + build.jump + build.step
-    way, highest = math.copysign(1.0, to_u - u), h + build.jump
-    # It looks as far beyond the landing as someone like it could come while it is in the air.
-    far = to_u + way * (
-        room + build.speed * (flight_time(build, build.jump) + flight_time(build, highest - min(h, to_h)))
-    )
-    nearby = look_round(
-        around, walkers, terrain, mover, first, min(u - room, far), low, max(u + room, far), high
-    )
-    outcome, end = NO_FLIGHT, nearby.people
-    for row in terrain.found[nearby.people : nearby.end]:
-        terrain.found[end] = row  # Whoever is behind it is left out, however close.
-        end += ((terrain.obstacles[row].x0 + terrain.obstacles[row].x1) / 2 - u) * way > 0
-    nearby = Nearby(nearby.people, end)
-    for row in terrain.found[nearby.people : nearby.end]:
-        other: int = terrain.obstacles[row].body
-        vu, vh = velocity_of(terrain, other)
-        # It may have taken off in this very update.
-        if walkers[other].state != IDLE and walkers[other].grounded:
-            vu, vh = to_frame(build, walkers[other].vx, walkers[other].vy)
-        oncoming, person = (vu - stride.floor_vu) * way < -build.still, terrain.obstacles[row]
-        if oncoming and (
-            abs(vh - stride.floor_vh) > build.still
-            or person.y0 < max(h, to_h) < person.y1
-            or person.y0 < to_h < person.y1
-        ):
-            walker.held_back = True  # They might meet in the air, so it lets the other come.
-            return other
-    planned, planned_lift = arc_of(mover, corner)
-    if abs(planned.u - u) <= build.margin / 4:  # A hair matters to a very short arc.
-        level, row, _ = ground(terrain, first, nearby.people, planned.u, h - build.margin, h + build.margin)
-        u, h = (planned.u, level) if row >= 0 else (u, h)
-    climb = planned.h - h if planned.climb else 0.0
-    for aside in (0.0, 1.25, 2.5, -1.25, -0.4):  # If someone stands there, it may land beside them.
-        if aside and walker.zones:  # Only the route knows what is forbidden.
-            break
-        at = to_u + way * aside * build.width
-        give = build.sink + 2 * build.margin
-        level, row, edge = ground(terrain, first, nearby.people, at, to_h - give, to_h + give)
-        floor, inset = (
-            terrain.obstacles[row],
-            build.margin if -1 < aside < 0 and not walker.driven else build.width / 2,
-        )
-        inside = floor.x0 + inset < at < floor.x1 - inset
-        if (
-            row < 0
-            or (aside and not (inside and terrain.vertices[edge].firm))
-            or (jumps and (at - u) * way <= 0)
-        ):
-            if aside:
-                continue
-            break
-        floor_vu, floor_vh = ridden(terrain, mover, row)
-        span, lift = Span(u, h + climb, at - u, level - h - climb, climb), h - level
-        if jumps:  # The route may rise for the sake of its prices, or of a short run-up.
-            lift = _lift(terrain, mover, first, nearby.end, nearby.end, span, planned_lift)
-        if lift == lift:
-            stride.motion, stride.aim_u, stride.aim_h = JUMPING if jumps else DROPPING, at, level
-            stride.floor_vu, stride.floor_vh = floor_vu, floor_vh
-            stride.pace = launch_speed(mover, corner)
-            if jumps:
-                time = flight_time(build, lift)
-                launch(mover, 0.0 if climb else span.run / time, (span.rise + lift) / time, span.h)
-                stride.climb_to = span.h if climb else -math.inf
-            pass_to(mover, corner + 1)
-            return TAKEN
-        if not aside:
-            outcome = _who_blocks(terrain, mover, first, nearby, span)
-            if outcome < 0:
-                break
-            # One who walks will not be there for long. Of two who wait for each other, the first goes.
-            if walkers[outcome].state != IDLE and (walker.stalled < SNAG / 2 or outcome < walker.slot):
-                break
-    return outcome
-
-
-@inner
 def launch(mover: Mover, across: float, up: float, h: float) -> None:
     """Jump as from the height h, though it may be lower."""
     stride = mover.stride
-    stride.climb_to = -math.inf
+    stride.climb_to, stride.lands_on = -math.inf, -1
     up = math.sqrt(max(up * up + 2 * mover.build.gravity * (h - stride.h), 0.0))
     stride.motion, stride.pace, stride.vh, mover.walker.jump = JUMPING, across, stride.floor_vh + up, True
 
@@ -176,36 +74,13 @@ def needs_steering(stride: Row, build: Row, mass: float) -> bool:
 
 
 @inner
-def _lift(
-    terrain: Terrain, mover: Mover, first: int, end: int, free: int, span: Span, wanted: float
-) -> float:
-    """It may use up half of the clearance that the plan left. `found` is free from `free` on."""
-    build, found = mover.build, terrain.found
-    for k in range(end - first):  # Finding a lift shuffles the list.
-        found[free + k] = found[first + k]
-    build.clearance /= 2
-    lift = jump_lift(terrain, free, free + end - first, span, build.speed * 1.02, wanted)
-    build.clearance *= 2
-    return lift
-
-
-@inner
-def _who_blocks(terrain: Terrain, mover: Mover, first: int, nearby: Nearby, span: Span) -> int:
-    """The person nearest to a flight that the scenery allows."""
-    whom, least = NO_FLIGHT, math.inf
-    if nearby.end > nearby.people and _lift(terrain, mover, first, nearby.people, nearby.end, span, 0.0) > 0:
-        for row in terrain.found[nearby.people : nearby.end]:
-            person = terrain.obstacles[row]
-            off = abs((person.x0 + person.x1) / 2 - span.u - span.run / 2)
-            if off < least:
-                whom, least = person.body, off
-    return whom
-
-
-@inner
 def fly(terrain: Terrain, mover: Mover, nearby: Nearby, u: float, h: float, rise: float) -> None:
     """Steer for the landing, and slide along what it meets. `rise` is its upward speed on its parabola."""
     walker, stride, build, beat = mover.walker, mover.stride, mover.build, mover.beat
+    if stride.motion > FALLING and stride.lands_on >= 0:  # A platform may start or stop meanwhile.
+        vu, vh = velocity_of(terrain, stride.lands_on)
+        if abs(vu) + abs(vh) < math.inf:
+            stride.pace, stride.floor_vu, stride.floor_vh = stride.pace + stride.floor_vu - vu, vu, vh
     wanted = _speed_to(mover, stride.aim_u - u, stride.aim_h - h, rise - stride.floor_vh)
     if stride.motion == JUMPING and not abs(wanted) <= _SPURT * build.speed:
         close = abs(stride.aim_u - u) < build.width / 2 and h > stride.aim_h - build.margin
@@ -219,6 +94,8 @@ def fly(terrain: Terrain, mover: Mover, nearby: Nearby, u: float, h: float, rise
         wanted = stride.meant
     elif stride.motion == JUMPING and rise > stride.floor_vh and h + rise * beat.span < stride.climb_to:
         wanted = 0.0
+    elif stride.motion == JUMPING and walker.driven and walker.accel < math.inf and wanted:
+        wanted = _allowing_for_lag(mover, wanted, (stride.aim_u - u) / wanted)
     most = build.speed * (1.0 if stride.motion == FALLING else _SPURT)
     speed_up(mover, clamp(wanted, -most, most) if wanted == wanted else stride.pace)
     _slide(terrain, mover, nearby, u, h, rise)
@@ -241,6 +118,17 @@ def speed_up(mover: Mover, wanted: float) -> None:
     stride.pace += clamp(change, -most, most)
     walker.held_back = abs(change) > most
     stride.thrown = stride.thrown and walker.held_back
+
+
+@inner
+def _allowing_for_lag(mover: Mover, mean: float, time: float) -> float:
+    """The speed to ask of a controller that takes a while to gain it, so that it has that `mean` over the time."""
+    made, most = mover.stride.made, mover.walker.accel * time
+    if not most > 0:
+        return mean
+    change = most - math.sqrt(max(most * most - 2 * most * abs(mean - made), 0.0))
+    speed: float = made + math.copysign(change, mean - made)
+    return speed
 
 
 @inner

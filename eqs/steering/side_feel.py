@@ -5,12 +5,10 @@ import math
 from eqs.base.compiled import inner
 from eqs.geometry.index import extent, gather
 from eqs.geometry.tables import Blocking
-from eqs.navigation.side.build import LEVEL_ENOUGH, clamp, distance
+from eqs.navigation.side.build import LEVEL_ENOUGH, clamp, distance, to_world
 from eqs.navigation.side.motion import ground
-from eqs.navigation.side.terrain import Terrain, floor_velocity, is_loose, region, velocity_of
-from eqs.steering.side_route import (
-    carry,
-)
+from eqs.navigation.side.terrain import Terrain, floor_velocity, is_loose, near, region, velocity_of
+from eqs.steering.side_route import DROP, kind_after, landing_of, point_at
 from eqs.steering.side_table import AFOOT, FALLING, UNKNOWN, Mover, Nearby
 from eqs.steering.table import (
     BRAKING,
@@ -20,11 +18,11 @@ from eqs.steering.table import (
 
 
 @inner
-def note_progress(mover: Mover, u: float, h: float) -> None:
+def note_progress(terrain: Terrain, mover: Mover, u: float, h: float) -> None:
     """Progress, like the route, is over the floor."""
     walker, stride, build, beat = mover.walker, mover.stride, mover.build, mover.beat
     if stride.motion == UNKNOWN:
-        stride.u, stride.h, stride.lost, stride.waits_for, stride.thrown = u, h, 1, -1, 0
+        stride.u, stride.h, stride.lost, stride.thrown = u, h, 1, 0
         stride.floor_vu = stride.floor_vh = stride.boost = stride.meant = stride.theirs = 0.0
     # A frame need not have as much of the physics engine's time as its own.
     given = distance(stride.vu, stride.vh)
@@ -32,6 +30,7 @@ def note_progress(mover: Mover, u: float, h: float) -> None:
     stride.passed = moved / given if moved < 4 * given * max(beat.span, stride.span) else beat.dt
     ridden_u, ridden_h = stride.floor_vu * beat.dt, stride.floor_vh * beat.dt
     run, rise = u - stride.u - ridden_u, h - stride.h - ridden_h
+    stride.made = run / beat.dt if beat.dt else stride.made
     gained = run * stride.way if stride.motion == AFOOT else distance(run, rise)
     walker.gained, walker.stalled = max(walker.gained + gained, 0.0), walker.stalled + beat.dt
     if walker.gained >= walker.speed / 20 or stride.thrown or walker.held_back or walker.state != WALKING:
@@ -41,7 +40,7 @@ def note_progress(mover: Mover, u: float, h: float) -> None:
         stride.aim_u, stride.aim_h = stride.aim_u + ridden_u, stride.aim_h + ridden_h
         stride.climb_to += ridden_h
         if walker.state == WALKING:
-            carry(mover, ridden_u, ridden_h)
+            _carry(terrain, mover, ridden_u, ridden_h)
     if beat.span < 1.5 * beat.step or walker.driven:
         stride.boost = 0.0
     elif stride.motion == AFOOT and stride.meant:
@@ -50,6 +49,34 @@ def note_progress(mover: Mover, u: float, h: float) -> None:
             stride.boost + short, 0.0, 2 * build.gravity * beat.span + walker.speed * beat.damped
         )
     walker.held_back = False
+
+
+@inner
+def _carry(terrain: Terrain, mover: Mover, du: float, dh: float) -> None:
+    """Move the route with the floor that it is on, up to the first flight that lands on a floor at rest."""
+    walker, (dx, dy) = mover.walker, to_world(mover.build, du, dh)
+    leaves = lands = walker.corner
+    while leaves < walker.last:
+        lands = landing_of(mover, leaves)
+        if kind_after(mover, leaves) >= DROP and _is_at_rest(terrain, mover, lands):
+            break
+        leaves = lands = max(lands, leaves + 1)
+    for corner in range(walker.first, lands + 1):
+        point = mover.points[corner]
+        share = 1.0 if corner <= leaves else (lands - corner) / (lands - leaves)
+        point.x, point.y = point.x + share * dx, point.y + share * dy
+    if leaves == lands:
+        walker.planned_x, walker.planned_y = walker.planned_x + dx, walker.planned_y + dy
+
+
+@inner
+def _is_at_rest(terrain: Terrain, mover: Mover, corner: int) -> bool:
+    """Whether a corner of its route is on a floor that does not move."""
+    (u, h), give = point_at(mover, corner), mover.build.margin
+    end = near(terrain, 0, u - give, h - give, u + give, h + give)
+    row = ground(terrain, 0, end, u, h - give, h + give)[1]
+    vu, vh = floor_velocity(terrain, row) if row >= 0 else (0.0, 0.0)
+    return bool(row >= 0 and distance(vu, vh) <= mover.build.still)
 
 
 @inner

@@ -7,9 +7,11 @@ from eqs.navigation.side.build import LEVEL_ENOUGH, STEEPEST, clamp, to_frame, t
 from eqs.navigation.side.motion import fall, first_hit, ground, is_clear
 from eqs.navigation.side.terrain import ONE_WAY, YIELDING, Terrain, top_at, velocity_of, way_out
 from eqs.steering.side_air import launch, speed_up
+from eqs.steering.side_hops import hop, is_sliding_back
 from eqs.steering.side_route import ask, height_of_run, point_at
 from eqs.steering.side_surroundings import room_ahead
 from eqs.steering.side_table import Mover, Nearby
+from eqs.steering.side_turns import keep_out
 from eqs.steering.surroundings import Surroundings
 from eqs.steering.table import ARRIVED, STRAYED, WALKING, Walkers
 
@@ -19,6 +21,8 @@ FREE, EDGE = -1, -2
 _CLIMB = 2.0
 """How much faster than its speed it goes up and down a lip."""
 _SNAGGED = 0.15
+_CREEP = 0.5
+"""One who leaves it less than this share of its speed is in its way."""
 
 
 @inner
@@ -56,10 +60,12 @@ def walk_on(
     pushes = met >= 0 and terrain.obstacles[met].kind == YIELDING and body != walker.door
     if run:
         fastest, whom = room_ahead(around, mover, way, slope, body if pushes else -1)
-        if _lets_pass(walkers, mover, whom if fastest < abs(stride.pace) else -1):
-            fastest, whom = 0.0, stride.waits_for
-        if fastest < abs(stride.pace):
-            stride.pace, walker.blocker, walker.held_back = way * fastest, whom, False
+        claimed = keep_out(walkers, mover, way)
+        if claimed < fastest:
+            fastest, whom = claimed, walker.heeds
+        if fastest < max(abs(stride.pace), _CREEP * walker.speed):
+            stride.pace = clamp(stride.pace, -fastest, fastest)
+            walker.blocker, walker.held_back = whom, walkers[whom].claims
             to_u, to_h, met = _stride_along(
                 terrain, mover, nearby, stop, u, h, way * min(abs(run), fastest * across)
             )
@@ -74,12 +80,23 @@ def walk_on(
         walker.at_once, walker.blocker = False, walker.blocker if walker.blocker >= 0 else body
     elif met != FREE and not pushes:
         stride.pace, walker.blocker, walker.held_back = 0.0, body, False
-    elif walker.driven and to_h - stride.h > build.sink + build.margin and walker.stalled > _SNAGGED:
-        # The game's controller has not got it over a lip, so it hops.
-        stride.aim_u, stride.aim_h = to_u + way * build.width / 2, to_h
-        launch(mover, stride.pace, math.sqrt(2 * build.gravity * (max(to_h - h, 0.0) + 2 * build.margin)), h)
+    elif walker.event or not run or stride.waits_on >= 0:
+        return
+    elif walker.driven and _fails_to_climb(mover, to_h, slope):
+        if stop < 0 or not hop(around, walkers, terrain, mover, nearby.end, walker.corner, way, u, h):
+            stride.aim_u, stride.aim_h = to_u + way * build.width / 2, to_h  # Only just over the lip.
+            up = math.sqrt(2 * build.gravity * (max(to_h - h, 0.0) + 2 * build.margin))
+            launch(mover, stride.pace, up, h)
     elif walker.mass and met == FREE and stop >= 0 and walker.blocker < 0 and walker.stalled > 2 * _SNAGGED:
         _hop_over_clutter(mover, stop, u + way * min(left, 1.5 * build.width + 2 * build.clutter), h)
+
+
+@inner
+def _fails_to_climb(mover: Mover, to_h: float, slope: float) -> bool:
+    """Whether the game's controller is not getting it up a lip or a slope."""
+    rises = to_h - mover.stride.h > mover.build.sink + mover.build.margin
+    snagged = rises and mover.walker.stalled > _SNAGGED and mover.walker.blocker < 0
+    return bool(snagged or is_sliding_back(mover, slope))
 
 
 @inner
@@ -91,24 +108,6 @@ def _hop_over_clutter(mover: Mover, stop: int, to_u: float, h: float) -> None:
         stride.aim_u, stride.aim_h = to_u, height_of_run(mover, stop, stride.way, to_u)
         launch(mover, 0.0, math.sqrt(2 * build.gravity * height), h)
         stride.climb_to = h + height / 2
-
-
-@inner
-def _lets_pass(walkers: Walkers, mover: Mover, blocker: int) -> bool:
-    """Of two who meet, the later stands still while the other tries to jump over it."""
-    walker, stride, build = mover.walker, mover.stride, mover.build
-    if stride.waits_for < 0 and 0 <= blocker < walker.slot:
-        other = walkers[blocker]
-        stride.waits_for = blocker if other.way_x * walker.way_x + other.way_y * walker.way_y < 0 else -1
-    if stride.waits_for >= 0:
-        other = walkers[stride.waits_for]
-        ahead = (to_frame(build, other.x, other.y)[0] - stride.u) * stride.way
-        if (
-            other.state != WALKING
-            or not 0 < ahead < 2 * (build.width + other.radius) + other.speed**2 / other.accel
-        ):
-            stride.waits_for = -1
-    return bool(stride.waits_for >= 0)
 
 
 @inner

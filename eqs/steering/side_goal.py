@@ -1,16 +1,20 @@
 """Whether a walker under gravity has arrived, needs another route, or gives up."""
 
-from eqs.base.compiled import inner
+import math
+
+from eqs.base.compiled import Row, inner
+from eqs.geometry.tables import X, Y
 from eqs.navigation.side.build import distance, to_frame
 from eqs.navigation.side.places import in_view
 from eqs.navigation.side.terrain import Terrain, near, velocity_of
 from eqs.steering.following import ABOUT_TOUCHING, DRIFT, SNAG
-from eqs.steering.jams import DESPAIR, DOOR, PATIENCE
+from eqs.steering.jams import DESPAIR, DETOUR, DOOR, PATIENCE
 from eqs.steering.side_table import AFOOT, Mover, Nearby
+from eqs.steering.side_turns import is_bound_for_goal, is_under_way
 from eqs.steering.surroundings import Surroundings, gap_to
 from eqs.steering.table import (
     BLOCKED,
-    IDLE,
+    HUDDLED,
     NEEDS_ROUTE,
     STUCK,
     Walkers,
@@ -99,27 +103,40 @@ def _drift(mover: Mover) -> float:
 
 
 @inner
+def _has_come_first(terrain: Terrain, mover: Mover, other: Row) -> bool:
+    """Whether another still stands where a walk to the same place ended."""
+    if is_under_way(other) or mover.walker.waypoints or not is_bound_for_goal(other, mover):
+        return False
+    return bool(
+        distance(terrain.poses[other.slot, X] - other.x, terrain.poses[other.slot, Y] - other.y)
+        < 2 * other.radius
+    )
+
+
+@inner
 def judge(walkers: Walkers, terrain: Terrain, mover: Mover) -> None:
     """Ask for a new route, or give up."""
     walker, stride, time = mover.walker, mover.stride, mover.beat.time
     if walker.event:
         return
     blocker = walkers[max(walker.blocker, 0)]
-    queues = (
-        walker.blocker >= 0
-        and blocker.state != IDLE
-        and (blocker.way_x * walker.way_x + blocker.way_y * walker.way_y > 0)
-    )
-    if stride.waits_for >= 0 or queues:
+    meets = walker.blocker >= 0 and is_under_way(blocker)
+    if meets and blocker.way_x * walker.way_x + blocker.way_y * walker.way_y > 0:  # It queues.
         walker.stalled = min(walker.stalled, SNAG / 6)
+        walker.progress_at = max(walker.progress_at, blocker.progress_at)
     at_door = walker.door >= 0 and walker.blocker == walker.door
+    # Of two who meet, either may yet jump over the other. A route round one would soon be out of date.
+    patience = DETOUR if meets else PATIENCE
+    snag = math.inf if meets and mover.build.jump > mover.build.height else SNAG
     if time - walker.progress_at > DESPAIR or (
-        walker.stalled >= PATIENCE and not at_door and not walker.ordered
+        walker.stalled >= patience and not at_door and not walker.ordered
     ):
         walker.event = STUCK
     elif walker.ordered or stride.motion != AFOOT:
         return
-    elif walker.blocker >= 0 and walker.stalled > (DOOR if at_door else SNAG) and time >= walker.complain_at:
+    elif walker.blocker >= 0 and walker.stalled > SNAG and _has_come_first(terrain, mover, blocker):
+        walker.event = HUDDLED
+    elif walker.blocker >= 0 and walker.stalled > (DOOR if at_door else snag) and time >= walker.complain_at:
         walker.event, walker.complain_at = BLOCKED, time + PATIENCE
     elif not at_door and not _goal_peaks(terrain, mover):
         aloft, due = _goal_is_aloft(terrain, mover), time >= stride.planned_at + _REPLAN

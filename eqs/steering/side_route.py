@@ -5,7 +5,7 @@ import math
 from eqs.base.compiled import inner
 from eqs.navigation.route import Kind
 from eqs.navigation.side.arcs import LEGS, Span, flight_time
-from eqs.navigation.side.build import clamp, distance, to_frame, to_world
+from eqs.navigation.side.build import clamp, distance, to_frame
 from eqs.steering.side_table import Mover
 
 WALK, USE, LINK, DROP, JUMP = map(int, Kind)
@@ -92,14 +92,10 @@ def close_enough(mover: Mover) -> float:
 
 
 @inner
-def head_on(mover: Mover, u: float) -> tuple[int, float]:
+def head_on(mover: Mover, u: float, foresight: float) -> tuple[int, float]:
     """Pass the corners that it has reached, and take the way of its run. Returns the stop, and how far ahead it is."""
     walker, stride, build = mover.walker, mover.stride, mover.build
-    sight = (
-        walker.speed**2 / (2 * walker.accel)
-        + 2 * walker.speed * mover.beat.span
-        + 2 * (build.width + walker.enough)
-    )
+    sight = foresight + 2 * walker.enough
     while True:
         stop, stride.way = next_stop(mover, walker.corner, stride.way, sight)
         while walker.corner < stop and (u - point_at(mover, walker.corner)[0]) * stride.way > 0:
@@ -200,12 +196,3 @@ def note_to_go(mover: Mover, u: float, h: float) -> None:
     walker.to_go = walker.to_corner + mover.points[walker.corner].to_go
     if walker.to_go < walker.least_to_go - walker.radius / 2:
         walker.least_to_go, walker.progress_at = walker.to_go, mover.beat.time
-
-
-@inner
-def carry(mover: Mover, du: float, dh: float) -> None:
-    """Move the route with the floor that it is on."""
-    walker, (dx, dy) = mover.walker, to_world(mover.build, du, dh)
-    for point in mover.points[walker.first : walker.last + 1]:
-        point.x, point.y = point.x + dx, point.y + dy
-    walker.planned_x, walker.planned_y = walker.planned_x + dx, walker.planned_y + dy

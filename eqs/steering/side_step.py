@@ -12,7 +12,7 @@ from eqs.navigation.side.build import Builds, clamp, to_frame, to_world
 from eqs.navigation.side.motion import freed
 from eqs.navigation.side.terrain import FENCE, Terrain, is_loose, velocity_of
 from eqs.steering.following import SNAG, braking_speed
-from eqs.steering.side_air import NO_FLIGHT, fly, needs_steering, rise_of, speed_up, take_off
+from eqs.steering.side_air import fly, needs_steering, rise_of, speed_up
 from eqs.steering.side_feel import (
     footing,
     is_below_all,
@@ -24,6 +24,7 @@ from eqs.steering.side_feel import (
 )
 from eqs.steering.side_foot import move_to, step_off, walk_on
 from eqs.steering.side_goal import has_arrived, is_settled, judge, note_unrest
+from eqs.steering.side_hops import hop_up_stairs, is_time_to_vault, vault
 from eqs.steering.side_route import (
     DROP,
     WALK,
@@ -48,6 +49,8 @@ from eqs.steering.side_table import (
     StepTimes,
     Strides,
 )
+from eqs.steering.side_takeoff import FREE, NO_FLIGHT, Outlook, near_flight
+from eqs.steering.side_turns import foresight, will_pass
 from eqs.steering.surroundings import Surroundings
 from eqs.steering.table import (
     ARRIVED,
@@ -81,7 +84,7 @@ def steer(
         walker, stride, build = walkers[slot], strides[slot], builds[slot]
         u, h = to_frame(build, around.poses[slot, X], around.poses[slot, Y])
         if walker.state == LINKED:
-            stride.motion, walker.aloft = UNKNOWN, False
+            stride.motion, walker.aloft, walker.claims = UNKNOWN, False, False
         elif not abs(u) + abs(h) + abs(walker.goal_x) + abs(walker.goal_y) < math.inf:
             walker.event, walker.state = HALTED if walker.state == BRAKING else STUCK, LINKED
         else:
@@ -99,7 +102,7 @@ def steer(
             )
             walker.x, walker.y = around.poses[slot, X], around.poses[slot, Y]
             _steer_one(around, walkers, terrain, Mover(walker, stride, build, points, beat), u, h)
-            stride.span = beat.span
+            stride.span, walker.claims = beat.span, stride.claimed != 0
             walker.spin = -stride.pace / build.radius if stride.rolls else 0.0
             walker.vx, walker.vy = to_world(build, stride.vu, stride.vh)
             walker.way_x, walker.way_y = to_world(build, stride.way, 0.0)
@@ -111,7 +114,8 @@ def _steer_one(
 ) -> None:
     walker, stride, build, beat = mover.walker, mover.stride, mover.build, mover.beat
     vu, vh = velocity_of(terrain, walker.slot)
-    note_progress(mover, u, h)
+    stride.waits_on, stride.claimed = -1, stride.claimed * (stride.motion > AFOOT)
+    note_progress(terrain, mover, u, h)
     if is_moved_by_game(mover, vu):
         stride.vu, stride.vh, stride.thrown, walker.event = vu, vh, 1, HALTED
         return
@@ -132,6 +136,7 @@ def _steer_one(
     if row >= 0 and not thrown_up:
         stride.floor_vu, stride.floor_vh = ridden(terrain, mover, row)
         if stride.motion != AFOOT:
+            stride.claimed = 0
             stride.motion, stride.lost, stride.vh, stride.theirs = AFOOT, 1, stride.floor_vh, 0.0
             walker.stalled = 0.0 if walker.driven and fallen > 0 else walker.stalled
         stride.stand_u, stride.stand_h, stride.on_crate = u, level, is_loose(terrain.level.shapes[row])
@@ -171,8 +176,9 @@ def _go_on_foot(
     if walker.state == WALKING and not is_on_route(mover, u, h):
         ask(mover, STRAYED)
     elif walker.state == WALKING:
-        stop, left = head_on(mover, u)
-        wanted = _approach(around, walkers, terrain, mover, nearby, stop, left, u, h)
+        stop, left = head_on(mover, u, foresight(mover))
+        if not (walker.driven and hop_up_stairs(around, walkers, terrain, mover, nearby.end, u, h)):
+            wanted = _approach(around, walkers, terrain, mover, nearby, stop, left, u, h)
     if stride.motion == JUMPING:
         fly(terrain, mover, nearby, u, h, stride.vh)
     elif stride.motion == DROPPING:
@@ -182,6 +188,16 @@ def _go_on_foot(
     else:
         speed_up(mover, stride.way * wanted)
         walk_on(around, walkers, terrain, mover, nearby, stop, abs(left), u, h, slope)
+    if stride.waits_on >= 0:
+        walker.blocker = stride.waits_on
+        moves = abs(stride.pace) > mover.build.still
+        walker.held_back = moves or will_pass(walkers, terrain, mover, stride.waits_on)
+    if (
+        stop >= 0
+        and is_time_to_vault(walkers, mover)
+        and vault(around, walkers, terrain, mover, nearby.end, u, h)
+    ):
+        fly(terrain, mover, nearby, u, h, stride.vh)
 
 
 @inner
@@ -203,9 +219,10 @@ def _approach(
         walker.event = ARRIVED
         return 0.0
     if kind >= DROP:
-        passing = abs(launch_speed(mover, stop))
-        if _halts_for_flight(around, walkers, terrain, mover, nearby, stop, left, u, h):
-            return 0.0
+        outlook = _before_flight(around, walkers, terrain, mover, nearby, stop, left, h)
+        if outlook.whom != FREE or stride.motion != AFOOT:
+            return outlook.speed
+        passing = outlook.speed
     elif there and kind > WALK:
         pass_to(mover, stop + 1)
         walker.event = AT_LEG
@@ -228,7 +245,7 @@ def _approach(
 
 
 @inner
-def _halts_for_flight(
+def _before_flight(
     around: Surroundings,
     walkers: Walkers,
     terrain: Terrain,
@@ -236,31 +253,30 @@ def _halts_for_flight(
     nearby: Nearby,
     stop: int,
     left: float,
-    u: float,
     h: float,
-) -> bool:
-    """Take off if it is time. Returns whether it goes no farther on foot: it has left, or must wait or plan again."""
+) -> Outlook:
+    """Take off if it is time. Unless the way is `FREE`, it must wait or plan again."""
     walker, stride, span, margin = mover.walker, mover.stride, mover.beat.span, mover.build.margin
     drops, pace = kind_after(mover, stop) == DROP, stride.pace * stride.way
+    if left > foresight(mover):
+        return Outlook(FREE, abs(launch_speed(mover, stop)))
     # A drop starts a margin beyond its ledge. A jump is tried a stride early, and again from the very spot.
     # A priced one waits for that, as only its route knows what it has to clear.
     next_pace = max(pace, min(pace + walker.accel * span, walker.speed))
     early = next_pace * span if drops or not walker.priced else 0.0
-    if left > max(early, close_enough(mover)) + margin * drops:
-        return False
+    due = left <= max(early, close_enough(mover)) + margin * drops
     if left < -max(mover.build.width / 2, 2 * pace * span):  # It has come down well beyond the spot.
         ask(mover, STRAYED)
-        return True
-    if walker.driven and not drops and stride.h > h + margin:  # It has yet to come down a step.
-        return True
-    lacking, outcome = max(abs(launch_speed(mover, stop)) - pace, 0.0), NO_FLIGHT
-    # It can make that up in the air.
-    if lacking**2 <= 4 * walker.accel * margin + (2 * walker.accel * span) ** 2:
-        outcome = take_off(around, walkers, terrain, mover, nearby.end, stop, u, h)
-    if outcome != NO_FLIGHT:
-        walker.blocker = max(outcome, -1)
-        return True
-    last_try = drops or abs(left) <= (close_enough(mover) if walker.stalled > SNAG / 3 else margin / 4)
-    if last_try:
+        return Outlook(NO_FLIGHT, 0.0)
+    if due and walker.driven and not drops and stride.h > h + margin:  # It has yet to come down a step.
+        return Outlook(NO_FLIGHT, 0.0)
+    outlook = near_flight(around, walkers, terrain, mover, nearby.end, stop, left, due)
+    if due and outlook.whom >= 0 and left > margin / 4:  # It may clear them from the very spot.
+        due, stride.waits_on = False, -1
+        outlook = near_flight(around, walkers, terrain, mover, nearby.end, stop, left, due)
+    if outlook.whom != NO_FLIGHT:
+        return outlook
+    if due and (drops or abs(left) <= (close_enough(mover) if walker.stalled > SNAG / 3 else margin / 4)):
         ask(mover, STRAYED)
-    return bool(last_try)
+        return Outlook(NO_FLIGHT, 0.0)
+    return Outlook(FREE, outlook.speed)

@@ -8,7 +8,16 @@ from eqs.geometry.convex import separation
 from eqs.geometry.index import gather, sweep
 from eqs.geometry.tables import VX, VY, Blocking, X, Y, blocks, passes_filter
 from eqs.navigation.side.build import to_world
-from eqs.navigation.side.terrain import FENCE, SOLID, YIELDING, Terrain, is_loose, obstacle_of, region
+from eqs.navigation.side.terrain import (
+    FENCE,
+    SOLID,
+    YIELDING,
+    Terrain,
+    is_loose,
+    obstacle_of,
+    outline,
+    region,
+)
 from eqs.steering.side_table import Mover, Nearby
 from eqs.steering.surroundings import LOOSE, PERSON, WALL, Surroundings, kind_of, own_filter, passes
 from eqs.steering.table import Walkers
@@ -65,6 +74,36 @@ def look_round(
             people += 1
         end += 1
     return Nearby(people, end)
+
+
+@inner
+def is_anyone_in(
+    around: Surroundings, walkers: Walkers, mover: Mover, u0: float, h0: float, u1: float, h1: float
+) -> bool:
+    """Whether `look_round` would list a person. It costs far less."""
+    walker, level = mover.walker, around.level
+    box, everything = region(mover.build, u0, h0, u1, h1), Blocking(0, _ANY, _ANY, 1, 0)
+    count = gather(level, everything, -FAR, -1, box, around.found, len(around.found))
+    own = own_filter(around, count, walker.slot)
+    people = 0
+    for row in around.found[:count]:
+        people += kind_of(around, walkers, walker, own, level.shapes[row]) == PERSON
+    return people > 0
+
+
+@inner
+def list_zones(around: Surroundings, terrain: Terrain, mover: Mover, first: int, u0: float, u1: float) -> int:
+    """List the forbidden zones that reach into a stretch as obstacles, from `first` on. Returns where the list ends."""
+    zones, build, kind, end = around.forbidden, mover.build, mover.walker.zones, first
+    for number in range(zones.starts[kind], zones.starts[kind + 1]):
+        row, shape = len(terrain.level.shapes) + number, zones.shapes[number]
+        obstacle = terrain.obstacles[row]
+        if obstacle.era != build.era:
+            obstacle.era, obstacle.room, obstacle.kind, obstacle.body = build.era, 0, FENCE, -1
+            outline(terrain, obstacle, shape, zones.corners)
+        terrain.found[end] = row
+        end += obstacle.x0 < u1 and obstacle.x1 > u0
+    return end
 
 
 @inner

@@ -19,9 +19,11 @@ STRIDE = np.dtype(
         *[(name, "f8") for name in ("vu", "vh")],  # The velocity that it was then given.
         *[(name, "f8") for name in ("floor_vu", "floor_vh")],  # Of the floor that it is on, or that it left.
         ("pace", "f8"),  # Its speed over that floor, which is negative toward lesser u.
+        ("made", "f8"),  # The one that it has had in fact.
         ("way", "f8"),  # 1 or -1.
         *[(name, "f8") for name in ("meant", "boost")],  # How far it was to go, and the speed added for drag.
         *[(name, "f8") for name in ("aim_u", "aim_h")],  # Where a flight is to land.
+        ("lands_on", "i8"),  # The slot of the kinematic body that is there, or -1.
         ("climb_to", "f8"),  # The height up to which a jump goes straight up.
         *[(name, "f8") for name in ("stand_u", "stand_h")],  # Where it stands, were it not sunk in anything.
         # For how long that velocity was meant to hold, and for how long a kinematic body then kept it.
@@ -30,7 +32,8 @@ STRIDE = np.dtype(
         ("shared", "i8"),  # 1 after a link, for as long as the game goes on setting its velocity.
         # When to choose a landing; when its route came.
         *[(name, "f8") for name in ("choose_at", "planned_at")],
-        ("waits_for", "i8"),  # The slot of an oncoming walker that is to jump over it, or -1.
+        ("waits_on", "i8"),  # In this update, the slot of whoever keeps it from a flight, or -1.
+        ("claimed", "i8"),  # 1 if it has renewed its claim on a flight in this update, or is flying that.
         ("foresees", "i8"),  # 1 if its route leads to where its target is to land.
         ("on_crate", "i8"),  # 1 while its floor is loose.
         ("rolls", "i8"),  # 1 for a wheel. It is spun to suit its pace, or friction would carry it on.

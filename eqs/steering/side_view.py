@@ -10,7 +10,7 @@ from eqs.base.checks import Point
 from eqs.base.compiled import Ints
 from eqs.base.tables import grown
 from eqs.navigation.route import Status
-from eqs.navigation.side.build import BUILD, Builds, build_of, clamp, to_frame, to_world
+from eqs.navigation.side.build import BUILD, MOST_CORNERS, Builds, build_of, clamp, to_frame, to_world
 from eqs.navigation.side.terrain import Terrain, most_vertices, terrain_for
 from eqs.steering import side_step
 from eqs.steering.crowd import Crowd
@@ -64,7 +64,7 @@ class SideView:
             del self.held[slot]
             self._slots = None
             row = self._crowd.walkers[slot]
-            row["at_once"] = row["jump"] = row["spun"] = row["aloft"] = False
+            row["at_once"] = row["jump"] = row["spun"] = row["aloft"] = row["claims"] = False
             row["axis_x"] = row["axis_y"] = 0.0
 
     def take_over(self, slot: int) -> None:
@@ -97,6 +97,7 @@ class SideView:
             or room.level is not shapes.level
             or room.poses is not shapes.poses
             or self._edits != shapes.edits
+            or len(room.obstacles) < len(shapes.level.shapes) + self._room_for_zones()
         ):
             room = self._room = self._make_room()
         motors = world.steering.motors
@@ -108,11 +109,20 @@ class SideView:
     def _make_room(self) -> Terrain:
         """For one walker's obstacles at a time."""
         shapes, builds, room = self._world.physics.shapes, self._builds[self._slots], self._room
-        self._edits = shapes.edits
-        fits = room is not None and len(room.obstacles) == len(shapes.level.shapes)
-        if room is not None and fits and len(room.vertices) >= most_vertices(shapes.level, builds):
+        self._edits, zones = shapes.edits, self._room_for_zones()
+        fits = room is not None and len(room.obstacles) >= len(shapes.level.shapes) + zones
+        if (
+            room is not None
+            and fits
+            and len(room.vertices) >= most_vertices(shapes.level, builds) + zones * MOST_CORNERS
+        ):
             return room._replace(level=shapes.level, poses=shapes.poses)
-        return terrain_for(shapes.level, shapes.poses, builds, np.empty(0, np.int64))
+        return terrain_for(shapes.level, shapes.poses, builds, np.empty(0, np.int64), zones)
+
+    def _room_for_zones(self) -> int:
+        """In obstacles, each of which has room for so many corners. A large round zone takes several."""
+        zones = self._crowd.around.forbidden
+        return 6 * len(zones.shapes) + len(zones.corners) // MOST_CORNERS
 
     def needs_steering(self, slot: int) -> bool:
         """Whether it must be steered even with no walk: to the end of a flight, or along with its floor."""

@@ -278,7 +278,9 @@ class Steering:
     def reach_end(self, walk: Walk) -> None:
         row, route = self.crowd.rows[walk.agent.slot], walk.route
         assert route is not None
-        near = math.dist(walk.agent.position, walk.position) <= row.enough + 0.1 * row.radius
+        # A dynamic body is a step behind its row.
+        off = min(math.dist(at, walk.position) for at in (walk.agent.position, (row.x, row.y)))
+        near = off <= row.enough + 0.1 * row.radius
         if route.status is Status.FOUND and (near or row.grounded):
             self.end(walk)
         elif route.status is Status.FOUND and walk.position != (row.planned_x, row.planned_y):

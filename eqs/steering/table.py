@@ -88,6 +88,10 @@ WALKER = np.dtype(
         *_columns("?", "aloft"),  # It is in the air, and may yet land.
         # When it last was; and when its floor last moved, or its target was in the air.
         *_columns("f8", "aloft_at unsteady_at"),
+        # Its claim on a flight, in gravity's frame: where it began, lands and can stop, and between which heights.
+        *_columns("?", "claims"),
+        *_columns("f8", "claim_way claim_from claim_at claim_to claim_low claim_high"),
+        *_columns("i4", "heeds"),  # The slot of one whose claim it keeps out of, or -1.
         # Avoiding.
         *_columns("?", "veers"),  # It goes along `heading`, and not along `way`.
         *_columns("?", "held_back"),  # By its own limits on speeding up and turning.

@@ -70,6 +70,8 @@ def walker_of(
         if outline:  # A crate is no more clutter to a figure for its origin being at its feet.
             walker = walker._replace(size=min(walker.size, _half_diagonal(outline)))
         walker = walker._replace(speed=speed, accel=gait.accel, driven=gait.drive is not None)
+        if walker.driven and gait.accel < math.inf and world.physics.is_slippery(thing.body):
+            walker = walker._replace(slips=True)
         return walker._replace(step=gait.step, jump=gait.jump, drop=gait.drop)
     return walker._replace(flies=True, hovers=world.physics.gravity != (0, 0)) if gait.flies else walker
 

@@ -77,14 +77,14 @@ def kind(request):
 
 
 class Platformer(Level):
-    """A brisk game with small bodies, and each way of moving one."""
+    """A brisk game with small bodies, and each way of moving one. It counts the jumps asked of sluggish ones."""
 
     MOVERS = "dynamic", "kinematic", "obedient", "sluggish"
 
     def __init__(self, *arguments, **options):
         super().__init__(*arguments, **options)
         self.space.gravity = self.at(0, -1400)
-        self.wishes, self.trails = {}, {}
+        self.wishes, self.trails, self.jumps = {}, {}, 0
 
     def walker(self, mover, x, feet=0, team="guards", accel=None, **options):
         """An obedient controller takes the launch. A sluggish one has no friction, one height of jump, only from the
@@ -101,6 +101,7 @@ class Platformer(Level):
 
     def _note(self, thing, wish):
         self.wishes[thing] = wish
+        self.jumps += wish.jump
 
     def _stands(self, body):
         ups = []
@@ -120,7 +121,8 @@ class Platformer(Level):
 
     @property
     def fallen(self):
-        return [thing for thing, trail in self.trails.items() if min(y for _, y in trail) < 0]
+        """Those who have been far below the ground. A driven body sinks in a little as it lands."""
+        return [thing for thing, trail in self.trails.items() if min(y for _, y in trail) < -200]
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from eqs.base.compiled import Matrix, Row, inner
 from eqs.geometry.cores import Core, hull
 from eqs.geometry.geometry import Geometry
 from eqs.geometry.tables import Blocking, clutter_bound
+from eqs.navigation.side.slipping import steepest_climb
 from eqs.navigation.trip import Walker
 
 STEEPEST = math.tan(math.radians(55))
@@ -34,6 +35,7 @@ BUILD = np.dtype(
         *[(name, "f8") for name in ("left", "right", "foot", "head")],
         *[(name, "f8") for name in ("width", "height", "size")],
         *[(name, "f8") for name in ("speed", "accel", "step", "jump", "drop")],
+        ("climbs", "f8"),  # The rise over the run of the steepest floor that it gets up.
         ("margin", "f8"),  # How far from an edge it takes off or lands, at the least.
         ("clearance", "f8"),  # By which an arc clears everything.
         ("plunge", "f8"),  # For how long it may go on falling into a floor before it is stopped.
@@ -80,6 +82,7 @@ def _build(walker: Walker, down: Point, slop: float, sink: float, solid: Blockin
     build["sink"], build["still"] = min(sink, min(width, height) / 4), 0.02 * math.sqrt(gravity * height)
     build["speed"] = walker.speed or math.sqrt(gravity * height) / 2
     build["accel"], build["jump"], build["drop"] = walker.accel, walker.jump, walker.drop
+    build["climbs"] = steepest_climb(walker, gravity, width)
     build["clearance"] = build["margin"] * (1.0 if walker.driven else 0.5)
     build["plunge"] = _LONGEST_STEP * walker.driven
     build["step"] = height / 4 if walker.step is None else walker.step

@@ -217,6 +217,8 @@ def _add_fall(terrain: Terrain, tables: Tables, floor: Row, way: int, first: int
 @inner
 def _will_do(build: Row, floor: Row, inward: int) -> bool:
     """For one end of a jump. The first bend of a rounded corner will, for a walker that lands exactly."""
+    if floor.slide:
+        return False
     slope = abs(floor.slope) if floor.walled0 or floor.walled1 else floor.slope * inward
     return bool(floor.firm or (0 < slope < 0.5 and not build.plunge))
 

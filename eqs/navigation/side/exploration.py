@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from eqs.base.compiled import Floats, Ints
+from eqs.base.tolerance import FAR
 from eqs.navigation.route import WALK, Kind, Leg, Route, Status
 from eqs.navigation.side import search, tracing
 from eqs.navigation.side.chart import Caution, Chart
@@ -164,7 +165,7 @@ class Exploration:
             status = Status.NO_ROOM if place["buried"] else Status.NO_FLOOR
         if self._keen:
             moved = self.places[1 + goal : 2 + goal].copy()
-            most = math.inf if self._tolls is None else self._tolls.most
+            most = FAR if self._tolls is None else self._tolls.most
             close = tracing.come_near(chart.terrain, chart.tables, moved, trip.within, min(most, trip.limit))
             if close or (trip.partial and moved[0]["label"] >= 0):
                 return self._route_to(chart, moved[0], Status.FOUND if close else status)

@@ -72,7 +72,7 @@ def _try_jump(
             if 0 < arrive - leave <= spare + abs(flight.far_u - flight.near_u):
                 h = height_on(floor, way * leave)
                 span = Span(way * leave, h, way * (arrive - leave), height_on(other, way * arrive) - h, 0.0)
-                speed = _top_speed(build, min(leave - begins, other_ends - arrive))
+                speed = min(_run_up(build, floor, way, leave), _run_out(build, other, way, arrive))
                 lift = jump_lift(terrain, 0, end, span, speed, 0.0)
                 if lift == lift and _fly(terrain, end, floor, flight, other, span, lift, path):
                     return True
@@ -93,7 +93,8 @@ def _try_climb(terrain: Terrain, end: int, floor: Row, flight: Row, other: Row, 
         if leave < min(side - build.clearance, ends) and climb > build.step:
             span = Span(way * leave, h + climb, way * (arrive - leave), 0.0, climb)
             # It gains all its speed in the air, and must not lag far behind the arc meanwhile.
-            speed = _top_speed(build, min(min(abs(span.run) / 6, 4 * build.margin), other_ends - arrive))
+            gained = _speed_in(build, min(abs(span.run) / 6, 4 * build.margin))
+            speed = min(gained, _run_out(build, other, way, arrive))
             lift = jump_lift(terrain, 0, end, span, speed, 0.0)
             if lift == lift and _fly(terrain, end, floor, flight, other, span, lift, path):
                 return True
@@ -106,9 +107,9 @@ def _try_drop(
 ) -> bool:
     """The fastest first, so that it keeps its stride. A fall serves for what lies at the ledge's foot."""
     build, way = terrain.builds[0], flight.way
-    (begins, ends), (other_begins, other_ends) = ends_of(floor, way), ends_of(other, way)
+    ends, (other_begins, other_ends) = ends_of(floor, way)[1], ends_of(other, way)
     leave, h = ends + build.margin, height_on(floor, way * ends)
-    fastest = _top_speed(build, leave - begins)
+    fastest = _run_up(build, floor, way, leave)
     ease = min(build.width / 2, (other_ends - other_begins) / 2)
     farthest = fastest * flight_time(build, max(h - height_on(other, flight.far_u), build.step))
     tried = math.nan
@@ -117,7 +118,7 @@ def _try_drop(
         arrive = other_begins + min(build.margin, ease) if attempt == _TRIES else arrive
         depth = h - height_on(other, way * arrive)
         if arrive != tried and arrive > leave and 0 < depth <= build.drop + build.touch:
-            tried, speed = arrive, min(fastest, _top_speed(build, other_ends - arrive))
+            tried, speed = arrive, min(fastest, _run_out(build, other, way, arrive))
             span = Span(way * leave, h, way * (arrive - leave), -depth, 0.0)
             in_reach = arrive - leave <= speed * flight_time(build, depth) * (1 + 1e-9)
             clear = in_reach and lowest_lift(terrain, 0, end, span, depth, depth) == depth
@@ -127,7 +128,29 @@ def _try_drop(
 
 
 @inner
-def _top_speed(build: Row, runway: float) -> float:
+def _run_up(build: Row, floor: Row, way: int, leave: float) -> float:
+    """The most speed with which it can take off there."""
+    walled = floor.walled0 if way > 0 else floor.walled1
+    return _speed_in(build, _usable(build, leave - ends_of(floor, way)[0], walled))
+
+
+@inner
+def _run_out(build: Row, floor: Row, way: int, arrive: float) -> float:
+    """The most speed with which it can land there. A driven body is stopped by a wall, such as the next stair."""
+    walled = floor.walled1 if way > 0 else floor.walled0
+    stopped = walled and build.plunge and not build.fences
+    return _speed_in(build, math.inf if stopped else _usable(build, ends_of(floor, way)[1] - arrive, walled))
+
+
+@inner
+def _usable(build: Row, runway: float, walled: int) -> float:
+    """Of a runway. A driven body that turned at the very brink would slip off."""
+    usable: float = max(runway - build.width / 6, runway / 2) if build.plunge and not walled else runway
+    return usable
+
+
+@inner
+def _speed_in(build: Row, runway: float) -> float:
     """That it can gain, or lose, on a runway."""
     speed: float = build.speed
     return speed if build.accel == math.inf else min(speed, math.sqrt(2 * _GRIP * build.accel * runway))

@@ -86,6 +86,7 @@ def _cut(terrain: Terrain, tables: Tables, row: int, edge: int, first: int, end:
             if not right.firm:  # All along a rounded corner, the body touches the one point.
                 floor.foot += floor.h0 - (left.h + right.h) / 2
             floor.walled0, floor.walled1 = walled, wall
+            floor.slide = right.firm and abs(floor.slope) > terrain.builds[0].climbs
             floor.exits = floor.epoch = floor.visit = floor.priced = floor.age = 0
         if resume > start:
             start, walled = resume, wall

@@ -76,7 +76,8 @@ class SidePlanner:
         fences: list[tuple[Core, ...] | None] = [None]
         if trip.prices is not None:
             build = build_of(trip.walker, self._geometry)[0]
-            fences = [fences_for(trip, trip.prices, build, roomy) for roomy in (True, False)]
+            rooms = (True,) if trip.walker.around else (True, False)  # Nobody is worth brushing a zone for.
+            fences = [fences_for(trip, trip.prices, build, roomy) for roomy in rooms]
         leaps = (True, False) if trip.walker.driven and trip.walker.jump else (False,)
         return list(dict.fromkeys(Caution(each, leap) for each in fences for leap in leaps))
 

@@ -93,7 +93,8 @@ def explore(terrain: Terrain, tables: Tables, places: Places, begin: bool, most:
             try_flight(terrain, tables, floor, tables.exits[via])
         if tables.exits[via].state == OPEN:
             _offer_exit(terrain, tables, parent, via, True)
-    if links and state.missing and not (state.entries or state.cut or state.full):
+    whole = terrain.builds[0].climbs == math.inf  # Or it may have reached only the foot of a floor.
+    if links and whole and state.missing and not (state.entries or state.cut or state.full):
         _note_closure(tables)
     return True
 
@@ -179,6 +180,8 @@ def _queue(tables: Tables, key: float, tie: float, cost: float, label: int, via:
 
 @inner
 def walk_cost(tables: Tables, floor: Row, u: float, to_u: float) -> float:
+    if floor.slide and (to_u - u) * floor.slope > ALIKE * (floor.u1 - floor.u0):
+        return math.inf
     if floor.priced and floor.priced == tables.states[0].priced:
         return abs(_toll(tables, floor, to_u) - _toll(tables, floor, u))
     return abs(to_u - u) * distance(1.0, floor.slope) if floor.slope else abs(to_u - u)
@@ -213,7 +216,7 @@ def _offer(
     terrain: Terrain, tables: Tables, number: int, u: float, cost: float, label: int, via: int, tried: bool
 ) -> None:
     state, floor = tables.states[0], tables.floors[number]
-    if _is_bettered(terrain, tables, floor, u, cost):
+    if cost == math.inf or _is_bettered(terrain, tables, floor, u, cost):
         return
     h = height_on(floor, u)
     key = _key(terrain.builds[0], state, cost, _to_go(state, u, h))

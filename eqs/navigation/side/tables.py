@@ -17,6 +17,7 @@ FLOOR = _table(
     "foot "  # How far below `h0` the body touches the ground at `u0`.
     "left right low",  # The ground on which its exits depend. `low` is -inf over a pit.
     "row firm alive "  # Its obstacle; as its edge has it; and 0 once that has been cut anew.
+    "slide "  # 1 if the walker can only go down it.
     "walled0 walled1 "  # Whether another obstacle cuts it short at either end.
     "first_exit exits epoch depends "  # `depends` is a hash of the loose shapes over that ground.
     "visit label place "  # The last search that came by, with the heads of its lists of labels and places here.

@@ -157,8 +157,14 @@ def obstacle_of(terrain: Terrain, row: int) -> Row:
             obstacle.kind = terrain.roles[k + 1]
     if shape.one_way and obstacle.kind != ABSENT:
         obstacle.kind = ONE_WAY
-    vertices = terrain.vertices
-    obstacle.count = _grow(build, shape, terrain.level.corners[shape.first :], vertices[build.used :])
+    return outline(terrain, obstacle, shape, terrain.level.corners)
+
+
+@inner
+def outline(terrain: Terrain, obstacle: Row, shape: Row, corners: Row) -> Row:
+    """Give an obstacle the vertices and the box of a shape that is grown by the walker."""
+    build, vertices = terrain.builds[0], terrain.vertices
+    obstacle.count = _grow(build, shape, corners[shape.first :], vertices[build.used :])
     if obstacle.count > obstacle.room:
         obstacle.first, obstacle.room = build.used, obstacle.count
         build.used += obstacle.count

@@ -1,0 +1,52 @@
+"""Slopes and stairs, for a controller that has no friction and one height of jump."""
+
+import math
+
+import pytest
+
+
+def hill(game, degrees, height):
+    """Returns a place on its top."""
+    top = 300 + height / math.tan(math.radians(degrees))
+    game.ground(-200, 2000)
+    game.poly((300, 0), (top, height), (2000, height), (2000, 0))
+    return top + 100, height + 14
+
+
+@pytest.mark.parametrize("rate", [30, 60, 120])
+@pytest.mark.parametrize("accel", [600, 900, 1200])
+@pytest.mark.parametrize("degrees", [20, 30, 45, 54])
+def test_it_gets_up_a_slope_that_it_is_promised(make_game, rate, accel, degrees):
+    game = make_game(rate=rate)
+    top, guard = hill(game, degrees, 200), game.walker("sluggish", 200, accel=accel)
+    assert game.distance(guard, *top) < math.inf
+    assert game.play(game.send(guard, *top), seconds=12)
+
+
+@pytest.mark.parametrize(("accel", "jump"), [(300, 80), (600, 0)])
+def test_a_slope_that_it_would_slide_down_is_promised_only_downhill(game, accel, jump):
+    x, y = hill(game, 35, 200)
+    below, above = (
+        game.walker("sluggish", *at, accel=accel, jump=jump) for at in ((200, 0), (x + 50, y - 14))
+    )
+    assert math.isnan(game.distance(below, x, y))
+    assert game.play(game.send(above, -100, 14))
+
+
+def test_a_body_with_friction_is_promised_any_slope(game):
+    top, guard = hill(game, 35, 200), game.walker("obedient", 200, accel=300)
+    assert game.play(game.send(guard, *top))
+
+
+@pytest.mark.parametrize("rate", [30, 60, 120])
+@pytest.mark.parametrize("step", [7, 0])
+@pytest.mark.parametrize(("rise", "tread"), [(6, 14), (3, 8), (12, 20)])
+def test_one_jump_takes_it_up_several_stairs(make_game, rate, step, rise, tread):
+    game = make_game(rate=rate)
+    game.ground(-200, 900)
+    for stair in range(10):
+        game.box(300 + stair * tread, stair * rise, 900, (stair + 1) * rise)
+    guard = game.walker("sluggish", 200, step=step)
+    assert game.play(game.send(guard, 700, 10 * rise + 14), seconds=5)
+    assert game.jumps <= 3
+    assert game.play(game.send(guard, 200, 14), seconds=6)
