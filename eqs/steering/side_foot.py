@@ -11,7 +11,7 @@ from eqs.steering.side_hops import hop, is_sliding_back
 from eqs.steering.side_route import ask, height_of_run, point_at
 from eqs.steering.side_surroundings import room_ahead
 from eqs.steering.side_table import Mover, Nearby
-from eqs.steering.side_turns import keep_out
+from eqs.steering.side_turns import is_flying_soon, keep_out
 from eqs.steering.surroundings import Surroundings
 from eqs.steering.table import ARRIVED, STRAYED, WALKING, Walkers
 
@@ -65,7 +65,7 @@ def walk_on(
             fastest, whom = claimed, walker.heeds
         if fastest < max(abs(stride.pace), _CREEP * walker.speed):
             stride.pace = clamp(stride.pace, -fastest, fastest)
-            walker.blocker, walker.held_back = whom, walkers[whom].claims
+            walker.blocker, walker.held_back = whom, is_flying_soon(walkers[whom])
             to_u, to_h, met = _stride_along(
                 terrain, mover, nearby, stop, u, h, way * min(abs(run), fastest * across)
             )

@@ -1,7 +1,5 @@
 """Whether a walker under gravity has arrived, needs another route, or gives up."""
 
-import math
-
 from eqs.base.compiled import Row, inner
 from eqs.geometry.tables import X, Y
 from eqs.navigation.side.build import distance, to_frame
@@ -121,13 +119,14 @@ def judge(walkers: Walkers, terrain: Terrain, mover: Mover) -> None:
         return
     blocker = walkers[max(walker.blocker, 0)]
     meets = walker.blocker >= 0 and is_under_way(blocker)
-    if meets and blocker.way_x * walker.way_x + blocker.way_y * walker.way_y > 0:  # It queues.
+    ahead = (blocker.x - walker.x) * walker.way_x + (blocker.y - walker.y) * walker.way_y > 0
+    if meets and ahead and blocker.way_x * walker.way_x + blocker.way_y * walker.way_y > 0:  # It queues.
         walker.stalled = min(walker.stalled, SNAG / 6)
         walker.progress_at = max(walker.progress_at, blocker.progress_at)
     at_door = walker.door >= 0 and walker.blocker == walker.door
-    # Of two who meet, either may yet jump over the other. A route round one would soon be out of date.
+    # Of two who meet, either may yet jump over the other. Failing that, one at a time plans round the other.
     patience = DETOUR if meets else PATIENCE
-    snag = math.inf if meets and mover.build.jump > mover.build.height else SNAG
+    snag = PATIENCE * (1 if walker.slot > walker.blocker else 2) if meets else SNAG
     if time - walker.progress_at > DESPAIR or (
         walker.stalled >= patience and not at_door and not walker.ordered
     ):

@@ -12,6 +12,7 @@ from eqs.navigation.side.build import STEEPEST, to_frame
 from eqs.navigation.side.motion import ground, is_clear
 from eqs.navigation.side.terrain import Terrain, velocity_of
 from eqs.steering.following import SNAG, braking_speed
+from eqs.steering.side_route import WALK, kind_after, point_at
 from eqs.steering.side_table import Mover, Nearby
 from eqs.steering.table import PLANNING, WALKING, Walkers
 
@@ -76,10 +77,18 @@ def _velocity(walkers: Walkers, terrain: Terrain, mover: Mover, other: int) -> t
 
 
 @inner
+def is_flying_soon(other: Row) -> bool:
+    """Two whose claims hold each other up must not wait for ever."""
+    return bool(other.claims and (other.aloft or other.blocker < 0))
+
+
+@inner
 def will_pass(walkers: Walkers, terrain: Terrain, mover: Mover, other: int) -> bool:
     """Whether someone in the way is worth waiting for."""
     vu = _velocity(walkers, terrain, mover, other)[0]
-    return bool(abs(vu) > mover.build.still or walkers[other].claims or walkers[other].state == PLANNING)
+    return bool(
+        abs(vu) > mover.build.still or is_flying_soon(walkers[other]) or walkers[other].state == PLANNING
+    )
 
 
 @inner
@@ -190,7 +199,11 @@ def wait_before(
     stride.waits_on = whom
     if spare > -build.width / 4:
         return min(walker.speed, speed_to_stop(mover, spare)) if spare > build.margin else 0.0
-    # It keeps its whole foot on the floor.
+    # It keeps its whole foot on the floor, and stays beyond its last landing, or it would fly there again.
+    start = walker.corner
+    while start > walker.first and kind_after(mover, start - 1) == WALK:
+        start -= 1
+    most = (stride.stand_u - point_at(mover, start)[0]) * stride.way if start > walker.first else math.inf
     u, h, back, pace = stride.stand_u, stride.stand_h, 0.0, build.width / 4
     while back < build.width - spare:
         reach = STEEPEST * pace + build.margin
@@ -200,5 +213,5 @@ def wait_before(
         ):
             break
         u, h, back = u - stride.way * pace, level, back + pace
-    room = min(-spare, back - build.width)
+    room = min(min(-spare, most), back - build.width)
     return -min(walker.speed, speed_to_stop(mover, room)) if room > build.margin else 0.0

@@ -50,3 +50,14 @@ def test_one_jump_takes_it_up_several_stairs(make_game, rate, step, rise, tread)
     assert game.play(game.send(guard, 700, 10 * rise + 14), seconds=5)
     assert game.jumps <= 3
     assert game.play(game.send(guard, 200, 14), seconds=6)
+
+
+def test_its_longest_jump_starts_a_stride_before_the_brink(game):
+    for gap in range(100, 130, 2):
+        x = 1000 * (gap - 100)
+        game.ground(x, x + 300, x + 300 + gap, x + 800)
+        path = game.path(game.walker("sluggish", x + 100), x + 600, 14)
+        assert path is not None or gap > 100
+        assert (
+            path is None or max(u for u, h in path if u < x + 310 and h < 14.1) <= x + 309 - 160 / 30 + 0.01
+        )

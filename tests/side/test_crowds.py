@@ -5,6 +5,7 @@ from random import Random
 
 import pytest
 
+from benchmarks.platforms import furnish
 from physics_bridge import Inside
 
 
@@ -111,3 +112,20 @@ def test_two_who_meet_and_cannot_jump_give_up(game, mover):
     walks = [game.send(game.walker(mover, x, jump=0), 400 - x, 14) for x in (100, 300)]
     game.play(*walks, seconds=6)
     assert all("an actor stands in the way" in walk.reason for walk in walks)
+
+
+@pytest.mark.parametrize("seed", [3, 5, 6, 10])
+def test_five_who_meet_on_narrow_platforms_find_ways_past_each_other(make_game, seed):
+    game, draw, walks = make_game(), Random(seed), []
+    tops = [top for top in furnish(game, draw) if top[1] - top[0] > 60]
+    draw.shuffle(tops)
+    guards = [game.walker("dynamic", (left + right) / 2, height) for left, right, height in tops[:5]]
+    game.frame()
+    draw.shuffle(tops)
+    for guard in guards:
+        for left, right, height in tops:
+            if game.distance(guard, x := (left + right) / 2 + draw.uniform(-15, 15), height + 14) > 100:
+                tops.remove((left, right, height))
+                walks.append(game.send(guard, x, height + 14))
+                break
+    assert game.play(*walks, seconds=30)

@@ -59,6 +59,9 @@ def _try_jump(
     (begins, ends), (other_begins, other_ends) = ends_of(floor, way), ends_of(other, way)
     earliest = min(begins + build.margin, (begins + ends) / 2)
     latest = max(other_ends - 2 * build.margin, (other_begins + other_ends) / 2)
+    # A controller that cannot stop on the spot may overrun it by a stride, and must still be on the floor.
+    skids = build.accel < math.inf and not (floor.walled1 if way > 0 else floor.walled0)
+    brink = ends - skids * build.speed * build.plunge
     backs = fronts = _TRIES
     for total in range(2 * _TRIES - 1):
         for back in range(max(0, total - fronts + 1), min(total + 1, backs)):
@@ -68,7 +71,7 @@ def _try_jump(
             # Once a floor has run out, farther tries would be the same again.
             backs = min(backs, max(back + 1, 2)) if leave <= earliest else backs
             fronts = min(fronts, max(front + 1, 2)) if arrive >= latest else fronts
-            leave, arrive = max(leave, earliest), min(arrive, latest)
+            leave, arrive = max(min(leave, brink), earliest), min(arrive, latest)
             if 0 < arrive - leave <= spare + abs(flight.far_u - flight.near_u):
                 h = height_on(floor, way * leave)
                 span = Span(way * leave, h, way * (arrive - leave), height_on(other, way * arrive) - h, 0.0)
