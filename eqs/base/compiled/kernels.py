@@ -79,7 +79,8 @@ def _prepare(kernels: Sequence[Kernel], also_load: Sequence[Kernel] = ()) -> Non
         for kernel in also_load or kernels:
             if not kernel.ready:
                 kernel.load()
-        missing = [kernel for kernel in kernels if not kernel.ready]
+        # Neighbours by name share steps, which each process has to translate for itself.
+        missing = sorted((kernel for kernel in kernels if not kernel.ready), key=lambda kernel: kernel.name)
         with helping_with([kernel.name for kernel in missing]):
             for kernel in with_progress(missing, "which later starts load from disk"):
                 kernel.compile()
