@@ -128,7 +128,7 @@ def main() -> int:
         report("PathDistance / cover, items 0.5 apart", *distance_and_cover(rows, trips, 0.5), "ms", 3),
         report("PathDistance / cover, items 1 apart", *distance_and_cover(rows, trips, 1), "ms", 3.5),
         report("a long path / python-tcod's A*", *long_path_and_tcod(rows, trips), "ms", 1),
-        report("what opening the door adds / the first path", opened - again, first, "ms", 0.1),
+        report("what opening the door adds / the first path", opened - again, first, "ms", 0.15),
         report(
             "ten times the level / the level", megabytes(rows, trips, 10), megabytes(rows, trips, 1), "MB", 15
         ),

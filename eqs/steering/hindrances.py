@@ -32,17 +32,24 @@ def make_way(idle: Thing) -> None:
     if idle.slot in steering.walks or asker is None:
         return
     row.bumps = row.bumps + 1 if row_of(asker).errand else 0
-    if would_yield(idle, asker) and row.bumps <= _MOST_BUMPS:
-        place = row.goal_x, row.goal_y  # Or it would creep away, errand by errand.
-        place = place if math.dist(place, idle.position) < 0.2 * row.radius else idle.position
-        errand = Walk(idle, Goal(place, place), None, None, False, NOTHING, False)
-        errand.errand = True
-        try:
-            steering.begin(errand)
-            return
-        except ValueError:  # The game has made its body static.
-            pass
-    row.refused, row.leader = row.pusher, -1
+    if not (would_yield(idle, asker) and row.bumps <= _MOST_BUMPS and begin_errand(idle)):
+        row.refused, row.leader = row.pusher, -1
+
+
+def begin_errand(idle: Thing) -> Walk | None:
+    """A walk back to where it stands. None if the game has made its body static."""
+    steering = idle.world.steering
+    steering.crowd.enrol(idle)
+    row = row_of(idle)
+    place = row.goal_x, row.goal_y  # Or it would creep away, errand by errand.
+    place = place if math.dist(place, idle.position) < 0.2 * row.radius else idle.position
+    errand = Walk(idle, Goal(place, place), None, None, False, NOTHING, False)
+    errand.errand = True
+    try:
+        steering.begin(errand)
+    except ValueError:
+        return None
+    return errand
 
 
 def would_yield(idle: Thing, asker: Thing) -> bool:

@@ -54,6 +54,8 @@ class Plan:
     """When a search first failed that may have done so only because its ends were on the move."""
     around: tuple[Thing, ...] = ()
     shut: tuple[Thing | Link, ...] = ()
+    refuge: Point | None = None
+    """Where it goes instead, while it makes way under gravity."""
     used_at: Point = (math.inf, math.inf)
     """Where it last came up against a door."""
     barred: bool = False
@@ -132,6 +134,15 @@ class Routing:
             plan.barred, plan.detours = plan.detours < _MOST_DETOURS, plan.detours + 1
             self._order(walk, optional=False)
 
+    def make_for(self, walk: Walk, refuge: Point | None, *around: Thing) -> None:
+        """Send a walk to a refuge, round some actors; or with None, to its goal again."""
+        plan = self._plans[walk]
+        plan.refuge, plan.around = refuge, around
+        self.want(walk)
+
+    def has_refuge(self, walk: Walk) -> bool:
+        return self._plans[walk].refuge is not None
+
     def reprice(self, walk: Walk) -> None:
         """For a walk that now avoids something else."""
         plan = self._plans[walk]
@@ -186,8 +197,8 @@ class Routing:
         row.ordered = not optional
         is_scenery = target.thing is not None and target.thing.team is None
         goal = target.thing if target.thing and (target.follows or is_scenery) else target.position
-        stops = target.waypoints[len(target.waypoints) - plan.waypoints :]
-        ends: list[Point | Thing] = [*stops, goal]
+        stops = () if plan.refuge else target.waypoints[len(target.waypoints) - plan.waypoints :]
+        ends: list[Point | Thing] = [*stops, plan.refuge or goal]
         # From the side, a thing on the floor above may be as near as one that it touches.
         enough = row.within if row.grounded and target.thing else row.enough
         for start, end in zip([None, *stops], ends, strict=True):
@@ -230,6 +241,9 @@ class Routing:
         if plan.waypoints != row.waypoints or row.state == LINKED:  # It has gone on meanwhile.
             self.want(walk)
             return ""
+        if not len(route.points) and plan.refuge:
+            self.make_for(walk, None)
+            return ""
         if not len(route.points) and plan.around:  # It may yet get by, or they may move.
             plan.around, plan.barred, plan.detours = (), False, plan.detours - 1
             if plan.optional or row.blocker < 0:
@@ -247,7 +261,8 @@ class Routing:
             return self.why_short(walk, route)
         plan.doubted_at = math.inf
         self._forbid(walk, trip.prices)
-        goal = row.planned_x, row.planned_y = trip.goals.item(0)[:2]
+        goal = trip.goals.item(0)[:2]
+        row.planned_x, row.planned_y = walk.position if plan.refuge else goal
         to_go = row.to_go
         self._crowd.lay(walk, route, waypoints)
         if plan.barred:

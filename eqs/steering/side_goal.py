@@ -13,11 +13,14 @@ from eqs.steering.surroundings import Surroundings, gap_to
 from eqs.steering.table import (
     BLOCKED,
     HUDDLED,
+    JAMMED,
     NEEDS_ROUTE,
     STUCK,
     Walkers,
 )
 
+_JAM = 4.0
+"""Seconds without progress, which no wait for a turn at a jump takes."""
 _REPLAN = 0.25
 """Seconds between routes for a target that is in the air, or from a floor that moves."""
 
@@ -28,7 +31,7 @@ def has_arrived(
 ) -> bool:
     """On the `last` run it is on the goal's floor, and only the way across counts."""
     walker, stride, build, level = mover.walker, mover.stride, mover.build, around.level
-    if walker.waypoints or stride.thrown:
+    if walker.waypoints or stride.thrown or walker.leader >= 0:
         return False
     u, h = to_frame(build, walker.goal_x, walker.goal_y)
     if last and not _goal_is_aloft(terrain, mover) and not walker.short:
@@ -137,6 +140,8 @@ def judge(walkers: Walkers, terrain: Terrain, mover: Mover) -> None:
         walker.event = HUDDLED
     elif walker.blocker >= 0 and walker.stalled > (DOOR if at_door else snag) and time >= walker.complain_at:
         walker.event, walker.complain_at = BLOCKED, time + PATIENCE
+    elif not at_door and time - walker.progress_at > _JAM and time >= walker.complain_at:
+        walker.event, walker.complain_at = JAMMED, time + _JAM
     elif not at_door and not _goal_peaks(terrain, mover):
         aloft, due = _goal_is_aloft(terrain, mover), time >= stride.planned_at + _REPLAN
         far = _drift(mover) > max(

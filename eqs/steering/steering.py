@@ -18,6 +18,7 @@ from eqs.steering.motors import Motors
 from eqs.steering.routing import Routing
 from eqs.steering.side_rest import Resting
 from eqs.steering.side_view import SideView
+from eqs.steering.side_yielding import Yielding
 from eqs.steering.surveys import SurveySchedule, no_longer_valid
 from eqs.steering.table import BRAKING, IDLE, LINKED, Walkers
 from eqs.steering.walk import Walk, Wish
@@ -59,20 +60,22 @@ class Steering:
         self._world = world
         self._side = SideView(world, self.crowd)
         self._resting = Resting(world, self.crowd)
+        self._yielding = Yielding(world)
         self._braking: dict[int, Thing] = {}
         self._hovering: set[int] = set()  # The slots of the flyers, which are held up between walks too.
         self._watchers: dict[Thing, dict[Walk, None]] = {}  # Who meets or faces each thing.
         self._surveys = SurveySchedule()
         self._stepped_at = -math.inf
         self._errors: Errors = []
-        self._answers: dict[int, Callable[[Walk], None]] = {
+        self._answers: dict[int, Callable[[Walk], object]] = {
             table.ARRIVED: self.end,
             table.NEEDS_ROUTE: self.routing.follow_goal,
             table.STRAYED: self.replan,
             table.AT_LEG: passages.use,
             table.AT_END: self.reach_end,
             table.BLOCKED: hindrances.go_round,
-            table.STUCK: hindrances.give_up,
+            table.STUCK: self._give_up,
+            table.JAMMED: self._yielding.settle,
             table.HUDDLED: hindrances.huddle,
             table.REVERSED: hindrances.swap,
             table.NEEDS_MAP: hindrances.map_prices,
@@ -225,6 +228,8 @@ class Steering:
                 self._attempt(passages.watch_ride, ride, dt)
         for walk in list(self.at_doors) if self.at_doors else ():
             self._serve(walk, passages.watch_door)
+        for walk in list(self._yielding.retreats) if self._yielding.retreats else ():
+            self._serve(walk, self._yielding.wait)
         crowd.catch_up(poll=True)
         span, lag = self.motors.timing(dt, self._stepped_at < time - 1.5 * dt)
         self._stepped_at = time
@@ -275,9 +280,15 @@ class Steering:
         elif not walk.route.all_on_foot and walk.route.legs[0].kind is not Kind.WALK:
             passages.use(walk)
 
+    def _give_up(self, walk: Walk) -> None:
+        if not self._yielding.settle(walk):
+            hindrances.give_up(walk)
+
     def reach_end(self, walk: Walk) -> None:
         row, route = self.crowd.rows[walk.agent.slot], walk.route
         assert route is not None
+        if row.grounded and (row.leader >= 0 or row.ordered):  # It is at a refuge.
+            return
         # A dynamic body is a step behind its row.
         off = min(math.dist(at, walk.position) for at in (walk.agent.position, (row.x, row.y)))
         near = off <= row.enough + 0.1 * row.radius
@@ -377,6 +388,7 @@ class Steering:
         self._unwatch(walk)
         self.linked.pop(walk, None)
         self.at_doors.pop(walk, None)
+        self._yielding.forget(walk)
         self.routing.end(walk)
 
     def _take_up_gait(self, thing: Thing) -> None:
@@ -459,7 +471,7 @@ class Steering:
 
     # Errors in the game's code.
 
-    def _serve(self, walk: Walk, act: Callable[[Walk], None]) -> None:
+    def _serve(self, walk: Walk, act: Callable[[Walk], object]) -> None:
         """An error ends that one walk."""
         try:
             if not walk.done:

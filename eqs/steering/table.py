@@ -24,6 +24,7 @@ HALTED = 9  # It has finished braking.
 HUDDLED = 10  # It is as near as `blocker`, who was sent to the same place, allows.
 REVERSED = 11  # It has taken the right of way over `blocker`, to whom it last gave way.
 NEEDS_MAP = 12  # Of the dear ground round it.
+JAMMED = 13  # Under gravity, it has long come no nearer, though it may keep waiting or jumping.
 
 KNOCK = 0.3
 """A change of velocity by this share of the speed, which no push or drag explains, is a knock."""

@@ -5,7 +5,7 @@ from pymunk import Body
 
 from benchmarks import side_arrivals
 from benchmarks.platforms import Stage
-from eqs import PathDistance
+from eqs import PathDistance, Wish
 
 
 class Level(Stage):
@@ -94,7 +94,10 @@ class Platformer(Level):
         accel = accel or (900 if sluggish else math.inf)
         gait = self.gait(160, **{"jump": 80, **options}, accel=accel, drive=drive)
         kind = Body.KINEMATIC if mover == "kinematic" else Body.DYNAMIC
-        return self.actor(x, feet, gait, team, kind=kind, size=(18, 28), friction=0.0 if sluggish else 0.7)
+        thing = self.actor(x, feet, gait, team, kind=kind, size=(18, 28), friction=0.0 if sluggish else 0.7)
+        if sluggish:  # It brakes before its first walk, too.
+            self._note(thing, Wish((0, 0), 0))
+        return thing
 
     def sentry(self, x, feet=0):
         return self.world.add(self.body(x, feet, size=(18, 28), friction=1.5), team="thieves")

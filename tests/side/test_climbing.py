@@ -30,6 +30,7 @@ def test_a_slope_that_it_would_slide_down_is_promised_only_downhill(game, accel,
         game.walker("sluggish", *at, accel=accel, jump=jump) for at in ((200, 0), (x + 50, y - 14))
     )
     assert math.isnan(game.distance(below, x, y))
+    game.space.remove(below.body, *below.body.shapes)
     assert game.play(game.send(above, -100, 14))
 
 

@@ -1,0 +1,217 @@
+"""Making way under gravity, where there is no stepping aside.
+
+When a walk would give up at someone, one of the two goes to a refuge: the nearest place to stand that is off the
+other's route, or failing that where it can be jumped over. It waits there until the other has passed.
+"""
+
+from __future__ import annotations
+
+import math
+from itertools import product
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from eqs.base import checks
+from eqs.base.checks import Point
+from eqs.base.compiled import Bools, Floats, Matrix
+from eqs.base.tables import from_rows
+from eqs.navigation.allowance import finish
+from eqs.navigation.trip import Trip
+from eqs.parts.anchors import Agent
+from eqs.parts.generators.patterns import Grid
+from eqs.parts.generators.terrain import Grounded
+from eqs.parts.measures.prices import prices_for
+from eqs.parts.measures.room import Clearance
+from eqs.steering.hindrances import begin_errand, would_yield
+from eqs.steering.jams import DESPAIR
+from eqs.steering.table import WALKING
+from eqs.steering.walk import Walk, row_of
+from eqs.things.gait import NOTHING
+from eqs.things.thing import Thing
+from eqs.things.walkers import trip_to, walker_of
+
+if TYPE_CHECKING:
+    from eqs.world import World
+
+_REACHES = 6, 18
+"""How far it looks for a refuge at first and at last, in the sizes of the two together."""
+_CLEAR = 1.1
+"""How far it is from the other's route, in the same."""
+_NEAR = 4
+"""How far off someone may be who holds a walk up, in the same."""
+_MOST_TRIES = 6
+"""Refuges that are tried for a way on."""
+_MOST_TURNS = 8
+"""How many jams one walk settles, so that it ends."""
+
+
+class Retreat(NamedTuple):
+    """One way to settle a jam."""
+
+    cost: float
+    yielder: Thing
+    passer: Walk
+    points: Matrix
+
+
+class Yielding:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self.retreats: dict[Walk, tuple[Retreat, float]] = {}
+        """Of the walks that make way, with the time at which each stops waiting."""
+        self._met: dict[Walk, list[Thing | None]] = {}  # With whom each has settled a jam.
+
+    def forget(self, walk: Walk) -> None:
+        self.retreats.pop(walk, None)
+        self._met.pop(walk, None)
+
+    def settle(self, walk: Walk) -> bool:
+        """For a walk that gets nowhere. Returns whether that may change."""
+        row, met = row_of(walk.agent), self._met.get(walk, [])
+        # Two who only go back to their places would move each other off them for ever.
+        goes_back = walk.errand and walk not in self.retreats
+        if not row.grounded or row.state != WALKING or goes_back or len(met) >= _MOST_TURNS:
+            return False
+        self._world.refresh()
+        other, retreat = self._best_retreat(walk, met)
+        if retreat:
+            self._begin(retreat)
+        elif walk in self.retreats:
+            self._end(walk)
+        else:
+            return False
+        self._met[walk] = [*met, other]
+        _forgive(walk)
+        return True
+
+    def _best_retreat(self, walk: Walk, met: list[Thing | None]) -> tuple[Thing | None, Retreat | None]:
+        """The shorter of the two with someone who is in the way. They need not touch, as it may be on a landing."""
+        agent, blocker = walk.agent, self._world.roster.by_slot.get(row_of(walk.agent).blocker)
+        near = dict.fromkeys(filter(None, [blocker, *_actors_near(agent, _NEAR * 2 * agent.size)]))
+        untried = sorted((other for other in near if met.count(other) < 2), key=met.count)
+        for other, reach in product(untried, _REACHES):
+            if retreats := [
+                each for pair in self._pairs(walk, other) if (each := self._retreat(*pair, reach))
+            ]:
+                return other, min(retreats, key=lambda retreat: retreat.cost)
+        return None, None
+
+    def _pairs(self, walk: Walk, other: Thing) -> list[tuple[Thing, Walk]]:
+        """Who might make way for whom."""
+        world, agent = self._world, walk.agent
+        if (
+            other.gait is None
+            or not world.paths.is_from_the_side(other.gait.flies)
+            or other in world.steering.rides
+        ):
+            return []
+        if (theirs := world.steering.walks.get(other.slot)) is None:
+            is_the_goal = other is walk.target.thing or math.dist(other.position, walk.position) < other.size
+            return [(other, walk)] if would_yield(other, agent) and not is_the_goal else []
+        if row_of(other).state != WALKING:
+            return []
+        return [(other, walk)] if row_of(other).leader == agent.slot else [(other, walk), (agent, theirs)]
+
+    def _retreat(self, yielder: Thing, passer: Walk, reach: float) -> Retreat | None:
+        world, own = self._world, self._world.steering.walks.get(yielder.slot)
+        both = yielder.size + passer.agent.size
+        if _is_clear(np.array([yielder.position]), yielder, passer):
+            return None
+        places = Grounded(Grid(Agent, reach * both, both / 3), drop=both / 3).positions(yielder)
+        free = _is_clear(places, yielder, passer)
+        if reach > _REACHES[0] and _can_jump_over(passer.agent, yielder):
+            free |= _has_headroom(places, yielder, both)
+        if passer in self.retreats:  # Or it would be in the way again at once.
+            free &= _is_clear(places, yielder, self.retreats[passer][0].passer)
+        for other in _actors_near(yielder, 2 * reach * both):
+            free &= np.hypot(*(places - other.position).T) > yielder.size + other.size
+        if not free.any():
+            return None
+        goals = from_rows([(x, y, 0.0, 0, -1, -1, 0) for x, y in places[free].tolist()])
+        walker = walker_of(yielder, speed=own.speed if own else None)
+        prices = prices_for(yielder, own.avoid if own else NOTHING)
+        on_foot = walker._replace(around=(passer.agent.slot,), links=(), doors=())
+        search = finish(world.paths.search(Trip(yielder.position, goals, on_foot, prices, 2 * reach * both)))
+        costs = search.costs()
+        for goal in np.argsort(costs)[: min(_MOST_TRIES, np.isfinite(costs).sum())].tolist():
+            points = search.route(goal).points
+            # There may be no way back: up a drop, or past the other at its goal.
+            if not (
+                _can_jump_over(yielder, passer.agent)
+                or _apart(np.array([passer.position]), points) > _CLEAR * both
+            ):
+                continue
+            trip = trip_to(yielder.position, (points.item(-1, 0), points.item(-1, 1)), walker, prices)
+            if trip is not None and len(world.paths.route(trip).points):
+                return Retreat(costs.item(goal), yielder, passer, points)
+        return None
+
+    def _begin(self, retreat: Retreat) -> None:
+        steering, (_, yielder, passer, points) = self._world.steering, retreat
+        if (walk := steering.walks.get(yielder.slot) or begin_errand(yielder)) is None:
+            return
+        row_of(yielder).leader = passer.agent.slot
+        self.retreats[walk] = retreat, self._world.time + DESPAIR
+        refuge: Point = points.item(-1, 0), points.item(-1, 1)
+        steering.routing.make_for(walk, refuge, passer.agent)
+        _forgive(walk)
+        _forgive(passer)
+
+    def wait(self, walk: Walk) -> None:
+        """In each update of a walk that makes way."""
+        (_, yielder, passer, points), until = self.retreats[walk]
+        row, routing = row_of(yielder), self._world.steering.routing
+        if passer.done or row.leader < 0 or not routing.has_refuge(walk) or self._world.time > until:
+            return self._end(walk)
+        if not row.aloft and _is_clear(points, yielder, passer).all():
+            return self._end(walk)
+        row.progress_at = self._world.time
+        if math.dist(yielder.position, points[-1]) > yielder.size and not row.stalled:
+            _forgive(passer)
+        return None
+
+    def _end(self, walk: Walk) -> None:
+        del self.retreats[walk]
+        row_of(walk.agent).leader = -1
+        self._world.steering.routing.make_for(walk, None)
+        _forgive(walk)
+
+
+def _forgive(walk: Walk) -> None:
+    """Count its progress from now."""
+    row = row_of(walk.agent)
+    row.stalled, row.least_to_go, row.progress_at = 0.0, math.inf, walk.agent.world.time
+
+
+def _actors_near(agent: Thing, reach: float) -> list[Thing]:
+    """The nearest first."""
+    everyone = agent.world.roster.everyone()
+    apart = np.hypot(*(agent.world.roster.poses[everyone.slots, :2] - agent.position).T)
+    near = (everyone.things[i] for i in np.argsort(apart, kind="stable")[: (apart < reach).sum()].tolist())
+    return [other for other in near if other is not agent and (other.team is not None or other.gait)]
+
+
+def _can_jump_over(agent: Thing, other: Thing) -> bool:
+    return agent.gait is not None and agent.gait.jump >= 2 * other.size
+
+
+def _has_headroom(places: Matrix, yielder: Thing, both: float) -> Bools:
+    """Whether each place has open air above it, and is not where the yielder could not be passed."""
+    down = np.array(checks.direction("gravity", yielder.world.physics.gravity))
+    roomy: Bools = Clearance(radius=1.5 * both).values(yielder, places - 1.5 * both * down) == 1
+    roomy &= np.hypot(*(places - yielder.position).T) > 2 * both
+    return roomy
+
+
+def _is_clear(places: Matrix, yielder: Thing, passer: Walk) -> Bools:
+    """Whether one who stood at each place would be off the rest of the passer's route."""
+    return _apart(places, passer.remaining) > _CLEAR * (yielder.size + passer.agent.size)
+
+
+def _apart(places: Matrix, line: Matrix) -> Floats:
+    """How far each place is from a line of one point or more."""
+    legs, offsets = np.diff(line, axis=0, append=line[-1:]), places[:, None] - line
+    along = (offsets * legs).sum(axis=2) / np.maximum((legs**2).sum(axis=1), np.finfo(float).tiny)
+    apart: Floats = np.linalg.norm(offsets - along.clip(0, 1)[..., None] * legs, axis=2).min(axis=1)
+    return apart
