@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,13 +10,14 @@ import numpy as np
 from eqs.base.checks import Point
 from eqs.base.compiled import Ints
 from eqs.base.tables import grown
-from eqs.navigation.route import Status
+from eqs.navigation.route import Kind, Status
 from eqs.navigation.side.build import BUILD, MOST_CORNERS, Builds, build_of, clamp, to_frame, to_world
 from eqs.navigation.side.terrain import Terrain, most_vertices, terrain_for
 from eqs.steering import side_step
 from eqs.steering.crowd import Crowd
 from eqs.steering.side_air import needs_steering
-from eqs.steering.side_table import AFOOT, STRIDE, UNKNOWN, StepTimes, Strides
+from eqs.steering.side_table import AFOOT, FALLING, STRIDE, UNKNOWN, StepTimes, Strides
+from eqs.steering.table import WALKING
 from eqs.steering.walk import Walk
 from eqs.things.walkers import walker_of
 
@@ -127,6 +129,22 @@ class SideView:
     def needs_steering(self, slot: int) -> bool:
         """Whether it must be steered even with no walk: to the end of a flight, or along with its floor."""
         return slot in self.held and needs_steering(*self._rows(slot), self._crowd.walkers[slot]["mass"])
+
+    def is_in_flight(self, slot: int) -> bool:
+        """Whether it is in a jump or a drop that it set out on."""
+        return slot in self.held and bool(self._strides[slot]["motion"] > FALLING)
+
+    def is_too_fast_to_stop(self, walk: Walk) -> bool:
+        """Whether it is on a run-up, and would slide over the edge if it braked now."""
+        row = self._crowd.rows[walk.agent.slot]
+        if walk.route is None or row.state != WALKING or not row.claims or self.is_in_flight(row.slot):
+            return False
+        stride, legs = self._rows(row.slot)[0], enumerate(walk.route.legs[walk.leg :], walk.leg)
+        reach = stride.pace**2 / (2 * row.accel) + abs(stride.pace) * stride.span
+        take_off = next((walk.route.points[number] for number, leg in legs if leg.kind >= Kind.DROP), None)
+        return (
+            take_off is not None and row.accel < math.inf and math.dist(take_off, walk.agent.position) < reach
+        )
 
     def left_over(self, slot: int, velocity: Point) -> Point:
         """A body's velocity without its walk's share. It keeps a knock and a fall, and a dynamic one its floor's."""

@@ -20,7 +20,7 @@ from eqs.steering.side_rest import Resting
 from eqs.steering.side_view import SideView
 from eqs.steering.side_yielding import Yielding
 from eqs.steering.surveys import SurveySchedule, no_longer_valid
-from eqs.steering.table import BRAKING, IDLE, LINKED, Walkers
+from eqs.steering.table import BRAKING, IDLE, LINKED, WALKING, Walkers
 from eqs.steering.walk import Walk, Wish
 from eqs.things.gait import NOTHING, Gait, Pairs
 from eqs.things.thing import Thing
@@ -62,6 +62,7 @@ class Steering:
         self._resting = Resting(world, self.crowd)
         self._yielding = Yielding(world)
         self._braking: dict[int, Thing] = {}
+        self._landing: dict[Thing, Callable[[Thing, Wish], object]] = {}  # Of those, the driven ones.
         self._hovering: set[int] = set()  # The slots of the flyers, which are held up between walks too.
         self._watchers: dict[Thing, dict[Walk, None]] = {}  # Who meets or faces each thing.
         self._surveys = SurveySchedule()
@@ -138,6 +139,8 @@ class Steering:
         """For a load. The game may put its bodies back before or after it."""
         for walk in list(self.walks.values()):
             self.cancel(walk)
+        for agent in list(self._landing):
+            self.halt(self._braking.pop(agent.slot))
         self.rides.clear()
         self.deferred.append(self._bring_down_strays)
 
@@ -242,6 +245,18 @@ class Steering:
         for walk in list(self._driven) if self._driven else ():
             if walk not in self.linked and walk.agent not in self.rides:
                 self._serve(walk, self.drive)
+        for agent in list(self._landing) if self._landing else ():
+            if agent in self._landing:
+                self._land(agent)
+
+    def _land(self, agent: Thing) -> None:
+        """See a driven body through the flight that its last walk began, or was too fast to stop short of."""
+        row = self.crowd.rows[agent.slot]
+        if self._side.is_in_flight(agent.slot):
+            row.state = BRAKING
+        elif row.state == BRAKING or not row.claims:
+            return self.halt(self._braking.pop(agent.slot))
+        return self._attempt(self._landing[agent], agent, self._wish(agent))
 
     def _hear(self, slot: int) -> None:
         row = self.crowd.rows[slot]
@@ -308,9 +323,13 @@ class Steering:
     def drive(self, walk: Walk) -> None:
         """Tell the game what a walk wishes, if it moves the body itself."""
         if walk in self._driven:
-            agent, row = walk.agent, self.crowd.rows[walk.agent.slot]
-            facing = row.facing if row.turn_rate and not row.grounded else agent.facing
-            self._driven[walk](agent, Wish((row.vx, row.vy), facing, row.jump))
+            self._driven[walk](walk.agent, self._wish(walk.agent))
+
+    def _wish(self, agent: Thing) -> Wish:
+        row = self.crowd.rows[agent.slot]
+        return Wish(
+            (row.vx, row.vy), row.facing if row.turn_rate and not row.grounded else agent.facing, row.jump
+        )
 
     # Beginning and ending.
 
@@ -323,6 +342,7 @@ class Steering:
         if agent.slot in self.walks:
             self._close(self.walks[agent.slot], "a new walk took its place")
         self._braking.pop(agent.slot, None)
+        self._landing.pop(agent, None)
         self._enrol(agent)
         self.crowd.rows[agent.slot].mass = mass
         self.walks[agent.slot] = walk
@@ -354,14 +374,17 @@ class Steering:
     def end(self, walk: Walk, reason: str = "") -> None:
         """With no reason, it has arrived."""
         agent, drive, row = walk.agent, self._driven.get(walk), self.crowd.rows[walk.agent.slot]
+        leaps = drive is not None and self._side.is_too_fast_to_stop(walk)
         self._close(walk, reason)
         if not walk.errand:
             row.post_x, row.post_y = math.nan if reason else row.goal_x, row.goal_y
         row.leader = row.door = row.target = row.face_slot = -1
         row.event, row.follows = table.NOTHING, False
         coasts = row.accel < math.inf or self._side.needs_steering(agent.slot)
-        if coasts and row.state != LINKED and not row.driven:
-            row.state, self._braking[agent.slot] = BRAKING, agent
+        if row.state != LINKED and (leaps or self._side.is_in_flight(agent.slot) if row.driven else coasts):
+            row.state, self._braking[agent.slot] = WALKING if leaps else BRAKING, agent
+            if drive is not None:
+                self._landing[agent], drive = drive, None
         else:
             self.halt(agent)
         if self.on_failure and reason not in ("", _CANCELLED, _UNGAITED) and not walk.errand:
@@ -380,6 +403,8 @@ class Steering:
             if row.grounded and not row.mass:
                 self._resting.look_soon()
         row.state, row.vx, row.vy, row.spin = state, 0.0, 0.0, 0.0
+        if drive := self._landing.pop(agent, None):
+            self._attempt(drive, agent, Wish((0.0, 0.0), agent.facing))
 
     def _close(self, walk: Walk, reason: str) -> None:
         """Strike a walk off, and leave its body as it is."""
@@ -396,7 +421,9 @@ class Steering:
         if thing.gait is None:
             self._release(thing, _UNGAITED)
             return
-        if thing.gait.drive and self._braking.pop(thing.slot, None):
+        if thing.gait.drive and thing in self._landing:
+            self._landing[thing] = thing.gait.drive
+        elif (thing.gait.drive or thing in self._landing) and self._braking.pop(thing.slot, None):
             self.halt(thing)
         walk = self.walks.get(thing.slot)
         drive = None if walk is None else self._driven.get(walk)

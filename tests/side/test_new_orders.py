@@ -96,3 +96,41 @@ def test_one_whom_the_game_drops_from_a_ladder_soon_walks_again(game):
     game.idle(1, ladder.carry)
     ladder.climbing.clear()
     assert game.play(game.send(guard, 50, 14), seconds=2)
+
+
+@pytest.mark.parametrize("rate", [30, 60])
+@pytest.mark.parametrize("far_side", [0, -60], ids=["jump", "drop"])
+@pytest.mark.parametrize("accel", [None, 500])
+def test_nobody_falls_into_a_pit_whenever_its_walk_is_cancelled(make_game, mover, rate, far_side, accel):
+    for frames in range(rate // 3, 3 * rate // 2, rate // 30):
+        game = make_game(rate=rate)
+        game.box(0, 0, 300, 100)
+        game.box(370 + far_side / 2, 0, 800, 100 + far_side)
+        guard = game.walker(mover, 200, feet=100, accel=accel)
+        walk = game.send(guard, 700, 114 + far_side)
+        game.idle(frames / rate)
+        walk.cancel()
+        guard.gait = guard.gait  # As a tree's next branch may do.
+        game.idle(1.5)
+        assert not game.fallen, frames
+        assert abs(guard.body.velocity.x) < 1 and not game.world.steering.walks
+
+
+@pytest.mark.parametrize("end", ["cancel", "remove", "no gait", "load"])
+def test_a_controllers_last_wish_is_to_stop_even_if_its_walk_ends_in_the_air(game, end):
+    game.ground(0, 300, 370, 800)
+    guard, saved = game.walker("sluggish", 200), game.world.save()
+    walk = game.send(guard, 700, 14)
+    while game.where(guard)[0] < 320:
+        game.frame()
+    walk.cancel()
+    if end == "remove":
+        game.world.remove(guard)
+    elif end == "no gait":
+        guard.gait = None
+    elif end == "load":
+        game.world.load(saved)
+    assert (game.wishes[guard].velocity == (0, 0)) is (end != "cancel")
+    for _ in range(60 if end == "cancel" else 0):
+        game.frame()
+    assert game.wishes[guard].velocity == (0, 0)
