@@ -30,6 +30,7 @@ from eqs import (
     Score,
     Sense,
     Thing,
+    Wish,
 )
 from eqs.base.compiled import Floats
 from eqs.base.value import Part, Value, arguments, parameters, source, walk
@@ -284,9 +285,14 @@ def holds_code(part: object) -> bool:
 def _part(kind: Any, given: dict[str, Any]) -> Any:
     if kind is Gait:
         avoid = {measure: weight for measure, weight in given["avoid"].items() if not holds_code(measure)}
-        given |= {"avoid": avoid, "uses": dict.fromkeys(given["uses"], _do_nothing), "drive": None}
+        drive = None if given["drive"] is None else _obey  # From the side, routes allow for there being one.
+        given |= {"avoid": avoid, "uses": dict.fromkeys(given["uses"], _do_nothing), "drive": drive}
     starred = [name for name, each in parameters(kind).items() if each.kind is each.VAR_POSITIONAL]
     return kind(*(given.pop(starred[0]) if starred else ()), **given)
+
+
+def _obey(thing: Thing, wish: Wish) -> None:
+    thing.body.velocity = wish.velocity
 
 
 def _do_nothing(*_: object) -> tuple[()]:

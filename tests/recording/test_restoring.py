@@ -225,6 +225,22 @@ def test_plain_data_teams_and_tags_come_back_and_the_rest_does_not(path):
     assert (twin.team, twin.tags, twin.facing, twin.eye) == (Side.RED, {("squad", 2)}, 1.5, (0, -0.3))
 
 
+def test_from_the_side_a_driven_agent_comes_back_with_the_routes_of_one_and_can_walk(path):
+    room = scene("a.A.......\n##########", gravity=20, gait=Gait(4, accel=5))
+    room.space.add(pymunk.Poly(room.space.static_body, [(4, 1), (7, -1), (10, -1), (10, 1)]))
+    for shape in room.agent.body.shapes:
+        shape.friction = 0
+    assert PathDistance().values(room.agent, [top := (9, -1.5)]) < 10
+    room.agent.gait = Gait(4, accel=5, drive=print)  # Such a controller would slide down the ramp.
+    twin = only_run(path, room).restore()
+    assert np.isnan([PathDistance().values(each, [top]) for each in (room.agent, twin)]).all()
+    walk = twin.world.walk(twin, room["a"])
+    for _ in range(240):
+        twin.body.space.step(1 / 60)
+        twin.world.update(1 / 60)
+    assert walk.arrived
+
+
 def test_a_gait_keeps_its_numbers_tags_and_built_in_measures_and_ones_own_can_be_passed(path):
     room = scene("A....a")
     mud = pymunk.Circle(room.space.static_body, 1, (3, 0.5))
@@ -237,7 +253,7 @@ def test_a_gait_keeps_its_numbers_tags_and_built_in_measures_and_ones_own_can_be
     )
     run, places = only_run(path, room), [room["a"], (0.5, 20)]
     twin = run.restore()
-    assert (twin.gait.speed, twin.gait.jump, list(twin.gait.uses), twin.gait.drive) == (3, 2, ["lift"], None)
+    assert (twin.gait.speed, twin.gait.jump, list(twin.gait.uses)) == (3, 2, ["lift"])
     assert (
         PathDistance().values(run.restore(gait), places).tolist()
         == PathDistance().values(room.agent, places).tolist()
