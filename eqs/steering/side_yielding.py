@@ -15,12 +15,10 @@ import numpy as np
 from eqs.base import checks
 from eqs.base.checks import Point
 from eqs.base.compiled import Bools, Floats, Matrix
-from eqs.base.tables import from_rows
+from eqs.base.tables import SpotTable, from_rows
+from eqs.geometry.cover_candidates import CoverSizes
 from eqs.navigation.allowance import finish
 from eqs.navigation.trip import Trip
-from eqs.parts.anchors import Agent
-from eqs.parts.generators.patterns import Grid
-from eqs.parts.generators.terrain import Grounded
 from eqs.parts.measures.prices import prices_for
 from eqs.parts.measures.room import Clearance
 from eqs.steering.hindrances import begin_errand, would_yield
@@ -40,9 +38,11 @@ _CLEAR = 1.1
 """How far it is from the other's route, in the same."""
 _NEAR = 4
 """How far off someone may be who holds a walk up, in the same."""
+_MOST_ASKED = 3
+"""Of those, the nearest."""
 _MOST_TRIES = 6
 """Refuges that are tried for a way on."""
-_MOST_TURNS = 8
+_MOST_TURNS = 6
 """How many jams one walk settles, so that it ends."""
 
 
@@ -61,6 +61,7 @@ class Yielding:
         self.retreats: dict[Walk, tuple[Retreat, float]] = {}
         """Of the walks that make way, with the time at which each stops waiting."""
         self._met: dict[Walk, list[Thing | None]] = {}  # With whom each has settled a jam.
+        self._searched_at = -math.inf
 
     def forget(self, walk: Walk) -> None:
         self.retreats.pop(walk, None)
@@ -73,6 +74,9 @@ class Yielding:
         goes_back = walk.errand and walk not in self.retreats
         if not row.grounded or row.state != WALKING or goes_back or len(met) >= _MOST_TURNS:
             return False
+        if self._searched_at == self._world.time:  # Searches are outside the budget, so an update makes one.
+            return True
+        self._searched_at = self._world.time
         self._world.refresh()
         other, retreat = self._best_retreat(walk, met)
         if retreat:
@@ -82,6 +86,8 @@ class Yielding:
         else:
             return False
         self._met[walk] = [*met, other]
+        if other and (theirs := self._world.steering.walks.get(other.slot)):
+            self._met.setdefault(theirs, []).append(walk.agent)
         _forgive(walk)
         return True
 
@@ -90,7 +96,7 @@ class Yielding:
         agent, blocker = walk.agent, self._world.roster.by_slot.get(row_of(walk.agent).blocker)
         near = dict.fromkeys(filter(None, [blocker, *_actors_near(agent, _NEAR * 2 * agent.size)]))
         untried = sorted((other for other in near if met.count(other) < 2), key=met.count)
-        for other, reach in product(untried, _REACHES):
+        for other, reach in product(untried[:_MOST_ASKED], _REACHES):
             if retreats := [
                 each for pair in self._pairs(walk, other) if (each := self._retreat(*pair, reach))
             ]:
@@ -104,43 +110,49 @@ class Yielding:
             other.gait is None
             or not world.paths.is_from_the_side(other.gait.flies)
             or other in world.steering.rides
+            or other is walk.target.thing
         ):
             return []
         if (theirs := world.steering.walks.get(other.slot)) is None:
-            is_the_goal = other is walk.target.thing or math.dist(other.position, walk.position) < other.size
+            is_the_goal = math.dist(other.position, walk.position) < other.size
             return [(other, walk)] if would_yield(other, agent) and not is_the_goal else []
-        if row_of(other).state != WALKING:
+        if row_of(other).state != WALKING or len(self._met.get(theirs, ())) >= _MOST_TURNS:
             return []
         return [(other, walk)] if row_of(other).leader == agent.slot else [(other, walk), (agent, theirs)]
 
     def _retreat(self, yielder: Thing, passer: Walk, reach: float) -> Retreat | None:
         world, own = self._world, self._world.steering.walks.get(yielder.slot)
         both = yielder.size + passer.agent.size
-        if _is_clear(np.array([yielder.position]), yielder, passer):
+        if not yielder.size or _is_clear(np.array([yielder.position]), yielder, passer):
             return None
-        places = Grounded(Grid(Agent, reach * both, both / 3), drop=both / 3).positions(yielder)
+        walker, here = (
+            walker_of(yielder, speed=own.speed if own else None),
+            _table(np.array([yielder.position])),
+        )
+        spots = world.paths.side.chart(walker).spots_round(
+            here, here, CoverSizes(reach * both, 0.0, both / 3)
+        )
+        places = np.column_stack([spots["x"], spots["y"]])
         free = _is_clear(places, yielder, passer)
-        if reach > _REACHES[0] and _can_jump_over(passer.agent, yielder):
-            free |= _has_headroom(places, yielder, both)
+        if reach > _REACHES[0]:  # It could not be jumped over where it is.
+            away = np.hypot(*(places - yielder.position).T) > 2 * both
+            free |= away & _can_jump_over(passer.agent, yielder, places)
         if passer in self.retreats:  # Or it would be in the way again at once.
             free &= _is_clear(places, yielder, self.retreats[passer][0].passer)
         for other in _actors_near(yielder, 2 * reach * both):
             free &= np.hypot(*(places - other.position).T) > yielder.size + other.size
         if not free.any():
             return None
-        goals = from_rows([(x, y, 0.0, 0, -1, -1, 0) for x, y in places[free].tolist()])
-        walker = walker_of(yielder, speed=own.speed if own else None)
+        goals = _table(places[free])
         prices = prices_for(yielder, own.avoid if own else NOTHING)
         on_foot = walker._replace(around=(passer.agent.slot,), links=(), doors=())
         search = finish(world.paths.search(Trip(yielder.position, goals, on_foot, prices, 2 * reach * both)))
-        costs = search.costs()
+        costs, end = search.costs(), passer.remaining[-1:]
         for goal in np.argsort(costs)[: min(_MOST_TRIES, np.isfinite(costs).sum())].tolist():
             points = search.route(goal).points
-            # There may be no way back: up a drop, or past the other at its goal.
-            if not (
-                _can_jump_over(yielder, passer.agent)
-                or _apart(np.array([passer.position]), points) > _CLEAR * both
-            ):
+            # There may be no way back: past the other at its goal, or up a drop. A walker has nothing to lose.
+            hopes = own is not None and not own.errand and walker.jump
+            if _apart(end, points) < both / 3 and not (hopes or _can_jump_over(yielder, passer.agent, end)):
                 continue
             trip = trip_to(yielder.position, (points.item(-1, 0), points.item(-1, 1)), walker, prices)
             if trip is not None and len(world.paths.route(trip).points):
@@ -192,16 +204,15 @@ def _actors_near(agent: Thing, reach: float) -> list[Thing]:
     return [other for other in near if other is not agent and (other.team is not None or other.gait)]
 
 
-def _can_jump_over(agent: Thing, other: Thing) -> bool:
-    return agent.gait is not None and agent.gait.jump >= 2 * other.size
+def _table(places: Matrix) -> SpotTable:
+    return from_rows([(x, y, 0.0, 0, -1, -1, 0) for x, y in places.tolist()])
 
 
-def _has_headroom(places: Matrix, yielder: Thing, both: float) -> Bools:
-    """Whether each place has open air above it, and is not where the yielder could not be passed."""
-    down = np.array(checks.direction("gravity", yielder.world.physics.gravity))
-    roomy: Bools = Clearance(radius=1.5 * both).values(yielder, places - 1.5 * both * down) == 1
-    roomy &= np.hypot(*(places - yielder.position).T) > 2 * both
-    return roomy
+def _can_jump_over(agent: Thing, other: Thing, places: Matrix) -> Bools:
+    """If the other stood at each place: whether the agent's jump is high enough, and has open air."""
+    down, room = checks.direction("gravity", agent.world.physics.gravity), 1.2 * (agent.size + other.size)
+    roomy: Bools = Clearance(radius=room).values(other, places - room * np.array(down)) == 1
+    return roomy & (agent.gait is not None and agent.gait.jump >= 2 * other.size)
 
 
 def _is_clear(places: Matrix, yielder: Thing, passer: Walk) -> Bools:

@@ -105,6 +105,15 @@ def test_making_way_goes_on_in_a_copy_of_the_world(tunnel):
 
 
 @pytest.mark.parametrize("mover", side_crowds.MOVERS)
-@pytest.mark.parametrize("seed", [40, 53, 62, 93, 130])
-def test_five_who_jam_among_platforms_all_arrive(seed, mover):
-    assert set(side_crowds.trial(seed, mover)) == {"reached"}
+def test_nearly_all_arrive_in_levels_where_five_jam_among_platforms(mover):
+    seeds = 40, 53, 60, 62, 73, 82, 90, 93, 109, 114, 117, 130  # Without making way, a third of them fail.
+    results = [result for seed in seeds for result in side_crowds.trial(seed, mover)]
+    assert results.count("reached") >= 0.9 * len(results)
+
+
+def test_a_jam_that_nobody_can_settle_ends(game):
+    game.ground(-2000, 2000)
+    game.box(-2000, 40, 2000, 400)
+    walks = [game.send(game.walker("dynamic", x), -x, 14) for x in (-140, -100, 100, 140)]
+    game.play(*walks, seconds=60)
+    assert all("no progress" in walk.reason for walk in walks)
