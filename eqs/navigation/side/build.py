@@ -21,6 +21,9 @@ STEEPEST = math.tan(math.radians(55))
 LEVEL_ENOUGH = math.cos(math.radians(55)) * (1 - 1e-9)
 """The least upward part of a floor's normal."""
 
+ANYTHING, LANDS, CLEARS = range(3)
+"""What a jump does if a controller makes it at the full height. One that `LANDS` may bump a ceiling on the way."""
+
 MOST_CORNERS = 32
 _LONGEST_STEP = 1 / 30
 
@@ -39,7 +42,7 @@ BUILD = np.dtype(
         ("margin", "f8"),  # How far from an edge it takes off or lands, at the least.
         ("clearance", "f8"),  # By which an arc clears everything.
         ("plunge", "f8"),  # For how long it may go on falling into a floor before it is stopped.
-        ("leaps", "i8"),  # 1 if each jump must also do at the full height.
+        ("leaps", "i8"),  # What each jump must do at the full height.
         ("touch", "f8"),  # An overlap of this depth is only a touch.
         ("sink", "f8"),  # How deep a resting body may lie in its floor.
         ("still", "f8"),  # A floor that is slower than this is at rest.

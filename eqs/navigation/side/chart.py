@@ -11,7 +11,7 @@ from eqs.geometry.cores import Core
 from eqs.geometry.cover_candidates import CoverSizes
 from eqs.geometry.geometry import Geometry
 from eqs.navigation.side import search, standing, tracing
-from eqs.navigation.side.build import MOST_CORNERS, build_of, fenced, framed, normals, unframed
+from eqs.navigation.side.build import ANYTHING, MOST_CORNERS, build_of, fenced, framed, normals, unframed
 from eqs.navigation.side.tables import ENTRY, EXIT, FLOOR, LABEL, PATH, PLACE, STATE, Places, Tables
 from eqs.navigation.side.terrain import ABSENT, FENCE, YIELDING, Terrain, most_vertices, terrain_for
 from eqs.navigation.trip import Walker
@@ -22,8 +22,8 @@ class Caution(NamedTuple):
 
     fences: tuple[Core, ...] | None = None
     """Shapes that its position must keep out of. A priced search has them, if only none, and so has a chart apart."""
-    leaps: bool = False
-    """Whether each jump must also do for a controller that has only one height of jump."""
+    leaps: int = ANYTHING
+    """What each jump must do for a controller that has only one height of jump."""
 
 
 class Chart:

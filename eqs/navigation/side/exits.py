@@ -72,7 +72,7 @@ def _hash_of_ground(terrain: Terrain, floor: Row) -> int:
 
 @inner
 def _headroom(build: Row) -> float:
-    room: float = max(build.jump, build.step) + build.sink + build.margin + build.leaps * build.height
+    room: float = max(build.jump, build.step) + build.sink + build.margin + bool(build.leaps) * build.height
     return room
 
 

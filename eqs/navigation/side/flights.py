@@ -6,11 +6,22 @@ Points well inside both floors come first, since those forgive the most. Distanc
 import math
 
 from eqs.base.compiled import Row, inner
-from eqs.navigation.side.arcs import Span, apex_of, arc_length, flight_time, jump_lift, lift_for, lowest_lift
-from eqs.navigation.side.build import clamp, distance
+from eqs.navigation.side.arcs import (
+    LEGS,
+    Span,
+    apex_of,
+    arc_length,
+    flight_time,
+    height_at,
+    jump_lift,
+    lift_for,
+    lowest_lift,
+)
+from eqs.navigation.side.build import LANDS, clamp, distance
 from eqs.navigation.side.floors import bears, ends_of
+from eqs.navigation.side.motion import first_hit
 from eqs.navigation.side.tables import DROP, SHUT, Tables, height_on, open_exit
-from eqs.navigation.side.terrain import Terrain, near
+from eqs.navigation.side.terrain import SOLID, Terrain, near
 
 _TRIES = 8
 _GRIP = 0.9  # The share of its acceleration that a plan counts on.
@@ -30,7 +41,7 @@ def try_flight(terrain: Terrain, tables: Tables, floor: Row, flight: Row) -> Non
     u0 = clamp(flight.near_u - flight.way * (spare + build.width), floor.u0, floor.u1)
     u1 = clamp(flight.far_u + flight.way * (spare + build.width), other.u0, other.u1)
     low = min(min(h, height_on(floor, u0)), min(to_h, height_on(other, u1)))
-    high = max(h, height_on(floor, u0)) + build.jump + build.margin + build.leaps * build.height
+    high = max(h, height_on(floor, u0)) + build.jump + build.margin + bool(build.leaps) * build.height
     end = near(terrain, 0, min(u0, u1), low, max(u0, u1), high)
     if flight.kind == DROP:
         flown = _try_drop(terrain, end, floor, flight, other, spare, path)
@@ -160,6 +171,30 @@ def _speed_in(build: Row, runway: float) -> float:
 
 
 @inner
+def _lands_after_bump(terrain: Terrain, end: int, other: Row, span: Span, lift: float) -> bool:
+    """Whether a jump is stopped squarely by a ceiling, and can still drop from there to its landing."""
+    build, way = terrain.builds[0], math.copysign(1.0, span.run)
+    u, h, pace, row, edge = span.u, span.h, span.run / flight_time(build, lift), -1, -1
+    for leg in range(1, LEGS + 1):
+        share = (0.5 + span.rise / (2 * lift)) * leg / LEGS  # Up to its top.
+        du, dh = span.u + share * span.run - u, height_at(span, lift, share) - h
+        free, row, edge = first_hit(terrain, 0, end, u, h, du, dh)
+        u, h = u + free * du, h + free * dh
+        if row >= 0:
+            break
+    if row < 0 or terrain.vertices[edge].nh > -0.99:
+        return False
+    ceiling, to_u, h = terrain.obstacles[row], span.u + span.run, h - 2 * build.clearance
+    depth = h - span.h - span.rise
+    if ceiling.kind != SOLID or min(u - ceiling.x0, ceiling.x1 - u) < build.width / 4 or depth <= 0:
+        return False
+    time = flight_time(build, depth)
+    fastest = min(_run_out(build, other, int(way), way * to_u), abs(pace) + build.accel * time / 4)
+    drop = Span(u, h, to_u - u, -depth, 0.0)
+    return bool(abs(drop.run) <= fastest * time and lowest_lift(terrain, 0, end, drop, depth, depth) == depth)
+
+
+@inner
 def _fly(
     terrain: Terrain, end: int, floor: Row, flight: Row, other: Row, span: Span, lift: float, path: Row
 ) -> bool:
@@ -170,7 +205,8 @@ def _fly(
         # A controller with one height of jump, which its steps make a little higher than the gait's.
         height = build.jump - span.climb + math.sqrt(2 * build.gravity * build.jump) * build.plunge / 2
         highest = lift_for(height, span.rise)
-        if lowest_lift(terrain, 0, end, span, highest, highest) != highest:
+        clear = lowest_lift(terrain, 0, end, span, highest, highest) == highest
+        if not clear and not (build.leaps == LANDS and _lands_after_bump(terrain, end, other, span, highest)):
             return False
     landing, depth = span.u + span.run, apex_of(span.rise, highest) - span.rise
     speed = span.run / flight_time(build, lift)

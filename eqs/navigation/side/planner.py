@@ -14,7 +14,7 @@ from eqs.geometry.tables import clutter_bound
 from eqs.navigation.changes import is_scenery, keep_recent
 from eqs.navigation.route import Route, Status
 from eqs.navigation.side import standing, tracing
-from eqs.navigation.side.build import build_of
+from eqs.navigation.side.build import ANYTHING, CLEARS, LANDS, build_of
 from eqs.navigation.side.chart import Caution, Chart
 from eqs.navigation.side.exploration import Exploration
 from eqs.navigation.side.fences import fences_for
@@ -78,7 +78,7 @@ class SidePlanner:
             build = build_of(trip.walker, self._geometry)[0]
             rooms = (True,) if trip.walker.around else (True, False)  # Nobody is worth brushing a zone for.
             fences = [fences_for(trip, trip.prices, build, roomy) for roomy in rooms]
-        leaps = (True, False) if trip.walker.driven and trip.walker.jump else (False,)
+        leaps = (CLEARS, LANDS, ANYTHING) if trip.walker.driven and trip.walker.jump else (ANYTHING,)
         return list(dict.fromkeys(Caution(each, leap) for each in fences for leap in leaps))
 
     def has_crates(self, walker: Walker) -> bool:
@@ -95,8 +95,8 @@ class SideSearch:
     """An `eqs.navigation.trip.Search`. One exploration serves all the goals, but for two cases.
 
     A goal that is scenery is in the others' way, so each has its own. And some things a walker does only for the
-    goals to which it has no other way: it counts on a low jump from the game's controller, it brushes what is
-    forbidden, and it pushes crates.
+    goals to which it has no other way: it lets the game's controller bump a ceiling, it counts on a low jump from
+    that, it brushes what is forbidden, and it pushes crates.
     """
 
     def __init__(self, planner: SidePlanner, trip: Trip) -> None:
