@@ -264,7 +264,8 @@ def _before_flight(
     # A priced one waits for that, as only its route knows what it has to clear.
     next_pace = max(pace, min(pace + walker.accel * span, walker.speed))
     early = next_pace * span if drops or not walker.priced else 0.0
-    due = left <= max(early, close_enough(mover)) + margin * drops
+    # The ledge may be nearer than planned, and a stride that ends within two margins of a stop needs no floor.
+    due = left <= max(early, close_enough(mover)) + 2 * margin * drops
     if left < -max(mover.build.width / 2, 2 * pace * span):  # It has come down well beyond the spot.
         ask(mover, STRAYED)
         return Outlook(NO_FLIGHT, 0.0)
