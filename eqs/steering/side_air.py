@@ -10,8 +10,10 @@ from eqs.base.compiled import Row, inner
 from eqs.navigation.side.build import LEVEL_ENOUGH, clamp, distance, to_frame
 from eqs.navigation.side.motion import fall, first_hit, freed
 from eqs.navigation.side.terrain import FENCE, Terrain, velocity_of
+from eqs.steering.following import braking_speed
 from eqs.steering.side_route import (
     DROP,
+    WALK,
     ask,
     kind_after,
     landing_of,
@@ -96,6 +98,8 @@ def fly(terrain: Terrain, mover: Mover, nearby: Nearby, u: float, h: float, rise
         wanted = 0.0
     elif stride.motion == JUMPING and walker.driven and walker.accel < math.inf and wanted:
         wanted = _allowing_for_lag(mover, wanted, (stride.aim_u - u) / wanted)
+    elif stride.motion == DROPPING and wanted * stride.way < 0 and h < stride.aim_h + build.height:
+        wanted = _running_on(mover, u, wanted)
     most = build.speed * (1.0 if stride.motion == FALLING else _SPURT)
     speed_up(mover, clamp(wanted, -most, most) if wanted == wanted else stride.pace)
     _slide(terrain, mover, nearby, u, h, rise)
@@ -129,6 +133,20 @@ def _allowing_for_lag(mover: Mover, mean: float, time: float) -> float:
     change = most - math.sqrt(max(most * most - 2 * most * abs(mean - made), 0.0))
     speed: float = made + math.copysign(change, mean - made)
     return speed
+
+
+@inner
+def _running_on(mover: Mover, u: float, back: float) -> float:
+    """The speed for one who has overshot a landing. It goes `back` only if its route does not lead on from there."""
+    walker, way = mover.walker, mover.stride.way
+    if walker.state != WALKING or walker.accel == math.inf or kind_after(mover, walker.corner - 1) < DROP:
+        return back
+    landing = landing_of(mover, walker.corner)
+    if kind_after(mover, landing) != WALK or mover.points[landing].waypoint:
+        return back
+    left = (point_at(mover, landing + 1)[0] - u) * way
+    speed: float = min(braking_speed(walker.accel, max(left, 0.0), mover.beat.span), mover.stride.made * way)
+    return way * max(speed, 0.0) if left > 0 else back
 
 
 @inner

@@ -7,7 +7,7 @@ from eqs.navigation.side.build import LEVEL_ENOUGH, STEEPEST, clamp, to_frame, t
 from eqs.navigation.side.motion import fall, first_hit, ground, is_clear
 from eqs.navigation.side.terrain import ONE_WAY, YIELDING, Terrain, top_at, velocity_of, way_out
 from eqs.steering.side_air import launch, speed_up
-from eqs.steering.side_hops import hop, is_sliding_back
+from eqs.steering.side_hops import can_walk_up, hop, is_sliding_back
 from eqs.steering.side_route import ask, height_of_run, point_at
 from eqs.steering.side_surroundings import room_ahead
 from eqs.steering.side_table import Mover, Nearby
@@ -82,6 +82,8 @@ def walk_on(
         stride.pace, walker.blocker, walker.held_back = 0.0, body, False
     elif walker.event or not run or stride.waits_on >= 0:
         return
+    elif walker.driven and can_walk_up(mover, slope) and walker.stalled < 4 * _SNAGGED:
+        return  # It needs a while to turn a slide round.
     elif walker.driven and _fails_to_climb(mover, to_h, slope):
         if stop < 0 or not hop(around, walkers, terrain, mover, nearby.end, walker.corner, way, u, h):
             stride.aim_u, stride.aim_h = to_u + way * build.width / 2, to_h  # Only just over the lip.

@@ -123,7 +123,9 @@ def judge(walkers: Walkers, terrain: Terrain, mover: Mover) -> None:
     blocker = walkers[max(walker.blocker, 0)]
     meets = walker.blocker >= 0 and is_under_way(blocker)
     ahead = (blocker.x - walker.x) * walker.way_x + (blocker.y - walker.y) * walker.way_y > 0
-    if meets and ahead and blocker.way_x * walker.way_x + blocker.way_y * walker.way_y > 0:  # It queues.
+    parked = blocker.leader >= 0 and blocker.stalled > SNAG  # It has made way, and will not go on.
+    queues = ahead and not parked and blocker.way_x * walker.way_x + blocker.way_y * walker.way_y > 0
+    if meets and queues:
         walker.stalled = min(walker.stalled, SNAG / 6)
         walker.progress_at = max(walker.progress_at, blocker.progress_at)
     at_door = walker.door >= 0 and walker.blocker == walker.door

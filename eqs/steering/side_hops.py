@@ -30,6 +30,13 @@ def is_sliding_back(mover: Mover, slope: float) -> bool:
 
 
 @inner
+def can_walk_up(mover: Mover, slope: float) -> bool:
+    """Whether it goes up a slope on which its `accel` well outdoes gravity, even with no friction."""
+    rise = slope * mover.stride.way
+    return bool(rise > 0.1 and 1.2 * mover.build.gravity * rise < mover.walker.accel < math.inf)
+
+
+@inner
 def hop_up_stairs(
     around: Surroundings, walkers: Walkers, terrain: Terrain, mover: Mover, first: int, u: float, h: float
 ) -> bool:
@@ -139,7 +146,7 @@ def vault(
         return False
     time = flight_time(build, lift)
     passage = Passage(way, u, h, u + best.run, best.h + best.rise, flight_time(build, 4 * build.jump))
-    if goes_first(walkers, terrain, mover, nearby, passage) >= 0:
+    if goes_first(walkers, terrain, mover, first, nearby, passage) >= 0:
         return False
     claim(walkers, terrain, mover, nearby, passage, abs(best.run) / time)
     launch(mover, 0.0, (best.rise + lift) / time, best.h)
@@ -247,8 +254,9 @@ def _lift_of(terrain: Terrain, first: int, nearby: Nearby, span: Span, pace: flo
     end = nearby.end  # Finding a lift shuffles the list, so it has a copy.
     for k in range(first, nearby.end):
         obstacle, terrain.found[end] = terrain.obstacles[terrain.found[k]], terrain.found[k]
-        # Whoever is behind it is left out, however close.
-        end += k < nearby.people or ((obstacle.x0 + obstacle.x1) / 2 - span.u) * span.run > 0
+        # Whoever is behind it is left out, however close, unless they are overhead.
+        ahead = ((obstacle.x0 + obstacle.x1) / 2 - span.u) * span.run > 0
+        end += k < nearby.people or ahead or obstacle.y0 > span.h - span.climb
     first = nearby.end
     if build.plunge and lowest_lift(terrain, first, end, span, full, full) != full:
         return math.nan

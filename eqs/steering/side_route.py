@@ -106,9 +106,28 @@ def head_on(mover: Mover, u: float, foresight: float) -> tuple[int, float]:
                 to_frame(build, walker.goal_x - walker.planned_x, walker.goal_y - walker.planned_y)[0]
                 * stride.way
             )
-        if kind_after(mover, stop) != WALK or left > close_enough(mover):
+        if _can_run_through(mover, stop, u):
+            pass_to(mover, stop + 2)
+        elif kind_after(mover, stop) != WALK or left > close_enough(mover):
             return stop, left
-        pass_to(mover, stop + 1)
+        else:
+            pass_to(mover, stop + 1)
+
+
+@inner
+def _can_run_through(mover: Mover, stop: int, u: float) -> bool:
+    """Whether its route only turns back at a stop for a run-up, which it does not need at its present pace."""
+    walker, way = mover.walker, mover.stride.way
+    if kind_after(mover, stop) != WALK or kind_after(mover, stop + 1) != WALK:
+        return False
+    if kind_after(mover, stop + 2) < DROP or mover.points[stop].waypoint or mover.points[stop + 1].waypoint:
+        return False
+    turn, start = point_at(mover, stop)[0], point_at(mover, stop + 1)[0]
+    launch, left = launch_speed(mover, stop + 2) * way, (point_at(mover, stop + 2)[0] - u) * way
+    level = abs(point_at(mover, stop + 2)[1] - point_at(mover, stop)[1]) < mover.build.margin
+    on_it = walker.corner == stop and (turn - start) * way > 0 and (start - u) * way < mover.build.width
+    change = abs(launch**2 - max(mover.stride.made * way, 0.0) ** 2)
+    return bool(on_it and level and launch > 0 and left > 0 and change < 1.6 * walker.accel * left)
 
 
 @inner

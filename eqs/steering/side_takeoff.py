@@ -74,19 +74,18 @@ def near_flight(
     far = to_u + passage.way * (foresight(mover) + build.speed * time)
     back = u - passage.way * (foresight(mover) + build.width)
     u0, u1 = min(back, far), max(back, far)
-    low, high = (
-        min(min(h, stride.h), to_h) - build.height - build.step,
-        max(h, stride.h) + build.jump + build.step,
-    )
+    low = min(min(h, stride.h), to_h) - build.height - build.step
+    high = max(h, stride.h) + build.jump + build.step
+    above = high + build.gravity * time**2 / 2  # From there, someone could fall into its way meanwhile.
     skids = walker.driven and walker.accel < math.inf  # It must know in time that its landing has gone.
-    if not is_anyone_in(around, walkers, mover, u0, low, u1, high):
+    if not is_anyone_in(around, walkers, mover, u0, low, u1, above):
         if not (due or skids):
             claim(walkers, terrain, mover, Nearby(first, first), passage, planned)
             return Outlook(FREE, planned)
-        u0, u1 = min(u, to_u) - build.width, max(u, to_u) + build.width
-    nearby = look_round(around, walkers, terrain, mover, first, u0, low, u1, high)
+        u0, u1, above = min(u, to_u) - build.width, max(u, to_u) + build.width, high
+    nearby = look_round(around, walkers, terrain, mover, first, u0, low, u1, above)
     whom = stands_before(terrain, mover, nearby, passage) if not due else -1
-    whom = whom if whom >= 0 else goes_first(walkers, terrain, mover, nearby, passage)
+    whom = whom if whom >= 0 else goes_first(walkers, terrain, mover, first, nearby, passage)
     # What it lacks of a speed, it can make up in the air.
     fastest = pace + math.sqrt(4 * walker.accel * build.margin + (2 * walker.accel * mover.beat.span) ** 2)
     fastest = fastest if due else max(math.sqrt(pace**2 + 1.6 * walker.accel * max(left, 1e-9)), pace)
@@ -203,6 +202,8 @@ def _choose(
             aside, face = Span(u, h + climb, at - u, level - h - climb, climb), terrain.vertices[edge]
             if row < 0 or face.nh < LEVEL_ENOUGH or aside.run * passage.way < build.width / 2:
                 break
+            if way != passage.way and _is_to_be_passed(terrain, nearby, at, level, passage.to_u):
+                break
             if face.firm and _bears(terrain, mover, first, nearby, aside):
                 speed = min(build.speed, fastest)
                 lift = _lift_among(walkers, terrain, mover, first, nearby, end, aside, speed, wanted, leaps)
@@ -210,6 +211,16 @@ def _choose(
                     best, most = Flight(FREE, aside, lift, row), tried
                     break
     return best
+
+
+@inner
+def _is_to_be_passed(terrain: Terrain, nearby: Nearby, u: float, h: float, to_u: float) -> bool:
+    """Whether someone stands at a place, and short of a landing. To come down before them would gain nothing."""
+    found = False
+    for row in terrain.found[nearby.people : nearby.end]:
+        person = terrain.obstacles[row]
+        found |= person.x0 < u < person.x1 and person.y0 < h < person.y1 and not person.x0 < to_u < person.x1
+    return found
 
 
 @inner
@@ -331,6 +342,7 @@ def _nearest(terrain: Terrain, nearby: Nearby, span: Span) -> int:
             + (along < 0) * 4 * abs(span.run)
         )
         off += 2 * max(min(span.h, span.h + span.rise) - person.y1, 0.0)
+        off += 8 * max(person.y0 - span.h + span.climb - terrain.builds[0].jump, 0.0)
         if off < least:
             whom, least = person.body, off
     return whom

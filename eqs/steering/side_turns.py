@@ -85,10 +85,9 @@ def is_flying_soon(other: Row) -> bool:
 @inner
 def will_pass(walkers: Walkers, terrain: Terrain, mover: Mover, other: int) -> bool:
     """Whether someone in the way is worth waiting for."""
-    vu = _velocity(walkers, terrain, mover, other)[0]
-    return bool(
-        abs(vu) > mover.build.still or is_flying_soon(walkers[other]) or walkers[other].state == PLANNING
-    )
+    vu, vh = _velocity(walkers, terrain, mover, other)
+    moves = max(abs(vu), abs(vh)) > mover.build.still
+    return bool(moves or is_flying_soon(walkers[other]) or walkers[other].state == PLANNING)
 
 
 @inner
@@ -113,7 +112,24 @@ def stands_before(terrain: Terrain, mover: Mover, nearby: Nearby, passage: Passa
 
 
 @inner
-def goes_first(walkers: Walkers, terrain: Terrain, mover: Mover, nearby: Nearby, passage: Passage) -> int:
+def _falls_into(
+    terrain: Terrain, mover: Mover, first: int, nearby: Nearby, person: Row, vh: float, passage: Passage
+) -> bool:
+    """Whether someone is in the air, and will be level with a passage if they go straight up and down."""
+    build = mover.build
+    peak = person.y1 + max(vh, 0.0) ** 2 / (2 * build.gravity)
+    # At the top of a jump they are all but still. Only one who hovers is quite so.
+    if abs(vh) < build.still / 100 or peak < min(passage.h, passage.to_h):
+        return False
+    u, h = (person.x0 + person.x1) / 2, person.y0 + build.height  # Where it would stand in their place.
+    low = min(max(passage.h, passage.to_h) + build.height, h - build.step - build.margin)
+    return ground(terrain, first, nearby.people, u, low, h + build.step + build.sink)[1] < 0
+
+
+@inner
+def goes_first(
+    walkers: Walkers, terrain: Terrain, mover: Mover, first: int, nearby: Nearby, passage: Passage
+) -> int:
     """Someone whom it might meet in the air or as it lands, or -1."""
     walker, build, way = mover.walker, mover.build, passage.way
     begins, ends = way * passage.u, way * passage.to_u + runway(mover, walker.speed) + build.width / 2
@@ -126,7 +142,11 @@ def goes_first(walkers: Walkers, terrain: Terrain, mover: Mover, nearby: Nearby,
         if _is_claimed(other, mover, passage, ends):
             return slot
         near, far, vu = min(way * person.x0, way * person.x1), max(way * person.x0, way * person.x1), way * vu
-        if (near + far) / 2 < begins or abs(vu) <= build.still or other.claims:
+        if (near + far) / 2 < begins or other.claims:
+            continue
+        if near < ends and _falls_into(terrain, mover, first, nearby, person, vh, passage):
+            return slot
+        if abs(vu) <= build.still:
             continue
         # A walker who comes this way will stop for a claim, and anyone else is taken to keep on.
         comes = vu * passage.time

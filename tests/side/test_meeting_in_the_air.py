@@ -1,0 +1,42 @@
+"""Flights that someone above would cut short."""
+
+from itertools import pairwise
+
+import pytest
+
+
+@pytest.fixture(params=[30, 60, 120])
+def game(make_game, request):
+    return make_game(rate=request.param)
+
+
+@pytest.mark.parametrize("at", [374, 380, 405])
+@pytest.mark.parametrize(("feet", "up"), [(0, 520), (110, 0), (260, 0)])
+def test_it_does_not_jump_a_pit_at_one_who_is_coming_straight_down_on_the_far_brink(
+    game, mover, at, feet, up
+):
+    walks = []
+    for k, start in enumerate(range(170, 290, 20)):
+        x = 2000 * k
+        game.ground(x, x + 300, x + 370, x + 900)
+        game.sentry(x + at, feet).body.velocity = game.at(0, up)
+        walks.append(game.send(game.walker(mover, x + start), x + 600, 14))
+    arrived = game.play(*walks, seconds=7)
+    assert not [walk for walk in walks if walk.agent in game.fallen]
+    assert arrived
+
+
+@pytest.mark.parametrize("way", [1, -1])
+@pytest.mark.parametrize(("above", "below"), [(514, 488), (449, 449), (500, 500), (470, 490), (545, 530)])
+def test_it_does_not_keep_jumping_at_one_who_stands_overhead(game, mover, way, above, below):
+    game.ground(0, 1000)
+    game.box(440, 46, 560, 54, one_way=True)
+    game.walker("dynamic", above, 54), game.walker("dynamic", below)
+    guard = game.walker(mover, 500 - 200 * way)
+    assert game.play(game.send(guard, 500 + 200 * way, 14), seconds=9)
+    assert take_offs(game.trails[guard]) <= 3
+
+
+def take_offs(trail):
+    heights = [y for _, y in trail]
+    return sum(a < 24 <= b for a, b in pairwise(heights))
