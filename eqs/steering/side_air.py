@@ -7,8 +7,8 @@ should have in the middle of the step.
 import math
 
 from eqs.base.compiled import Row, inner
-from eqs.navigation.side.build import LEVEL_ENOUGH, clamp, distance, to_frame
-from eqs.navigation.side.motion import fall, first_hit, freed
+from eqs.navigation.side.build import LEVEL_ENOUGH, STEEPEST, clamp, distance, to_frame
+from eqs.navigation.side.motion import fall, first_hit, freed, ground
 from eqs.navigation.side.terrain import FENCE, Terrain, velocity_of
 from eqs.steering.following import braking_speed
 from eqs.steering.side_route import (
@@ -210,6 +210,8 @@ def _slide(terrain: Terrain, mover: Mover, nearby: Nearby, u: float, h: float, r
         face = terrain.vertices[edge]
         if face.nh >= LEVEL_ENOUGH:
             du = clamp(du, -build.width / 4, build.width / 4)  # It has landed, perhaps on very little.
+            reach = STEEPEST * abs(du) + build.margin
+            du *= ground(terrain, 0, nearby.end, u + du, h - reach, h + reach)[1] >= 0
             dh, landed = -du * face.nu / face.nh, True
         elif face.nh > 1e-6 and dh < 0:
             du = -dh * face.nh / face.nu

@@ -154,7 +154,10 @@ def footing(
     walker, stride, build = mover.walker, mover.stride, mover.build
     aloft = stride.motion > AFOOT
     walks = stride.motion == AFOOT and not stride.thrown
-    below = build.step + build.sink + build.margin if walks else build.margin / 4 if aloft else build.margin
+    # The flattest jump clears its own floor by half the clearance.
+    below = (
+        build.step + build.sink + build.margin if walks else build.clearance / 4 if aloft else build.margin
+    )
     above = build.sink + build.margin / 2
     if walker.driven and stride.motion != UNKNOWN:
         # It may have sunk a whole frame's move into a one-way platform, and comes up only by degrees.

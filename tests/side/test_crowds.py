@@ -5,6 +5,7 @@ from random import Random
 
 import pytest
 
+from benchmarks import side_crowds
 from benchmarks.platforms import furnish
 from physics_bridge import Inside
 
@@ -129,3 +130,16 @@ def test_five_who_meet_on_narrow_platforms_find_ways_past_each_other(make_game, 
                 walks.append(game.send(guard, x, height + 14))
                 break
     assert game.play(*walks, seconds=30)
+
+
+@pytest.mark.parametrize("mover", ["dynamic", "kinematic"])
+def test_the_step_in_which_it_lands_by_a_brink_does_not_carry_it_over(mover):
+    assert set(side_crowds.trial(183, mover)) == {"reached"}
+
+
+def test_no_jump_passes_so_near_under_the_top_of_a_one_way_platform_that_it_is_caught():
+    assert set(side_crowds.trial(218, "dynamic")) == {"reached"}
+
+
+def test_a_very_flat_jump_does_not_end_on_the_floor_that_it_leaves():
+    assert set(side_crowds.trial(332, "dynamic")) == {"reached"}

@@ -9,7 +9,7 @@ import math
 from typing import NamedTuple
 
 from eqs.base.compiled import Row, inner
-from eqs.navigation.side.build import clamp, distance
+from eqs.navigation.side.build import LONGEST_STEP, clamp, distance
 from eqs.navigation.side.motion import first_hit
 from eqs.navigation.side.terrain import ONE_WAY, Terrain, Vertices, after, top_at
 
@@ -159,6 +159,10 @@ def _comes_over(build: Row, platform: Row, vertices: Vertices, span: Span, lift:
         surface = top_at(platform, vertices, span.u + share * span.run)[0]
         # The game's handler may lift a body that starts just under the top, or a driven one that comes so near.
         caught = build.step + build.sink if share == 0 or build.plunge else build.clearance
+        if (
+            share == enter
+        ):  # So it may one that a step takes farther in from the side than it is below the top.
+            caught = max(caught, abs(span.run) / flight_time(build, lift) * LONGEST_STEP)
         if height_at(span, lift, share) > surface - caught and (share == enter or share < leave):
             return share * (1 - 1e-9)
     lands = (

@@ -25,7 +25,7 @@ ANYTHING, LANDS, CLEARS = range(3)
 """What a jump does if a controller makes it at the full height. One that `LANDS` may bump a ceiling on the way."""
 
 MOST_CORNERS = 32
-_LONGEST_STEP = 1 / 30
+LONGEST_STEP = 1 / 30
 
 BUILD = np.dtype(
     [
@@ -87,7 +87,7 @@ def _build(walker: Walker, down: Point, slop: float, sink: float, solid: Blockin
     build["accel"], build["jump"], build["drop"] = walker.accel, walker.jump, walker.drop
     build["climbs"] = steepest_climb(walker, gravity, width)
     build["clearance"] = build["margin"] * (1.0 if walker.driven else 0.5)
-    build["plunge"] = _LONGEST_STEP * walker.driven
+    build["plunge"] = LONGEST_STEP * walker.driven
     build["step"] = height / 4 if walker.step is None else walker.step
     build["group"], build["categories"], build["mask"] = solid[:3]
     build["clutter"], build["skip"], build["era"] = clutter_bound(walker.size), -1, 1
