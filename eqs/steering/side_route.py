@@ -122,6 +122,8 @@ def _can_run_through(mover: Mover, stop: int, u: float) -> bool:
         return False
     if kind_after(mover, stop + 2) < DROP or mover.points[stop].waypoint or mover.points[stop + 1].waypoint:
         return False
+    if kind_after(mover, stop + 2) == JUMP and mover.stride.stand_h - mover.stride.h > mover.build.step / 2:
+        return False  # A driven body needs the pause to come up out of the floor that it has landed in.
     turn, start = point_at(mover, stop)[0], point_at(mover, stop + 1)[0]
     launch, left = launch_speed(mover, stop + 2) * way, (point_at(mover, stop + 2)[0] - u) * way
     level = abs(point_at(mover, stop + 2)[1] - point_at(mover, stop)[1]) < mover.build.margin
