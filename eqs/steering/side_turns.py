@@ -118,11 +118,14 @@ def _falls_into(
     """Whether someone is in the air, and will be level with a passage if they go straight up and down."""
     build = mover.build
     peak = person.y1 + max(vh, 0.0) ** 2 / (2 * build.gravity)
-    # At the top of a jump they are all but still. Only one who hovers is quite so.
-    if abs(vh) < build.still / 100 or peak < min(passage.h, passage.to_h):
-        return False
     u, h = (person.x0 + person.x1) / 2, person.y0 + build.height  # Where it would stand in their place.
-    low = min(max(passage.h, passage.to_h) + build.height, h - build.step - build.margin)
+    top = max(passage.h, passage.to_h) + build.height
+    # At the top of a jump they are all but still. Higher up, one who is slow is taken to bob where they hover.
+    if abs(vh) < build.still * (0.01 if h < top + build.jump else 10.0) or peak < min(
+        passage.h, passage.to_h
+    ):
+        return False
+    low = min(top, h - build.step - build.margin)
     return ground(terrain, first, nearby.people, u, low, h + build.step + build.sink)[1] < 0
 
 
@@ -144,7 +147,11 @@ def goes_first(
         near, far, vu = min(way * person.x0, way * person.x1), max(way * person.x0, way * person.x1), way * vu
         if (near + far) / 2 < begins or other.claims:
             continue
-        if near < ends and _falls_into(terrain, mover, first, nearby, person, vh, passage):
+        if (
+            near < ends
+            and not other.flies
+            and _falls_into(terrain, mover, first, nearby, person, vh, passage)
+        ):
             return slot
         if abs(vu) <= build.still:
             continue

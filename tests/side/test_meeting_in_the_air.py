@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 import pytest
+from pymunk import Body
 
 
 @pytest.fixture(params=[30, 60, 120])
@@ -40,3 +41,20 @@ def test_it_does_not_keep_jumping_at_one_who_stands_overhead(game, mover, way, a
 def take_offs(trail):
     heights = [y for _, y in trail]
     return sum(a < 24 <= b for a, b in pairwise(heights))
+
+
+@pytest.mark.parametrize("kind", [Body.DYNAMIC, Body.KINEMATIC], ids=["dynamic", "kinematic"])
+@pytest.mark.parametrize("bobs", [0, 25])
+def test_it_does_not_wait_for_one_who_hovers_high_over_its_landing(game, mover, kind, bobs):
+    game.ground(0, 300, 370, 900)
+    guard = game.walker(mover, 200)
+    gait = game.gait(flies=True) if kind == Body.DYNAMIC else None
+    bat = game.world.add(game.body(380, 200, kind=kind, size=(18, 18)), team="bats", gait=gait)
+    if gait:
+        game.play(game.send(bat, 380, 180))
+
+    def bob():
+        if bobs:
+            bat.body.velocity = game.at(0, bobs * (-1) ** int(2 * game.world.time))
+
+    assert game.play(game.send(guard, 600, 14), seconds=4, each_frame=bob)
