@@ -1,6 +1,5 @@
 """One agent's run of a tree."""
 
-import functools
 import math
 from collections.abc import Iterable, Iterator
 from random import Random
@@ -8,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
 from behavior.leaves import Child, as_node, counts_as
-from behavior.node import FAILURE, RUNNING, Rest, Status, Stopped, Task
+from behavior.node import FAILURE, RUNNING, Conditions, Rest, Status, Stopped, Task
 from eqs.base import checks
 from eqs.things.thing import Thing
 
@@ -65,6 +64,7 @@ class Brain:
 
     def __init__(self, tree: Child, agent: Any, seed: int | None = None) -> None:
         self._seed = checks.optional(checks.whole, "seed", seed)
+        self._random: Random | None = None
         self.tree = as_node("tree", tree)
         self.agent = agent
         self.board: dict[Any, Any] = {}
@@ -75,7 +75,8 @@ class Brain:
         """Why the brain will stop as soon as the present leaf returns; empty if it will not."""
         self.rest: Rest | None = None  # Set by a leaf that has begun to wait in this tick.
         self._rests_until = 0.0
-        self._watches: Any = None  # The `Rest`'s conditions as a chain, which is the quickest to go through.
+        self._conditions: Conditions = []
+        self._watches: Any = None  # The same as a chain without the tasks, which is quicker to go through.
         self._awaited: Any = None
         self._key: object = None
         self._value: object = None
@@ -106,29 +107,29 @@ class Brain:
             return self._run_tree()
         watch = self._watches
         while watch:
-            guard, condition, usual, watch = watch
+            condition, usual, number, watch = watch
             self._busy = True
             try:
                 answer = condition(self)
             except BaseException as error:
                 if isinstance(error, Exception):
-                    guard.blame(error)
+                    self._conditions[number][0].blame(error)
                 self._halt(f"{type(error).__name__} was raised", error)
                 raise
             self._busy = False
             if (answer is not usual and not counts_as(answer, usual)) or self.stopping:
-                return self._wake(guard, answer)
-        if self._awaited.done or (self._key is not None and self.board.get(self._key) is not self._value):
+                return self._wake(number, answer)
+        if self._awaited is not None and (
+            self._awaited.done or (self._key is not None and self.board.get(self._key) is not self._value)
+        ):
             return self._wake(None, None)
         return RUNNING
 
-    def _wake(self, last: Task | None, answer: object) -> Status:
+    def _wake(self, last: int | None, answer: object) -> Status:
         """Run a tree that rested, and ask no condition twice: all gave their usual answers, up to the `last`."""
-        watch = self._watches
-        while watch:
-            guard, _, usual, watch = watch
-            guard.asked_at, guard.answer = self.ticks, answer if guard is last else usual
-            if guard is last:
+        for number, (guard, _, usual) in enumerate(self._conditions):
+            guard.asked_at, guard.answer = self.ticks, answer if number == last else usual
+            if number == last:
                 break
         return self._run_tree()
 
@@ -149,9 +150,9 @@ class Brain:
         if rest is not None and rest.settle(self):
             # Copied, since each object that a tick reads is a cache miss.
             self._rests_until, self._awaited = rest.until, rest.awaited
-            self._watches = None
-            for watch in reversed(rest.conditions):
-                self._watches = (*watch, self._watches)
+            self._conditions, self._watches = rest.conditions, None
+            for number, (_, condition, usual) in reversed(list(enumerate(rest.conditions))):
+                self._watches = condition, usual, number, self._watches
             self._key, self._value = rest.entry
         self._busy = False
         return status
@@ -171,11 +172,17 @@ class Brain:
         """The `time` from which that many `seconds` count as having passed."""
         return (self.time + seconds) * _ALMOST
 
-    @functools.cached_property
+    @property
     def random(self) -> Random:
         """The brain's own random numbers: from `seed`, or else from the agent's stream in its world."""
-        seed = self.agent.draw_seed() if self._seed is None and self._in_world else self._seed
-        return Random(seed)
+        if self._random is None:  # A `cached_property` would make a `__dict__`, which slows every tick.
+            seed = self.agent.draw_seed() if self._seed is None and self._in_world else self._seed
+            self._random = Random(seed)
+        return self._random
+
+    @random.setter
+    def random(self, random: Random) -> None:
+        self._random = random
 
     def rows(self) -> list[OutlineRow]:
         """Each node's last status, and why it failed or was stopped, in written order."""

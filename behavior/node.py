@@ -11,7 +11,6 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from enum import Enum
-from types import SimpleNamespace
 from typing import Any, Final
 
 from eqs.base.value import Value, parameters, source
@@ -94,6 +93,10 @@ class Stopped(Exception):
     """Unwinds a tick in which the brain was stopped."""
 
 
+Conditions = list[tuple[Any, Callable[[Any], object], bool]]
+"""Each `When`'s task and condition, in the order of a tick, and the answer that changes nothing."""
+
+
 class Rest:
     """A tree that waits. Most ticks find it so, and need only ask its conditions and look at what it waits for."""
 
@@ -101,8 +104,7 @@ class Rest:
 
     def __init__(self, leaf: Task, until: float, awaited: Any, entry: tuple[object, object]) -> None:
         self._leaf, self.until, self.awaited, self.entry = leaf, until, awaited, entry
-        self.conditions: list[tuple[Any, Callable[[Any], object], bool]] = []
-        """Each `When`'s task and condition, in the order of a tick, and the answer that changes nothing."""
+        self.conditions: Conditions = []
 
     def settle(self, brain: Any) -> bool:
         """After the tick in which the leaf came to rest: whether the tasks above it can rest too."""
@@ -110,9 +112,6 @@ class Rest:
             if not task._watch(brain, self):
                 return False
         return self._leaf.status is RUNNING
-
-
-_NEVER = SimpleNamespace(done=False)
 
 
 class Task(ABC):
@@ -183,7 +182,7 @@ class Task(ABC):
         self,
         brain: Any,
         until: float = math.inf,
-        awaited: Any = _NEVER,
+        awaited: Any = None,
         entry: tuple[object, object] = (None, None),
     ) -> None:
         """For a leaf with nothing to do until that time, or until `awaited.done` or the board's `entry` changes."""
