@@ -48,6 +48,7 @@ class Mirror:
         self._tracked: dict[int, TrackedBody] = {}  # By the body's id, as the journal names it.
         self._rows: dict[Shape, tuple[TrackedBody, int]] = {}
         self._body_ids: Ints = np.zeros(0, np.int64)  # By slot; 0 for a free one.
+        self._poses = self.shapes.poses.data  # numpy is slow to lend its memory out anew.
         self._outside: dict[Body, TrackedBody] = {}  # Things whose bodies have yet to enter the space.
         self._unread = True
         self.listed: Ints = np.zeros(0, np.int64)
@@ -143,7 +144,7 @@ class Mirror:
             while stirred:  # Another thread's setter may still add to it.
                 if tracked := self._tracked.get(key := stirred.pop()):
                     (x, y), shapes.moved = tracked.source.position, True
-                    _WRITE_POSE(shapes.poses, tracked.slot * _POSE_BYTES, x, y, tracked.source.angle)
+                    _WRITE_POSE(self._poses, tracked.slot * _POSE_BYTES, x, y, tracked.source.angle)
                 elif tracked := self._tracked.get(-key):
                     shapes.poses[tracked.slot, VX:], shapes.moved = tracked.source.velocity, True
         return True
@@ -190,7 +191,7 @@ class Mirror:
     def _track(self, body: Body, slot: int | None = None) -> TrackedBody:
         if (tracked := self._tracked.get(id(body))) is None:
             self._tracked[id(body)] = tracked = self.shapes.add_body(body, slot)
-            self._body_ids = grown(self._body_ids, tracked.slot + 1)
+            self._body_ids, self._poses = grown(self._body_ids, tracked.slot + 1), self.shapes.poses.data
             self._body_ids[tracked.slot], self._ids, self._stirred = body.id, None, None
         return tracked
 

@@ -52,7 +52,7 @@ def execute(sheet: Sheet, most: int | None = None) -> bool:
             _search(sheet, stretch, task) if stretch.searches else run_stretch(task, room.work)
         )
         if stretch.drops:
-            sheet.alive = room.work.kept[:count]
+            sheet.alive = room.kept[count]
         sheet.total = _BEGUN
         sheet.laps.append((stretch, perf_counter()))
     if most is not None:

@@ -123,7 +123,7 @@ def records(sheet: Sheet, origins: Ints | None = None, memos: Sequence[Memo] | N
     if batch := sheet.made_batch:
         anchors, tables = anchors + batch.anchors, batch.tables
     heading = plan, anchors, sheet.laps, items
-    cells, places = room.cells[: items * plan.columns], room.places[: sheet.places]
+    cells, places = room.cells[items * plan.columns], room.places[sheet.places]
     if len(agents) == 1:
         own = (
             heading, agents[0], sheet.params[0], cells if items > MOST_KEPT else cells.tobytes(), origins,

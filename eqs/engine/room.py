@@ -1,61 +1,77 @@
 """The arrays that a run works in. Making them takes longer than a small run does, so a world keeps them."""
 
+from typing import Any
+
+from numpy.typing import NDArray
+
 from eqs.engine.sources import Tables
 from eqs.engine.stretch import Made, Work
 
 MOST_KEPT = 60_000
 """A room for more items serves one run only."""
+_MOST_HEADS = 256
+
+
+class Heads(dict[int, NDArray[Any]]):
+    """`heads[n]` is `table[:n]`. numpy is slow to make a view, and runs ask for the same few again and again."""
+
+    def __init__(self, table: NDArray[Any]) -> None:
+        self._table = table
+
+    def __missing__(self, count: int) -> NDArray[Any]:
+        if len(self) == _MOST_HEADS:
+            self.clear()
+        return self.setdefault(count, self._table[:count])
 
 
 class Room:
     """One run has it at a time, so nothing that leaves a run may be a view of it."""
 
     __slots__ = (
-        "cells",
-        "columns",
-        "item_rows",
-        "items",
-        "made",
-        "noted",
-        "passed",
-        "places",
-        "tables",
-        "work",
+        *("items", "columns", "tables", "work"),
+        *("made", "passed", "places", "item_rows", "noted", "kept", "cells", "dropped"),
     )
 
     def __init__(self) -> None:
         self.items, self.columns = 64, 16
         """How many of each its `work` holds."""
-        self._set(Tables.of(1, 16, self.items, self.items))
+        self._set_tables(Tables.of(1, 16, self.items, self.items))
         self.fit_work(0, 0)
 
     def fit_agents(self, agents: int) -> None:
         if agents > len((old := self.tables).slots):
             agents = _roomy(agents, 0)
-            self._set(Tables.of(agents, len(old.places), len(old.items), len(old.known_items)))
+            self._set_tables(Tables.of(agents, len(old.places), len(old.items), len(old.known_items)))
             self.fit_work(0, 0)
 
     def fit_sources(self, places: int, items: int, recalled: bool) -> None:
         old = self.tables
         items = _roomy(items, len(old.items))
         known = items if recalled else len(old.known_items)
-        self._set(Tables.of(len(old.slots), _roomy(places, len(old.places)), items, known))
+        self._set_tables(Tables.of(len(old.slots), _roomy(places, len(old.places)), items, known))
 
     def fit_work(self, items: int, columns: int) -> None:
         self.items, self.columns = _roomy(items, self.items), max(columns, self.columns)
-        self.work = Work.of(len(self.tables.slots), self.items, self.columns)
-        self.cells = self.work.cells
+        self._set_work(Work.of(len(self.tables.slots), self.items, self.columns))
 
-    def _set(self, tables: Tables) -> None:
-        self.tables = tables
-        # A slot is quicker to read than a named tuple's field, and every run reads these.
-        self.passed, self.places, self.item_rows, self.noted = (
-            tables.passed,
-            tables.places,
-            tables.items,
-            tables.noted,
-        )
+    def _set_tables(self, tables: Tables) -> None:
+        """Also lay out what every run reads of them, in the forms that Python is quickest with."""
+        self.tables, self.passed = tables, tables.passed.data
+        self.places, self.item_rows, self.noted = map(Heads, (tables.places, tables.items, tables.noted))
         self.made: Made = tables.slots, tables.starts, tables.spans, tables.places, tables.spare
+
+    def _set_work(self, work: Work) -> None:
+        self.work, self.dropped = work, work.dropped.data
+        self.kept, self.cells = Heads(work.kept), Heads(work.cells)
+
+    def __getstate__(self) -> tuple[int, int, Tables, Work]:
+        """A copied view would no longer look into its table."""
+        return self.items, self.columns, self.tables, self.work
+
+    def __setstate__(self, state: tuple[int, int, Tables, Work]) -> None:
+        self.items, self.columns, tables, work = state
+        self._set_tables(tables)
+        self._set_work(work)
 
 
 def _roomy(needed: int, room: int) -> int:

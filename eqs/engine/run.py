@@ -138,11 +138,9 @@ def _answer(
     stats.runs += 0 if plan.number else len(agents)
     stats.seconds += seconds
     stats.items += len(sheet.items)
-    if plan.dropping:
-        counts = sheet.room.work.dropped.tolist()
-        for number, label in plan.dropping:
-            if counts[number]:
-                stats.dropped[label] += counts[number]
+    for number, label in plan.dropping:
+        if count := sheet.room.dropped[number]:
+            stats.dropped[label] += count
     sheet.close()
     return results
 

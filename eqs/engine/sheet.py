@@ -80,7 +80,7 @@ class Sheet:
                 sources = program.sources
         self.program, self.stretches, plan = program, program.fused, program.plan
         self.plan, self.total = plan, plan.unscored  # The total that rows begin with; NaN once they have.
-        self.items = self.alive = room.item_rows[:items]
+        self.items = self.alive = room.item_rows[items]
         if made:
             self._note_things(items if sources.makes_things else 0)
         if items > room.items or plan.columns > room.columns:
@@ -88,7 +88,7 @@ class Sheet:
 
     def _note_things(self, items: int) -> None:
         places = self.places
-        things = list(map(self.world.roster.by_slot.get, self.room.noted[: places + items].tolist()))
+        things = list(map(self.world.roster.by_slot.get, self.room.noted[places + items].tolist()))
         self.things = things[places:]
         if len(self.agents) == 1:
             self.notes = [things]
@@ -125,7 +125,7 @@ class Sheet:
         if self.answers:
             batch.answers = dict(self.answers.values())
         if sources.recalls_places:
-            batch.keep_percepts(tables.places[: self.places], tables.known_places)
+            batch.keep_percepts(self.room.places[self.places], tables.known_places)
         if sources.recalls_items:
             batch.keep_percepts(self.items, tables.known_items)
         return batch
@@ -144,4 +144,4 @@ class Sheet:
     @property
     def cells(self) -> Matrix:
         """A row for each item."""
-        return self.room.work.cells[: len(self.items) * self.plan.columns].reshape(-1, self.plan.columns)
+        return self.room.cells[len(self.items) * self.plan.columns].reshape(-1, self.plan.columns)

@@ -3,7 +3,6 @@
 Only anchors and generators that have a `Source` are made here, by the same inner functions as they use alone.
 """
 
-import struct
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import chain, repeat
@@ -35,7 +34,6 @@ POINTS, THINGS, SHORT, UNREAD = range(4)
 """What the kernel made: only points; things or percepts too; too little, for lack of room, a param or a sense."""
 _NONE = -1
 _A_THING = -1.2345e308  # In place of a param's x; its y is then the slot.
-_WRITE_PAIR: Any = struct.Struct("2d").pack_into
 _SOURCE = np.dtype(
     [
         ("code", "i8"),
@@ -88,9 +86,7 @@ class Sources:
                 answers[key] = self.anchors[key], list(map(function, agents))
         return answers
 
-    def write_params(
-        self, params: Sequence[Params], answers: Answers | None, passed: Floats, world: Any
-    ) -> int:
+    def write_params(self, params: Sequence[Params], answers: Answers | None, passed: Any, world: Any) -> int:
         """Returns how many pairs part two agents' params; or -1 unless each is a pair or a thing of `world`."""
         at = stride = 0
         if answers is None and (len(params) == 1 or all(map(is_, params, repeat(params[0])))):
@@ -105,15 +101,14 @@ class Sources:
         for value in values:
             if isinstance(value, tuple):
                 try:
-                    x, y = value
-                    _WRITE_PAIR(passed, at, x, y)
-                except (ValueError, struct.error):
+                    passed[at], passed[at + 1] = value
+                except (ValueError, TypeError):
                     return -1
             elif type(value) is Thing and value.world is world and value.slot >= 0 and world.physics.follow():
-                _WRITE_PAIR(passed, at, _A_THING, value.slot)
+                passed[at], passed[at + 1] = _A_THING, value.slot
             else:
                 return -1
-            at += 16
+            at += 2
         return stride
 
     def _add(self, anchor: object) -> int:

@@ -94,7 +94,7 @@ class Tree:
         self.leaf_of: dict[int, int] = {}
         self._leaves: Floats = self.nodes[LEAF]
         self._free: list[int] = []
-        self._wear = _MOST_WEAR + 1
+        self._wear = _MOST_WEAR + 1.0
 
     def add(self, row: int) -> None:
         if self._free:
@@ -119,7 +119,7 @@ class Tree:
 
     def wear(self, shapes: Shapes) -> bool:
         """Count a refit. After enough of them, sort the tree anew, fit it, and return True."""
-        self._wear += 1
+        self._wear += 1.0
         if self._wear <= _MOST_WEAR:
             return False
         rows = np.fromiter(self.leaf_of, np.int64, len(self.leaf_of))
@@ -129,7 +129,7 @@ class Tree:
             self._leaves = self.nodes[LEAF, leaves:]
         arrange(shapes, rows, self.nodes)
         self.leaf_of = dict(zip(rows.tolist(), range(leaves), strict=False))
-        self._free, self._wear = list(range(leaves - 1, len(rows) - 1, -1)), 0
+        self._free, self._wear = list(range(leaves - 1, len(rows) - 1, -1)), 0.0
         refit(shapes, self.nodes)
         return True
 

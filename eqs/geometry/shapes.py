@@ -57,6 +57,13 @@ class ShapeSet:
     the next `place`.
     """
 
+    # With this many attributes and no slots, Python would look each one up in a dict.
+    __slots__ = (
+        *("level", "revision", "still_revision", "edits", "reshaped", "unplaced", "moved", "lagging"),
+        *("bodies", "sources", "poses", "sizes", "found", "_placed", "_still_counts", "_shapes", "_corners"),
+        *("_local", "_still", "_loose", "_settling", "_free_slots", "_free_rows", "_free_corners"),
+        *("_slots_used", "_corners_used", "_freed", "_numbers", "_radii", "_points"),
+    )
     level: Level
 
     def __init__(self) -> None:

@@ -5,8 +5,7 @@ from __future__ import annotations
 import weakref
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
-from itertools import count, repeat
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,24 +21,17 @@ if TYPE_CHECKING:
     from eqs.world import World
 
 
-class _Fields(NamedTuple):
-    thing: Thing | None
-    row: int
-    columns: _Columns
-
-
-class Item(tuple[Any, ...]):
+class Item:
     """What the function of `Measure.each` is given. Made by the library, which works out only what is read.
 
     Attributes:
         thing: None for a point.
     """
 
-    __slots__ = ()
-    # A named tuple's fields without its constructor, which is written in Python.
-    thing: Thing | None = _Fields.thing
-    row: int = _Fields.row
-    columns: _Columns = _Fields.columns
+    __slots__ = ("columns", "row", "thing")
+    thing: Thing | None
+    row: int
+    columns: _Columns
 
     @property
     def position(self) -> Point:
@@ -68,13 +60,12 @@ class Item(tuple[Any, ...]):
 class _Columns:
     """The items' columns as lists, each made when an item first needs it. So are the items themselves."""
 
-    def __init__(self, make: Callable[[], Items]) -> None:
-        self._make = make
+    make: Callable[[], Items]
 
     @cached_property
     def items(self) -> Items:
-        items = self._make()
-        del self._make
+        items = self.make()
+        del self.make
         return items
 
     @cached_property
@@ -92,9 +83,14 @@ class _Columns:
 
 def for_each(fn: Callable[[Item], Any], things: list[Thing | None], make: Callable[[], Items]) -> list[Any]:
     """Call `fn` on the items that `make` would give, whose `things` are these. `make` is not called later."""
-    columns = _Columns(make)
-    answers, kept = list(map(fn, map(Item, zip(things, count(), repeat(columns))))), weakref.ref(columns)
-    del columns
+    answers, item, columns = [], None, _Columns()
+    columns.make = make
+    for row, thing in enumerate(things):
+        item = Item()  # An `__init__` would cost more than most functions do.
+        item.thing, item.row, item.columns = thing, row, columns
+        answers.append(fn(item))
+    kept = weakref.ref(columns)
+    del item, columns
     if outliving := kept():  # The function has kept an item, and may read it after the run.
         outliving.items  # noqa: B018
     return answers
