@@ -313,6 +313,11 @@ class World:
         manner = checked_face(face, agent), checked_avoid(avoid), checks.flag("partial", partial)
         return self.steering.start(Walk(agent, read_goal("goal", goal, agent), speed, within, *manner))
 
+    def walk_of(self, agent: Thing) -> Walk | None:
+        """The walk that an `agent` is on, whoever ordered it; None if it is on none."""
+        check_member("agent", agent, self)
+        return None if agent.removed else self.steering.walks.get(agent.slot)
+
     def link(
         self, a: Point, b: Point, tag: Hashable, *, length: float | None = None, both_ways: bool = True
     ) -> Link:

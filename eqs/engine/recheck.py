@@ -9,6 +9,7 @@ import numpy as np
 from eqs.base.checks import Point
 from eqs.base.compiled import Bools, Ints, kernel
 from eqs.base.tables import SpotTable, first_row, from_rows, joined
+from eqs.engine import explain
 from eqs.engine.executor import execute
 from eqs.engine.picking import choose, claimed
 from eqs.engine.plan import OptionPlan, Plan
@@ -111,8 +112,8 @@ def _find_last_picks(items: SpotTable, wanted: SpotTable, numbers: Ints) -> int:
     return count
 
 
-def still_valid(records: Sequence[Record]) -> list[bool]:
-    """Whether the first pick of each would pass now. All are of one option, and of one refreshed world."""
+def faults(records: Sequence[Record]) -> list[str]:
+    """Why the first pick of each would not pass now, or "". All are of one option, and of one refreshed world."""
     agents, params, here, picks = [], [], [], []
     for owner, record in enumerate(records):
         agents.append(record.agent)
@@ -129,8 +130,19 @@ def still_valid(records: Sequence[Record]) -> list[bool]:
     finally:
         batch.rewind()
     best = sheet.room.work.best[: len(records)].tolist()
+    found = ["" if row >= 0 else _fault(sheet, owner) for owner, row in enumerate(best)]
     sheet.close()
-    return [row >= 0 for row in best]
+    return found
+
+
+def _fault(sheet: Sheet, owner: int) -> str:
+    first, end = sheet.starts[owner : owner + 2].tolist()
+    if first == end:
+        return "it is gone"
+    if (fate := int(sheet.cells[first, FATE])) == LAPSED:
+        return "it is gone, or no longer what its generator promised"
+    value = explain.number(sheet.cells[first, FIRST_STEP + fate])
+    return f"{sheet.plan.steps[fate].label} drops it, as it gives {value}"
 
 
 def confirm(sheet: Sheet, origins: Ints | None, last_pick: int, most: int) -> bool:

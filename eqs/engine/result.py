@@ -161,17 +161,22 @@ def still_valid(results: Iterable[Result]) -> list[bool]:
     >>> still_valid([spot])
     [False]
     """
+    return [not fault for fault in faults(results)]
+
+
+def faults(results: Iterable[Result]) -> list[str]:
+    """Why each result is no longer valid; empty for one that still is."""
     records = [result.record for result in results]
     groups: dict[tuple[Any, object], list[int]] = {}
     for number, record in enumerate(records):
         if record.pick >= 0:
             groups.setdefault((record.agent.world, record.heading.plan), []).append(number)
-    valid = [False] * len(records)
+    found = ["it has no pick, or its agent is gone"] * len(records)
     for (world, _), picked in groups.items():
         world.refresh()
         if numbers := [number for number in picked if records[number].agent.slot >= 0]:
-            for number, holds in zip(
-                numbers, recheck.still_valid([records[each] for each in numbers]), strict=True
+            for number, fault in zip(
+                numbers, recheck.faults([records[each] for each in numbers]), strict=True
             ):
-                valid[number] = holds
-    return valid
+                found[number] = fault
+    return found

@@ -277,9 +277,9 @@ class Steering:
         self.crowd.catch_up()
         for walk in self.routing.worth_surveying(walks):
             self._serve(walk, self.routing.survey)
-        for walk in no_longer_valid(walks):
+        for walk, fault in no_longer_valid(walks):
             if not walk.done:
-                self.end(walk, "the result is no longer valid")
+                self.end(walk, f"the result is no longer valid: {fault}")
 
     def _adopt(self, walk: Walk) -> None:
         route = walk.route

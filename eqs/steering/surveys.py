@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Collection
 
-from eqs.engine.result import Result, still_valid
+from eqs.engine.result import Result, faults
 from eqs.steering.walk import Walk
 
 SURVEY = 0.4
@@ -30,13 +30,13 @@ class SurveySchedule:
         return [walk for walk in due if not walk.done]
 
 
-def no_longer_valid(walks: list[Walk]) -> list[Walk]:
-    """Of those that recheck a result, the ones that it fails. An error is kept for the brain that it belongs to."""
+def no_longer_valid(walks: list[Walk]) -> list[tuple[Walk, str]]:
+    """Of those that recheck a result, the ones that it fails, and why. An error is kept for the walk's own brain."""
     walks = [walk for walk in walks if walk.recheck and isinstance(walk.target.given, Result)]
     try:
-        verdicts = still_valid([walk.target.given for walk in walks]) if walks else []
+        found = faults([walk.target.given for walk in walks]) if walks else []
     except Exception as error:
         if len(walks) > 1:
             return [failed for walk in walks for failed in no_longer_valid([walk])]
-        walks[0].error, verdicts = error, [False]
-    return [walk for walk, valid in zip(walks, verdicts, strict=True) if not valid]
+        walks[0].error, found = error, [f"checking it raised {error!r}"]
+    return [(walk, fault) for walk, fault in zip(walks, found, strict=True) if fault]

@@ -326,7 +326,7 @@ def test_a_moment_has_the_walks_trees_and_boards_of_its_time(path):
     fight = Skirmish()
     with fight.world.record(path, every=0):
         fight.play(0.25)
-        walk = fight.world.steering.walks[fight.room.agent.slot]
+        walk = fight.world.walk_of(fight.room.agent)
         fight.room.space.step(1 / 60)
         fight.world.update(1 / 60)
         then = fight.world.time, fight.brains[0].rows(), walk.state, walk.route.points.tolist()

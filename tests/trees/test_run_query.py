@@ -183,6 +183,43 @@ def test_a_walk_ends_when_its_spot_goes_bad(level, guard, claimed, recheck, stat
     assert claimed() != recheck
 
 
+def test_each_walk_names_the_filter_that_its_own_spot_now_fails(level):
+    ammo, health = (
+        Measure.each(lambda item: item.agent.data.ammo),
+        Measure.each(lambda item: item.agent.data.health),
+    )
+    query = nearest.filter(ammo, Filter.at_least(1)).filter(health, Filter.at_least(50))
+    guards = [level.actor((0, 5 * index)) for index in range(3)]
+    for guard in guards:
+        guard.data.ammo, guard.data.health = 6, 100
+    brains = [Brain(Sequence(RunQuery(query, into="cover"), MoveTo("cover", 2)), guard) for guard in guards]
+    for _ in range(3):
+        for brain in brains:
+            brain.tick(0.1)
+        level.world.update(0.1)
+    walks = [level.world.walk_of(guard) for guard in guards]
+    guards[1].data.health, guards[2].data.ammo = 20, 0
+    for _ in range(6):
+        level.world.update(0.1)
+    assert not walks[0].done
+    assert walks[1].reason.endswith("Filter.at_least(50) drops it, as it gives 20")
+    assert walks[2].reason.endswith("Filter.at_least(1) drops it, as it gives 0")
+
+
+@pytest.mark.parametrize("lose", ["tag", "thing"])
+def test_a_walk_says_that_its_pick_is_gone(level, guard, lose):
+    medkit = level.actor(NEAR)
+    medkit.tags = ["medkit"]
+    brain = Brain(Sequence(RunQuery(EnvQuery(Nearby("medkit", Agent, 99)), "kit"), MoveTo("kit", 2)), guard)
+    assert level.play(brain, seconds=1) is RUNNING
+    if lose == "tag":
+        medkit.tags = []
+    else:
+        level.world.remove(medkit)
+    assert level.play(brain) is FAILURE
+    assert "the result is no longer valid: it is gone" in brain.outline()
+
+
 def test_an_error_in_a_recheck_reaches_only_its_own_brain(level):
     query = nearest.filter(Measure.each(lambda item: 1 / item.agent.data.health), Filter.at_least(0))
     guards = [level.actor((0, 5 * index)) for index in range(3)]

@@ -25,6 +25,16 @@ def test_one_who_is_there_has_arrived_at_once(yard):
     assert yard.send((0, 0), (1, 0), within=1.5).arrived
 
 
+def test_the_world_knows_an_agents_walk_until_it_ends(yard):
+    walk = yard.send((0, 0), (3, 0))
+    assert yard.world.walk_of(walk.agent) is walk
+    assert yard.play(walk)
+    assert yard.world.walk_of(walk.agent) is None
+    yard.world.walk(walk.agent, (9, 0))
+    yard.world.remove(walk.agent)
+    assert yard.world.walk_of(walk.agent) is None
+
+
 def test_a_new_walk_cancels_the_last(yard):
     first = yard.send((0, 0), (9, 0))
     yard.run(1)
