@@ -58,11 +58,12 @@ class Journal:
 
     def settle(self) -> None:
         """Take note of the removals that have happened by now."""
-        for member in [member for member in self.leaving if member.space is not self._space]:
-            del self.leaving[member]
-            self.changed[member] = None
-            if isinstance(member, Body):
-                self.departing[member] = True
+        for member in list(self.leaving):
+            if member.space is not self._space:
+                del self.leaving[member]
+                self.changed[member] = None
+                if isinstance(member, Body):
+                    self.departing[member] = True
 
 
 # By the space's id, as a subclass may not hash. A journal keeps its space, and so that id, alive.

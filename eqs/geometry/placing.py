@@ -39,18 +39,18 @@ def free_rows(shapes: Shapes, rows: Ints, revision: int) -> None:
 
 @kernel
 def write_shapes(
-    shapes: Shapes, local: Corners, numbers: Ints, radii: Floats, points: Matrix, room: Matrix, revision: int
+    shapes: Shapes, local: Corners, numbers: Ints, outlines: Floats, room: Matrix, revision: int
 ) -> None:
-    """New shapes have no place yet. The hull mends clockwise, repeated and collinear points."""
+    """An outline is a radius and then the points. The hull mends clockwise, repeated and collinear ones."""
     used = 0
-    for i in range(len(radii)):
-        at = (ONE_WAY + 1) * i
+    for at in range(0, len(numbers), ONE_WAY + 1):
         shape, given = shapes[numbers[at + ROW]], numbers[at + COUNT]
-        _empty(shape)
-        shape.first, shape.count = numbers[at + FIRST], convex_hull(points[used : used + given], room)
+        _empty(shape)  # It has no place yet.
+        points = outlines[used + 1 : used + 1 + 2 * given].reshape(given, 2)
+        shape.first, shape.count = numbers[at + FIRST], convex_hull(points, room)
         write_corners(room, local[shape.first : shape.first + shape.count])
         shape.radius, shape.body, shape.one_way = (
-            max(radii[i], 0.0),
+            max(outlines[used], 0.0),
             numbers[at + BODY],
             numbers[at + ONE_WAY],
         )
@@ -60,7 +60,7 @@ def write_shapes(
             numbers[at + MASK],
         )
         shape.bulk, shape.actor, shape.kinematic, shape.stamp = math.inf, 0, 0, revision
-        used += given
+        used += 1 + 2 * given
 
 
 @kernel

@@ -62,7 +62,7 @@ class ShapeSet:
         *("level", "revision", "still_revision", "edits", "reshaped", "unplaced", "moved", "lagging"),
         *("bodies", "sources", "poses", "sizes", "found", "_placed", "_still_counts", "_shapes", "_corners"),
         *("_local", "_still", "_loose", "_settling", "_free_slots", "_free_rows", "_free_corners"),
-        *("_slots_used", "_corners_used", "_freed", "_numbers", "_radii", "_points"),
+        *("_slots_used", "_corners_used", "_freed", "_numbers", "_outlines", "_hull"),
     )
     level: Level
 
@@ -96,10 +96,10 @@ class ShapeSet:
         self._free_rows: list[int] = []
         self._free_corners: defaultdict[int, list[int]] = defaultdict(list)  # Runs of corners, by length.
         self._slots_used = self._corners_used = 0
-        self._freed: list[int] = []  # These four wait for `write`.
+        self._freed: dict[int, None] = {}  # These three wait for `write`.
         self._numbers: list[int] = []
-        self._radii: list[float] = []
-        self._points: list[float] = []
+        self._outlines: list[float] = []
+        self._hull: Matrix = np.zeros((0, 2))  # Room to find the hull of any shape.
 
     def add_body(self, source: Any, slot: int | None = None) -> TrackedBody:
         """A copy of a world asks for its things' old slots, in rising order."""
@@ -134,16 +134,17 @@ class ShapeSet:
             first = free.pop()
         else:
             first, self._corners_used = self._corners_used, self._corners_used + count
+            self._hull = grown(self._hull, 2 * count)
         if self._free_rows:
             row = self._free_rows.pop()
             self.sources[row] = source
+            self._freed.pop(row, None)
         else:
             row = len(self.sources)
             self.sources.append(source)
         group, categories, mask = filter
         self._numbers += row, first, count, body.slot, group and signed(group), categories, mask, one_way
-        self._radii.append(radius)
-        self._points += points
+        self._outlines += radius, *points
         body.rows[row], body._cores = (first, count), None
         self._loose.add(row)
         if static and not body.restless:
@@ -163,7 +164,7 @@ class ShapeSet:
         self._free_corners[count].append(first)
         self.sources[row] = None
         self._free_rows.append(row)
-        self._freed.append(row)
+        self._freed[row] = None
 
     def write(self) -> None:
         """Enter the shapes that have come and gone in the tables."""
@@ -171,22 +172,17 @@ class ShapeSet:
         self.edits += 1
         if len(self.sources) > len(self._shapes):
             self._shapes = grown(self._shapes, len(self.sources))
-            self._freed += range(len(self.sources), len(self._shapes))
+            self._freed |= dict.fromkeys(range(len(self.sources), len(self._shapes)))
             self.found = grown(self.found, len(self._shapes))
         if self._freed:
-            placing.free_rows(self._shapes, np.array(self._freed), self.revision)
-            self._freed = []
-        if self._radii:
-            self._corners, self._local = (
-                grown(self._corners, self._corners_used),
-                grown(self._local, self._corners_used),
-            )
-            numbers, radii, points = np.array(self._numbers), np.array(self._radii), np.array(self._points)
-            room = np.empty((len(points), 2))
-            placing.write_shapes(
-                self._shapes, self._local, numbers, radii, points.reshape(-1, 2), room, self.revision
-            )
-            self._numbers, self._radii, self._points = [], [], []
+            placing.free_rows(self._shapes, np.fromiter(self._freed, np.int64), self.revision)
+            self._freed = {}
+        if self._numbers:
+            if (used := self._corners_used) > len(self._local):
+                self._corners, self._local = grown(self._corners, used), grown(self._local, used)
+            numbers, outlines = np.array(self._numbers, np.int64), np.array(self._outlines, np.float64)
+            placing.write_shapes(self._shapes, self._local, numbers, outlines, self._hull, self.revision)
+            self._numbers, self._outlines = [], []
 
     def classify(self, body: TrackedBody, motion: Motion) -> None:
         """Bring what follows from a body's role and shapes up to date: its size, and whom it blocks."""
