@@ -42,18 +42,8 @@ AT_ONCE = Manner()
 
 class Attempt:
     __slots__ = (
-        *(
-            "sheet",
-            "seeds",
-            "seconds",
-            "_whole",
-            "_manner",
-            "_origins",
-            "_last_picks",
-            "_best_first",
-            "_replaced",
-            "_made",
-        ),
+        *("sheet", "seeds", "seconds", "_whole", "_manner", "_origins", "_last_picks", "_best_first"),
+        *("_replaced", "_made", "_has_lapsed"),
     )
 
     def __init__(self, whole: Plan, sheet: Sheet, manner: Manner) -> None:
@@ -65,6 +55,7 @@ class Attempt:
         self._best_first: BestFirst | None = None
         self._replaced: list[tuple[Thing, Claim | None]] = []
         self._made: list[Fields] = []
+        self._has_lapsed = False
 
     def prepare(self, seeds: Ints | None) -> None:
         """Complete the sheet's items. The `seeds` are those that an earlier option drew."""
@@ -135,7 +126,7 @@ class Attempt:
     def _execute(self) -> bool:
         sheet, manner, plan = self.sheet, self._manner, self.sheet.plan
         if most := manner.most:  # Slices cannot afford a sort, nor trust a leader found frames ago.
-            return execute(sheet, most) and confirm(sheet, self._origins, self._last_pick(0), most)
+            return execute(sheet, most) and self._confirm(most)
         if sheet.largest > manner.huge:
             return False
         if not plan.costly or sheet.largest <= FIRST_ROUND or manner.preview:
@@ -145,6 +136,12 @@ class Attempt:
             self._best_first.bar(owner, claimed(sheet, owner))
         self._best_first.settle(0, len(sheet.agents))
         return True
+
+    def _confirm(self, most: int) -> bool:
+        """The pick nearly always holds, so it is tried alone at first."""
+        holds = confirm(self.sheet, self._origins, self._last_pick(0), most if self._has_lapsed else 1)
+        self._has_lapsed = not holds
+        return holds
 
     def _pick(self) -> list[Memo] | None:
         sheet, lasts = self.sheet, self._last_picks

@@ -94,6 +94,9 @@ def _ask(sheet: Sheet, stretch: Stretch, most: int | None) -> Given | None:
             values = sheet.cells[sheet.starts[alive["owner"]] + alive["index"], FIRST_STEP + step.repeats]
         elif most is None and step.of_things and sheet.things and alive is sheet.items:
             values = step.of_things(sheet.things, partial(_items, sheet, alive))
+        elif step.may_pause and sheet.program.rechecks and sheet.batch.allowance:
+            # After a pause, the earlier steps may keep other items. Only the same question finds its search again.
+            values = step.numbers(_items(sheet, sheet.items))[alive["index"]]
         elif most is None:
             values = step.numbers(_items(sheet, alive))
         elif most and _measure_slice(sheet, step, most):

@@ -95,7 +95,7 @@ class Program:
 
         An anchor that a part looks up in Python is left to Python altogether, so that it is asked once.
         """
-        self.plan, self._rechecks, steps = plan, rechecks, plan.steps
+        self.plan, self.rechecks, steps = plan, rechecks, plan.steps
         if rechecks:
             steps = [step for step in steps[: len(plan.option.filters)] if not _is_random(step.measure)]
         first, *others = generators = plan.option.generators
@@ -129,7 +129,7 @@ class Program:
     @cached_property
     def without_sources(self) -> Program:
         """For a run with some anchor that only Python can read, such as a list that is passed for a param."""
-        return Program(self.plan, self._rechecks, sourced=False)
+        return Program(self.plan, self.rechecks, sourced=False)
 
 
 class OptionPlan:

@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from eqs.base.value import is_built_in
+from eqs.base.value import is_built_in, walk
 from eqs.parts.items import Items
 from eqs.parts.measures.any_of import AnyOf
 from eqs.parts.measures.measure import Measure, measured
+from eqs.parts.measures.walks import WalkMeasure
 from eqs.parts.params import Params, unknowns
 from eqs.parts.rules import Curve, Filter, Rules, Scale, Score
 
@@ -39,6 +40,7 @@ class Step:
             self.numbers = measure.first_passed
         self.of_things = getattr(measure, "of_things", None) if direct else None
         """For a measure that may read no more than the items' things."""
+        self.may_pause = any(isinstance(part, WalkMeasure) for part in walk(measure))
         self.most = 1.0 if isinstance(measure, AnyOf) else math.inf
         """The rule takes a greater number as this. The sheet keeps which pair of an `AnyOf` passed."""
         self._scale = scale

@@ -34,8 +34,8 @@ class Unfinished(Exception):
 class _Begun(NamedTuple):
     measure: object
     work: Any
-    revision: int | None
-    """Of the scenery then; None if it is not to be done again."""
+    revision: object
+    """Of the scenery and the starts then; None if it is not to be done again."""
 
 
 class Allowance:
@@ -59,11 +59,11 @@ class Allowance:
             # Filling a cache counts for no effort, so that replays agree, but must not outlast a deadline.
             self.effort, self.spent = self.effort - max(spent, self.deadline > 0), self.spent + spent
 
-    def finish(self, measure: object, asked: Hashable, revision: int, begin: Callable[[], Work]) -> Work:
+    def finish(self, measure: object, asked: Hashable, revision: object, begin: Callable[[], Work]) -> Work:
         """What a `measure` was `asked`, from where it stopped last time. Raises `Unfinished` if it stops again.
 
         An answer is kept, since the measure may stop in its next search and be asked for all again. If the
-        scenery's `revision` has moved on, as it may before a pick is confirmed, it is sought once more.
+        `revision` has moved on, as it may before a pick is confirmed, it is sought once more.
         """
         begun = self._begun.setdefault(asked, [])
         row = next((row for row, each in enumerate(begun) if same(each.measure, measure)), len(begun))

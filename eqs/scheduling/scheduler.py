@@ -249,11 +249,18 @@ class Scheduler:
             run, allowance = begun
             allowance.effort, allowance.deadline = effort, deadline
             if run.advance(self._errors, SLICE):
+                if request not in self._untried:
+                    self._pass_turn(request.query)
                 self._deliver([request], run)
             elif allowance.spent > _SHORT_ROUTE or (run.sheet and run.sheet.largest > HUGE):
                 self._untried.pop(request, None)
         except Exception as error:
             request.settle(error)
+
+    def _pass_turn(self, query: EnvQuery) -> None:
+        """Queries take turns at long requests, so that a crowd's errands do not hold up one agent's flight."""
+        for request in [request for request in self._sliced if request.query is query]:
+            self._sliced[request] = self._sliced.pop(request)
 
     def _deliver(self, requests: list[Request], run: Run) -> None:
         world = requests[0].agent.world

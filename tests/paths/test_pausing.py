@@ -9,6 +9,7 @@ import pytest
 
 from eqs import (
     Budget,
+    Cost,
     EnvQuery,
     Filter,
     Gait,
@@ -145,6 +146,44 @@ def test_a_pick_that_is_walled_in_while_its_query_is_paused_is_not_given():
     room(space, 3, 4, 3, 4)
     updates_until(world, lambda: request.done)
     assert request.result.position == FAR_CORNER
+
+
+@pytest.mark.parametrize("what", ["its start moves", "another filter wavers"])
+def test_the_last_check_of_a_paused_query_ends_in_a_world_that_keeps_changing(what):
+    space, world, agent = in_a_maze()
+    thief = world.add(disc(space, (3.5, 1.5), 0.3), team="b")
+    corners = [FAR_CORNER, *((x + 0.5, 119.5) for x in range(1, 30, 2))]
+
+    def free(items):
+        x = items.positions[:, 0]
+        return (x > 100) | (np.sin(x * (1 + 60 * world.time)) > -0.9) | (what == "its start moves")
+
+    query = (
+        EnvQuery(Places(corners))
+        .filter(Measure.batch(free, cost=Cost.LOW), Filter.is_(True))
+        .filter(PathDistance(to=thief), Filter.at_least(0))
+    )
+
+    world.budget, request = Budget(items=1), world.request(query, agent)
+
+    def done():
+        thief.body.position += (1e-5 * (what == "its start moves"), 0)
+        return request.done
+
+    assert 3 < updates_until(world, done) < 60
+    assert request.result.position == FAR_CORNER
+
+
+def test_queries_take_turns_at_long_requests():
+    _, world, agent = in_a_maze()
+    errand, flight = (
+        EnvQuery(Places([FAR_CORNER, (1.5, 119.5)]), name=name).filter(PathDistance(), Filter.at_least(0))
+        for name in ("errand", "flight")
+    )
+    world.budget = Budget(items=1)
+    errands, request = [world.request(errand, agent) for _ in range(8)], world.request(flight, agent)
+    updates_until(world, lambda: request.done)
+    assert sum(each.done for each in errands) <= 2
 
 
 @pytest.mark.parametrize("pen", [4, 20])

@@ -29,7 +29,7 @@ from eqs.things.walkers import walker_of
 _ALL = np.empty(0, np.int64)
 
 
-class _WalkMeasure(Measure, Value):
+class WalkMeasure(Measure, Value):
     def __init__(self, radius: float | None, layers: int | None, avoid: Avoid) -> None:
         self.radius = optional_or_param(checks.not_negative, "radius", radius)
         self.layers = checks.layers(layers)
@@ -81,8 +81,9 @@ class _WalkMeasure(Measure, Value):
         batch = items.batch
         if batch.allowance is None:
             return finish(begin())
-        asked = items.table.tobytes(), places.tobytes(), turn.tobytes()
-        return batch.allowance.finish(self, asked, batch.world.paths.revision(batch.agents[0].size), begin)
+        # A search that began anew whenever its start moved might never end.
+        revision = batch.world.paths.revision(batch.agents[0].size), places.tobytes()
+        return batch.allowance.finish(self, (items.table.tobytes(), turn.tobytes()), revision, begin)
 
     def _survey(
         self, items: Items, places: SpotTable, partners: Ints, limit: float, traced: bool
@@ -104,7 +105,7 @@ class _WalkMeasure(Measure, Value):
         return self._searched(items, places, _ALL, begin)
 
 
-class PathDistance(_WalkMeasure):
+class PathDistance(WalkMeasure):
     """The cost of the cheapest route from an anchor to the item; no answer if there is none.
 
     Where nothing is avoided, that is its length. A place whose thing has a gait walks by that, and any other
@@ -150,7 +151,7 @@ class PathDistance(_WalkMeasure):
         return over_places(items.table, places, self.combine, costs)
 
 
-class ReachesFirst(_WalkMeasure):
+class ReachesFirst(WalkMeasure):
     """1 if the agent's route to the item costs less than that of every place of an anchor.
 
     A tie gives 0, and so does an item that the agent cannot reach. There is no answer if the anchor is nowhere.
@@ -190,7 +191,7 @@ class ReachesFirst(_WalkMeasure):
         return wins
 
 
-class PathExposure(_WalkMeasure):
+class PathExposure(WalkMeasure):
     """The length of the agent's walk to the item that is in view; no answer if there is no walk.
 
     Args:
