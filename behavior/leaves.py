@@ -32,13 +32,7 @@ def counts_as(answer: object, usual: bool) -> bool:
 def of_brain(name: str, value: Any, kind: str = "a function of the brain") -> Callable[..., Any]:
     if not callable(value) or inspect.iscoroutinefunction(value) or inspect.isasyncgenfunction(value):
         raise TypeError(f"{name} must be {kind}, not {value!r}")
-    try:
-        inspect.signature(value, follow_wrapped=False).bind("brain")
-    except TypeError:
-        raise TypeError(f"{name} must take one argument, the brain, but {value!r} does not") from None
-    except ValueError:
-        pass  # Some built-in functions do not tell their signature.
-    return value  # type: ignore[no-any-return]
+    return checks.function(name, value, "the brain")  # type: ignore[no-any-return]
 
 
 def question(name: str, value: object) -> Callable[..., Any]:

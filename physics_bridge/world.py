@@ -44,7 +44,7 @@ class PymunkWorld(World):
             checks.instance(name, value, ShapeFilter, "ShapeFilter(mask=WALLS)")
             for field in value:
                 checks.whole(f"each field of {name}", field)
-        kinds = one_way if isinstance(one_way, Iterable) else [one_way]
+        kinds = one_way if isinstance(one_way, Iterable) and not isinstance(one_way, str) else [one_way]
         platforms = frozenset(checks.whole("one_way, a collision type or several,", kind) for kind in kinds)
         self.space = space
         self._recorders = Recorders(sight, solid, platforms)

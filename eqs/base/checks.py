@@ -1,5 +1,6 @@
 """Argument checks. Each returns the value in its plain form, or raises an error that quotes it."""
 
+import inspect
 import math
 from collections.abc import Callable, Hashable
 from numbers import Integral, Real
@@ -138,9 +139,20 @@ def instance(name: str, value: object, kind: type[Any], example: str) -> None:
         raise TypeError(f"{name} must be {article} {kind.__name__}, such as {example}, not {value!r}")
 
 
-def function(name: str, value: T) -> T:
+def function(name: str, value: T, *arguments: str) -> T:
+    """It will be called with the `arguments` that are named, if any are."""
     if not callable(value):
         raise TypeError(f"{name} must be a function, not {value!r}")
+    try:
+        if arguments:
+            inspect.signature(value, follow_wrapped=False).bind(*arguments)
+    except TypeError:
+        count = "one argument" if len(arguments) == 1 else f"{len(arguments)} arguments"
+        raise TypeError(
+            f"{name} must take {count}, {' and '.join(arguments)}, but {value!r} does not"
+        ) from None
+    except ValueError:
+        pass  # Some built-in functions do not tell their signature.
     return value
 
 

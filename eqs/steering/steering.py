@@ -423,8 +423,8 @@ class Steering:
             return
         if thing.gait.drive and thing in self._landing:
             self._landing[thing] = thing.gait.drive
-        elif (thing.gait.drive or thing in self._landing) and self._braking.pop(thing.slot, None):
-            self.halt(thing)
+        elif (thing.gait.drive or thing in self._landing) and thing.slot in self._braking:
+            self.halt(self._braking.pop(thing.slot))
         walk = self.walks.get(thing.slot)
         drive = None if walk is None else self._driven.get(walk)
         if walk is not None and thing.gait.drive and not drive:

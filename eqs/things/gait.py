@@ -98,7 +98,9 @@ class Gait(Value):
         self.avoid = _checked_own_avoid(avoid)
         self.uses = _checked_uses(uses)
         self.yields = checks.flag("yields", yields)
-        self.drive = checks.optional(checks.function, "drive", drive)
+        self.drive: Callable[[Any, Any], object] | None = (
+            None if drive is None else checks.function("drive", drive, "the thing", "its wish")
+        )
         self.step = checks.optional(checks.not_negative, "step", step)
         self.jump = checks.not_negative("jump", jump)
         self.drop = checks.not_negative("drop", drop, infinite=True)
@@ -150,4 +152,7 @@ def _checked_own_avoid(avoid: Avoid) -> Pairs[Any, float]:
 
 def _checked_uses(uses: Mapping[Hashable, Any]) -> Pairs[Hashable, Callable[[Any, Any], object]]:
     checks.instance("uses", uses, Mapping, '{"door": open_door}')
-    return Pairs(tuple((checks.tag(tag), checks.function(f"uses[{tag!r}]", fn)) for tag, fn in uses.items()))
+    takes = "the agent", "what it uses"
+    return Pairs(
+        tuple((checks.tag(tag), checks.function(f"uses[{tag!r}]", fn, *takes)) for tag, fn in uses.items())
+    )

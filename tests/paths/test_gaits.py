@@ -249,6 +249,7 @@ def test_gaits_and_links_survive_a_copy(duplicate):
     [
         *(("speed", value) for value in (0, None, math.inf)),
         *(("accel", 0), ("turn_rate", -1), ("layers", 1.5), ("avoid", {"mud": 1}), ("avoid", [1])),
+        *(("uses", {"door": lambda agent: 0}), ("drive", lambda wish: 0)),
         *(("uses", {"door": 1}), ("yields", 1), ("drive", 3), ("step", -1), ("jump", math.nan), ("drop", -1)),
         ("flies", "yes"),
     ],
