@@ -92,8 +92,11 @@ class Survey:
             if start is None:
                 search: Search = ShortestWalks(navigator.above.terrains, walker, starts, *some, traced=traced)
             else:
-                place = starts["x"].item(start), starts["y"].item(start)
-                search = navigator.search(Trip(place, some[0], walker, prices, float(some[2].max())))
+                x, y, _, _, slot, note, _ = starts.item(start)
+                trip = Trip((x, y), some[0], walker, prices, float(some[2].max()))
+                if slot >= 0:  # An agent's first note is itself.
+                    trip = trip._replace(starter="other" if note else "walker")
+                search = navigator.search(trip)
             self._searches.append((rows, search))
 
     @property

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from eqs.base.checks import Point
 from eqs.base.compiled import Floats, Matrix
@@ -87,6 +87,8 @@ class Trip(NamedTuple):
     """A goal that has no way gets the route that ends nearest to it, with the status that says why."""
     within: float = 0.0
     """A goal that has no way counts as found if a route ends this near it, with no wall between."""
+    starter: Literal["nobody", "walker", "other"] = "nobody"
+    """Who was seen at the start, maybe some time ago and in mid-air."""
 
 
 class Search(Protocol):

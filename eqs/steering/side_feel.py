@@ -33,9 +33,13 @@ def note_progress(terrain: Terrain, mover: Mover, u: float, h: float) -> None:
     stride.made = run / beat.dt if beat.dt else stride.made
     gained = run * stride.way if stride.motion == AFOOT else distance(run, rise)
     walker.gained, walker.stalled = max(walker.gained + gained, 0.0), walker.stalled + beat.dt
+    if walker.gained >= walker.speed / 20 and walker.state == WALKING and not walker.errand:
+        walker.post_x = math.nan
     if walker.gained >= walker.speed / 20 or stride.thrown or walker.held_back or walker.state != WALKING:
         walker.gained = walker.stalled = 0.0
-        walker.progress_at = beat.time if walker.follows or walker.state != WALKING else walker.progress_at
+        vu, vh = velocity_of(terrain, walker.target) if walker.follows else (0.0, 0.0)
+        if walker.state != WALKING or distance(vu, vh) > build.still:  # To keep up is progress too.
+            walker.progress_at = walker.queued_at = beat.time
     if distance(ridden_u, ridden_h) > build.touch:
         stride.aim_u, stride.aim_h = stride.aim_u + ridden_u, stride.aim_h + ridden_h
         stride.climb_to += ridden_h

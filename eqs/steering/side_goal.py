@@ -7,7 +7,7 @@ from eqs.navigation.side.places import in_view
 from eqs.navigation.side.terrain import Terrain, near, velocity_of
 from eqs.steering.following import ABOUT_TOUCHING, DRIFT, SNAG
 from eqs.steering.jams import DESPAIR, DETOUR, DOOR, PATIENCE
-from eqs.steering.side_table import AFOOT, Mover, Nearby
+from eqs.steering.side_table import AFOOT, JUMPING, Mover, Nearby
 from eqs.steering.side_turns import is_bound_for_goal, is_under_way
 from eqs.steering.surroundings import Surroundings, gap_to
 from eqs.steering.table import (
@@ -16,6 +16,7 @@ from eqs.steering.table import (
     JAMMED,
     NEEDS_ROUTE,
     STUCK,
+    WALKING,
     Walkers,
 )
 
@@ -45,7 +46,8 @@ def has_arrived(
     apart = distance(u - stride.u, h - stride.h)
     if apart > walker.within:
         contact = build.size + level.sizes[walker.target]
-        if not last or walker.target < 0 or apart > ABOUT_TOUCHING * contact:
+        # From another floor, touching counts only once it can get no nearer.
+        if not (last or walker.stalled > SNAG) or walker.target < 0 or apart > ABOUT_TOUCHING * contact:
             return False
         touching = max(walker.speed * mover.beat.span, (ABOUT_TOUCHING - 1) * contact)
         if gap_to(around, walker, walker.target, walker.x, walker.y, build.size + touching) > touching:
@@ -56,6 +58,16 @@ def has_arrived(
         terrain.found[end] = row
         end += terrain.obstacles[row].body != walker.target
     return in_view(terrain, first, end, u, h, stride.u, stride.h)
+
+
+@inner
+def has_caught(terrain: Terrain, mover: Mover) -> bool:
+    """Whether a jump has brought it up against its target, who stands on a floor."""
+    walker = mover.walker
+    meets = (
+        walker.state == WALKING and mover.stride.motion == JUMPING and walker.blocker == walker.target >= 0
+    )
+    return bool(meets and not walker.waypoints and walker.leader < 0 and not _goal_is_aloft(terrain, mover))
 
 
 @inner
@@ -127,7 +139,8 @@ def judge(walkers: Walkers, terrain: Terrain, mover: Mover) -> None:
     queues = ahead and not parked and blocker.way_x * walker.way_x + blocker.way_y * walker.way_y > 0
     if meets and queues:
         walker.stalled = min(walker.stalled, SNAG / 6)
-        walker.progress_at = max(walker.progress_at, blocker.progress_at)
+        if time - walker.queued_at < DESPAIR:  # The one ahead may only be sent anew, again and again.
+            walker.progress_at = max(walker.progress_at, blocker.progress_at)
     at_door = walker.door >= 0 and walker.blocker == walker.door
     # Of two who meet, either may yet jump over the other. Failing that, one at a time plans round the other.
     patience = DETOUR if meets else PATIENCE

@@ -216,4 +216,5 @@ def note_to_go(mover: Mover, u: float, h: float) -> None:
     walker.to_corner = distance(to_u - u, to_h - h)
     walker.to_go = walker.to_corner + mover.points[walker.corner].to_go
     if walker.to_go < walker.least_to_go - walker.radius / 2:
-        walker.least_to_go, walker.progress_at = walker.to_go, mover.beat.time
+        walker.least_to_go = walker.to_go
+        walker.progress_at = walker.queued_at = mover.beat.time

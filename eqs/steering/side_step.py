@@ -10,7 +10,7 @@ from eqs.base.compiled import Ints, inner, kernel
 from eqs.geometry.tables import X, Y
 from eqs.navigation.side.build import Builds, clamp, to_frame, to_world
 from eqs.navigation.side.motion import freed
-from eqs.navigation.side.terrain import FENCE, Terrain, is_loose, velocity_of
+from eqs.navigation.side.terrain import FENCE, Terrain, is_loose, near, velocity_of
 from eqs.steering.following import SNAG, braking_speed
 from eqs.steering.side_air import fly, needs_steering, rise_of, speed_up
 from eqs.steering.side_feel import (
@@ -23,10 +23,11 @@ from eqs.steering.side_feel import (
     ridden,
 )
 from eqs.steering.side_foot import move_to, step_off, walk_on
-from eqs.steering.side_goal import has_arrived, is_settled, judge, note_unrest
+from eqs.steering.side_goal import has_arrived, has_caught, is_settled, judge, note_unrest
 from eqs.steering.side_hops import hop_up_stairs, is_time_to_vault, vault
 from eqs.steering.side_route import (
     DROP,
+    LINK,
     WALK,
     ask,
     close_enough,
@@ -36,6 +37,7 @@ from eqs.steering.side_route import (
     launch_speed,
     note_to_go,
     pass_to,
+    point_at,
 )
 from eqs.steering.side_surroundings import look_round
 from eqs.steering.side_table import (
@@ -49,7 +51,7 @@ from eqs.steering.side_table import (
     StepTimes,
     Strides,
 )
-from eqs.steering.side_takeoff import FREE, NO_FLIGHT, Outlook, near_flight
+from eqs.steering.side_takeoff import FREE, NO_FLIGHT, Outlook, has_floor, near_flight
 from eqs.steering.side_turns import foresight, will_pass
 from eqs.steering.surroundings import Surroundings
 from eqs.steering.table import (
@@ -65,6 +67,9 @@ from eqs.steering.table import (
     Points,
     Walkers,
 )
+
+_PLUMMET = 10
+"""For how many of its heights a kinematic body that falls out of the level gains speed."""
 
 
 @kernel
@@ -151,12 +156,18 @@ def _steer_one(
         if stride.motion <= AFOOT:
             stride.motion, stride.choose_at, stride.aim_u = FALLING, beat.time, math.nan
         fly(terrain, mover, nearby, u, h, rise_of(mover, vh))
+        if has_caught(terrain, mover):
+            walker.event = ARRIVED
     gone = stride.motion == FALLING and is_below_all(terrain, mover, nearby.end, u, h)
     note_unrest(terrain, mover, fallen, gone)
+    # A kinematic body keeps the speed at which it is let go.
+    plummets = gone and (
+        walker.mass or walker.driven or stride.vh**2 > 2 * build.gravity * _PLUMMET * build.height
+    )
     if walker.state == WALKING:
         note_to_go(mover, u, h)
         judge(walkers, terrain, mover)
-    elif walker.state == BRAKING and (gone or not needs_steering(stride, build, walker.mass)):
+    elif walker.state == BRAKING and (plummets or not needs_steering(stride, build, walker.mass)):
         walker.event = HALTED * (stride.motion != AFOOT or stride.pace == 0 or stride.thrown != 0)
 
 
@@ -214,7 +225,10 @@ def _approach(
 ) -> float:
     """Do what is due at a stop that is so far off. Returns the speed at which to go on."""
     walker, stride, beat = mover.walker, mover.stride, mover.beat
-    kind, there, passing = kind_after(mover, stop), abs(left) <= close_enough(mover), 0.0
+    kind, passing = kind_after(mover, stop), 0.0
+    if kind == LINK and 0 < left < foresight(mover):
+        left = max(left - _short_of_brink(terrain, mover, nearby.end, stop), 0.0)
+    there = abs(left) <= close_enough(mover)
     if has_arrived(around, terrain, mover, nearby, kind < 0, abs(left)):
         walker.event = ARRIVED
         return 0.0
@@ -242,6 +256,18 @@ def _approach(
             max(braking_speed(walker.accel, abs(left) + passing**2 / (2 * walker.accel), beat.span), passing),
         )
     return speed
+
+
+@inner
+def _short_of_brink(terrain: Terrain, mover: Mover, first: int, stop: int) -> float:
+    """How far before a link's end it stands safely. That may be over a shaft, and the game may keep it waiting."""
+    build, way, (u, h) = mover.build, mover.stride.way, point_at(mover, stop)
+    end = near(terrain, first, u - 2 * build.width, h - build.height, u + 2 * build.width, h + build.height)
+    for eighths in range(12):
+        back = eighths * build.width / 8
+        if has_floor(terrain, mover, first, Nearby(end, end), u - way * back, h, way * 0.75 * build.width):
+            return float(back)
+    return 0.0
 
 
 @inner

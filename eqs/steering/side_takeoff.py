@@ -94,7 +94,8 @@ def near_flight(
         flight = _choose(around, walkers, terrain, mover, first, nearby, corner, passage, fastest)
     # A controller that is too fast to stop had better jump than slide over the edge.
     too_late = skids and walker.claims and runway(mover, pace) * 0.8 > max(left, 0.0) + build.margin
-    if flight.whom >= 0 and too_late:
+    pounces = whom < 0 and _may_pounce(around, walkers, terrain, mover, first, nearby, passage, flight.whom)
+    if flight.whom >= 0 and (too_late or pounces):
         alone = Nearby(nearby.people, nearby.people)
         flight = _choose(around, walkers, terrain, mover, first, alone, corner, passage, fastest)
     if flight.whom >= 0:
@@ -116,6 +117,37 @@ def near_flight(
     if due:
         _take_off(terrain, mover, corner, flight)
     return Outlook(FREE, speed)
+
+
+@inner
+def _may_pounce(
+    around: Surroundings,
+    walkers: Walkers,
+    terrain: Terrain,
+    mover: Mover,
+    first: int,
+    nearby: Nearby,
+    passage: Passage,
+    whom: int,
+) -> bool:
+    """Whether it is its own target who fills a landing, as on a crate, and it is safe to come down before them."""
+    build, way, side = mover.build, passage.way, math.inf
+    if whom < 0 or whom != mover.walker.target or will_pass(walkers, terrain, mover, whom):
+        return False
+    for row in terrain.found[nearby.people : nearby.end]:
+        if terrain.obstacles[row].body == whom:
+            side = min(side, min(way * terrain.obstacles[row].x0, way * terrain.obstacles[row].x1))
+    low, high = min(passage.h, passage.to_h) - build.step - build.sink, passage.to_h + build.step
+    zones = list_zones(
+        around, terrain, mover, nearby.end, way * side - 2 * build.width, way * side + 2 * build.width
+    )
+    safe = zones == nearby.end
+    for quarters in range(5):
+        safe &= (
+            ground(terrain, first, nearby.people, way * (side - quarters * build.width / 4), low, high)[1]
+            >= 0
+        )
+    return bool(safe)
 
 
 @inner
@@ -297,7 +329,7 @@ def _lift_among(
             stays = is_bound_for_goal(walkers[other.body], mover) and gap < build.width / 2
             if gap <= 0 or (
                 stays
-                and not _has_floor(terrain, mover, first, nearby, at, level, way * (gap - build.width / 2))
+                and not has_floor(terrain, mover, first, nearby, at, level, way * (gap - build.width / 2))
             ):
                 return math.nan
         if gap > 0 and walker.accel < math.inf:
@@ -308,7 +340,7 @@ def _lift_among(
 
 
 @inner
-def _has_floor(
+def has_floor(
     terrain: Terrain, mover: Mover, first: int, nearby: Nearby, u: float, h: float, run: float
 ) -> bool:
     """Whether there is ground, or a wall, that far across from a place to stand."""
@@ -324,7 +356,7 @@ def _bears(terrain: Terrain, mover: Mover, first: int, nearby: Nearby, span: Spa
     plunge = math.sqrt(2 * build.gravity * max(build.jump - span.rise, 0.0)) * mover.beat.span * walker.driven
     least = build.width / 2 if walker.driven else 2 * build.margin
     inset, at, level = clamp(plunge, least, build.width), span.u + span.run, span.h + span.rise
-    return _has_floor(terrain, mover, first, nearby, at, level, -way * inset) and _has_floor(
+    return has_floor(terrain, mover, first, nearby, at, level, -way * inset) and has_floor(
         terrain, mover, first, nearby, at, level, way * (inset + runway(mover, walker.speed))
     )
 
@@ -358,7 +390,7 @@ def _blocks_drop(terrain: Terrain, mover: Mover, first: int, nearby: Nearby, spa
         meets = person.y0 < level < person.y1 and (side - span.u) * way > 0 and (at - side) * way > 0
         if meets and (
             mover.walker.zones
-            or not _has_floor(terrain, mover, first, nearby, at, level, side - way * build.width / 2 - at)
+            or not has_floor(terrain, mover, first, nearby, at, level, side - way * build.width / 2 - at)
         ):
             return int(person.body)
     return FREE

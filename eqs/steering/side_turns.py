@@ -55,7 +55,9 @@ def speed_to_stop(mover: Mover, gap: float) -> float:
 
 @inner
 def is_under_way(walker: Row) -> bool:
-    return bool(walker.grounded and (walker.state == WALKING or walker.state == PLANNING))
+    """Not one who is sent again to where it has arrived, as in a chase, and has yet to move."""
+    stays = not (walker.errand or math.isnan(walker.post_x))
+    return bool(walker.grounded and (walker.state == WALKING or walker.state == PLANNING) and not stays)
 
 
 @inner
@@ -87,7 +89,8 @@ def will_pass(walkers: Walkers, terrain: Terrain, mover: Mover, other: int) -> b
     """Whether someone in the way is worth waiting for."""
     vu, vh = _velocity(walkers, terrain, mover, other)
     moves = max(abs(vu), abs(vh)) > mover.build.still
-    return bool(moves or is_flying_soon(walkers[other]) or walkers[other].state == PLANNING)
+    plans = walkers[other].state == PLANNING and (walkers[other].flies or is_under_way(walkers[other]))
+    return bool(moves or is_flying_soon(walkers[other]) or plans)
 
 
 @inner
@@ -130,6 +133,20 @@ def _falls_into(
 
 
 @inner
+def _flies_through(mover: Mover, person: Row, vu: float, vh: float, passage: Passage) -> bool:
+    """Whether a flyer that keeps on will cross the air that a flight may take. It cannot foresee a take-off."""
+    du, dh, room = vu * passage.time, vh * passage.time, mover.build.width / 2
+    low, high = min(passage.h, passage.to_h), passage.h + mover.build.jump
+    return bool(
+        max(abs(vu), abs(vh)) > mover.build.still
+        and person.x0 + min(du, 0.0) < max(passage.u, passage.to_u) + room
+        and person.x1 + max(du, 0.0) > min(passage.u, passage.to_u) - room
+        and person.y0 + min(dh, 0.0) < high + room
+        and person.y1 + max(dh, 0.0) > low
+    )
+
+
+@inner
 def goes_first(
     walkers: Walkers, terrain: Terrain, mover: Mover, first: int, nearby: Nearby, passage: Passage
 ) -> int:
@@ -143,6 +160,8 @@ def goes_first(
         slot: int = person.body
         other, (vu, vh) = walkers[slot], _velocity(walkers, terrain, mover, slot)
         if _is_claimed(other, mover, passage, ends):
+            return slot
+        if other.flies and _flies_through(mover, person, vu, vh, passage):
             return slot
         near, far, vu = min(way * person.x0, way * person.x1), max(way * person.x0, way * person.x1), way * vu
         if (near + far) / 2 < begins or other.claims:

@@ -366,7 +366,9 @@ def begin(walkers: Walkers, slot: int, errand: bool, time: float) -> None:
     walker.look_at = walker.touch_at = walker.progress_at = walker.queued_at = walker.complain_at = time
     walker.least_to_go = walker.sight = walker.pace = math.inf
     if not errand:
-        walker.leader, walker.gave_way_to, walker.bumps, walker.post_x = -1, -1, 0, math.nan
+        walker.leader, walker.gave_way_to, walker.bumps = -1, -1, 0
+        again = length(walker.goal_x - walker.post_x, walker.goal_y - walker.post_y) < walker.radius
+        walker.post_x = walker.post_x if again and walker.grounded else math.nan  # Until it moves off.
         walker.turned_at = -math.inf
 
 

@@ -83,7 +83,7 @@ WALKER = np.dtype(
         # The least `to_go`, and when it or one that it waits for last bettered that.
         *_columns("f8", "least_to_go progress_at"),
         *_columns("f8", "wheeled"),  # How far a tank has turned among others since it last bettered that.
-        *_columns("f8", "queued_at"),  # When it last waited for someone who can move.
+        *_columns("f8", "queued_at"),  # When it last waited for someone who can move. From the side, got on.
         *_columns("f8", "look_at check_at touch_at complain_at"),  # When each chore is next due.
         # Under gravity, a search cannot be sure of an end that is on the move.
         *_columns("?", "aloft"),  # It is in the air, and may yet land.

@@ -42,3 +42,18 @@ def test_a_controller_that_is_slow_to_stop_brakes_in_time_for_a_landing_that_has
     assert not game.play(walk)
     game.idle(1)
     assert not game.fallen
+
+
+@pytest.mark.parametrize("beyond", [0, 8, 20])
+def test_it_waits_on_firm_ground_for_a_lift_that_is_away(game, mover, beyond):
+    game.ground(-200, 300)
+    game.box(360, -60, 600, 200)
+    game.world.link(game.at(300 + beyond, 14), game.at(400, 214), "lift")
+    called = []
+    guard = game.walker(mover, 100, uses={"lift": lambda *_: called.append(game.world.time)})
+    walk = game.send(guard, 500, 214)
+    game.idle(4)
+    assert called and not walk.done
+    assert game.where(guard) == pytest.approx((293, 14), abs=7)
+    guard.body.position = game.at(400, 214)
+    assert game.play(walk)

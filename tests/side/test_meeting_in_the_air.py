@@ -58,3 +58,22 @@ def test_it_does_not_wait_for_one_who_hovers_high_over_its_landing(game, mover, 
             bat.body.velocity = game.at(0, bobs * (-1) ** int(2 * game.world.time))
 
     assert game.play(game.send(guard, 600, 14), seconds=4, each_frame=bob)
+
+
+@pytest.mark.parametrize("height", [45, 65, 85])
+@pytest.mark.parametrize("way", [1, -1])
+def test_it_does_not_jump_a_pit_into_the_way_of_a_flyer(game, mover, height, way):
+    walks, pairs = [], []
+    for k, ahead in enumerate(range(-60, 61, 20)):
+        x = 3000 * k
+        game.ground(x - 200, x + 300, x + 380, x + 900)
+        guard = game.walker(mover, x + 150)
+        bat = game.actor(
+            x + 340 - way * (240 + ahead), height, game.gait(200, flies=True), form="disc", size=(14, 14)
+        )
+        walks += game.send(guard, x + 600, 14), game.send(bat, x + 340 + way * 500, height + 7)
+        pairs.append((guard, bat))
+    assert game.play(*walks, seconds=8) and not game.fallen
+    for guard, bat in pairs:
+        for (x, y), (bat_x, bat_y) in zip(game.trails[guard], game.trails[bat], strict=True):
+            assert abs(x - bat_x) > 16 or abs(y - bat_y) > 21

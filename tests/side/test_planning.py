@@ -18,12 +18,16 @@ from eqs import (
     Budget,
     CoverSpots,
     EnvQuery,
+    Filter,
     Footing,
     Grounded,
+    Hostiles,
     PathDistance,
     PathExposure,
+    Places,
     ReachesFirst,
     Row,
+    Score,
 )
 from eqs.navigation.route import Kind
 from eqs.things.walkers import walker_of
@@ -430,3 +434,45 @@ def test_a_path_that_keeps_clear_of_every_zone_needs_no_priced_search(level, wei
     assert level.path(guard, 400, 24, avoid=ahead) != level.path(guard, 400, 24)
     monkeypatch.delattr("eqs.navigation.side.exploration.Tolls")
     assert level.path(guard, 400, 24, avoid=behind) == level.path(guard, 400, 24)
+
+
+def test_a_forbidden_floor_tile_is_jumped(level):
+    _, lava, _ = level.ground(-200, 100, 100, 140, 140, 400)
+    guard = level.actor(0, gait=level.gait(jump=70, avoid={Inside(lava): math.inf}))
+    assert level.play(level.send(guard, 300, 24))
+    assert min(y for x, y in level.trail if 100 - 11 < x < 140 + 11) > 24.5
+
+
+def falling(level):
+    """A guard whose searches are priced, and so take several updates; and a query for the one floor below it."""
+    level.ground(-200, 900)
+    for x in range(200, 800, 100):
+        level.box(x, 0, x + 20, 30)
+    guard = level.actor(0, 400, level.gait(jump=70, avoid={zone(level, 330, 350): 2}))
+    level.idle(0.1)
+    query = EnvQuery(Places(level.at(850, 24))).filter(PathDistance(), Filter.at_least(0))
+    return guard, query.score(PathDistance(limit=1e6), Score.lower())
+
+
+def test_a_request_from_mid_air_is_answered_though_the_agent_moves_meanwhile(level):
+    guard, query = falling(level)
+    level.world.budget, request, asked = Budget(items=1), level.world.request(query, guard), level.world.time
+    while not request.done:
+        level.frame()
+    assert request.result and level.world.time > asked + 1.5 / level.rate
+
+
+def test_a_pick_made_in_mid_air_stays_valid(level):
+    guard, query = falling(level)
+    result = query.run(guard)
+    for _ in range(4):
+        level.idle(0.4)
+        assert result.still_valid()
+
+
+def test_a_route_from_one_last_known_in_mid_air_starts_where_they_come_down(level):
+    level.ground(-200, 900)
+    guard, thief = level.actor(0), level.actor(800, team="thieves")
+    guard.remember(thief, at=level.at(300, 300))
+    assert level.distance(guard, 500, 24, to=Hostiles.remembered()) == pytest.approx(276 + 200, abs=5)
+    assert math.isnan(level.distance(guard, 500, 24, to=level.at(300, 300)))

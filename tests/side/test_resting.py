@@ -106,3 +106,15 @@ def test_a_copy_rides_alike(make_level):
     twin = copy.deepcopy(level)
     level.idle(1), twin.idle(1)
     assert twin.trail == level.trail
+
+
+@pytest.mark.parametrize("walks", [False, True])
+def test_it_falls_out_of_the_level_as_a_dynamic_body_does(level, walks):
+    (floor,) = level.ground(-200, 600)
+    guard, crate = level.actor(0, kind=Body.KINEMATIC), level.actor(-100)
+    if walks:
+        level.send(guard, 500, 24)
+    level.idle(0.5)
+    level.space.remove(floor)
+    level.idle(1.2)
+    assert 1.1 > level.where(guard)[1] / level.where(crate)[1] > 0.7

@@ -11,11 +11,12 @@ from eqs.base.tolerance import FAR
 from eqs.navigation.route import WALK, Kind, Leg, Route, Status
 from eqs.navigation.side import search, tracing
 from eqs.navigation.side.chart import Caution, Chart
-from eqs.navigation.side.tables import LINK_END, PLACE, POINT, START, THING
+from eqs.navigation.side.tables import LINK_END, OTHERS_START, OWN_START, PLACE, POINT, START, THING
 from eqs.navigation.side.tolls import Tolls
 from eqs.navigation.trip import UNLIMITED, Prices, Trip, Walker
 
 _TO_BEGIN, _PER_LABEL = 20, 3  # Efforts.
+_STARTS = {"nobody": START, "walker": OWN_START, "other": OTHERS_START}
 _PLAIN_LEGS = np.fromiter((WALK if kind is Kind.WALK else Leg(kind) for kind in Kind), object)
 
 
@@ -41,7 +42,7 @@ class Exploration:
         own = trip.walker.ignore[0] if trip.walker.ignore else -1
         places["other"] = -1
         start, ends = places[0], places[self._goals]
-        start["x"], start["y"], start["kind"], start["slot"] = *trip.start, START, own
+        start["x"], start["y"], start["kind"], start["slot"] = *trip.start, _STARTS[trip.starter], own
         ends["x"], ends["y"], ends["slot"] = goals["x"], goals["y"], goals["slot"]
         ends["kind"] = np.where(goals["slot"] < 0, POINT, THING)
         self._keen = trip.partial or trip.within > 0

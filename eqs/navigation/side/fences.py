@@ -20,8 +20,8 @@ def fences_for(trip: Trip, prices: Prices, build: Row, roomy: bool) -> tuple[Cor
     """What a walker's position must stay out of: for its feet to miss each forbidden shape, or if it is `roomy`, its
     whole body. A fence leaves room for the start and for a lone goal, and there is none round a start inside."""
     up, (left, right, foot, head, margin, touch, jump) = build[["up_x", "up_y"]].item(), build[_SIZES].item()
-    # Feet on the floor are not in a shape that is flush with it, and a route's legs run a little under its arcs.
-    feet = max(foot - 20 * touch, jump / 32)
+    # Feet on the floor are on a shape that is flush with it, and a route's legs run a little under its arcs.
+    feet = max(foot + 20 * touch, jump / 32)
     bodies = [((-right - gap, left + gap), (-head, feet)) for gap in (margin, 0.0) if roomy]
     outlines = [
         tuple(map(tuple, unframed(np.array(list(product(*sides))), up).tolist()))

@@ -9,19 +9,29 @@ from eqs.geometry.tables import X, Y
 from eqs.navigation.side.build import STEEPEST, clamp, distance, to_frame, to_world
 from eqs.navigation.side.floors import floors_of
 from eqs.navigation.side.motion import fall, freed, is_clear, trail_length
-from eqs.navigation.side.tables import LINK_END, POINT, START, THING, Tables, height_on
+from eqs.navigation.side.tables import LINK_END, OTHERS_START, OWN_START, POINT, THING, Tables, height_on
 from eqs.navigation.side.terrain import Terrain, near, velocity_of
 
 
 @inner
 def locate(terrain: Terrain, tables: Tables, place: Row) -> None:
     """Put a place on its floor, or on none. A body in the air is put where it will land."""
+    for _ in range(2):
+        _put_on_floor(terrain, tables, place)
+        if place.floor >= 0 or place.kind != OWN_START:
+            return
+        # It may have asked in mid-air, some frames ago. Where that flight ends is told by where it is now.
+        place.x, place.y = terrain.poses[place.slot, X], terrain.poses[place.slot, Y]
+
+
+@inner
+def _put_on_floor(terrain: Terrain, tables: Tables, place: Row) -> None:
     build, poses, slot = terrain.builds[0], terrain.poses, place.slot
     place.floor, place.fallen, place.buried = -1, 0.0, 0
     place.u, place.h = u, h = to_frame(build, place.x, place.y)
     if not somewhere(u, h):
         return
-    other = terrain.level.sizes[slot] if slot >= 0 and place.kind != START else 0.0
+    other = terrain.level.sizes[slot] if slot >= 0 and place.kind >= POINT else 0.0
     aside = 2 * build.sink if place.kind == POINT else build.size + other
     set_down(terrain, tables, place, u, h, aside, 2 * build.size + other)
     # What is remembered of a thing has its slot, but not its place.
@@ -31,8 +41,8 @@ def locate(terrain: Terrain, tables: Tables, place: Row) -> None:
     rising = abs(vh) > (
         build.still if place.floor >= 0 else build.still / 100
     )  # Or it may be at the top of a jump.
-    flies = there and (place.kind == START or rising)
-    recalled = place.kind == THING and slot >= 0 and not there
+    flies = there and (place.kind < POINT or rising)
+    recalled = (place.kind == THING or place.kind == OTHERS_START) and slot >= 0 and not there
     if (flies and not afoot) or (place.floor < 0 and (recalled or place.kind == LINK_END)):
         _land(terrain, tables, place, u, h, vu, vh)
     if place.floor < 0:
@@ -53,7 +63,7 @@ def _land(terrain: Terrain, tables: Tables, place: Row, u: float, h: float, vu: 
     from_u, from_h = take_off_point(terrain, u, h)
     # A driven body may have plunged deep into its floor.
     deepest = 2 * build.height if build.plunge else build.width / 2
-    if distance(from_u - u, from_h - h) > (deepest if place.kind == START else build.height):
+    if distance(from_u - u, from_h - h) > (deepest if place.kind < POINT else build.height):
         return
     ahead = math.copysign(build.speed, vu)
     for speed in (vu, ahead, 0.0, -ahead):

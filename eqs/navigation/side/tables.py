@@ -47,8 +47,8 @@ PATH = _table(
     "priced",  # The search for which that is its cost.
 )
 
-START, POINT, THING, LINK_END = range(4)
-"""A place's kind."""
+START, OWN_START, OTHERS_START, POINT, THING, LINK_END = range(6)
+"""A place's kind. There is a start for each `starter` of a trip."""
 
 PLACE = _table(
     "x y length "  # As given. `length` is that of a link that starts here.
