@@ -114,7 +114,7 @@ class RouteOrder:
         trip = trip_to(self.goal, self.start or agent.position, walker, prices_for(agent, self.avoid))
         if trip and self.recalled is not None and agent.world.paths.is_from_the_side(walker.flies):
             trip.goals["slot"] = self.recalled.slot
-        return trip and Trip(*trip[:5], self.partial, self.within)
+        return trip and Trip(*trip[:5], self.partial, self.within, "nobody" if self.start else "walker")
 
 
 class Lane:

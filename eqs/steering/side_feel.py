@@ -102,13 +102,19 @@ def note_knocks(mover: Mover, vu: float, vh: float) -> bool:
                 or not stride.passed
             )
         elif changed and stride.motion <= FALLING and stride.passed:
-            stride.theirs = stride.theirs + vh - stride.vh if abs(vh) > build.still / 100 else 0.0
-        return bool(stride.theirs > 0)
+            speed = stride.theirs + vh - stride.vh if stride.theirs else vh
+            stride.theirs = speed if abs(vh) > build.still / 100 else 0.0
+        elif stride.passed and walker.state == WALKING:
+            stride.theirs = 0.0  # It was one knock, and no flight that the game plays out.
+        if stride.shared or not stride.passed or walker.state != WALKING:
+            return bool(stride.theirs > 0)
     # Friction and walls only take speed away.
     knock = KNOCK * walker.speed + build.gravity * mover.beat.span
     given, actual = stride.vu - stride.floor_vu, vu - stride.floor_vu
     if abs(actual - clamp(actual, min(given, 0.0), max(given, 0.0))) > knock:
         stride.pace, stride.thrown, stride.lost, walker.least_to_go = actual, 1, 1, math.inf
+    if not walker.mass:
+        return bool(stride.theirs > 0)
     return bool(stride.motion == AFOOT and vh - max(stride.vh, stride.floor_vh) > knock)
 
 

@@ -2,10 +2,10 @@
 
 import math
 
-from eqs.base.compiled import inner
+from eqs.base.compiled import Row, inner
 from eqs.navigation.side.build import LEVEL_ENOUGH, STEEPEST, clamp, to_frame, to_world
 from eqs.navigation.side.motion import fall, first_hit, ground, is_clear
-from eqs.navigation.side.terrain import ONE_WAY, YIELDING, Terrain, top_at, velocity_of, way_out
+from eqs.navigation.side.terrain import ONE_WAY, YIELDING, Terrain, near, top_at, velocity_of, way_out
 from eqs.steering.side_air import launch, speed_up
 from eqs.steering.side_hops import can_walk_up, hop, is_sliding_back
 from eqs.steering.side_route import ask, height_of_run, point_at
@@ -48,6 +48,8 @@ def walk_on(
         walled = row >= 0 and terrain.vertices[edge].nh < LEVEL_ENOUGH
         stride.vu, stride.meant = stride.floor_vu + stride.pace * (share if walled else 1.0), 0.0
         stride.vh = velocity_of(terrain, walker.slot)[1]
+        if not walker.mass:  # Nothing else holds it to the floor.
+            stride.vh = stride.floor_vh + (stride.vu - stride.floor_vu) * slope + (h - stride.h) / span
         if walled:
             stride.pace, stride.thrown = 0.0, 0
         return
@@ -194,23 +196,31 @@ def move_to(mover: Mover, u: float, h: float, clears: bool = False) -> None:
 
 @inner
 def step_off(terrain: Terrain, mover: Mover, nearby: Nearby, row: int) -> None:
-    """From someone's head, to the side of its goal if there is ground on that side."""
+    """From someone's head, to the side of its goal if there is ground on that side. It keeps to the side it took."""
     walker, stride, build, head = mover.walker, mover.stride, mover.build, terrain.obstacles[row]
+    u, h = stride.stand_u, stride.stand_h
     way = math.copysign(1.0, to_frame(build, walker.goal_x, walker.goal_y)[0] - (head.x0 + head.x1) / 2)
-    beside = head.x1 + build.margin if way > 0 else head.x0 - build.margin
-    walled = (
-        first_hit(terrain, 0, nearby.people, stride.stand_u, stride.stand_h, beside - stride.stand_u, 0.0)[1]
-        >= 0
-    )
-    if walled or fall(terrain, nearby.end, beside, stride.stand_h, 0.0, 0.0)[0] < 0:
+    way, goes = stride.way if stride.on_head else way, walker.state == WALKING
+    if not _is_way_down(terrain, mover, nearby, head, way):
         way = -way
+        goes = goes and (not stride.on_head or _is_way_down(terrain, mover, nearby, head, way))
     walker.event = ARRIVED if head.body == walker.target and walker.state == WALKING else walker.event
-    stride.way, stride.lost = way, 1
-    speed_up(mover, way * walker.speed * (walker.state == WALKING and not walker.event))
+    stride.way, stride.lost, walker.blocker = way, 1, head.body
+    speed_up(mover, way * walker.speed * (goes and not walker.event))
     run = stride.pace * mover.beat.span
-    run *= first_hit(terrain, 0, nearby.people, stride.stand_u, stride.stand_h, run, 0.0)[0]
-    move_to(
-        mover,
-        stride.stand_u + run,
-        max(stride.stand_h, top_at(head, terrain.vertices, stride.stand_u + run)[0]),
-    )
+    share, met, edge = first_hit(terrain, 0, nearby.people, u, h, run, 0.0)
+    floor = head
+    if met >= 0 and terrain.vertices[edge].nh >= LEVEL_ENOUGH:  # It steps onto a slope.
+        share, floor = 1.0, terrain.obstacles[met]
+    move_to(mover, u + run * share, max(h, top_at(floor, terrain.vertices, u + run * share)[0]))
+
+
+@inner
+def _is_way_down(terrain: Terrain, mover: Mover, nearby: Nearby, head: Row, way: float) -> bool:
+    u, h, margin = mover.stride.stand_u, mover.stride.stand_h, mover.build.margin
+    beside = head.x1 + margin if way > 0 else head.x0 - margin
+    first, end = nearby.end, near(terrain, nearby.end, min(u, beside), h, max(u, beside), h)
+    _, met, edge = first_hit(terrain, first, end, u, h, beside - u, 0.0)
+    if met >= 0:
+        return bool(terrain.vertices[edge].nh >= LEVEL_ENOUGH)
+    return fall(terrain, first, beside, h, 0.0, 0.0)[0] >= 0

@@ -158,6 +158,7 @@ def _steer_one(
         fly(terrain, mover, nearby, u, h, rise_of(mover, vh))
         if has_caught(terrain, mover):
             walker.event = ARRIVED
+    stride.on_head = stride.motion == AFOOT and row >= 0 and terrain.obstacles[row].kind == FENCE
     gone = stride.motion == FALLING and is_below_all(terrain, mover, nearby.end, u, h)
     note_unrest(terrain, mover, fallen, gone)
     # A kinematic body keeps the speed at which it is let go.

@@ -36,6 +36,7 @@ STRIDE = np.dtype(
         ("claimed", "i8"),  # 1 if it has renewed its claim on a flight in this update, or is flying that.
         ("foresees", "i8"),  # 1 if its route leads to where its target is to land.
         ("on_crate", "i8"),  # 1 while its floor is loose.
+        ("on_head", "i8"),  # 1 if it stood on someone in the last update.
         ("rolls", "i8"),  # 1 for a wheel. It is spun to suit its pace, or friction would carry it on.
         ("thrown", "i8"),  # 1 until it has recovered from a knock.
     ]

@@ -49,3 +49,14 @@ def test_a_walk_ends_behind_chasers_who_are_sent_again_and_again(game, mover, ev
     game.trails.clear()
     game.idle(3, chase)
     assert max(reversals(game.trails[guard]) for guard in guards) <= 1
+
+
+@pytest.mark.parametrize("x", [124, 136, 148])
+def test_one_who_is_thrown_onto_a_head_at_the_foot_of_a_ramp_steps_off_onto_that(game, kind, x):
+    game.ground(-200, 600)
+    game.poly((0, 0), (64, 64), (128, 64), (192, 0))
+    game.actor(196, team="thieves", form="disc", size=(28, 28))
+    guard = game.actor(x, 68, game.gait(160, jump=84), kind=kind, size=(18, 28))
+    guard.body.velocity = game.at(180, 160)
+    assert game.play(game.send(guard, -40, 14), seconds=4)
+    assert reversals(game.trails[guard]) <= 2

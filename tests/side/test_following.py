@@ -441,3 +441,24 @@ def test_a_shove_does_not_carry_it_into_a_wall(level):
     guard.body.velocity = level.at(400, 0)
     assert level.play(walk)
     assert max(x for x, _ in level.trail) == pytest.approx(48, abs=1)
+
+
+@pytest.mark.parametrize("knock", [(-300, 200), (-300, 0), (0, 200)])
+@pytest.mark.parametrize("rise", [0, -150, 150])
+def test_one_knock_throws_a_kinematic_walker_as_it_does_a_dynamic_one(make_level, knock, rise):
+    trails = []
+    for kind in (Body.DYNAMIC, Body.KINEMATIC):
+        level = make_level()
+        level.poly((-500, -rise), (500, rise), (500, -400), (-500, -400))
+        guard = level.actor(0, 4, kind=kind, friction=0)
+        walk = level.send(guard, 300, 0.6 * rise + 28)
+        level.idle(0.5)
+        guard.body.velocity += level.at(*knock)
+        assert level.play(walk, seconds=5)
+        trails.append([(x, y - x * rise / 500) for x, y in level.trail[30:]])
+    for extreme in (
+        lambda t: min(x for x, _ in t),
+        lambda t: max(y for _, y in t),
+        lambda t: min(y for _, y in t),
+    ):
+        assert extreme(trails[1]) == pytest.approx(extreme(trails[0]), abs=10)

@@ -476,3 +476,30 @@ def test_a_route_from_one_last_known_in_mid_air_starts_where_they_come_down(leve
     guard.remember(thief, at=level.at(300, 300))
     assert level.distance(guard, 500, 24, to=Hostiles.remembered()) == pytest.approx(276 + 200, abs=5)
     assert math.isnan(level.distance(guard, 500, 24, to=level.at(300, 300)))
+
+
+@pytest.mark.parametrize("form", ["box", "figure"])
+def test_one_who_has_fallen_into_a_forbidden_pit_may_leave(level, form):
+    level.ground(-200, 100, 180, 400)
+    level.box(100, -60, 180, -30)
+    spikes = level.box(100, -30, 180, -5)
+    spikes.sensor = True
+    guard = level.actor(140, 20, level.gait(jump=70, avoid={Inside(spikes): math.inf}), form=form)
+    level.idle(1)
+    assert level.distance(guard, 300, 24) < 300
+    assert level.play(level.send(guard, 300, 24))
+
+
+@pytest.mark.parametrize("frames", range(20, 30))
+def test_a_walk_that_is_ordered_as_a_figure_lands_is_planned_over_several_updates(level, frames):
+    level.ground(-200, 900)
+    for x in range(200, 800, 100):
+        level.box(x, 0, x + 20, 30)
+    guard = level.actor(
+        0, 60, level.gait(jump=70, avoid={zone(level, 350, 355, 10): math.inf}), form="figure"
+    )
+    level.idle(frames / level.rate)
+    level.world.budget, walk = Budget(items=30), level.send(guard, 850, 0)
+    while not (walk.route or walk.done):
+        level.frame()
+    assert not walk.done

@@ -13,13 +13,14 @@ from eqs.navigation.pricing import zone_prices
 from eqs.navigation.side.build import unframed
 from eqs.navigation.trip import Prices, Trip
 
-_SIZES = ["left", "right", "foot", "head", "margin", "touch", "jump"]
+_SIZES = ["left", "right", "foot", "head", "margin", "touch", "jump", "step"]
 
 
 def fences_for(trip: Trip, prices: Prices, build: Row, roomy: bool) -> tuple[Core, ...]:
     """What a walker's position must stay out of: for its feet to miss each forbidden shape, or if it is `roomy`, its
     whole body. A fence leaves room for the start and for a lone goal, and there is none round a start inside."""
-    up, (left, right, foot, head, margin, touch, jump) = build[["up_x", "up_y"]].item(), build[_SIZES].item()
+    up = build[["up_x", "up_y"]].item()
+    left, right, foot, head, margin, touch, jump, step = build[_SIZES].item()
     # Feet on the floor are on a shape that is flush with it, and a route's legs run a little under its arcs.
     feet = max(foot + 20 * touch, jump / 32)
     bodies = [((-right - gap, left + gap), (-head, feet)) for gap in (margin, 0.0) if roomy]
@@ -28,7 +29,9 @@ def fences_for(trip: Trip, prices: Prices, build: Row, roomy: bool) -> tuple[Cor
         for sides in (*bodies, ((0.0,), (0.0, feet)))
     ]
     lone = trip.goals[["x", "y"]].tolist() if len(trip.goals) == 1 else []
-    ends = np.array([trip.start, *lone], np.float64)
+    # An origin at the feet sinks into the floor, and so out of the bottom of a shape that stands on that.
+    lifted = np.add(trip.start, np.multiply(up, max(step - foot, 0.0)))
+    ends = np.array([trip.start, lifted, *lone], np.float64)
     zones = [zone for zone, weight in prices.zones() if weight == math.inf]
     fences = [_grown(zone, outlines[0]) for zone in zones]
     if not _holds(fences, ends):
@@ -38,7 +41,7 @@ def fences_for(trip: Trip, prices: Prices, build: Row, roomy: bool) -> tuple[Cor
             _grown(zone, outline) if _holds([fence], ends) else fence
             for zone, fence in zip(zones, fences, strict=True)
         ]
-    return tuple(fence for fence in fences if not _holds([fence], ends[:1]))
+    return tuple(fence for fence in fences if not _holds([fence], ends[:2]))
 
 
 @functools.lru_cache(maxsize=4096)

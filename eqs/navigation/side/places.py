@@ -18,7 +18,7 @@ def locate(terrain: Terrain, tables: Tables, place: Row) -> None:
     """Put a place on its floor, or on none. A body in the air is put where it will land."""
     for _ in range(2):
         _put_on_floor(terrain, tables, place)
-        if place.floor >= 0 or place.kind != OWN_START:
+        if place.floor >= 0 or place.kind != OWN_START or place.seen:
             return
         # It may have asked in mid-air, some frames ago. Where that flight ends is told by where it is now.
         place.x, place.y = terrain.poses[place.slot, X], terrain.poses[place.slot, Y]
@@ -35,8 +35,10 @@ def _put_on_floor(terrain: Terrain, tables: Tables, place: Row) -> None:
     aside = 2 * build.sink if place.kind == POINT else build.size + other
     set_down(terrain, tables, place, u, h, aside, 2 * build.size + other)
     # What is remembered of a thing has its slot, but not its place.
-    there = slot >= 0 and poses[slot, X] == place.x and poses[slot, Y] == place.y
-    vu, vh = velocity_of(terrain, slot) if there else (0.0, 0.0)
+    if not place.seen and slot >= 0 and poses[slot, X] == place.x and poses[slot, Y] == place.y:
+        # Kept, as a search may begin again after a pause.
+        place.seen, (place.seen_vu, place.seen_vh) = 1, velocity_of(terrain, slot)
+    there, vu, vh = place.seen != 0, place.seen_vu, place.seen_vh
     afoot = place.floor >= 0 and distance(u - place.u, h - place.h) <= build.step + 2 * build.sink
     rising = abs(vh) > (
         build.still if place.floor >= 0 else build.still / 100
