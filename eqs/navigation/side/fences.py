@@ -23,7 +23,7 @@ def fences_for(trip: Trip, prices: Prices, build: Row, roomy: bool) -> tuple[Cor
     left, right, foot, head, margin, touch, jump, step = build[_SIZES].item()
     # Feet on the floor are on a shape that is flush with it, and a route's legs run a little under its arcs.
     feet = max(foot + 20 * touch, jump / 32)
-    bodies = [((-right - gap, left + gap), (-head, feet)) for gap in (margin, 0.0) if roomy]
+    bodies = [((-right - gap, left + gap), (-max(head, 0.0), feet)) for gap in (margin, 0.0) if roomy]
     outlines = [
         tuple(map(tuple, unframed(np.array(list(product(*sides))), up).tolist()))
         for sides in (*bodies, ((0.0,), (0.0, feet)))

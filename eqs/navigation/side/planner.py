@@ -150,6 +150,11 @@ class SideSearch:
         trip = self._trip
         if len(rows) < len(trip.goals) or walker is not trip.walker:
             trip = trip._replace(goals=trip.goals[rows], walker=walker)
+        prices = trip.prices
+        if prices and not prices.is_sampled and len(caution.fences or ()) == len(prices.zones()):
+            trip = trip._replace(
+                prices=None
+            )  # All that it avoids is fenced off, so the rest costs its length.
         if rows:
             self._waiting.append((rows, Exploration(trip, self._planner.chart, caution)))
 
