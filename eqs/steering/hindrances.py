@@ -110,6 +110,8 @@ def give_up(walk: Walk) -> None:
     if blocker is not None:
         is_actor = blocker.team is not None
         reason += f": an actor stands in the way, {blocker!r}" if is_actor else f": {blocker!r} is in the way"
+    elif row.blocker >= 0:
+        reason += ": scenery is in the way at ({:g}, {:g})".format(*walk.agent.position)
     return world.steering.end(walk, reason)
 
 

@@ -122,6 +122,22 @@ def test_a_partial_walk_goes_as_near_as_it_can_and_does_not_arrive(yard):
     assert math.dist(walk.agent.position, (-3.4, 4)) < 0.5
 
 
+@pytest.mark.parametrize("partial", [False, True])
+def test_a_gate_that_shuts_on_a_walker_is_blamed_on_the_start(yard, partial):
+    yard.wall((-2, 2), (-1, 1))
+    walk = yard.send((0, 0), (0, 6), partial=partial)
+    yard.world.update(1 / 60)
+    assert walk.reason == "no way to (0, 6): the start is inside scenery"
+
+
+def test_a_walk_that_scenery_stops_says_so(make_yard):
+    yard = make_yard(pymunk.Body.KINEMATIC)
+    yard.wall((2, 3), (-9, 9), filter=pymunk.ShapeFilter(categories=2))
+    walk = yard.world.walk(yard.actor((0, 0), gait=Gait(3, layers=1)), (6, 0))
+    assert not yard.play(walk)
+    assert walk.reason.startswith("no progress for a second: scenery is in the way at (1.6")
+
+
 def test_many_walks_that_begin_together_are_planned_within_the_budget(yard):
     for y in range(0, 1000, 10):
         yard.wall((2, 3), (y - 0.4, y + 8))

@@ -29,7 +29,6 @@ _POINTS_PER_EFFORT = 10  # As they are copied into new memory.
 _NO_HOPS = np.empty((0, len(tables.HOP_COLUMNS)))
 _NO_POINTS = np.empty((0, len(tables.WAYPOINT)))
 _FROM_THE_FIRST = np.zeros(1, np.int64)
-_STATUSES = list(Status)
 
 
 @functools.lru_cache(maxsize=64)
@@ -120,7 +119,7 @@ class ShortestWalks:
     def route(self, goal: int) -> Route:
         cost, status, _, first, last = self.trips.outcomes.item(goal)
         if status != tables.FOUND:
-            return Route.none(_STATUSES[status])
+            return Route.none(tables.STATUSES[status])
         if self._long_route is not None:
             return Route(self._long_route, cost)
         return self.route_along(self._points[first:last], cost)
@@ -131,7 +130,7 @@ class ShortestWalks:
         if self.links:
             hops = points[1:, HOP].astype(int).tolist()
             legs = [WALK if hop == NONE else Leg(Kind.LINK, link=self.links[hop]) for hop in hops]
-        return Route(points[:, :HOP].copy(), cost, _STATUSES[tables.FOUND], legs)
+        return Route(points[:, :HOP].copy(), cost, Status.FOUND, legs)
 
     def polylines(self) -> Polylines:
         if self._long_route is not None:

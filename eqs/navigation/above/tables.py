@@ -14,6 +14,7 @@ from eqs.base.compiled import Floats, Ints, Matrix
 from eqs.base.tables import SpotTable
 from eqs.geometry.tables import BOX, Blocking, Corners, Level, Probe
 from eqs.navigation.changes import Changes
+from eqs.navigation.route import Status
 
 Circle = tuple[float, float, float]
 OBSTACLE = np.dtype(
@@ -224,8 +225,9 @@ class Work(NamedTuple):
     points: Matrix
 
 
-FOUND, NO_WAY, NO_ROOM, STUCK, TOO_FAR = range(5)
-"""In the order of `Status`."""
+STATUSES = Status.FOUND, Status.NO_WAY, Status.NO_ROOM, Status.STUCK, Status.TOO_FAR
+FOUND, NO_WAY, NO_ROOM, STUCK, TOO_FAR = range(len(STATUSES))
+"""Their numbers, for the kernels."""
 
 OUTCOME = np.dtype([("cost", "f8"), ("status", "i8"), ("won", "f8"), ("first", "i8"), ("last", "i8")])
 """`won` is 1 if the route is from the first of its trip's starts."""
