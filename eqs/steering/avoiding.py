@@ -10,9 +10,12 @@ from eqs.base.compiled import Ints, Row, inner
 from eqs.geometry.convex import point_distance, ray_entry
 from eqs.geometry.tables import Level
 from eqs.steering.dear_ground import run_on_cheap
-from eqs.steering.following import braking_speed, length
+from eqs.steering.following import SNAG, braking_speed, length, place_on_route
 from eqs.steering.surroundings import Neighbours
-from eqs.steering.table import WALKING, Walkers
+from eqs.steering.table import WALKING, Points, Walkers
+
+STANDS = 0.1
+"""One who moves at less than this share of a walker's speed stands, to that walker."""
 
 _BERTH = 1.07
 """Walkers aim to pass at this many times the distance at which they would touch."""
@@ -90,9 +93,11 @@ def run_between(
 
 
 @inner
-def avoid(level: Level, walkers: Walkers, walker: Row, near: Neighbours, walls: Ints, span: float) -> bool:
+def avoid(
+    level: Level, walkers: Walkers, walker: Row, points: Points, near: Neighbours, walls: Ints, span: float
+) -> bool:
     """Set its heading, its pace and whom it waits for. Returns whether anyone is in its way."""
-    _set_berths(walker, near)
+    _set_berths(walker, points, near)
     way_x, way_y, speed, far = walker.way_x, walker.way_y, walker.speed, horizon_of(walker)
     run, met = run_among(near, way_x, way_y, speed, far, 0.0)
     side = -1.0 if walker.veers and way_x * walker.heading_y < way_y * walker.heading_x else 1.0
@@ -155,7 +160,7 @@ def _lets_cross(walker: Row, other: Row, near: Neighbours, far: float) -> bool:
 
 
 @inner
-def _set_berths(walker: Row, near: Neighbours) -> None:
+def _set_berths(walker: Row, points: Points, near: Neighbours) -> None:
     share = _BERTH if walker.stalled < _HEADWAY / 2 else 1.02
     for other in near:
         # The berth must not shut off a goal that lies close beside somebody, nor a gap already entered.
@@ -163,3 +168,14 @@ def _set_berths(walker: Row, near: Neighbours) -> None:
         other.berth = max(other.touch, min(share * other.touch, 0.99 * min(from_goal, other.distance)))
         if other.x * walker.way_x + other.y * walker.way_y < -0.3 * other.distance:
             other.berth = 0.0  # One who comes from behind sees us, and it is for that one to give way.
+        elif walker.detours and _is_planned_round(walker, points, other):
+            other.berth = 0.0
+
+
+@inner
+def _is_planned_round(walker: Row, points: Points, other: Row) -> bool:
+    """Whether a neighbour stands clear of its route. To side-step that one too would only lead it off the route."""
+    if length(other.vx, other.vy) > STANDS * walker.speed or walker.stalled > SNAG:
+        return False
+    off = place_on_route(walker, points, walker.x + other.x, walker.y + other.y)[0]
+    return bool(abs(off) > 0.9 * (other.touch - walker.radius + walker.inner_radius))

@@ -14,7 +14,7 @@ from eqs.base.compiled import Ints, Row, inner
 from eqs.geometry.convex import gap, point_distance, separation
 from eqs.geometry.tables import VX, VY, Blocking, Corners, X, Y, passes_filter
 from eqs.steering.dear_ground import is_dear_beside
-from eqs.steering.following import braking_speed, length
+from eqs.steering.following import braking_speed, left_of_leg, length
 from eqs.steering.surroundings import (
     LOOSE,
     NO_OBSTACLE,
@@ -26,7 +26,7 @@ from eqs.steering.surroundings import (
     kind_of,
     own_filter,
 )
-from eqs.steering.table import IDLE, Walkers
+from eqs.steering.table import IDLE, Points, Walkers
 
 MOST_BOUNDS = 16
 
@@ -47,6 +47,8 @@ _SKIN = 0.01
 """The gap that it keeps from people, in its radii."""
 _GRAZE = 1e-3
 """How deep it may brush a wall, since routes touch them."""
+_LEEWAY = 0.1
+"""How far it may leave its leg toward dear ground. It needs some, to slide round what its route touches."""
 _GENTLY = 3e-5
 _QUIET = 0.1
 """Seconds for which a walker in the open goes without a check."""
@@ -64,7 +66,13 @@ class Timing(NamedTuple):
 
 @inner
 def find_bounds(
-    around: Surroundings, walkers: Walkers, walker: Row, bounds: Bounds, timing: Timing, probe: bool
+    around: Surroundings,
+    walkers: Walkers,
+    walker: Row,
+    points: Points,
+    bounds: Bounds,
+    timing: Timing,
+    probe: bool,
 ) -> int:
     """List what bounds its velocity, and note when that is next worth doing. Returns how many there are."""
     level, speed, span, count = around.level, walker.speed, timing.span, 0
@@ -122,7 +130,11 @@ def find_bounds(
         if walker.mapped and 0 < count < MOST_BOUNDS and is_dear_beside(walker, 0.0, 0.0, side):
             bound, count = bounds[count], count + 1
             bound.nx, bound.ny, bound.shape, bound.holds = -side * walker.way_y, side * walker.way_x, -1, 1
-            bound.gap = bound.speed = 0.0
+            left = left_of_leg(walker, points)
+            bound.gap = (
+                max(_LEEWAY * walker.radius - side * left, 0.0) if abs(left) < walker.radius / 2 else 0.0
+            )
+            bound.speed = bound.gap / span
     walker.touch_at, walker.close = timing.time + quiet, count > 0
     _sort(bounds[: count + 1], count)
     return count

@@ -137,14 +137,43 @@ def aim(walker: Row, points: Points) -> None:
 
 
 @inner
+def place_on_route(walker: Row, points: Points, x: float, y: float) -> tuple[float, float, float, float]:
+    """How far a point is to the left of the next stretch of a route, how far along it, and its direction there."""
+    from_x, from_y, covered = walker.x, walker.y, 0.0
+    least, place = math.inf, (math.inf, 0.0, walker.way_x, walker.way_y)
+    for corner in range(walker.corner, walker.last + 1):
+        to_x, to_y = corner_of(walker, points, corner)
+        leg = length(to_x - from_x, to_y - from_y)
+        if leg > 0:
+            dx, dy = (to_x - from_x) / leg, (to_y - from_y) / leg
+            along = min(max((x - from_x) * dx + (y - from_y) * dy, 0.0), leg)
+            distance = length(x - from_x - dx * along, y - from_y - dy * along)
+            if distance < least:
+                left = (y - from_y) * dx - (x - from_x) * dy
+                least, place = distance, (math.copysign(distance, left), covered + along, dx, dy)
+        from_x, from_y, covered = to_x, to_y, covered + leg
+        if covered > length(x - walker.x, y - walker.y) * 2 + walker.radius:
+            break
+    return place
+
+
+@inner
+def left_of_leg(walker: Row, points: Points) -> float:
+    """How far it is to the left of the line that its leg lies on."""
+    before, (x, y) = points[walker.corner - 1], corner_of(walker, points, walker.corner)
+    dx, dy = x - before.x, y - before.y
+    area: float = (walker.y - before.y) * dx - (walker.x - before.x) * dy
+    return area / length(dx, dy) if area else 0.0
+
+
+@inner
 def back_to_line(walker: Row, points: Points, stride: float) -> tuple[float, float]:
     """Its way, turned to regain its leg. A disc slides round a corner that it catches, but a flat side does not."""
     before, (x, y) = points[walker.corner - 1], corner_of(walker, points, walker.corner)
     leg = length(x - before.x, y - before.y)
     if not leg > stride > 0 or walker.to_corner < stride:
         return walker.way_x, walker.way_y
-    dx, dy = (x - before.x) / leg, (y - before.y) / leg
-    left = (walker.y - before.y) * dx - (walker.x - before.x) * dy
+    dx, dy, left = (x - before.x) / leg, (y - before.y) / leg, left_of_leg(walker, points)
     if (
         abs(left) > walker.radius or dx * walker.way_x + dy * walker.way_y < 0.7
     ):  # Or it is beside its corner.
@@ -214,7 +243,7 @@ def check_route(around: Surroundings, walker: Row, points: Points, time: float) 
 @inner
 def _may_skip(walker: Row, points: Points) -> bool:
     point = points[walker.corner]
-    if walker.corner == walker.last or point.waypoint or point.kind != _WALK:
+    if walker.corner == walker.last or walker.detours or point.waypoint or point.kind != _WALK:
         return False
     after = points[walker.corner + 1]
     return not walker.priced or length(after.x - walker.x, after.y - walker.y) < 2 * walker.radius

@@ -10,9 +10,9 @@ import math
 
 from eqs.base.compiled import Ints, Row, inner
 from eqs.geometry.tables import VX, VY, Level, X, Y
-from eqs.steering.avoiding import run_among, run_between
+from eqs.steering.avoiding import STANDS, run_among, run_between
 from eqs.steering.dear_ground import run_on_cheap
-from eqs.steering.following import SNAG, corner_of, gives_way, is_there, length
+from eqs.steering.following import SNAG, corner_of, gives_way, is_there, length, place_on_route
 from eqs.steering.surroundings import Neighbours, Surroundings
 from eqs.steering.table import (
     ARRIVED,
@@ -85,7 +85,7 @@ def contend(
         walker.leader, walker.barred_until = -1, time + 2 * _IN_VAIN
         return
     for other in near:
-        off, along, _, _ = _place_on_route(walker, points, walker.x + other.x, walker.y + other.y)
+        off, along, _, _ = place_on_route(walker, points, walker.x + other.x, walker.y + other.y)
         in_lane = abs(off) < other.touch and 0 < along < other.touch + _LANE * walker.radius
         if in_lane or other.slot == walker.blocker:
             _clear_away(around, walkers, walker, walkers[other.slot], points, time)
@@ -223,27 +223,6 @@ def _shares_goal(around: Surroundings, walker: Row, idle: Row) -> bool:
 
 
 @inner
-def _place_on_route(leader: Row, points: Points, x: float, y: float) -> tuple[float, float, float, float]:
-    """How far a point is to the left of the next stretch of a route, how far along it, and its direction there."""
-    from_x, from_y, covered = leader.x, leader.y, 0.0
-    least, place = math.inf, (math.inf, 0.0, leader.way_x, leader.way_y)
-    for corner in range(leader.corner, leader.last + 1):
-        to_x, to_y = corner_of(leader, points, corner)
-        leg = length(to_x - from_x, to_y - from_y)
-        if leg > 0:
-            dx, dy = (to_x - from_x) / leg, (to_y - from_y) / leg
-            along = min(max((x - from_x) * dx + (y - from_y) * dy, 0.0), leg)
-            distance = length(x - from_x - dx * along, y - from_y - dy * along)
-            if distance < least:
-                left = (y - from_y) * dx - (x - from_x) * dy
-                least, place = distance, (math.copysign(distance, left), covered + along, dx, dy)
-        from_x, from_y, covered = to_x, to_y, covered + leg
-        if covered > length(x - leader.x, y - leader.y) * 2 + leader.radius:
-            break
-    return place
-
-
-@inner
 def give_way(
     around: Surroundings,
     walkers: Walkers,
@@ -282,7 +261,7 @@ def give_way(
 def _find_way_out(
     level: Level, walker: Row, leader: Row, pusher: Row, points: Points, near: Neighbours, walls: Ints
 ) -> None:
-    off, along, ahead_x, ahead_y = _place_on_route(leader, points, walker.x, walker.y)
+    off, along, ahead_x, ahead_y = place_on_route(leader, points, walker.x, walker.y)
     clear, stride = 1.15 * (walker.radius + leader.radius), 1.5 * walker.radius
     away_x, away_y = walker.x - pusher.x, walker.y - pusher.y
     apart = max(length(away_x, away_y), 1e-3 * walker.radius)
@@ -325,7 +304,8 @@ def judge(around: Surroundings, walkers: Walkers, walker: Row, time: float, span
     if time - walker.progress_at > DESPAIR:
         walker.event = STUCK
     elif walker.stalled < SNAG + 2 * span:
-        return
+        if not queued and _circles(around, walker, other, time):
+            walker.event, walker.complain_at = BLOCKED, time + PATIENCE
     elif walker.door >= 0:
         walker.event = BLOCKED if min(walker.stalled, time - walker.queued_at) > DOOR else 0
     elif _is_stopped(walker, time) and is_there(around, walker, walker.enough, 0.0):
@@ -338,6 +318,19 @@ def judge(around: Surroundings, walkers: Walkers, walker: Row, time: float, span
         walker.event = STUCK
     elif time >= walker.complain_at and (not queued or time - walker.progress_at > DETOUR):
         walker.event, walker.complain_at = BLOCKED if walker.blocker >= 0 else STRAYED, time + PATIENCE
+
+
+@inner
+def _circles(around: Surroundings, walker: Row, other: Row, time: float) -> bool:
+    """Whether it steps this way and that before someone who stands, as when its corner lies under that one's feet."""
+    if walker.blocker < 0 or not walker.veers or walker.door >= 0 or walker.corner == walker.last:
+        return False
+    stands = (
+        length(around.poses[walker.blocker, VX], around.poses[walker.blocker, VY]) < STANDS * walker.speed
+    )
+    due = time >= max(walker.complain_at, walker.progress_at + SNAG)
+    close = walker.to_corner < 3 * (walker.radius + around.level.sizes[walker.blocker])
+    return bool(stands and due and close and not _shares_goal(around, walker, other))
 
 
 @inner

@@ -265,6 +265,7 @@ class Routing:
         row.planned_x, row.planned_y = walk.position if plan.refuge else goal
         to_go = row.to_go
         self._crowd.lay(walk, route, waypoints)
+        row.detours = bool(plan.around)
         if plan.barred:
             plan.barred, row.least_to_go, row.stalled, row.progress_at = (
                 False,

@@ -100,7 +100,7 @@ def steer(
         if _is_steered(walker):
             count = 0
             if time >= walker.touch_at and (walker.pace or walker.vx or walker.vy):
-                count = find_bounds(around, walkers, walker, scratch.bounds, timing, probe)
+                count = find_bounds(around, walkers, walker, points, scratch.bounds, timing, probe)
             _set_velocity(around, walker, points, scratch.bounds[:count], timing, probe)
 
 
@@ -162,7 +162,7 @@ def _look_round(
     if yielding:
         give_way(around, walkers, walker, points, near, scratch.walls[:walls], time)
     else:
-        busy = avoid(around.level, walkers, walker, near, scratch.walls[:walls], span)
+        busy = avoid(around.level, walkers, walker, points, near, scratch.walls[:walls], span)
         if walker.contact >= 0 and walker.stalled > LOOK:
             wall = walkers[walker.contact].radius == 0 and walker.blocker >= 0
             walker.blocker = walker.blocker if wall else walker.contact
@@ -408,7 +408,7 @@ def set_out(
     """Put a walker on a route, of which `count` points are copied to the rows from `first` on."""
     walker = walkers[slot]
     walker.ends_short = route[-1, X] != walker.planned_x or route[-1, Y] != walker.planned_y
-    walker.skipped, walker.straight = 0, straight
+    walker.skipped, walker.straight, walker.detours = 0, straight, False
     _copy_route(walker, points, first, count, route)
     walker.state, walker.ordered, walker.door = WALKING, False, -1
     walker.look_at, walker.check_at = min(walker.look_at, time + LOOK), time + 4 * LOOK

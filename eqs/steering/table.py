@@ -74,6 +74,7 @@ WALKER = np.dtype(
         *_columns("i4", "door"),  # The slot of the thing that it has used and not yet passed, or -1.
         *_columns("?", "short"),  # The route ends before the goal.
         *_columns("?", "straight"),  # The route is one line that no search was needed for.
+        *_columns("?", "detours"),  # It leads round actors, whom a short cut would run into.
         *_columns("?", "ordered"),  # A search is under way.
         *_columns("f8", "planned_x planned_y"),  # Where the goal was then.
         # Following.

@@ -34,6 +34,15 @@ def test_eight_against_eight_get_through_a_corridor(yard, width):
     assert yard.closest > 0.75
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_a_route_round_strangers_is_kept_to(yard, seed):
+    rng = random.Random(seed)
+    yard.wall((-2.5, -0.2), (1.5, 2.5))
+    for x, y in (0.1, 0.9), (0, 0.1):
+        yard.actor((x + rng.uniform(-0.15, 0.15), y), 0.33, "thieves", pymunk.Body.KINEMATIC)
+    assert yard.play(yard.send((-4, rng.uniform(-2, -0.5)), (rng.uniform(0.5, 2), 4), 2.3), seconds=8)
+
+
 def test_twelve_rough_bodies_get_through_a_narrow_door(yard):
     yard.rooms(1.2, length=0.3, friction=1)
     walks = [yard.send((x, y), (x + 10, y)) for x in (-5, -4, -3) for y in (-1.5, -0.5, 0.5, 1.5)]

@@ -159,6 +159,28 @@ def test_a_side_step_keeps_out_of_the_enemys_sight(yard):
     assert min(yard.trail(walk.agent).real.min() for walk in walks) > -9
 
 
+@pytest.mark.parametrize(
+    ("start", "goal", "watcher"),
+    [((828, 498), (1040, 592), (1104, 560)), ((700, 530), (1072, 464), (1136, 560))],
+)
+def test_dear_ground_beside_a_corner_does_not_pin_a_walker_to_it(yard, start, goal, watcher):
+    for xs, ys in ((864, 896), (300, 512)), ((864, 896), (544, 700)), ((1024, 1088), (480, 544)):
+        yard.wall(xs, ys)
+    avoid = {LineOfSight(yard.actor(watcher, 10, team="thieves")): 4}
+    assert yard.play(yard.world.walk(yard.actor(start, 12), goal, 100, avoid=avoid), seconds=5)
+
+
+@pytest.mark.parametrize("weight", [1, 3, math.inf])
+@pytest.mark.parametrize(
+    "stranger", [(0.2, -0.37), (0.53, -0.1), (0.67, -0.3), (0.1, -0.67), (-0.2, -0.2)], ids=str
+)
+def test_a_stranger_at_the_corner_of_dear_ground_is_soon_passed(yard, stranger, weight):
+    avoid = {Inside(zone(yard, (-5, 0), (0, 3))): weight}
+    yard.actor(stranger, 0.33, team="thieves")
+    assert yard.play(yard.send((-4, -1), (0.5, 3.5), 2.3, avoid=avoid), seconds=6.5)
+    assert yard.closest > 0.72
+
+
 @pytest.mark.parametrize(("weight", "wades"), [(0.5, True), (50, False)])
 def test_on_a_causeway_one_wades_in_only_if_backing_out_would_cost_more(yard, weight, wades):
     avoid = {Inside(zone(yard, (-8, 8), sorted((0.3 * side, 30 * side)))): weight for side in (1, -1)}
