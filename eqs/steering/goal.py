@@ -1,6 +1,6 @@
 """Where a walk leads."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,7 +49,21 @@ def read_goal(name: str, given: Any, agent: Thing) -> Goal:
         return Goal(given, last, tuple(waypoints))
     if isinstance(given, Sequence | np.ndarray) and not len(given):
         raise ValueError(f"{name} is an empty list of points")
-    return Goal(given, checks.point(name, getattr(given, "position", given)), moves=True)
+    if thing := _thing_of(given, agent):
+        return read_goal(name, thing, agent)
+    if hasattr(given, "mass") and getattr(given, "shapes", None):
+        raise TypeError(f"{name} is a body that is no thing of this world: add it, or give its position")
+    position, thing = (
+        checks.point(name, getattr(given, "position", given)),
+        _thing_of(getattr(given, "body", None), agent),
+    )
+    # The game's own object for a thing is met as that thing is, since nobody can get to its middle.
+    is_met = thing is not None and thing is not agent and thing.position == position
+    return Goal(given, position, thing=thing if is_met else None, moves=True)
+
+
+def _thing_of(body: object, agent: Thing) -> Thing | None:
+    return agent.world.roster.by_body.get(body) if isinstance(body, Hashable) else None
 
 
 def _is_list_of_points(given: Any) -> bool:
@@ -59,6 +73,8 @@ def _is_list_of_points(given: Any) -> bool:
 
 
 def checked_face(face: object, agent: Thing | None = None) -> bool | Point | Thing:
+    if agent and hasattr(face, "mass"):
+        face = _thing_of(face, agent) or face
     if isinstance(face, Thing):
         check_member("face", face, agent and agent.world)
         return True if face.removed or face is agent else face

@@ -10,7 +10,7 @@ import pytest
 
 from behavior import Brain, MoveTo, RunQuery, Sequence, Status
 from eqs import Budget, Claims, EnvQuery, Gait, Percepts, Places, Sight
-from tests.build import actor, among, empty_world, wall
+from tests.build import actor, among, disc, empty_world, wall
 
 
 def test_near_means_no_wall_between(yard):
@@ -78,6 +78,7 @@ def test_bad_input_is_an_error_at_the_call_and_changes_nothing(yard):
         (walk.agent, [[(1, 1), (2, math.inf)]], {}, ValueError, "each point of goal"),
         (walk.agent, [[]], {}, ValueError, "empty"),
         (walk.agent, [None], {}, TypeError, "goal"),
+        (walk.agent, [disc(yard.world, (5, 5), 0.4, yard.kind)], {}, TypeError, "no thing of this world"),
         (walk.agent, [EnvQuery(Places(Claims())).run(idle)], {}, ValueError, "found nothing"),
         (walk.agent, [(1, 1), 0], {}, ValueError, "speed"),
         (walk.agent, [(1, 1)], {"face": "north"}, TypeError, "face"),
@@ -112,6 +113,20 @@ def test_a_walk_to_a_lost_thing_goes_to_where_it_was_seen(yard, picked):
     goal = EnvQuery(Percepts()).run(guard) if picked else guard.percepts()[0]
     assert yard.play(yard.world.walk(guard, goal, 3))
     assert math.dist(guard.position, (6, 0)) < 0.05
+
+
+@pytest.mark.parametrize("speed", [0, 1.3])
+@pytest.mark.parametrize("given", ["body", "the game's object"])
+def test_a_walk_to_what_stands_for_a_thing_ends_at_the_thing(yard, given, speed):
+    class Player:
+        body = yard.actor((8, 0), team="thieves").body
+        position = property(lambda self: self.body.position)
+
+    Player.body.velocity = 0, speed
+    walk = yard.send((0, 0), Player.body if given == "body" else Player(), face=Player.body)
+    assert yard.play(walk, seconds=4)
+    assert math.dist(walk.agent.position, Player.body.position) < 0.9
+    assert walk.face is yard.things[0]
 
 
 def test_a_partial_walk_goes_as_near_as_it_can_and_does_not_arrive(yard):
