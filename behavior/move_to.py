@@ -71,7 +71,7 @@ class _Moving(Action):
     def __init__(self, node: MoveTo, parent: Task | None) -> None:
         super().__init__(node, parent)
         self.key = node.key
-        self.varies = any(map(callable, (node.speed, node.face, node.avoid)))
+        self.varies = [part for part in ("speed", "face", "avoid") if callable(getattr(node, part))]
         self.walk: Walk | None = None
         self.goal: object = None
 
@@ -96,12 +96,8 @@ class _Moving(Action):
         elif not walk.done:
             if goal is not self.goal:
                 steering.turn(walk, read_goal(name, goal, agent))
-            if (
-                self.varies
-                and not walk.done
-                and (manner := self._manner(brain, agent)) != (walk.speed, walk.face, walk.avoid)
-            ):
-                steering.adjust(walk, *manner)
+            for part in self.varies if not walk.done else ():
+                setattr(walk, part, getattr(node, part)(brain))
         self.goal, walk.recheck = goal, node.recheck and isinstance(goal, Result)
         if not walk.done:
             if not self.varies:

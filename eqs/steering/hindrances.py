@@ -13,7 +13,6 @@ from eqs.steering.dear_ground import map_ground
 from eqs.steering.goal import Goal
 from eqs.steering.jams import DESPAIR, DETOUR
 from eqs.steering.walk import Walk, row_of
-from eqs.things.gait import NOTHING
 from eqs.things.roster import Attitude
 from eqs.things.thing import Thing
 
@@ -43,8 +42,7 @@ def begin_errand(idle: Thing) -> Walk | None:
     row = row_of(idle)
     place = row.goal_x, row.goal_y  # Or it would creep away, errand by errand.
     place = place if math.dist(place, idle.position) < 0.2 * row.radius else idle.position
-    errand = Walk(idle, Goal(place, place), None, None, False, NOTHING, False)
-    errand.errand = True
+    errand = Walk(idle, Goal(place, place), errand=True)
     try:
         steering.begin(errand)
     except ValueError:

@@ -18,7 +18,6 @@ from eqs.steering.hindrances import would_yield
 from eqs.steering.jams import DESPAIR, DOOR
 from eqs.steering.table import LINKED
 from eqs.steering.walk import Walk, row_of
-from eqs.things.gait import NOTHING
 from eqs.things.thing import Thing
 
 _ROUND = np.array([(math.cos(k * math.tau / 16), math.sin(k * math.tau / 16)) for k in range(16)])
@@ -179,7 +178,6 @@ def _ask_for_room(walk: Walk, onward: Matrix, others: list[Thing]) -> None:
         if len(free):
             way = (onward[-1] - onward[0]) / (math.dist(onward[0], onward[-1]) or 1.0)
             x, y = places[free[(walks + (places - onward[0]) @ way / 2)[free].argmin()]].tolist()
-            errand = Walk(idle, Goal(place, place, ((x, y),)), None, None, False, NOTHING, False)
-            errand.errand = True
+            errand = Walk(idle, Goal(place, place, ((x, y),)), errand=True)
             with contextlib.suppress(ValueError):  # The game has made its body static.
                 steering.begin(errand)

@@ -145,10 +145,10 @@ class Routing:
 
     def reprice(self, walk: Walk) -> None:
         """For a walk that now avoids something else."""
-        plan = self._plans[walk]
-        if plan.trip is not None:
+        plan, row = self._plans[walk], self._crowd.rows[walk.agent.slot]
+        if plan.trip is not None and row.priced:
             plan.reprice_at = 0.0
-        elif not self._crowd.rows[walk.agent.slot].ordered:
+        elif not row.ordered:
             self.want(walk)
 
     def past_link(self, walk: Walk) -> None:

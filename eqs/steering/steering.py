@@ -21,8 +21,8 @@ from eqs.steering.side_view import SideView
 from eqs.steering.side_yielding import Yielding
 from eqs.steering.surveys import SurveySchedule, no_longer_valid
 from eqs.steering.table import BRAKING, IDLE, LINKED, WALKING, Walkers
-from eqs.steering.walk import Walk, Wish
-from eqs.things.gait import NOTHING, Gait, Pairs
+from eqs.steering.walk import Walk, Wish, write
+from eqs.things.gait import Gait
 from eqs.things.thing import Thing
 
 if TYPE_CHECKING:
@@ -119,15 +119,18 @@ class Steering:
             self._watch(walk)
             self.routing.turn(walk)
 
-    def adjust(
-        self, walk: Walk, speed: float | None, face: bool | Point | Thing, avoid: Pairs[Any, float]
-    ) -> None:
-        """Change how a walk under way goes."""
+    def adjust(self, walk: Walk, name: str, value: object) -> None:
+        """Change one part of how a walk goes."""
+        if walk.done or value == getattr(walk, name):
+            write(walk, **{name: value})
+            return
         self._unwatch(walk)
-        repriced, walk.speed, walk.face, walk.avoid = avoid != walk.avoid, speed, face, avoid
+        write(walk, **{name: value})
         self._watch(walk)
-        if repriced:
+        if name == "avoid":
             self.routing.reprice(walk)
+        elif name in ("within", "partial"):  # They say where its route may end.
+            self.routing.want(walk)
 
     def cancel(self, walk: Walk, reason: str = _CANCELLED) -> None:
         known = len(self._errors)
@@ -156,8 +159,7 @@ class Steering:
         if gait is None or gait.drive or not self._world.paths.is_from_the_side(gait.flies):
             return
         if self._is_kinematic(thing):
-            walk = Walk(thing, Goal(place, place), None, None, False, NOTHING, False)
-            walk.errand = True
+            walk = Walk(thing, Goal(place, place), errand=True)
             self._side.let_go(thing.slot)
             self.begin(walk)
             self._close(walk, _CANCELLED)
@@ -183,7 +185,7 @@ class Steering:
             if walk.target.thing is thing:
                 walk.target = walk.target._replace(thing=None)
             if walk.face is thing:
-                walk.face = True
+                write(walk, face=True)
             self._watch(walk)
 
     # An update.
@@ -408,7 +410,7 @@ class Steering:
 
     def _close(self, walk: Walk, reason: str) -> None:
         """Strike a walk off, and leave its body as it is."""
-        walk.done, walk.arrived, walk.reason = True, not reason, reason
+        write(walk, done=True, arrived=not reason, reason=reason)
         del self.walks[walk.agent.slot]
         self._unwatch(walk)
         self.linked.pop(walk, None)

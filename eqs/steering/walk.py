@@ -2,20 +2,32 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from eqs.base import checks
 from eqs.base.checks import Point
 from eqs.base.compiled import Matrix
 from eqs.engine.result import Result
 from eqs.navigation.links import Link
 from eqs.navigation.route import Route
-from eqs.steering.goal import Goal, read_goal
+from eqs.steering.goal import Goal, checked_face, read_goal
 from eqs.steering.table import LINKED, PLANNING
-from eqs.things.gait import Pairs
+from eqs.things.gait import NOTHING, Pairs, checked_avoid
 from eqs.things.thing import Thing
+
+_MANNER: dict[str, Callable[[Any, Thing], Any]] = {
+    "speed": lambda speed, _: checks.optional(checks.positive, "speed", speed),
+    "within": lambda within, _: checks.optional(checks.not_negative, "within", within),
+    "face": checked_face,
+    "avoid": lambda avoid, _: checked_avoid(avoid),
+    "partial": lambda partial, _: checks.flag("partial", partial),
+}
+"""What the game may assign, beside the goal, and the check of each."""
+_READ_ONLY = frozenset(("agent", "done", "arrived", "reason", "route", "errand"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,12 +48,17 @@ class Wish:
 class Walk:
     """An agent on its way. Made by `world.walk`.
 
+    Its `goal`, `speed`, `within`, `face`, `avoid` and `partial` may be assigned, and take effect without a stop.
+
     Attributes:
         agent: Who walks.
         done: Whether it has ended, for whatever reason.
         arrived: Whether it ended at its goal.
         reason: Why it ended short of that, and what stood in the way; otherwise empty.
         route: Its `points`, `legs` and `cost`; None until the first has been planned.
+        speed: None for that of its gait.
+        within: How near counts as there; None for on the point itself, or about touching the thing.
+        face: Whether it faces the way it goes; or a point or a thing that it keeps looking at.
         avoid: What it avoids, beside what its gait does.
         partial: Whether it goes as near as it can to a goal that has no way.
         errand: True for the walk that the world makes for an idle agent, to make way and go back.
@@ -61,25 +78,55 @@ class Walk:
         *("within", "face", "recheck", "error", "used", "searched", "__weakref__"),
     )
 
+    agent: Thing
+    done: bool
+    arrived: bool
+    reason: str
+    route: Route | None
+    speed: float | None
+    within: float | None
+    face: bool | Point | Thing
+    avoid: Pairs[Any, float]
+    partial: bool
+    errand: bool
+    target: Goal
+    used: Thing | Link | None  # What it has called its gait's `uses` for, and not yet passed.
+    searched: bool  # Whether its route came from a search, which a change of scenery may better.
+    recheck: bool  # Whether it ends when its goal, a result, is no longer valid.
+    error: Exception | None  # What checking that raised.
+
     def __init__(
         self,
         agent: Thing,
         target: Goal,
-        speed: float | None,
-        within: float | None,
-        face: bool | Point | Thing,
-        avoid: Pairs[Any, float],
-        partial: bool,
+        speed: float | None = None,
+        within: float | None = None,
+        face: bool | Point | Thing = False,
+        avoid: Pairs[Any, float] = NOTHING,
+        partial: bool = False,
+        *,
+        errand: bool = False,
     ) -> None:
-        self.agent, self.target, self.speed, self.within = agent, target, speed, within
-        self.face, self.avoid, self.partial = face, avoid, partial
-        self.done = self.arrived = self.errand = False
-        self.reason = ""
-        self.route: Route | None = None
-        self.used: Thing | Link | None = None  # What it has called its gait's `uses` for, and not yet passed.
-        self.searched = False  # Whether its route came from a search, which a change of scenery may better.
-        self.recheck = False  # Whether it ends when its goal, a result, is no longer valid.
-        self.error: Exception | None = None  # What checking that raised.
+        write(
+            self,
+            agent=agent,
+            target=target,
+            speed=speed,
+            within=within,
+            face=face,
+            avoid=avoid,
+            partial=partial,
+        )
+        write(self, errand=errand, done=False, arrived=False, reason="", route=None)
+        write(self, used=None, searched=False, recheck=False, error=None)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in _MANNER:
+            self.agent.world.steering.adjust(self, name, _MANNER[name](value, self.agent))
+        elif name in _READ_ONLY:
+            raise AttributeError(f"a walk's {name} cannot be assigned: cancel() it, or order another")
+        else:
+            object.__setattr__(self, name, value)
 
     @property
     def goal(self) -> Any:
@@ -138,15 +185,24 @@ class Walk:
         """Stop. Only the walk's own speed is taken away, so a knock-back goes on. Once done, this does nothing."""
         self.agent.world.steering.cancel(self)
 
-    def __getstate__(self) -> tuple[None, dict[str, Any]]:
+    def __getstate__(self) -> dict[str, Any]:
         """A result holds its query, which need not pickle, and is checked for a brain, which is not copied."""
         state = {name: getattr(self, name) for name in self.__slots__[:-1]}
         if isinstance(self.target.given, Result):
             state.update(target=self.target._replace(given=self.target.position), recheck=False)
-        return None, state
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        write(self, **state)
 
     def __repr__(self) -> str:
         return f"<Walk of {self.agent!r}: {self.state}{': ' * bool(self.reason)}{self.reason}>"
+
+
+def write(walk: Walk, **values: object) -> None:
+    """Set attributes as they are, where assigning them would be refused or would act."""
+    for name, value in values.items():
+        object.__setattr__(walk, name, value)
 
 
 def row_of(agent: Thing) -> Any:

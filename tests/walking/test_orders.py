@@ -10,6 +10,7 @@ import pytest
 
 from behavior import Brain, MoveTo, RunQuery, Sequence, Status
 from eqs import Budget, Claims, EnvQuery, Gait, Percepts, Places, Sight
+from physics_bridge import Inside
 from tests.build import actor, among, disc, empty_world, wall
 
 
@@ -49,6 +50,57 @@ def test_a_walks_own_speed_does_not_change_a_gait(yard):
     guard = yard.actor((0, 0), gait=Gait(1))
     assert yard.play(yard.world.walk(guard, (6, 0), 6), seconds=1.1)
     assert guard.gait == Gait(1)
+
+
+def test_a_walks_speed_may_be_assigned(yard):
+    walk = yard.world.walk(yard.actor((0, 0), gait=Gait(1)), (30, 0))
+    for speed, expected in (6, 6), (None, 1):
+        walk.speed = speed
+        yard.run(0.5)
+        assert walk.agent.body.velocity.x == pytest.approx(expected)
+
+
+def test_the_rest_of_a_walks_manner_may_be_assigned(yard):
+    mud = yard.wall((3, 30), (-9, 9), sensor=True)
+    walk = yard.send((0, 0), (33, 0), avoid={Inside(mud): 9})
+    yard.run(0.2)
+    assert len(walk.route.points) > 2
+    walk.avoid, walk.face, walk.within = None, (0, -1000), 25
+    assert yard.play(walk, seconds=3)
+    assert walk.agent.facing == pytest.approx(-math.pi / 2, abs=0.02)
+
+
+def test_a_walk_that_is_told_to_come_closer_than_its_route_does_plans_again(yard):
+    yard.wall((5, 7), (-1, 1))
+    walk = yard.send((0, 0), (5.2, 0), within=2)
+    yard.run(0.2)
+    walk.within, walk.partial = 0.1, True
+    assert not yard.play(walk)
+    assert walk.agent.position.x == pytest.approx(4.6, abs=0.1)
+
+
+def test_what_a_walk_cannot_take_up_is_refused(yard):
+    walk = yard.send((0, 0), (3, 0))
+    for name, value, error in [
+        *(("speed", -5, ValueError), ("speed", "x", TypeError), ("within", -1, ValueError)),
+        *(("face", "north", TypeError), ("avoid", {"mud": 2}, TypeError), ("partial", "x", TypeError)),
+        *((name, True, AttributeError) for name in ("agent", "done", "arrived", "reason", "route", "errand")),
+        *((name, 1, AttributeError) for name in ("state", "position", "sped")),
+    ]:
+        with pytest.raises(error, match=name):
+            setattr(walk, name, value)
+    assert yard.play(walk, seconds=1.2)
+    walk.speed = 2
+
+
+def test_a_move_to_overrides_only_what_it_has_functions_for(yard):
+    brain = Brain(MoveTo("goal", 1, face=lambda brain: (brain.time, 9)), yard.actor((0, 0)))
+    brain.board["goal"] = 30, 0
+    brain.tick(1 / 60)
+    walk = yard.world.walk_of(brain.agent)
+    walk.speed = 5
+    brain.tick(1 / 60)
+    assert (walk.speed, walk.face) == (5, (brain.time, 9))
 
 
 def test_taking_a_gait_away_ends_the_walk_and_hands_the_body_back(yard):
