@@ -186,10 +186,10 @@ class Walk:
         self.agent.world.steering.cancel(self)
 
     def __getstate__(self) -> dict[str, Any]:
-        """A result holds its query, which need not pickle, and is checked for a brain, which is not copied."""
+        """A result holds its query, which may not pickle. So it is kept only if the walk still checks it."""
         state = {name: getattr(self, name) for name in self.__slots__[:-1]}
-        if isinstance(self.target.given, Result):
-            state.update(target=self.target._replace(given=self.target.position), recheck=False)
+        if isinstance(self.target.given, Result) and (self.done or not self.recheck):
+            state["target"] = self.target._replace(given=self.target.position)
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:

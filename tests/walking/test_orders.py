@@ -9,9 +9,11 @@ import pymunk
 import pytest
 
 from behavior import Brain, MoveTo, RunQuery, Sequence, Status
-from eqs import Budget, Claims, EnvQuery, Gait, Percepts, Places, Sight
+from eqs import Budget, Claims, Clearance, EnvQuery, Filter, Gait, Measure, Percepts, Places, Sight
 from physics_bridge import Inside
 from tests.build import actor, among, disc, empty_world, wall
+
+COPIERS = {"deepcopy": copy.deepcopy, "pickle": lambda value: pickle.loads(pickle.dumps(value))}
 
 
 def test_near_means_no_wall_between(yard):
@@ -216,7 +218,7 @@ def test_many_walks_that_begin_together_are_planned_within_the_budget(yard):
     assert {walk.state for walk in walks} <= {"walking", "waiting", "giving way", "arrived"}
 
 
-@pytest.mark.parametrize("copier", [copy.deepcopy, lambda value: pickle.loads(pickle.dumps(value))])
+@pytest.mark.parametrize("copier", COPIERS.values(), ids=COPIERS)
 @pytest.mark.parametrize("seconds", [0, 0.05, 2.5])
 def test_a_copy_of_a_world_walks_on_identically(yard, copier, seconds):
     yard.rooms(1.2)
@@ -231,6 +233,37 @@ def test_a_copy_of_a_world_walks_on_identically(yard, copier, seconds):
     assert [thing.position for thing in twin.things] == [thing.position for thing in yard.world.things]
     assert [walk.state for walk in twin_walks] == [walk.state for walk in walks]
     assert any(walk.arrived for walk in walks)
+
+
+@pytest.mark.parametrize("copier", COPIERS.values(), ids=COPIERS)
+def test_a_copy_of_a_world_goes_on_rechecking_a_walks_result(yard, copier):
+    guard, _ = yard.actor((0, 0)), yard.actor((9, 9), team="thieves")
+    query = among((12, 0)).filter(Clearance(), Filter.is_(True)).claiming(1)
+    brain = Brain(Sequence(RunQuery(query, into="spot"), MoveTo("spot", 3)), guard)
+    for _ in range(30):
+        yard.run(1 / 60)
+        brain.tick(1 / 60)
+    ends = []
+    for world in copier(yard.world), yard.world:
+        walk, world.things[1].body.position = world.walk_of(world.things[0]), (12, 0)
+        while not walk.done:
+            world.space.step(1 / 60)
+            world.update(1 / 60)
+        ends.append((walk.reason, walk.agent.position))
+    assert ends[0] == ends[1]
+    assert "no longer valid" in walk.reason
+
+
+def test_a_result_that_is_not_rechecked_need_not_pickle(yard):
+    guard = yard.actor((0, 0))
+    result = (
+        among((12, 0))
+        .filter(Measure.batch(lambda items: items.positions[:, 0]), Filter.at_least(0))
+        .run(guard)
+    )
+    yard.world.walk(guard, result, 3)
+    twin = COPIERS["pickle"](yard.world)
+    assert twin.walk_of(twin.things[0]).goal == (12, 0)
 
 
 def test_a_brain_that_is_dropped_in_mid_walk_stops_its_body_and_frees_its_claim(yard):
