@@ -404,7 +404,7 @@ class Steering:
             self._side.let_go(slot)
             if row.grounded and not row.mass:
                 self._resting.look_soon()
-        row.state, row.vx, row.vy, row.spin = state, 0.0, 0.0, 0.0
+        row.state, row.awaited, row.vx, row.vy, row.spin = state, -1, 0.0, 0.0, 0.0
         if drive := self._landing.pop(agent, None):
             self._attempt(drive, agent, Wish((0.0, 0.0), agent.facing))
 

@@ -58,6 +58,8 @@ _STEADY = 0.5
 """Seconds after a sharp turn within which nobody can make it take another."""
 _GLANCE = 0.2
 """Among others, its facing trails its course by about this many seconds."""
+_SPELL = 0.25
+"""Seconds for which it is said to wait, or to walk on, at the least."""
 _ASKEW = math.radians(40)
 """A tank that is further off its course than this turns on the spot."""
 
@@ -312,6 +314,7 @@ def finish(
         walker.jostled = max(walker.jostled - dt, 0.0)
         if walker.state != WALKING:
             continue
+        _note_waiting(walker, dt)
         dx = dy = 0.0
         if walker.face == FACE_POINT:
             dx, dy = walker.face_x - poses[slot, X], walker.face_y - poses[slot, Y]
@@ -326,6 +329,19 @@ def finish(
                 facing = _wrapped(facing + _wrapped(facings[slot] - facing) * _GLANCE / (_GLANCE + dt))
             facings[slot], faced_at[slot] = facing, poses[slot, ANGLE]
     return count
+
+
+@inner
+def _note_waiting(walker: Row, dt: float) -> None:
+    """One in a queue stalls and gets on several times a second, so each spell of either is drawn out."""
+    held_up, waits = walker.stalled > LOOK and walker.blocker >= 0, walker.awaited >= 0
+    walker.spell += dt
+    if gives_way(walker):
+        walker.awaited, walker.spell = -1, 0.0
+    elif held_up != waits and walker.spell >= _SPELL:
+        walker.awaited, walker.spell = walker.blocker if held_up else -1, 0.0
+    elif held_up and waits:
+        walker.awaited = walker.blocker
 
 
 @kernel
@@ -359,9 +375,9 @@ def begin(walkers: Walkers, slot: int, errand: bool, time: float) -> None:
     """Clear what a walker's last walk left in its row. An errand begins by giving way, so it keeps that."""
     walker = walkers[slot]
     walker.state, walker.event = PLANNING, 0
-    walker.blocker = walker.contact = walker.door = walker.refused = -1
+    walker.blocker = walker.awaited = walker.contact = walker.door = walker.refused = -1
     walker.veers = walker.held_back = walker.braces = walker.jump = walker.swapping = walker.cornered = False
-    walker.rests_until = 0.0
+    walker.rests_until = walker.spell = 0.0
     walker.gained = walker.stalled = walker.axis_x = walker.axis_y = walker.barred_until = 0.0
     walker.look_at = walker.touch_at = walker.progress_at = walker.queued_at = walker.complain_at = time
     walker.least_to_go = walker.sight = walker.pace = math.inf

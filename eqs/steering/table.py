@@ -102,6 +102,8 @@ WALKER = np.dtype(
         *_columns("?", "leaning"),  # On something that it does not steer round.
         *_columns("f8", "heading_x heading_y pace sight"),
         *_columns("i4", "blocker"),  # The slot of the body that it waits for, or -1.
+        *_columns("i4", "awaited"),  # The same as the game is told it, which is steadier.
+        *_columns("f8", "spell"),  # Seconds since that last began or ceased to be anyone.
         *_columns("i4", "contact"),  # Of the one that it last ran up against, or -1.
         *_columns("f8", "went_x went_y"),  # The direction in which it last chose to move.
         *_columns("f8", "turned_at"),  # When that was last a sharp turn.

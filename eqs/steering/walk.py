@@ -153,19 +153,18 @@ class Walk:
             return "planning" if row.state == PLANNING else "on a link"
         if row.leader not in (-1, row.slot):
             return "giving way"
-        return "using" if row.door >= 0 else "walking" if self.waits_for is None else "waiting"
+        return "using" if row.door >= 0 else "waiting" if row.awaited >= 0 else "walking"
 
     @property
     def waits_for(self) -> Thing | None:
-        """The thing that holds it up, or that it gives way to."""
+        """The thing that holds it up, or that it gives way to; None if that is only scenery."""
         if self.done:
             return None
         world = self.agent.world
         row = row_of(self.agent)
         if row.door >= 0:
             return world.roster.by_slot.get(row.door)
-        held_up = row.stalled > 0.1 or row.leader not in (-1, row.slot)
-        return world.roster.by_slot.get(row.blocker) if held_up else None
+        return world.roster.by_slot.get(row.awaited if row.leader in (-1, row.slot) else row.blocker)
 
     @property
     def leg(self) -> int:

@@ -43,6 +43,24 @@ def test_a_route_round_strangers_is_kept_to(yard, seed):
     assert yard.play(yard.send((-4, rng.uniform(-2, -0.5)), (rng.uniform(0.5, 2), 4), 2.3), seconds=8)
 
 
+def test_a_state_does_not_flicker_between_walking_and_waiting(yard):
+    yard.rooms(1.2, length=1)
+    walks = [yard.send((x, y), (-x, y)) for x in (-4, 4) for y in (-3, -1.5, 0, 1.5, 3)]
+    states = []
+    while not all(walk.done for walk in walks):
+        yard.run(1 / 60)
+        states.append([walk.state for walk in walks])
+    lengths = []
+    for own in zip(*states, strict=True):
+        spells = [(state, len(list(frames))) for state, frames in itertools.groupby(own)]
+        lengths += [
+            n
+            for (state, n), (then, _) in itertools.pairwise(spells)
+            if {state, then} == {"walking", "waiting"}
+        ]
+    assert min(lengths) >= 14
+
+
 def test_twelve_rough_bodies_get_through_a_narrow_door(yard):
     yard.rooms(1.2, length=0.3, friction=1)
     walks = [yard.send((x, y), (x + 10, y)) for x in (-5, -4, -3) for y in (-1.5, -0.5, 0.5, 1.5)]
