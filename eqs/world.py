@@ -327,7 +327,8 @@ class World:
             a: Where it starts.
             b: Where it ends.
             tag: Such as "ladder".
-            length: What taking it costs; by default, the distance between its ends.
+            length: What taking it costs; by default, the distance between its ends. Any more than that also
+                counts as time, at the walker's speed, for which a walk waits for the link, beyond four seconds.
             both_ways: False makes it lead only from `a` to `b`.
         """
         a, b, tag = checks.point("a", a), checks.point("b", b), checks.tag(tag)

@@ -120,10 +120,15 @@ def swap(walk: Walk) -> None:
     if other is None or not (walk.errand or theirs is None or theirs.errand):
         return
     if place := _passing_place(walk.agent, other):
-        waypoints = walk.target.waypoints
-        ahead = waypoints[len(waypoints) - row_of(walk.agent).waypoints :]
-        steering.turn(walk, walk.target._replace(waypoints=(place, *ahead)))
-        row_of(walk.agent).swapping = True
+        divert(walk, place)
+
+
+def divert(walk: Walk, place: Point) -> None:
+    """Have it go to a passing place first, and wait there a little."""
+    waypoints = walk.target.waypoints
+    ahead = waypoints[len(waypoints) - row_of(walk.agent).waypoints :]
+    walk.agent.world.steering.turn(walk, walk.target._replace(waypoints=(place, *ahead)))
+    row_of(walk.agent).swapping = True
 
 
 def _passing_place(agent: Thing, other: Thing) -> Point | None:

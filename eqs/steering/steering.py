@@ -50,8 +50,8 @@ class Steering:
         self.crowd = Crowd(world, motors)
         self.routing = Routing(world, self.crowd)
         # The few walks that need Python in every update.
-        self.linked: dict[Walk, None] = {}
-        """Those that wait at a link, or that began a ride which is under way."""
+        self.linked: dict[Walk, passages.Ride | None] = {}
+        """Those that wait at a link, or that began a ride which is under way; or that stand back from that ride."""
         self.rides: dict[Thing, passages.Ride] = {}
         self.at_doors: dict[Walk, tuple[Callable[[Thing, Thing], object], bool]] = {}
         """With the function that it called, and whether the door has given way since."""
@@ -227,7 +227,7 @@ class Steering:
         crowd, time = self.crowd, self._world.time
         for walk in list(self.linked) if self.linked else ():
             if walk.agent not in self.rides:
-                self._serve(walk, passages.wait)
+                self._serve(walk, self._wait_at_link)
         for ride in list(self.rides.values()) if self.rides else ():
             if ride.walk.agent in self.rides and ride.progress_at < time:
                 self._attempt(passages.watch_ride, ride, dt)
@@ -250,6 +250,10 @@ class Steering:
         for agent in list(self._landing) if self._landing else ():
             if agent in self._landing:
                 self._land(agent)
+
+    def _wait_at_link(self, walk: Walk) -> None:
+        for each in passages.wait(walk):
+            self._serve(each, passages.use)
 
     def _land(self, agent: Thing) -> None:
         """See a driven body through the flight that its last walk began, or was too fast to stop short of."""

@@ -1,6 +1,7 @@
 """Doors, links, layers and priced ground."""
 
 import math
+import random
 
 import numpy as np
 import pymunk
@@ -89,6 +90,61 @@ def test_a_link_leaves_the_body_to_the_game(yard, how):
     assert yard.play(walk, seconds=11) == (how != "is broken")
     assert calls == [link]
     assert walk.arrived or "lift" in walk.reason
+
+
+class Teleporter:
+    """Between (-4, 0) and (4, 0). It sets a body down at the other end, `delay` seconds after the call."""
+
+    def __init__(self, yard, delay, length=None):
+        yard.rooms(0.1, length=1)
+        yard.world.link((-4, 0), (4, 0), "portal", length=length)
+        self.yard, self.delay, self.due = yard, delay, {}
+        self.gait = Gait(2, uses={"portal": self.call})
+
+    def call(self, agent, link):
+        self.due[agent] = self.yard.world.time + self.delay
+        self.deliver()
+
+    def deliver(self):
+        for agent in [agent for agent, time in self.due.items() if time <= self.yard.world.time]:
+            agent.body.position = math.copysign(4, -agent.position.x), 0
+            del self.due[agent]
+
+    def play(self, *trips):
+        walks = [
+            self.yard.world.walk(self.yard.actor(at, radius, gait=self.gait), goal)
+            for at, radius, goal in trips
+        ]
+        while not all(walk.done for walk in walks):
+            self.yard.run(1 / 60)
+            self.deliver()
+        return walks
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_two_way_teleporter_puts_nobody_on_another(yard, seed):
+    rng, places = random.Random(seed), [(side, y) for side in (1, -1) for y in (-1.3, 0, 1.3)]
+    trips = [
+        ((side * rng.uniform(6, 8), y), rng.choice([0.3, 0.4]), (-2 * side, 3 * y + 2)) for side, y in places
+    ]
+    assert all(walk.arrived for walk in Teleporter(yard, 0).play(*trips))
+    trails = np.array(yard.trails)
+    assert min(np.abs(trails[:, i] - trails[:, j]).min() for i in range(6) for j in range(i)) > 0.55
+
+
+@pytest.mark.parametrize("second", [(7, 0), (-7, 0)], ids=["oncoming", "following"])
+def test_nobody_steps_on_a_link_while_another_waits_to_be_set_down(yard, second):
+    trips = ((-6, 0), 0.4, (8, 5)), (second, 0.4, (-second[0], -5))
+    assert all(walk.arrived for walk in Teleporter(yard, 2).play(*trips))
+    assert yard.closest > 0.75
+
+
+@pytest.mark.parametrize(
+    ("delay", "length", "arrives"), [(5, None, False), (5, 12, True), (7, 12, False), (18, 40, True)]
+)
+def test_a_links_spare_length_is_time_to_wait_for_it_and_for_those_who_queue(yard, delay, length, arrives):
+    trips = [((-6 - k, 0), 0.4, (8, 3 * k - 3)) for k in range(3 if arrives else 1)]
+    assert {walk.arrived for walk in Teleporter(yard, delay, length).play(*trips)} == {arrives}
 
 
 def test_a_gaits_layers_decide_what_it_walks_round(yard):
