@@ -77,7 +77,7 @@ class Crowd:
         row = self.rows[slot]
         if not row.radius:
             self._regrouped = True
-            row.slot, row.post_x, row.gave_way_to = slot, math.nan, -1
+            row.slot, row.post_x, row.balked_x, row.gave_way_to = slot, math.nan, math.nan, -1
             row.target = row.face_slot = row.leader = -1
             row.refused = row.blocker = row.door = row.heeds = -1
         if row.state == IDLE:

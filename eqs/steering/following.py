@@ -54,6 +54,9 @@ def note_progress(walker: Row, x: float, y: float, time: float, dt: float) -> No
         walker.least_to_go = math.inf
         if walker.errand and length(dx, dy) > 4 * walker.radius + 2 * walker.speed * dt:
             walker.event = STUCK  # The game has another place for it.
+    balked = length(walker.goal_x - walker.balked_x, walker.goal_y - walker.balked_y)
+    if length(walker.goal_x - x, walker.goal_y - y) < balked - walker.radius and not walker.errand:
+        walker.balked_x = math.nan
     # A knock-back need not be made good in time.
     walker.gained = max(walker.gained + dx * walker.way_x + dy * walker.way_y, -walker.radius)
     if (
@@ -63,7 +66,7 @@ def note_progress(walker: Row, x: float, y: float, time: float, dt: float) -> No
         or time < walker.rests_until
     ):
         walker.gained = walker.stalled = 0.0
-        if walker.follows:
+        if walker.follows and walker.fled > _CRAWL * walker.speed * dt:
             walker.progress_at = time
     elif not walker.pauses:
         walker.stalled += dt

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from eqs.base.checks import Point
+from eqs.geometry.tables import X, Y
 from eqs.parts.generators.patterns import Grid
 from eqs.parts.measures.prices import prices_for
 from eqs.parts.measures.room import Clearance, OccluderDistance
@@ -94,13 +95,41 @@ def huddle(walk: Walk) -> None:
     if walk.agent.world.roster.hostile(walk.agent, _blocker(walk)):
         give_up(walk)
     else:
-        walk.agent.world.steering.end(walk)
+        join_huddle(walk)
+
+
+def join_huddle(walk: Walk) -> None:
+    agent, steering = walk.agent, walk.agent.world.steering
+    if not (walk.errand or row_of(agent).grounded):
+        steering.huddles[agent.slot] = agent.position, _count_nearer(walk, agent.position)
+    steering.end(walk)
+
+
+def is_still_huddled(walk: Walk) -> bool:
+    """Whether a walk that is yet to begin leads to where its agent rests, and none who kept it back have left."""
+    agent, row = walk.agent, row_of(walk.agent)
+    place, nearer = agent.world.steering.huddles[agent.slot]
+    off = math.dist(walk.position, (row.post_x, row.post_y)), math.dist(agent.position, place)
+    return max(off) < row.radius and not walk.target.waypoints and 0 < nearer <= _count_nearer(walk, place)
+
+
+def _count_nearer(walk: Walk, place: Point) -> int:
+    """Of the others who last arrived at its goal, those who are nearer to it than a place is."""
+    world, radius, (x, y) = walk.agent.world, row_of(walk.agent).radius, walk.position
+    crowd = world.steering.crowd
+    crowd.catch_up()
+    slots = crowd.slots[crowd.slots != walk.agent.slot]
+    posts, poses = crowd.walkers[["post_x", "post_y"]][slots], crowd.around.poses[slots]
+    shares = np.hypot(posts["post_x"] - x, posts["post_y"] - y) < 2 * radius
+    return int((shares & (np.hypot(poses[:, X] - x, poses[:, Y] - y) < math.dist(place, (x, y)))).sum())
 
 
 def give_up(walk: Walk) -> None:
     world, row, blocker = walk.agent.world, row_of(walk.agent), _blocker(walk)
     if not math.dist(walk.agent.position, walk.position) < math.inf:
         return world.steering.end(walk, "the body or its goal is nowhere")
+    if math.isnan(row.balked_x):
+        row.balked_x, row.balked_y = walk.agent.position
     seconds = "a second" if row.stalled < DETOUR else "three seconds"
     reason = (
         f"no progress for {f'{DESPAIR:g} seconds' if world.time - row.progress_at > DESPAIR else seconds}"

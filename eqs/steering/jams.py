@@ -19,6 +19,7 @@ from eqs.steering.table import (
     ASKED,
     AT_END,
     BLOCKED,
+    BRAKING,
     HUDDLED,
     IDLE,
     REVERSED,
@@ -234,11 +235,8 @@ def give_way(
 ) -> None:
     """Head off the leader's route, or else back away along it, and press those who are in the way of that."""
     leader = walkers[walker.leader]
-    walker.blocker, walker.queued_at, walker.progress_at = (
-        leader.slot,
-        time,
-        max(walker.progress_at, leader.progress_at),
-    )
+    walker.blocker, walker.queued_at = leader.slot, time
+    _share_progress(walker, leader)
     walker.gained = walker.stalled = walker.pace = 0.0
     if time - walker.pressed_at > _PRESSED:
         walker.veers = True
@@ -294,17 +292,21 @@ def _find_way_out(
 def judge(around: Surroundings, walkers: Walkers, walker: Row, time: float, span: float) -> None:
     """Decide what a walker that is held up does about it: wait, settle, plan again or give up."""
     other = walkers[max(walker.blocker, 0)]
-    queued = walker.blocker >= 0 and (other.state != IDLE or _may_ask(around, walker, other))
+    rests = other.state == IDLE or (other.state == BRAKING and _shares_goal(around, walker, other))
+    queued = walker.blocker >= 0 and (not rests or _may_ask(around, walker, other))
     if queued:
         walker.queued_at = time
         if other.state != IDLE:
-            walker.progress_at = max(walker.progress_at, other.progress_at)
+            _share_progress(walker, other)
     if walker.event or walker.ordered:
         return
+    behind = walker.blocker >= 0 and not (queued or walker.waypoints) and _shares_goal(around, walker, other)
     if time - walker.progress_at > DESPAIR:
         walker.event = STUCK
+    elif behind and time - walker.progress_at > DETOUR and length(walker.vx, walker.vy) < walker.speed / 2:
+        walker.event = HUDDLED  # It only shuffles.
     elif walker.stalled < SNAG + 2 * span:
-        if not queued and _circles(around, walker, other, time):
+        if not (queued or behind) and _circles(around, walker, time):
             walker.event, walker.complain_at = BLOCKED, time + PATIENCE
     elif walker.door >= 0:
         walker.event = BLOCKED if min(walker.stalled, time - walker.queued_at) > DOOR else 0
@@ -312,7 +314,7 @@ def judge(around: Surroundings, walkers: Walkers, walker: Row, time: float, span
         walker.event = ARRIVED
     elif not queued and walker.short and walker.to_go < walker.radius:
         walker.event = AT_END
-    elif walker.blocker >= 0 and not queued and not walker.waypoints and _shares_goal(around, walker, other):
+    elif behind:
         walker.event = HUDDLED if walker.stalled > 2 * PATIENCE or _rounds_off(around, walkers, walker) else 0
     elif min(walker.stalled, time - walker.queued_at) >= _patience(walker):
         walker.event = STUCK
@@ -321,7 +323,14 @@ def judge(around: Surroundings, walkers: Walkers, walker: Row, time: float, span
 
 
 @inner
-def _circles(around: Surroundings, walker: Row, other: Row, time: float) -> bool:
+def _share_progress(walker: Row, other: Row) -> None:
+    """With one that it waits for, unless that one has given up and is only trying again."""
+    if math.isnan(other.balked_x):
+        walker.progress_at = max(walker.progress_at, other.progress_at)
+
+
+@inner
+def _circles(around: Surroundings, walker: Row, time: float) -> bool:
     """Whether it steps this way and that before someone who stands, as when its corner lies under that one's feet."""
     if walker.blocker < 0 or not walker.veers or walker.door >= 0 or walker.corner == walker.last:
         return False
@@ -330,7 +339,7 @@ def _circles(around: Surroundings, walker: Row, other: Row, time: float) -> bool
     )
     due = time >= max(walker.complain_at, walker.progress_at + SNAG)
     close = walker.to_corner < 3 * (walker.radius + around.level.sizes[walker.blocker])
-    return bool(stands and due and close and not _shares_goal(around, walker, other))
+    return bool(stands and due and close)
 
 
 @inner

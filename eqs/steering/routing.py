@@ -21,7 +21,7 @@ from eqs.steering.crowd import Crowd
 from eqs.steering.following import DRIFT
 from eqs.steering.jams import DESPAIR, DETOUR
 from eqs.steering.table import LINKED, WALKING
-from eqs.steering.walk import Walk
+from eqs.steering.walk import Walk, write
 from eqs.things.gait import Gait
 from eqs.things.thing import Thing
 
@@ -83,6 +83,31 @@ class Routing:
         self._crowd.rows[walk.agent.slot].waypoints = len(walk.target.waypoints)
         self.want(walk)
 
+    def hand_over(self, last: Walk, walk: Walk) -> bool:
+        """Let a walk go on with the route of the one that it repeats. False if it is no repeat.
+
+        To begin afresh at each order, as from a chasing tree, it would never find that it is held up.
+        """
+        row, plan = self._crowd.rows[walk.agent.slot], self._plans[last]
+        on_its_way = row.state == WALKING and not (
+            row.grounded or last.errand or isinstance(last.used, Thing)
+        )
+        direct = (
+            not walk.target.waypoints and row.waypoints <= row.swapping
+        )  # A passing place is still passed.
+        alike = plan.gait is walk.agent.gait and _terms(last) == _terms(walk)
+        if not (
+            on_its_way and direct and alike and math.dist(last.position, walk.position) < 0.1 * row.radius
+        ):
+            return False
+        self._plans[walk] = self._plans.pop(last)
+        self._owners.update((order, walk) for order in plan.orders if order in self._owners)
+        if last in self.wanting:
+            self.wanting[walk] = self.wanting.pop(last)
+        target = walk.target._replace(waypoints=last.target.waypoints)
+        write(walk, route=last.route, searched=last.searched, target=target)
+        return True
+
     def turn(self, walk: Walk) -> None:
         """For a walk that has a new goal."""
         plan, row = self._plans[walk], self._crowd.rows[walk.agent.slot]
@@ -122,9 +147,10 @@ class Routing:
         self._crowd.rows[walk.agent.slot].ordered = True
 
     def end(self, walk: Walk) -> None:
-        self.wanting.pop(walk, None)
-        self._withdraw(self._plans.pop(walk))
-        self._crowd.forbid(walk.agent.slot, ())
+        if plan := self._plans.pop(walk, None):  # Or it has been handed over.
+            self.wanting.pop(walk, None)
+            self._withdraw(plan)
+            self._crowd.forbid(walk.agent.slot, ())
 
     def go_round(self, walk: Walk, actors: list[Thing]) -> None:
         """Look for a way that passes none of the actors, who will not move."""
@@ -368,6 +394,11 @@ class Routing:
         assert plan.trip is not None
         walker = plan.trip.walker
         return self._world.paths.layout(*plan.region, walker._replace(around=()) if walker.around else walker)
+
+
+def _terms(walk: Walk) -> tuple[object, ...]:
+    """What its route depends on, beside the gait and the goal's place."""
+    return walk.target.thing, walk.target.follows, walk.within, walk.avoid, walk.partial
 
 
 def _joined(orders: list[RouteOrder]) -> tuple[Route, list[int]]:

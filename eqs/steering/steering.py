@@ -57,6 +57,8 @@ class Steering:
         """With the function that it called, and whether the door has given way since."""
         self._driven: dict[Walk, Callable[[Thing, Wish], object]] = {}
         self._moving_goals: dict[Walk, None] = {}
+        self.huddles: dict[int, tuple[Point, int]] = {}
+        """Where each rests that arrived as near as others allowed, and how many of those were nearer."""
         self._world = world
         self._side = SideView(world, self.crowd)
         self._resting = Resting(world, self.crowd)
@@ -96,9 +98,12 @@ class Steering:
         agent, known = walk.agent, len(self._errors)
         if walk.speed is None and agent.gait is None:
             raise TypeError(f"speed is needed, as {agent!r} has no gait: give it one, such as Gait(speed=3)")
+        huddled = agent.slot in self.huddles and hindrances.is_still_huddled(walk)
         self.begin(walk)
         if walk.target.follows and walk.target.given.removed:
             self.end(walk, f"{walk.goal!r} was removed")
+        elif huddled:
+            hindrances.join_huddle(walk)
         elif agent not in self.rides and self.crowd.is_at_goal(walk):
             self.end(walk)
         self._raise_since(known)
@@ -145,6 +150,7 @@ class Steering:
         for agent in list(self._landing):
             self.halt(self._braking.pop(agent.slot))
         self.rides.clear()
+        self.huddles.clear()
         self.deferred.append(self._bring_down_strays)
 
     def _bring_down_strays(self) -> None:
@@ -345,14 +351,20 @@ class Steering:
         if walk.speed is not None and agent.gait is None:
             agent.gait = _plain_gait(walk.speed)
         self._world.roster.regaited.pop(agent, None)
-        if agent.slot in self.walks:
-            self._close(self.walks[agent.slot], "a new walk took its place")
+        if not walk.errand:
+            self.huddles.pop(agent.slot, None)
+        last = self.walks.get(agent.slot)
+        goes_on = last is not None and self.routing.hand_over(last, walk)
+        if last is not None:
+            self._close(last, "a new walk took its place")
         self._braking.pop(agent.slot, None)
         self._landing.pop(agent, None)
         self._enrol(agent)
         self.crowd.rows[agent.slot].mass = mass
         self.walks[agent.slot] = walk
         self._watch(walk)
+        if goes_on:
+            return
         self.take_hold(walk)
         self.routing.begin(walk)
         if agent in self.rides:
@@ -384,6 +396,7 @@ class Steering:
         self._close(walk, reason)
         if not walk.errand:
             row.post_x, row.post_y = math.nan if reason else row.goal_x, row.goal_y
+            row.balked_x = row.balked_x if reason else math.nan
         row.leader = row.door = row.target = row.face_slot = -1
         row.event, row.follows = table.NOTHING, False
         coasts = row.accel < math.inf or self._side.needs_steering(agent.slot)
@@ -473,6 +486,7 @@ class Steering:
         if self._braking.pop(thing.slot, None):
             self.halt(thing)
         self.rides.pop(thing, None)
+        self.huddles.pop(thing.slot, None)
         self._resting.forget(thing.slot)
         self._hovering.discard(thing.slot)
         self.crowd.dismiss(thing.slot)

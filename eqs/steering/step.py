@@ -114,7 +114,8 @@ def _is_steered(walker: Row) -> bool:
 @inner
 def _track(around: Surroundings, walker: Row) -> None:
     if walker.follows:
-        walker.goal_x, walker.goal_y = around.poses[walker.target, X], around.poses[walker.target, Y]
+        x, y = around.poses[walker.target, X], around.poses[walker.target, Y]
+        walker.fled, walker.goal_x, walker.goal_y = length(x - walker.goal_x, y - walker.goal_y), x, y
     if walker.face_slot >= 0:
         walker.face_x, walker.face_y = around.poses[walker.face_slot, X], around.poses[walker.face_slot, Y]
 

@@ -62,6 +62,8 @@ WALKER = np.dtype(
         *_columns("f8", "goal_x goal_y"),
         *_columns("f8", "within enough"),  # This near has arrived; and this near, if it can get no nearer.
         *_columns("f8", "post_x post_y"),  # The goal at which it last arrived; NaN if it did not.
+        *_columns("f8", "balked_x balked_y"),  # Where it gave up, until it is nearer its goal; or NaN.
+        *_columns("f8", "fled"),  # How far a goal that follows has moved in this step.
         *_columns("i4", "target"),  # The slot of the thing at the goal, which it may touch, or -1.
         *_columns("i4", "face face_slot"),
         *_columns("f8", "face_x face_y"),

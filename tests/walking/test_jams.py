@@ -61,6 +61,57 @@ def test_a_state_does_not_flicker_between_walking_and_waiting(yard):
     assert min(lengths) >= 14
 
 
+def send_again(yard, walks, frames, goal, last, seconds):
+    """Every so many frames, repeat the orders of some walks, until another has ended."""
+    for frame in range(seconds * 60):
+        if frame % frames == 0:
+            walks[:] = [yard.world.walk(walk.agent, goal) for walk in walks]
+        yard.run(1 / 60)
+        if last and last.done:
+            break
+
+
+@pytest.mark.parametrize("frames", [1, 20])
+@pytest.mark.parametrize("accel", [math.inf, 8])
+def test_a_walk_to_a_thing_ends_behind_those_who_are_sent_to_it_again_and_again(yard, accel, frames):
+    yard.rooms(1.0, length=12)
+    thief = yard.actor((3, 0), team="thieves")
+    *ahead, last = (
+        yard.world.walk(yard.actor((-x, 0), gait=Gait(3, accel=accel)), thief) for x in (1, 2.5, 4)
+    )
+    send_again(yard, ahead, frames, thief, last, seconds=9)
+    assert last.arrived
+    send_again(yard, ahead, frames, thief, None, seconds=4)
+    assert np.abs(np.diff(yard.trails[-180:], axis=0)).sum() < 0.01
+
+
+def test_a_walk_ends_behind_one_who_keeps_trying_in_vain(yard):
+    yard.rooms(1.0, length=12)
+    yard.actor((1, 0), team="thieves", kind=pymunk.Body.KINEMATIC)
+    thief = yard.actor((3, 0), team="thieves")
+    *ahead, last = yard.send((-1, 0), thief), yard.send((-3, 0), thief)
+    send_again(yard, ahead, 1, thief, last, seconds=25)
+    assert last.reason.startswith("no progress")
+
+
+def test_one_in_a_huddle_who_is_sent_again_moves_up_once_there_is_room(yard):
+    yard.rooms(1.0, length=12)
+    first, second = yard.send((-1, 0), (3, 0)), yard.send((-3, 0), (3, 0))
+    assert yard.play(first, second)
+    assert yard.world.walk(second.agent, (3, 0)).arrived
+    assert yard.play(yard.world.walk(first.agent, (9, 0)), yard.world.walk(second.agent, (3, 0)))
+    assert second.agent.position.x == pytest.approx(3, abs=0.05)
+
+
+def test_a_repeated_order_needs_no_new_route(yard):
+    yard.wall((3, 4), (-3, 3))
+    first = yard.send((0, 0), (8, 0))
+    yard.run(0.5)
+    second = yard.world.walk(first.agent, (8, 0))
+    assert (first.reason, second.route) == ("a new walk took its place", first.route)
+    assert yard.play(second)
+
+
 def test_twelve_rough_bodies_get_through_a_narrow_door(yard):
     yard.rooms(1.2, length=0.3, friction=1)
     walks = [yard.send((x, y), (x + 10, y)) for x in (-5, -4, -3) for y in (-1.5, -0.5, 0.5, 1.5)]
