@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -185,11 +186,17 @@ class Walk:
         self.agent.world.steering.cancel(self)
 
     def __getstate__(self) -> dict[str, Any]:
-        """A result holds its query, which may not pickle. So it is kept only if the walk still checks it."""
+        """A result holds its query, which need not pickle. So only its place is kept."""
         state = {name: getattr(self, name) for name in self.__slots__[:-1]}
-        if isinstance(self.target.given, Result) and (self.done or not self.recheck):
-            state["target"] = self.target._replace(given=self.target.position)
+        if isinstance(self.target.given, Result):
+            state.update(target=self.target._replace(given=self.target.position), recheck=False)
         return state
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Walk:
+        """Any query can be copied, so a copy goes on checking its result."""
+        memo[id(self)] = twin = object.__new__(Walk)
+        write(twin, **{name: copy.deepcopy(getattr(self, name), memo) for name in self.__slots__[:-1]})
+        return twin
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         write(self, **state)

@@ -235,8 +235,7 @@ def test_a_copy_of_a_world_walks_on_identically(yard, copier, seconds):
     assert any(walk.arrived for walk in walks)
 
 
-@pytest.mark.parametrize("copier", COPIERS.values(), ids=COPIERS)
-def test_a_copy_of_a_world_goes_on_rechecking_a_walks_result(yard, copier):
+def test_a_copy_of_a_world_goes_on_rechecking_a_walks_result(yard):
     guard, _ = yard.actor((0, 0)), yard.actor((9, 9), team="thieves")
     query = among((12, 0)).filter(Clearance(), Filter.is_(True)).claiming(1)
     brain = Brain(Sequence(RunQuery(query, into="spot"), MoveTo("spot", 3)), guard)
@@ -244,7 +243,7 @@ def test_a_copy_of_a_world_goes_on_rechecking_a_walks_result(yard, copier):
         yard.run(1 / 60)
         brain.tick(1 / 60)
     ends = []
-    for world in copier(yard.world), yard.world:
+    for world in copy.deepcopy(yard.world), yard.world:
         walk, world.things[1].body.position = world.walk_of(world.things[0]), (12, 0)
         while not walk.done:
             world.space.step(1 / 60)
@@ -254,14 +253,16 @@ def test_a_copy_of_a_world_goes_on_rechecking_a_walks_result(yard, copier):
     assert "no longer valid" in walk.reason
 
 
-def test_a_result_that_is_not_rechecked_need_not_pickle(yard):
+def test_the_query_of_a_walks_result_need_not_pickle(yard):
     guard = yard.actor((0, 0))
     result = (
         among((12, 0))
         .filter(Measure.batch(lambda items: items.positions[:, 0]), Filter.at_least(0))
         .run(guard)
     )
-    yard.world.walk(guard, result, 3)
+    brain = Brain(MoveTo("spot", 3), guard)
+    brain.board["spot"] = result
+    brain.tick(0)
     twin = COPIERS["pickle"](yard.world)
     assert twin.walk_of(twin.things[0]).goal == (12, 0)
 
