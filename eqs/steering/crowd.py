@@ -30,7 +30,7 @@ from eqs.steering.table import (
     Walkers,
     rows_of,
 )
-from eqs.steering.walk import Walk, write
+from eqs.steering.walk import Walk
 from eqs.things.thing import Thing
 from eqs.things.walkers import can_turn
 
@@ -133,7 +133,7 @@ class Crowd:
             self._world.time,
         )
         step.set_out(self.walkers, slot, self.points, first, count, points, waypoints is None, time)
-        write(walk, route=route)
+        walk.route = route
         if waypoints:
             self.points["waypoint"][first : first + count][waypoints] = 1
         if waypoints is not None:

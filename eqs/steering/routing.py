@@ -21,7 +21,7 @@ from eqs.steering.crowd import Crowd
 from eqs.steering.following import DRIFT
 from eqs.steering.jams import DESPAIR, DETOUR
 from eqs.steering.table import LINKED, WALKING
-from eqs.steering.walk import Walk, write
+from eqs.steering.walk import Walk
 from eqs.things.gait import Gait
 from eqs.things.thing import Thing
 
@@ -105,7 +105,7 @@ class Routing:
         if last in self.wanting:
             self.wanting[walk] = self.wanting.pop(last)
         target = walk.target._replace(waypoints=last.target.waypoints)
-        write(walk, route=last.route, searched=last.searched, target=target)
+        walk.route, walk.searched, walk.target = last.route, last.searched, target
         return True
 
     def turn(self, walk: Walk) -> None:

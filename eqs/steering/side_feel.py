@@ -104,8 +104,10 @@ def note_knocks(mover: Mover, vu: float, vh: float) -> bool:
         elif changed and stride.motion <= FALLING and stride.passed:
             speed = stride.theirs + vh - stride.vh if stride.theirs else vh
             stride.theirs = speed if abs(vh) > build.still / 100 else 0.0
-        elif stride.passed and walker.state == WALKING:
-            stride.theirs = 0.0  # It was one knock, and no flight that the game plays out.
+        elif (
+            stride.passed and walker.state == WALKING and (stride.thrown or 0 < stride.theirs > 2 * stride.vh)
+        ):
+            stride.theirs = 0.0  # It was a knock and no jump of the game's own, or a ceiling has ended that.
         if stride.shared or not stride.passed or walker.state != WALKING:
             return bool(stride.theirs > 0)
     # Friction and walls only take speed away.

@@ -21,7 +21,7 @@ from eqs.steering.side_view import SideView
 from eqs.steering.side_yielding import Yielding
 from eqs.steering.surveys import SurveySchedule, no_longer_valid
 from eqs.steering.table import BRAKING, IDLE, LINKED, WALKING, Walkers
-from eqs.steering.walk import Walk, Wish, write
+from eqs.steering.walk import Walk, Wish
 from eqs.things.gait import Gait
 from eqs.things.thing import Thing
 
@@ -124,13 +124,16 @@ class Steering:
             self._watch(walk)
             self.routing.turn(walk)
 
-    def adjust(self, walk: Walk, name: str, value: object) -> None:
+    def adjust(self, walk: Walk, name: str, value: Any) -> None:
         """Change one part of how a walk goes."""
-        if walk.done or value == getattr(walk, name):
-            write(walk, **{name: value})
+        if value == getattr(walk.manner, name):
+            return
+        manner = walk.manner._replace(**{name: value})
+        if walk.done:
+            walk.manner = manner
             return
         self._unwatch(walk)
-        write(walk, **{name: value})
+        walk.manner = manner
         self._watch(walk)
         if name == "avoid":
             self.routing.reprice(walk)
@@ -191,7 +194,7 @@ class Steering:
             if walk.target.thing is thing:
                 walk.target = walk.target._replace(thing=None)
             if walk.face is thing:
-                write(walk, face=True)
+                walk.manner = walk.manner._replace(face=True)
             self._watch(walk)
 
     # An update.
@@ -427,7 +430,7 @@ class Steering:
 
     def _close(self, walk: Walk, reason: str) -> None:
         """Strike a walk off, and leave its body as it is."""
-        write(walk, done=True, arrived=not reason, reason=reason)
+        walk.done, walk.arrived, walk.reason = True, not reason, reason
         del self.walks[walk.agent.slot]
         self._unwatch(walk)
         self.linked.pop(walk, None)

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,18 +16,8 @@ from eqs.navigation.links import Link
 from eqs.navigation.route import Route
 from eqs.steering.goal import Goal, checked_face, read_goal
 from eqs.steering.table import LINKED, PLANNING
-from eqs.things.gait import NOTHING, Pairs, checked_avoid
+from eqs.things.gait import NOTHING, Avoid, Pairs, checked_avoid
 from eqs.things.thing import Thing
-
-_MANNER: dict[str, Callable[[Any, Thing], Any]] = {
-    "speed": lambda speed, _: checks.optional(checks.positive, "speed", speed),
-    "within": lambda within, _: checks.optional(checks.not_negative, "within", within),
-    "face": checked_face,
-    "avoid": lambda avoid, _: checked_avoid(avoid),
-    "partial": lambda partial, _: checks.flag("partial", partial),
-}
-"""What the game may assign, beside the goal, and the check of each."""
-_READ_ONLY = frozenset(("agent", "done", "arrived", "reason", "route", "errand"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +35,16 @@ class Wish:
     jump: bool = False
 
 
+class Manner(NamedTuple):
+    """How a walk goes."""
+
+    speed: float | None
+    within: float | None
+    face: bool | Point | Thing
+    avoid: Pairs[Any, float]
+    partial: bool
+
+
 class Walk:
     """An agent on its way. Made by `world.walk`.
 
@@ -57,11 +56,6 @@ class Walk:
         arrived: Whether it ended at its goal.
         reason: Why it ended short of that, and what stood in the way; otherwise empty.
         route: Its `points`, `legs` and `cost`; None until the first has been planned.
-        speed: None for that of its gait.
-        within: How near counts as there; None for on the point itself, or about touching the thing.
-        face: Whether it faces the way it goes; or a point or a thing that it keeps looking at.
-        avoid: What it avoids, beside what its gait does.
-        partial: Whether it goes as near as it can to a goal that has no way.
         errand: True for the walk that the world makes for an idle agent, to make way and go back.
 
     >>> from physics_bridge.testing import scene
@@ -75,26 +69,9 @@ class Walk:
     """
 
     __slots__ = (
-        *("done", "agent", "arrived", "reason", "route", "avoid", "partial", "errand", "target", "speed"),
-        *("within", "face", "recheck", "error", "used", "searched", "__weakref__"),
+        *("done", "agent", "arrived", "reason", "route", "errand", "target", "manner"),
+        *("recheck", "error", "used", "searched", "__weakref__"),
     )
-
-    agent: Thing
-    done: bool
-    arrived: bool
-    reason: str
-    route: Route | None
-    speed: float | None
-    within: float | None
-    face: bool | Point | Thing
-    avoid: Pairs[Any, float]
-    partial: bool
-    errand: bool
-    target: Goal
-    used: Thing | Link | None  # What it has called its gait's `uses` for, and not yet passed.
-    searched: bool  # Whether its route came from a search, which a change of scenery may better.
-    recheck: bool  # Whether it ends when its goal, a result, is no longer valid.
-    error: Exception | None  # What checking that raised.
 
     def __init__(
         self,
@@ -108,26 +85,62 @@ class Walk:
         *,
         errand: bool = False,
     ) -> None:
-        write(
-            self,
-            agent=agent,
-            target=target,
-            speed=speed,
-            within=within,
-            face=face,
-            avoid=avoid,
-            partial=partial,
-        )
-        write(self, errand=errand, done=False, arrived=False, reason="", route=None)
-        write(self, used=None, searched=False, recheck=False, error=None)
+        self.agent, self.target, self.errand = agent, target, errand
+        self.manner = Manner(speed, within, face, avoid, partial)
+        self.done = self.arrived = False
+        self.reason = ""
+        self.route: Route | None = None
+        self.used: Thing | Link | None = None  # What it has called its gait's `uses` for, and not yet passed.
+        self.searched = False  # Whether its route came from a search, which a change of scenery may better.
+        self.recheck = False  # Whether it ends when its goal, a result, is no longer valid.
+        self.error: Exception | None = None  # What checking that raised.
 
-    def __setattr__(self, name: str, value: object) -> None:
-        if name in _MANNER:
-            self.agent.world.steering.adjust(self, name, _MANNER[name](value, self.agent))
-        elif name in _READ_ONLY:
-            raise AttributeError(f"a walk's {name} cannot be assigned: cancel() it, or order another")
-        else:
-            object.__setattr__(self, name, value)
+    @property
+    def speed(self) -> float | None:
+        """None for that of its gait."""
+        return self.manner.speed
+
+    @speed.setter
+    def speed(self, speed: float | None) -> None:
+        self.agent.world.steering.adjust(self, "speed", checks.optional(checks.positive, "speed", speed))
+
+    @property
+    def within(self) -> float | None:
+        """How near counts as there; None for on the point itself, or about touching the thing."""
+        return self.manner.within
+
+    @within.setter
+    def within(self, within: float | None) -> None:
+        self.agent.world.steering.adjust(
+            self, "within", checks.optional(checks.not_negative, "within", within)
+        )
+
+    @property
+    def face(self) -> bool | Point | Thing:
+        """Whether it faces the way it goes; or a point or a thing that it keeps looking at."""
+        return self.manner.face
+
+    @face.setter
+    def face(self, face: bool | Point | Thing) -> None:
+        self.agent.world.steering.adjust(self, "face", checked_face(face, self.agent))
+
+    @property
+    def avoid(self) -> Pairs[Any, float]:
+        """What it avoids, beside what its gait does."""
+        return self.manner.avoid
+
+    @avoid.setter
+    def avoid(self, avoid: Avoid | None) -> None:
+        self.agent.world.steering.adjust(self, "avoid", checked_avoid(avoid))
+
+    @property
+    def partial(self) -> bool:
+        """Whether it goes as near as it can to a goal that has no way."""
+        return self.manner.partial
+
+    @partial.setter
+    def partial(self, partial: bool) -> None:
+        self.agent.world.steering.adjust(self, "partial", checks.flag("partial", partial))
 
     @property
     def goal(self) -> Any:
@@ -185,30 +198,22 @@ class Walk:
         """Stop. Only the walk's own speed is taken away, so a knock-back goes on. Once done, this does nothing."""
         self.agent.world.steering.cancel(self)
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> tuple[None, dict[str, Any]]:
         """A result holds its query, which need not pickle. So only its place is kept."""
         state = {name: getattr(self, name) for name in self.__slots__[:-1]}
         if isinstance(self.target.given, Result):
             state.update(target=self.target._replace(given=self.target.position), recheck=False)
-        return state
+        return None, state
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Walk:
         """Any query can be copied, so a copy goes on checking its result."""
         memo[id(self)] = twin = object.__new__(Walk)
-        write(twin, **{name: copy.deepcopy(getattr(self, name), memo) for name in self.__slots__[:-1]})
+        for name in self.__slots__[:-1]:
+            setattr(twin, name, copy.deepcopy(getattr(self, name), memo))
         return twin
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        write(self, **state)
 
     def __repr__(self) -> str:
         return f"<Walk of {self.agent!r}: {self.state}{': ' * bool(self.reason)}{self.reason}>"
-
-
-def write(walk: Walk, **values: object) -> None:
-    """Set attributes as they are, where assigning them would be refused or would act."""
-    for name, value in values.items():
-        object.__setattr__(walk, name, value)
 
 
 def row_of(agent: Thing) -> Any:

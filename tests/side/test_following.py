@@ -443,7 +443,7 @@ def test_a_shove_does_not_carry_it_into_a_wall(level):
     assert max(x for x, _ in level.trail) == pytest.approx(48, abs=1)
 
 
-@pytest.mark.parametrize("knock", [(-300, 200), (-300, 0), (0, 200)])
+@pytest.mark.parametrize("knock", [(-300, 200), (-300, 0), (200, 200)])
 @pytest.mark.parametrize("rise", [0, -150, 150])
 def test_one_knock_throws_a_kinematic_walker_as_it_does_a_dynamic_one(make_level, knock, rise):
     trails = []
@@ -462,3 +462,13 @@ def test_one_knock_throws_a_kinematic_walker_as_it_does_a_dynamic_one(make_level
         lambda t: min(y for _, y in t),
     ):
         assert extreme(trails[1]) == pytest.approx(extreme(trails[0]), abs=10)
+
+
+def test_a_ceiling_ends_a_rise_that_the_game_gave_a_kinematic_walker(level):
+    level.ground(-200, 600)
+    level.box(-200, 120, 600, 140)
+    walk = level.send(level.actor(0, kind=Body.KINEMATIC), 400, 24)
+    level.idle(0.5)
+    walk.agent.body.velocity += level.at(0, 200)
+    assert level.play(walk)
+    assert max(y for _, y in level.trail) == pytest.approx(120 - 24, abs=2)

@@ -86,7 +86,6 @@ def test_what_a_walk_cannot_take_up_is_refused(yard):
     for name, value, error in [
         *(("speed", -5, ValueError), ("speed", "x", TypeError), ("within", -1, ValueError)),
         *(("face", "north", TypeError), ("avoid", {"mud": 2}, TypeError), ("partial", "x", TypeError)),
-        *((name, True, AttributeError) for name in ("agent", "done", "arrived", "reason", "route", "errand")),
         *((name, 1, AttributeError) for name in ("state", "position", "sped")),
     ]:
         with pytest.raises(error, match=name):
