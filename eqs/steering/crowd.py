@@ -244,6 +244,14 @@ class Crowd:
         self.catch_up()
         return step.way_to(self.around, self.walkers, slot, self.points, other)
 
+    def collide(self, slot: int, other: int) -> bool:
+        """Whether two bodies could run into each other."""
+        self.catch_up()
+        ours, theirs = (
+            np.fromiter(self._world.physics.shapes.bodies[each].rows, np.int64) for each in (slot, other)
+        )
+        return step.any_collide(self.around, ours, theirs)
+
     def standing_near(self, slot: int) -> list[Thing]:
         """The idle actors who form one barrier with the body in that slot."""
         roster, shapes = self._world.roster, self._world.physics.shapes

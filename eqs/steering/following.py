@@ -16,7 +16,7 @@ DRIFT = 0.15
 """A route serves a goal that moves until that has strayed by this share of the distance to it."""
 ABOUT_TOUCHING = 1.1
 
-_WALK = int(Kind.WALK)
+_WALK, _LINK = int(Kind.WALK), int(Kind.LINK)
 _CRAWL = 0.05
 """Progress is the ground that a walker covers in this many seconds."""
 _SWAP = 2.5
@@ -34,6 +34,13 @@ def length(x: float, y: float) -> float:
 @inner
 def gives_way(walker: Row) -> bool:
     return bool(walker.leader >= 0 and walker.leader != walker.slot)
+
+
+@inner
+def room_in_queue(walker: Row) -> float:
+    """How far it may go before it has to wait for its turn at a link."""
+    room: float = max(walker.to_go - walker.stop_at, 0.0) if walker.queues else math.inf
+    return room
 
 
 @inner
@@ -94,7 +101,7 @@ def is_there(around: Surroundings, walker: Row, within: float, stride: float) ->
 def follow(around: Surroundings, walker: Row, points: Points, time: float, span: float) -> None:
     """Pass the corners that it has reached, and aim at the next."""
     stride = walker.speed * span
-    while walker.corner < walker.last and _has_reached(walker, points, stride):
+    while walker.corner < walker.last and _has_reached(around, walker, points, stride):
         point = points[walker.corner]
         if point.kind == _WALK and _cuts_a_zone(around, walker, points):
             break
@@ -107,6 +114,7 @@ def follow(around: Surroundings, walker: Row, points: Points, time: float, span:
             walker.event = AT_LEG
             break
     aim(walker, points)
+    walker.held = room_in_queue(walker) < walker.radius / 4 and not gives_way(walker)
     nearer = walker.to_go < walker.least_to_go - walker.radius / 2
     walker.wheeled *= not nearer
     if nearer or walker.held_back:
@@ -187,14 +195,20 @@ def back_to_line(walker: Row, points: Points, stride: float) -> tuple[float, flo
 
 
 @inner
-def _has_reached(walker: Row, points: Points, stride: float) -> bool:
+def _has_reached(around: Surroundings, walker: Row, points: Points, stride: float) -> bool:
     point, before = points[walker.corner], points[walker.corner - 1]
     dx, dy = point.x - walker.x, point.y - walker.y
     distance, radius = length(dx, dy), walker.radius
     if distance > 3 * radius:
         return False
     if point.waypoint or point.kind != _WALK:  # Someone may be standing on it.
-        return bool(distance <= radius / 2 or (walker.stalled > SNAG and walker.blocker >= 0))
+        barred = walker.stalled > SNAG and walker.blocker >= 0
+        if (
+            barred and point.kind == _LINK and not point.waypoint
+        ):  # From afar, a ride would lead through others.
+            x, y = around.poses[walker.blocker, X] - point.x, around.poses[walker.blocker, Y] - point.y
+            barred = length(x, y) < radius + around.level.sizes[walker.blocker] and not walker.held
+        return bool(distance <= radius / 2 or barred)
     # A side-step may carry it past a corner without coming close.
     beyond = dx * (point.x - before.x) + dy * (point.y - before.y) <= 0
     return bool(beyond or distance <= min(max(stride, radius / 10), radius / 2))
@@ -255,7 +269,7 @@ def _may_skip(walker: Row, points: Points) -> bool:
 @inner
 def top_speed(around: Surroundings, walker: Row, points: Points, span: float) -> float:
     """The most at which it neither overshoots nor swings wide."""
-    speed: float = walker.speed
+    speed: float = min(walker.speed, room_in_queue(walker) / span)
     if walker.corner == walker.last or walker.to_corner + walker.radius / 2 < speed * span:
         speed = min(speed, walker.to_corner / span)
     # Until it has its footing again it cannot stop at once, and would swing to and fro about its goal.
@@ -274,6 +288,7 @@ def top_speed(around: Surroundings, walker: Row, points: Points, span: float) ->
             around.poses[walker.target, VX] * walker.way_x + around.poses[walker.target, VY] * walker.way_y
         )
     speed = min(speed, braking_speed(accel, to_go, span) + max(fleeing, 0.0))
+    speed = min(speed, braking_speed(accel, room_in_queue(walker), span))
     for corner in range(walker.corner, walker.last):
         ahead = walker.to_go - points[corner].to_go
         if 2 * accel * ahead > speed * speed:

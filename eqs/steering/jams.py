@@ -12,7 +12,7 @@ from eqs.base.compiled import Ints, Row, inner
 from eqs.geometry.tables import VX, VY, Level, X, Y
 from eqs.steering.avoiding import STANDS, run_among, run_between
 from eqs.steering.dear_ground import run_on_cheap
-from eqs.steering.following import SNAG, corner_of, gives_way, is_there, length, place_on_route
+from eqs.steering.following import SNAG, corner_of, gives_way, is_there, length, place_on_route, room_in_queue
 from eqs.steering.surroundings import Neighbours, Surroundings
 from eqs.steering.table import (
     ARRIVED,
@@ -105,6 +105,8 @@ def _should_lead(around: Surroundings, walkers: Walkers, walker: Row) -> bool:
     other = walkers[walker.blocker]
     if other.state == IDLE:
         return _may_ask(around, walker, other)
+    if other.held:  # It stands in a queue, which only those who are in it too need respect.
+        return room_in_queue(walker) == math.inf
     if other.leader < 0 and min(walker.stalled, other.stalled) > 2 * _IN_VAIN:  # A knot that shows no circle.
         return bool(other.state == WALKING)
     for _ in range(_LONGEST_CHAIN):
@@ -158,7 +160,7 @@ def _way_ahead(walker: Row, points: Points) -> tuple[float, float]:
 def _clear_away(
     around: Surroundings, walkers: Walkers, leader: Row, other: Row, points: Points, time: float
 ) -> None:
-    walks = other.state == WALKING and not other.errand
+    walks = other.state == WALKING and not (other.errand or other.held)
     alike = _alike(leader, other, points) if walks else 0.0
     if alike <= 0.3:
         if _press(around, leader, other, time, _HOLD):
@@ -320,6 +322,14 @@ def judge(around: Surroundings, walkers: Walkers, walker: Row, time: float, span
         walker.event = STUCK
     elif time >= walker.complain_at and (not queued or time - walker.progress_at > DETOUR):
         walker.event, walker.complain_at = BLOCKED if walker.blocker >= 0 else STRAYED, time + PATIENCE
+
+
+@inner
+def wait_in_queue(walker: Row, time: float) -> None:
+    """For one that is `held`. Each ride along its link counts as its progress."""
+    walker.blocker, walker.queued_at, walker.stalled = walker.waits_on, time, min(walker.stalled, _JAM)
+    if time - walker.progress_at > DESPAIR and not walker.event:
+        walker.event = STUCK
 
 
 @inner

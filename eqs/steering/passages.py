@@ -2,7 +2,9 @@
 
 import contextlib
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -16,13 +18,13 @@ from eqs.steering.following import SNAG
 from eqs.steering.goal import Goal
 from eqs.steering.hindrances import divert, would_yield
 from eqs.steering.jams import DESPAIR, DOOR
-from eqs.steering.step import LOOK
-from eqs.steering.table import LINKED, WALKING
+from eqs.steering.link_queues import Ends
+from eqs.steering.table import LINKED
 from eqs.steering.walk import Walk, row_of
 from eqs.things.thing import Thing
 
-_SHORT_OF = 1.5
-"""Others wait this many times the distance at which they would touch from where a rider will be set down."""
+_STARTLED = 3.0
+"""Within this many times the distance at which they would touch, others look round when a rider is set down."""
 _ROUND = np.array([(math.cos(k * math.tau / 16), math.sin(k * math.tau / 16)) for k in range(16)])
 
 
@@ -43,16 +45,19 @@ class Ride:
     stalled: float = 0.0
     under_way: bool = False
 
+    @property
+    def ends(self) -> Ends:
+        return frozenset((self.link.a, self.link.b))
+
 
 def use(walk: Walk) -> None:
     """At the start of such a leg, call the function that the gait has for it. A link needs room at its far end."""
-    agent, gait, row = walk.agent, walk.agent.gait, row_of(walk.agent)
+    agent, row = walk.agent, row_of(walk.agent)
     world, steering = agent.world, agent.world.steering
-    assert walk.route is not None and gait is not None
+    assert walk.route is not None
     leg = walk.route.legs[walk.leg]
     way: Thing | Link | None = leg.link or world.roster.by_slot.get(leg.slot)
-    tags = (way.tag,) if isinstance(way, Link) else () if way is None else way.tags
-    function = next((function for tag, function in gait.uses.pairs if tag in tags), None)
+    function = None if way is None else _function_for(agent, way)
     if way is None or function is None or way.removed:
         if walk in steering.linked:
             _take_back(walk)
@@ -70,6 +75,7 @@ def use(walk: Walk) -> None:
         if not walk.done:
             spare = max(way.length - math.dist(way.a, way.b), 0.0) / row.speed
             steering.rides[agent] = Ride(walk, way, *_ends(walk), _onward(walk), world.time, spare)
+            steering.queues.join(walk, walk.leg + 1)
     else:
         if steering.crowd.way_to(agent.slot, way.slot) == math.inf:  # Someone has opened it meanwhile.
             return
@@ -79,6 +85,14 @@ def use(walk: Walk) -> None:
     walk.used = way
     if not walk.done:
         function(agent, way)
+
+
+def _function_for(agent: Thing, way: Thing | Link) -> Callable[[Thing, Any], object] | None:
+    tags, pairs = (
+        (way.tag,) if isinstance(way, Link) else way.tags,
+        agent.gait.uses.pairs if agent.gait else (),
+    )
+    return next((function for tag, function in pairs if tag in tags), None)
 
 
 def watch_door(walk: Walk) -> None:
@@ -105,8 +119,6 @@ def watch_ride(ride: Ride, dt: float) -> None:
     gone, still = math.dist(here, ride.start), moved < 0.01 * row.speed * dt
     (row.x, row.y), ride.stalled = here, ride.stalled + dt if still else 0.0
     ride.under_way |= gone > radius
-    if not ride.under_way:
-        _hold_back(ride)
     if radius < left < 8 * radius:  # A teammate may have come to the top of the ladder meanwhile.
         _ask_for_room(ride.walk, ride.onward, _at_exit(ride.walk, ride.end))
     if left < ride.least_left - radius:
@@ -120,38 +132,14 @@ def watch_ride(ride: Ride, dt: float) -> None:
     dropped = ride.walk.done and ride.under_way and not between and ride.stalled > SNAG
     if there or dropped or ride.stalled >= DOOR + ride.spare or time - row.progress_at >= DESPAIR:
         steering.end_ride(agent)
-        for other in _actors_near(agent, here, 2 * _SHORT_OF):  # They may have thought the way free.
+        steering.queues.note_exit(agent, ride.ends, ride.end)
+        for other in _things_near(agent, here, _STARTLED):  # They may have thought the way free.
             if other.slot in steering.walks:
                 row_of(other).touch_at = time
         if not ride.walk.done and there:
             steering.routing.past_link(ride.walk)
         elif not ride.walk.done:
             steering.routing.shut(ride.walk, ride.link)
-
-
-def _hold_back(ride: Ride) -> None:
-    """Stop those who are about to step on its far end for the link, as the game may set it down there at any time."""
-    agent = ride.walk.agent
-    steering = agent.world.steering
-    for other in _actors_near(agent, ride.end, _SHORT_OF):
-        walk = steering.walks.get(other.slot)
-        if (
-            walk
-            and row_of(other).state == WALKING
-            and not row_of(other).aloft
-            and _is_bound_for(walk, ride.end)
-        ):
-            steering.halt(other, LINKED)
-            steering.linked[walk] = ride
-            steering.drive(walk)
-
-
-def _is_bound_for(walk: Walk, place: Point) -> bool:
-    """Whether the next link on its route starts about there."""
-    if (route := walk.route) is None or route.all_on_foot:
-        return False
-    leg = next((leg for leg in range(walk.leg, len(route.legs)) if route.legs[leg].link), None)
-    return leg is not None and math.dist(route.points[leg], place) < walk.agent.size
 
 
 def _take_back(walk: Walk) -> None:
@@ -170,104 +158,78 @@ def _onward(walk: Walk) -> Matrix:
     return walk.route.points[walk.leg + 1 : walk.leg + 3]
 
 
-def wait(walk: Walk) -> list[Walk]:
-    """Until the link's far end is free. Returns who may go now: two who wait at its two ends change places."""
+def may_go(walk: Walk) -> bool:
+    """For one that waits at a link's start: whether the link and its far end are free by now."""
     assert walk.route is not None
     agent, row, link = walk.agent, row_of(walk.agent), walk.route.legs[walk.leg].link
-    steering, (_, end) = agent.world.steering, _ends(walk)
-    held_by = steering.linked[walk]
-    if walk in steering.routing.wanting or (
-        not _is_pending(held_by) if held_by else not link or link.removed
-    ):
+    steering = agent.world.steering
+    if walk in steering.routing.wanting or not link or link.removed:
         _take_back(walk)
         steering.routing.want(walk)
-        return []
-    if ride := held_by or _ride_before(walk):
+        return False
+    if ride := _ride_before(walk):
         row.progress_at = max(row.progress_at, row_of(ride.walk.agent).progress_at)
-        return []
-    assert link is not None
-    if not (others := _in_the_way(walk)):
-        return [walk]
-    walks = [steering.walks[other.slot] for other in others if other.slot in steering.walks]
-    ready = [each for each in walks if _is_waiting(each) and _leads_back(walk, each.agent, *_ends(each))]
-    if partner := min(ready, key=lambda each: math.dist(each.agent.position, end), default=None):
-        if others == [partner.agent] and _in_the_way(partner) in ([], [agent]) and not _ride_before(partner):
-            return [walk, partner]
-        _thin_out(walk, [each for each in walks if each is not partner])
-    _ask_for_room(walk, _onward(walk), others)
-    if agent.world.time - row.progress_at >= (DESPAIR if len(walks) == len(others) else DOOR):
+        return False
+    if not (others := _at_exit(walk, _ends(walk)[1])):
+        return True
+    if any(other.team is not None for other in others):
+        _ask_for_room(walk, _onward(walk), others)
+    elif walk.used not in others and (function := _function_for(agent, others[0])):  # Such as a hatch.
+        walk.used, row.progress_at = others[0], agent.world.time
+        function(agent, others[0])
+    all_walk = all(other.slot in steering.walks for other in others)
+    if agent.world.time - row.progress_at >= (DESPAIR if all_walk else DOOR):
         _take_back(walk)
         steering.routing.shut(walk, link)
-    return []
-
-
-def _is_pending(ride: Ride) -> bool:
-    return not ride.under_way and ride.walk.agent.world.steering.rides.get(ride.walk.agent) is ride
-
-
-def _is_waiting(walk: Walk) -> bool:
-    """At the very start of a link that it still means to take."""
-    steering = walk.agent.world.steering
-    at_start = walk in steering.linked and steering.linked[walk] is None
-    return at_start and walk.agent not in steering.rides and walk not in steering.routing.wanting
-
-
-def _leads_back(walk: Walk, other: Thing, start: Point, end: Point) -> bool:
-    """Whether another's way along a link is the reverse of its own. From the side, their heights may differ."""
-    return max(map(math.dist, _ends(walk), (end, start))) <= walk.agent.size + other.size
+    return False
 
 
 def _ride_before(walk: Walk) -> Ride | None:
-    """One to the same place that has yet to get going. The game might set the two down at once."""
-    (_, end), size = _ends(walk), walk.agent.size
-    rides = walk.agent.world.steering.rides.values()
-    return next((ride for ride in rides if not ride.under_way and math.dist(ride.end, end) < size), None)
-
-
-def _in_the_way(walk: Walk) -> list[Thing]:
-    """Those at its link's far end, but for any that the game is already bringing back."""
-    rides = walk.agent.world.steering.rides
-    return [
-        other
-        for other in _at_exit(walk, _ends(walk)[1])
-        if not ((ride := rides.get(other)) and _leads_back(walk, other, ride.start, ride.end))
-    ]
-
-
-def _thin_out(walk: Walk, others: list[Walk]) -> None:
-    """Have those step back who crowd the first in the queue at the far end, as only that one will leave."""
-    for other in others:
-        row = row_of(other.agent)
-        queues = _is_waiting(other) or (row.stalled > LOOK and _is_bound_for(other, _ends(walk)[1]))
-        if queues and not row.swapping and (place := _aside(other.agent, walk.agent, _onward(walk))):
-            divert(other, place)
+    """One on the same link, or to the same place, that it could run into. Or that the game has yet to begin."""
+    agent, (start, end) = walk.agent, _ends(walk)
+    steering = agent.world.steering
+    for rider, ride in steering.rides.items():
+        touch = agent.size + rider.size
+        alike = math.dist(ride.end, end) < touch
+        opposed = max(math.dist(ride.end, start), math.dist(ride.start, end)) < touch
+        if (alike and not ride.under_way) or (
+            (alike or opposed) and steering.crowd.collide(agent.slot, rider.slot)
+        ):
+            return ride
+    return None
 
 
 def _at_exit(walk: Walk, end: Point) -> list[Thing]:
-    """The actors who leave it no room at its link's far end. It may touch the one that it walks to."""
-    near = [thing for thing in _actors_near(walk.agent, end) if thing is not walk.target.thing]
+    """The actors, and the things that it uses, that leave it no room at a link's far end. It may touch its target."""
+    near = [
+        thing
+        for thing in _things_near(walk.agent, end)
+        if thing is not walk.target.thing and (thing.team is not None or _function_for(walk.agent, thing))
+    ]
     return near if near and walk.agent.size and not Clearance().values(walk.agent, [end])[0] else []
 
 
-def _actors_near(agent: Thing, place: Point, times: float = 1.0) -> list[Thing]:
+def _things_near(agent: Thing, place: Point, times: float = 1.0) -> list[Thing]:
     """The others within that many times the distance at which they could touch the agent, if it were there."""
     (x, y), world = place, agent.world
     world.refresh()
     everyone, shapes = world.roster.everyone(), world.physics.shapes
     poses, sizes = shapes.poses[everyone.slots], shapes.sizes[everyone.slots]
     rows = np.flatnonzero(np.hypot(poses[:, X] - x, poses[:, Y] - y) < times * (sizes + agent.size)).tolist()
-    near = [everyone.things[row] for row in rows]
-    return [thing for thing in near if thing.team is not None and thing is not agent]
+    return [thing for row in rows if (thing := everyone.things[row]) is not agent]
 
 
 def _ask_for_room(walk: Walk, onward: Matrix, others: list[Thing]) -> None:
-    """Send the idle teammates among them on an errand: aside, and back."""
+    """Send idle teammates aside and back, and have those step aside who are waiting to come the other way."""
     steering = walk.agent.world.steering
-    for idle in others:
-        if idle.slot in steering.walks or not would_yield(idle, walk.agent):
-            continue
-        if place := _aside(idle, walk.agent, onward):
-            errand = Walk(idle, Goal(idle.position, idle.position, (place,)), errand=True)
+    for other in others:
+        if theirs := steering.walks.get(other.slot):
+            row, at_start = row_of(other), theirs in steering.linked and other not in steering.rides
+            waits = (row.held or at_start) and theirs not in steering.routing.wanting and not row.ordered
+            if waits and (place := _aside(other, walk.agent, onward)):
+                divert(theirs, place)
+        elif would_yield(other, walk.agent) and (place := _aside(other, walk.agent, onward)):
+            errand = Walk(other, Goal(other.position, other.position, (place,)), errand=True)
             with contextlib.suppress(ValueError):  # The game has made its body static.
                 steering.begin(errand)
 

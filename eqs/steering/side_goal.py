@@ -6,7 +6,7 @@ from eqs.navigation.side.build import distance, to_frame
 from eqs.navigation.side.places import in_view
 from eqs.navigation.side.terrain import Terrain, near, velocity_of
 from eqs.steering.following import ABOUT_TOUCHING, DRIFT, SNAG
-from eqs.steering.jams import DESPAIR, DETOUR, DOOR, PATIENCE
+from eqs.steering.jams import DESPAIR, DETOUR, DOOR, PATIENCE, wait_in_queue
 from eqs.steering.side_table import AFOOT, JUMPING, Mover, Nearby
 from eqs.steering.side_turns import is_bound_for_goal, is_under_way
 from eqs.steering.surroundings import Surroundings, gap_to
@@ -14,6 +14,7 @@ from eqs.steering.table import (
     BLOCKED,
     HUDDLED,
     JAMMED,
+    LINKED,
     NEEDS_ROUTE,
     STUCK,
     WALKING,
@@ -132,12 +133,17 @@ def judge(walkers: Walkers, terrain: Terrain, mover: Mover) -> None:
     walker, stride, time = mover.walker, mover.stride, mover.beat.time
     if walker.event:
         return
+    if walker.held:
+        wait_in_queue(walker, time)
+        return
     blocker = walkers[max(walker.blocker, 0)]
-    meets = walker.blocker >= 0 and is_under_way(blocker)
+    boards = walker.blocker >= 0 and blocker.state == LINKED
+    meets = boards or (walker.blocker >= 0 and is_under_way(blocker))
     ahead = (blocker.x - walker.x) * walker.way_x + (blocker.y - walker.y) * walker.way_y > 0
-    parked = blocker.leader >= 0 and blocker.stalled > SNAG  # It has made way, and will not go on.
+    # One who has made way will not go on, and one who waits for a link may be passed.
+    parked = (blocker.leader >= 0 and blocker.stalled > SNAG) or (blocker.held and not walker.queues)
     queues = ahead and not parked and blocker.way_x * walker.way_x + blocker.way_y * walker.way_y > 0
-    if meets and queues:
+    if boards or (meets and queues):
         walker.stalled = min(walker.stalled, SNAG / 6)
         if time - walker.queued_at < DESPAIR:  # The one ahead may only be sent anew, again and again.
             walker.progress_at = max(walker.progress_at, blocker.progress_at)

@@ -108,6 +108,8 @@ def is_time_to_vault(walkers: Walkers, mover: Mover) -> bool:
     walker, stride = mover.walker, mover.stride
     if walker.blocker < 0 or walker.blocker == walker.target or walker.event or stride.motion != AFOOT:
         return False
+    if walker.held:
+        return False
     if is_bound_for_goal(walkers[walker.blocker], mover) and not walker.waypoints:
         return False
     return bool(walker.stalled > SNAG and mover.build.jump > 0)

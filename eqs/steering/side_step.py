@@ -52,7 +52,7 @@ from eqs.steering.side_table import (
     Strides,
 )
 from eqs.steering.side_takeoff import FREE, NO_FLIGHT, Outlook, has_floor, near_flight
-from eqs.steering.side_turns import foresight, will_pass
+from eqs.steering.side_turns import foresight, room_in_queue, speed_to_stop, will_pass
 from eqs.steering.surroundings import Surroundings
 from eqs.steering.table import (
     ARRIVED,
@@ -119,7 +119,7 @@ def _steer_one(
 ) -> None:
     walker, stride, build, beat = mover.walker, mover.stride, mover.build, mover.beat
     vu, vh = velocity_of(terrain, walker.slot)
-    stride.waits_on, stride.claimed = -1, stride.claimed * (stride.motion > AFOOT)
+    stride.waits_on, stride.claimed, walker.held = -1, stride.claimed * (stride.motion > AFOOT), False
     note_progress(terrain, mover, u, h)
     if is_moved_by_game(mover, vu):
         stride.vu, stride.vh, stride.thrown, walker.event = vu, vh, 1, HALTED
@@ -225,7 +225,7 @@ def _approach(
     h: float,
 ) -> float:
     """Do what is due at a stop that is so far off. Returns the speed at which to go on."""
-    walker, stride, beat = mover.walker, mover.stride, mover.beat
+    walker, stride, build, beat = mover.walker, mover.stride, mover.build, mover.beat
     kind, passing = kind_after(mover, stop), 0.0
     if kind == LINK and 0 < left < foresight(mover):
         left = max(left - _short_of_brink(terrain, mover, nearby.end, stop), 0.0)
@@ -233,6 +233,10 @@ def _approach(
     if has_arrived(around, terrain, mover, nearby, kind < 0, abs(left)):
         walker.event = ARRIVED
         return 0.0
+    room = room_in_queue(mover, stop, left)
+    walker.held = room < build.width / 4
+    if room < math.inf and (walker.held or kind >= DROP or room < left):
+        return min(walker.speed, speed_to_stop(mover, room)) if room > close_enough(mover) else 0.0
     if kind >= DROP:
         outlook = _before_flight(around, walkers, terrain, mover, nearby, stop, left, h)
         if outlook.whom != FREE or stride.motion != AFOOT:

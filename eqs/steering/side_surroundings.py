@@ -2,11 +2,11 @@
 
 import math
 
-from eqs.base.compiled import Row, inner
+from eqs.base.compiled import inner
 from eqs.base.tolerance import FAR
 from eqs.geometry.convex import separation
 from eqs.geometry.index import gather, sweep
-from eqs.geometry.tables import VX, VY, Blocking, X, Y, blocks, passes_filter
+from eqs.geometry.tables import VX, VY, Blocking, X, Y, blocks
 from eqs.navigation.side.build import to_world
 from eqs.navigation.side.terrain import (
     FENCE,
@@ -19,7 +19,7 @@ from eqs.navigation.side.terrain import (
     region,
 )
 from eqs.steering.side_table import Mover, Nearby
-from eqs.steering.surroundings import LOOSE, PERSON, WALL, Surroundings, kind_of, own_filter, passes
+from eqs.steering.surroundings import LOOSE, PERSON, WALL, Surroundings, collide, kind_of, own_filter
 from eqs.steering.table import Walkers
 
 _ANY = 0xFFFFFFFF
@@ -131,7 +131,7 @@ def room_ahead(
                 )
                 if (
                     not (theirs.actor or crate)
-                    or not _collide(around, ours, theirs)
+                    or not collide(around, ours, theirs)
                     or theirs.body == walker.slot
                 ):
                     continue
@@ -147,13 +147,6 @@ def room_ahead(
         if body < 0:
             break
     return fastest, whom
-
-
-@inner
-def _collide(around: Surroundings, ours: Row, theirs: Row) -> bool:
-    own = Blocking(ours.group, ours.categories, ours.mask, 1, 0)
-    meet = theirs.body != ours.body and passes_filter(own, theirs.group, theirs.categories, theirs.mask)
-    return meet and not passes(around.passes, ours.body, theirs.body)
 
 
 @inner

@@ -12,7 +12,7 @@ from eqs.navigation.side.build import STEEPEST, to_frame
 from eqs.navigation.side.motion import ground, is_clear
 from eqs.navigation.side.terrain import Terrain, velocity_of
 from eqs.steering.following import SNAG, braking_speed
-from eqs.steering.side_route import WALK, kind_after, point_at
+from eqs.steering.side_route import DROP, WALK, kind_after, landing_of, point_at
 from eqs.steering.side_table import Mover, Nearby
 from eqs.steering.table import PLANNING, WALKING, Walkers
 
@@ -51,6 +51,21 @@ def speed_to_stop(mover: Mover, gap: float) -> float:
     accel, span = mover.walker.accel, mover.beat.span
     speed: float = braking_speed(accel, gap, span) if accel < math.inf else math.inf
     return min(speed, max(gap, 0.0) / span)
+
+
+@inner
+def room_in_queue(mover: Mover, stop: int, left: float) -> float:
+    """How far it may go before it has to wait for its turn at a link. Its run ends at a `stop` that is so far off."""
+    walker = mover.walker
+    if not walker.queues or walker.leader >= 0 or walker.claims:
+        return math.inf
+    room: float = abs(left) - (walker.stop_at - mover.points[stop].to_go)
+    if kind_after(mover, stop) < DROP:
+        return room
+    if mover.points[landing_of(mover, stop)].to_go > walker.stop_at:
+        return math.inf
+    spare: float = left - runway(mover, walker.speed) - _STAND_OFF * mover.build.width
+    return min(room, spare)
 
 
 @inner

@@ -14,6 +14,7 @@ from eqs.navigation.route import Kind, Status
 from eqs.steering import hindrances, passages, table
 from eqs.steering.crowd import Crowd
 from eqs.steering.goal import Goal, read_goal
+from eqs.steering.link_queues import LinkQueues
 from eqs.steering.motors import Motors
 from eqs.steering.routing import Routing
 from eqs.steering.side_rest import Resting
@@ -50,8 +51,9 @@ class Steering:
         self.crowd = Crowd(world, motors)
         self.routing = Routing(world, self.crowd)
         # The few walks that need Python in every update.
-        self.linked: dict[Walk, passages.Ride | None] = {}
-        """Those that wait at a link, or that began a ride which is under way; or that stand back from that ride."""
+        self.queues = LinkQueues(world)
+        self.linked: dict[Walk, None] = {}
+        """Those that wait at a link's start, or that began a ride which is under way."""
         self.rides: dict[Thing, passages.Ride] = {}
         self.at_doors: dict[Walk, tuple[Callable[[Thing, Thing], object], bool]] = {}
         """With the function that it called, and whether the door has given way since."""
@@ -245,6 +247,8 @@ class Steering:
         for walk in list(self._yielding.retreats) if self._yielding.retreats else ():
             self._serve(walk, self._yielding.wait)
         crowd.catch_up(poll=True)
+        if self.queues.places:
+            self.queues.settle(time)
         span, lag = self.motors.timing(dt, self._stepped_at < time - 1.5 * dt)
         self._stepped_at = time
         crowd.steer(dt, span, lag)
@@ -261,8 +265,8 @@ class Steering:
                 self._land(agent)
 
     def _wait_at_link(self, walk: Walk) -> None:
-        for each in passages.wait(walk):
-            self._serve(each, passages.use)
+        if passages.may_go(walk):
+            passages.use(walk)
 
     def _land(self, agent: Thing) -> None:
         """See a driven body through the flight that its last walk began, or was too fast to stop short of."""
@@ -305,6 +309,7 @@ class Steering:
 
     def _set_out(self, walk: Walk) -> None:
         assert walk.route is not None
+        self.queues.join(walk, 0)
         if walk.agent.slot in self._side.held:
             self._side.start(walk)
         elif not walk.route.all_on_foot and walk.route.legs[0].kind is not Kind.WALK:
@@ -359,6 +364,8 @@ class Steering:
         last = self.walks.get(agent.slot)
         goes_on = last is not None and self.routing.hand_over(last, walk)
         if last is not None:
+            if goes_on:
+                self.queues.hand_over(last, walk)
             self._close(last, "a new walk took its place")
         self._braking.pop(agent.slot, None)
         self._landing.pop(agent, None)
@@ -434,6 +441,7 @@ class Steering:
         del self.walks[walk.agent.slot]
         self._unwatch(walk)
         self.linked.pop(walk, None)
+        self.queues.leave(walk)
         self.at_doors.pop(walk, None)
         self._yielding.forget(walk)
         self.routing.end(walk)

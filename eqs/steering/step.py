@@ -30,8 +30,15 @@ from eqs.steering.following import (
     note_progress,
     top_speed,
 )
-from eqs.steering.jams import contend, give_way, judge, lapse
-from eqs.steering.surroundings import Neighbours, Surroundings, gather_neighbours, gather_round, is_clear
+from eqs.steering.jams import contend, give_way, judge, lapse, wait_in_queue
+from eqs.steering.surroundings import (
+    Neighbours,
+    Surroundings,
+    collide,
+    gather_neighbours,
+    gather_round,
+    is_clear,
+)
 from eqs.steering.table import (
     BRAKING,
     FACE_AHEAD,
@@ -164,6 +171,9 @@ def _look_round(
     busy = True
     if yielding:
         give_way(around, walkers, walker, points, near, scratch.walls[:walls], time)
+    elif walker.held:
+        busy, walker.veers, walker.pace = False, False, walker.speed
+        wait_in_queue(walker, time)
     else:
         busy = avoid(around.level, walkers, walker, points, near, scratch.walls[:walls], span)
         if walker.contact >= 0 and walker.stalled > LOOK:
@@ -369,6 +379,16 @@ def way_to(around: Surroundings, walkers: Walkers, slot: int, points: Points, ot
         if shape.body == other and blocks(shape, solid, 0.0):
             least = min(least, ray_entry(shape, level.corners, walker.radius, walker.x, walker.y, dx, dy))
     return least * length(dx, dy) if least <= 1 else math.inf
+
+
+@kernel
+def any_collide(around: Surroundings, ours: Ints, theirs: Ints) -> bool:
+    """Whether any shape in the one set of rows could run into one in the other."""
+    shapes, count = around.level.shapes, 0
+    for row in ours:
+        for other in theirs:
+            count += collide(around, shapes[row], shapes[other])
+    return count > 0
 
 
 @kernel

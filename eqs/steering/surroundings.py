@@ -70,6 +70,13 @@ def passes(pairs: Ints, slot: int, other: int) -> bool:
 
 
 @inner
+def collide(around: Surroundings, ours: Row, theirs: Row) -> bool:
+    own = Blocking(ours.group, ours.categories, ours.mask, 1, 0)
+    meet = theirs.body != ours.body and passes_filter(own, theirs.group, theirs.categories, theirs.mask)
+    return meet and not passes(around.passes, ours.body, theirs.body)
+
+
+@inner
 def gather_round(around: Surroundings, x: float, y: float, reach: float) -> int:
     """Put every shape near a point in `found`, and return how many."""
     everything, box = Blocking(0, _ANY, _ANY, 1, 1), sweep(x, y, x, y, reach, reach)

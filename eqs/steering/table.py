@@ -96,6 +96,13 @@ WALKER = np.dtype(
         *_columns("?", "claims"),
         *_columns("f8", "claim_way claim_from claim_at claim_to claim_low claim_high"),
         *_columns("i4", "heeds"),  # The slot of one whose claim it keeps out of, or -1.
+        # Its place in the queue for a link.
+        *_columns("?", "queues"),  # Its route takes one.
+        *_columns(
+            "f8", "stop_at"
+        ),  # The `to_go` at which it waits for its turn; minus infinity if it need not.
+        *_columns("i4", "waits_on"),  # The slot of the one whom it lets go first.
+        *_columns("?", "held"),  # It is waiting there.
         # Avoiding.
         *_columns("?", "veers"),  # It goes along `heading`, and not along `way`.
         *_columns("?", "held_back"),  # By its own limits on speeding up and turning.

@@ -50,54 +50,6 @@ def test_a_slow_search_finds_a_target_that_is_over_a_pit(game, items):
     assert game.play(game.world.walk(guard, thief))
 
 
-class Ladder:
-    """As a game has it: it sets the velocity until the body is `near` the end, and leaves it at that."""
-
-    def __init__(self, game, near=0.01):
-        game.ground(-100, 400)
-        game.box(100, 142, 400, 150, one_way=True)
-        game.world.link(game.at(150, 14), game.at(150, 164.2), "ladder")
-        self.near, self.climbing, self.climbs = near, {}, 0
-
-    def start(self, agent, link):
-        self.climbing[agent.body] = max(link.a, link.b, key=agent.position.get_distance)
-        self.climbs += 1
-
-    def carry(self):
-        for body, end in list(self.climbing.items()):
-            left = end - body.position
-            body.velocity = left.normalized() * min(100, 60 * left.length)
-            if left.length < self.near:
-                del self.climbing[body]
-
-
-@pytest.mark.parametrize("near", [0.01, 0.4])
-@pytest.mark.parametrize("pause", [None, 0.2, 2], ids=["at once", "after a cancel", "from the top"])
-@pytest.mark.parametrize("mover", ["dynamic", "kinematic", "obedient"])
-def test_a_walk_ordered_on_a_ladder_goes_on_from_its_end(game, mover, pause, near):
-    ladder = Ladder(game, near)
-    guard = game.walker(mover, 100, uses={"ladder": ladder.start})
-    first = game.send(guard, 300, 164)
-    game.idle(1, ladder.carry)
-    assert first.state == "on a link"
-    if pause:
-        first.cancel()
-        game.idle(pause, ladder.carry)
-    assert game.play(game.send(guard, 350, 164), each_frame=ladder.carry, seconds=3)
-    game.idle(1, ladder.carry)
-    assert game.where(guard) == pytest.approx((350, 164), abs=3)
-    assert ladder.climbs == 1
-
-
-def test_one_whom_the_game_drops_from_a_ladder_soon_walks_again(game):
-    ladder = Ladder(game)
-    guard = game.walker("dynamic", 100, uses={"ladder": ladder.start})
-    game.send(guard, 300, 164)
-    game.idle(1, ladder.carry)
-    ladder.climbing.clear()
-    assert game.play(game.send(guard, 50, 14), seconds=2)
-
-
 @pytest.mark.parametrize("rate", [30, 60])
 @pytest.mark.parametrize("far_side", [0, -60], ids=["jump", "drop"])
 @pytest.mark.parametrize("accel", [None, 500])

@@ -147,6 +147,36 @@ def test_a_links_spare_length_is_time_to_wait_for_it_and_for_those_who_queue(yar
     assert {walk.arrived for walk in Teleporter(yard, delay, length).play(*trips)} == {arrives}
 
 
+@pytest.mark.parametrize("opens", [True, False])
+def test_a_thing_on_a_links_far_end_is_used_before_the_link(yard, opens):
+    portal, calls = Teleporter(yard, 0), []
+    hatch = add_door(yard)
+    hatch.body.position = 4, 0
+
+    def lift(agent, thing):
+        calls.append(agent.position.x < 0)
+        next(iter(thing.body.shapes)).sensor = opens
+
+    portal.gait = Gait(2, uses={"portal": portal.call, "door": lift})
+    (walk,) = portal.play(((-6, 0), 0.4, (8, 0)))
+    assert (calls, walk.arrived, walk.agent.position.x > 0) == ([True], opens, opens)
+
+
+def test_two_who_stand_on_a_links_two_ends_take_turns(yard):
+    assert all(
+        walk.arrived for walk in Teleporter(yard, 1).play(((-4, 0), 0.4, (8, 3)), ((4, 0), 0.4, (-8, 3)))
+    )
+    assert yard.closest > 0.75
+
+
+def test_a_crowd_takes_a_link_both_ways_and_nobody_gives_up_in_the_queue(yard):
+    trips = [
+        ((side * (7 + k % 3), k - 5), 0.4, (-side * 11, 1.4 * k - 8)) for side in (1, -1) for k in range(12)
+    ]
+    assert all(walk.arrived for walk in Teleporter(yard, 1).play(*trips))
+    assert yard.world.time > 24
+
+
 def test_a_gaits_layers_decide_what_it_walks_round(yard):
     yard.wall((3, 4), (-3, 3), filter=pymunk.ShapeFilter(categories=2))
     walks = [

@@ -1,0 +1,120 @@
+"""A link that the game carries bodies along, alone and in a queue."""
+
+import itertools
+
+import numpy as np
+import pymunk
+import pytest
+
+from benchmarks.platforms import ONE_WAY
+from physics_bridge.versions import on_collision
+
+
+class Ladder:
+    """As a game has it: it sets the velocity until the body is `near` the end, and leaves it at that."""
+
+    def __init__(self, game, near=0.01):
+        game.ground(-100, 400)
+        game.box(100, 142, 400, 150, one_way=True)
+        game.world.link(game.at(150, 14), game.at(150, 164.2), "ladder")
+        self.near, self.climbing, self.climbs = near, {}, 0
+
+    def start(self, agent, link):
+        self.climbing[agent.body] = max(link.a, link.b, key=agent.position.get_distance)
+        self.climbs += 1
+
+    def carry(self):
+        for body, end in list(self.climbing.items()):
+            left = end - body.position
+            body.velocity = left.normalized() * min(100, 60 * left.length)
+            if left.length < self.near:
+                del self.climbing[body]
+
+
+@pytest.mark.parametrize("near", [0.01, 0.4])
+@pytest.mark.parametrize("pause", [None, 0.2, 2], ids=["at once", "after a cancel", "from the top"])
+@pytest.mark.parametrize("mover", ["dynamic", "kinematic", "obedient"])
+def test_a_walk_ordered_on_a_ladder_goes_on_from_its_end(game, mover, pause, near):
+    ladder = Ladder(game, near)
+    guard = game.walker(mover, 100, uses={"ladder": ladder.start})
+    first = game.send(guard, 300, 164)
+    game.idle(1, ladder.carry)
+    assert first.state == "on a link"
+    if pause:
+        first.cancel()
+        game.idle(pause, ladder.carry)
+    assert game.play(game.send(guard, 350, 164), each_frame=ladder.carry, seconds=3)
+    game.idle(1, ladder.carry)
+    assert game.where(guard) == pytest.approx((350, 164), abs=3)
+    assert ladder.climbs == 1
+
+
+def test_one_whom_the_game_drops_from_a_ladder_soon_walks_again(game):
+    ladder = Ladder(game)
+    guard = game.walker("dynamic", 100, uses={"ladder": ladder.start})
+    game.send(guard, 300, 164)
+    game.idle(1, ladder.carry)
+    ladder.climbing.clear()
+    assert game.play(game.send(guard, 50, 14), seconds=2)
+
+
+def queue_at(game, mover, *trips):
+    """Each trip is from x on one floor to x on the other, and up if it says so."""
+    ladder = Ladder(game)
+
+    def holds(arbiter, *_):
+        return arbiter.normal.dot(game.up) > 0.5 and arbiter.shapes[1].body not in ladder.climbing
+
+    on_collision(game.space, ONE_WAY, begin=lambda *_: True, pre_solve=holds)
+    game.ground(400, 700)
+    game.box(400, 142, 700, 150, one_way=True)
+    guards = [
+        game.walker(mover, x, 0 if up else 150, drop=90, uses={"ladder": ladder.start}) for x, _, up in trips
+    ]
+    return ladder, [
+        game.send(guard, x, 164 if up else 14) for guard, (_, x, up) in zip(guards, trips, strict=True)
+    ]
+
+
+@pytest.mark.parametrize("mover", ["dynamic", "kinematic", "obedient"])
+@pytest.mark.parametrize(
+    "trips",
+    [
+        [(50, 300, True), (250, -50, False)],
+        [(150, 300, True), (150, -50, False)],
+        [(100, 600, True), (200, 520, True), (70, 440, True), (230, 360, True), (40, 280, True)],
+        [
+            (60, 600, True),
+            (220, 520, True),
+            (300, 440, True),
+            (230, -80, False),
+            (290, 400, False),
+            (350, -20, False),
+        ],
+    ],
+    ids=["head on", "from its two ends", "from both sides", "three each way"],
+)
+def test_bodies_take_a_ladder_one_at_a_time(game, mover, trips):
+    ladder, walks = queue_at(game, mover, *trips)
+
+    def carry():
+        assert sum(abs(game.pixels(body.position)[1] - 89) < 70 for body in ladder.climbing) <= 1
+        ladder.carry()
+
+    assert game.play(*walks, each_frame=carry, seconds=40)
+    assert ladder.climbs == len(trips)
+    for ours, theirs in itertools.combinations(map(np.array, game.trails.values()), 2):
+        assert (np.abs(ours - theirs) / (18, 28)).max(axis=1).min() > 0.7
+
+
+def test_bodies_that_do_not_collide_share_a_ladder(game):
+    ladder, walks = queue_at(game, "kinematic", *((100 - 20 * k, 300, True) for k in range(6)))
+    for walk in walks:
+        next(iter(walk.agent.body.shapes)).filter = pymunk.ShapeFilter(group=1)
+    assert game.play(*walks, each_frame=ladder.carry, seconds=4.5)
+
+
+def test_one_who_queues_says_whom_it_waits_for(game):
+    ladder, (first, second) = queue_at(game, "kinematic", (130, 300, True), (230, -50, False))
+    game.idle(1.2, ladder.carry)
+    assert (first.state, second.state, second.waits_for) == ("on a link", "waiting", first.agent)
