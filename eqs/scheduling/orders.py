@@ -118,33 +118,49 @@ class RouteOrder:
 
 
 class Lane:
-    """Orders that are planned one after another, oldest first.
+    """Orders that are planned one after another, agent by agent, oldest first.
 
     One that has had the `most` effort moves on to the `slow` lane, so that short routes never wait for long ones.
     """
 
     def __init__(self, planned: list[RouteOrder], most: int = UNLIMITED, slow: Lane | None = None) -> None:
-        self.orders: dict[RouteOrder, None] = {}
+        self._by_agent: dict[Thing, list[RouteOrder]] = {}
+        self._count = 0
         self._planned, self._most, self._slow = planned, most, slow
 
     @property
     def done(self) -> bool:
-        return not self.orders
+        return not self._count
+
+    def add(self, order: RouteOrder) -> None:
+        self._by_agent.setdefault(order.agent, []).append(order)
+        self._count += 1
+
+    def remove(self, order: RouteOrder) -> None:
+        """Until its turn has come, its agent keeps its place, or one that is often sent anew would starve."""
+        if order in (orders := self._by_agent.get(order.agent, [])):
+            orders.remove(order)
+            self._count -= 1
+            if not orders and next(iter(self._by_agent)) is order.agent:
+                del self._by_agent[order.agent]
+
+    def forget(self, agent: Thing) -> None:
+        self._count -= len(self._by_agent.pop(agent, ()))
 
     def advance(self, effort: int) -> int:
-        order = next(iter(self.orders))
-        spent = (
-            0 if order.agent.slot < 0 or order.done else order.advance(min(effort, self._most - order.spent))
-        )
-        if order not in self.orders:  # A measure of the game's has withdrawn it.
+        while not (orders := self._by_agent[agent := next(iter(self._by_agent))]):
+            del self._by_agent[agent]
+        order = orders[0]
+        spent = 0 if order.done else order.advance(min(effort, self._most - order.spent))
+        if order not in self._by_agent.get(agent, ()):  # A measure of the game's has withdrawn it.
             return spent
         if order.done:
             self._planned.append(order)
         elif self._slow and order.spent >= self._most:
-            if self._slow.orders:
+            if not self._slow.done:
                 order.put_off()
-            self._slow.orders[order] = None
-        elif order.agent.slot >= 0:
+            self._slow.add(order)
+        else:
             return spent
-        del self.orders[order]
+        self.remove(order)
         return spent

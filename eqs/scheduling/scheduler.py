@@ -47,16 +47,16 @@ class Scheduler:
 
     @property
     def has_work(self) -> bool:
-        return bool(self._queue or self._sliced or self._fast.orders or self._slow.orders)
+        return bool(self._queue or self._sliced or not (self._fast.done and self._slow.done))
 
     def order(self, order: RouteOrder) -> None:
         """Queue the planning of a route."""
-        self._fast.orders[order] = None
+        self._fast.add(order)
 
     def withdraw(self, order: RouteOrder) -> None:
         """Take an order out of the queue, if it is there."""
-        self._fast.orders.pop(order, None)
-        self._slow.orders.pop(order, None)
+        self._fast.remove(order)
+        self._slow.remove(order)
 
     def take_planned(self) -> list[RouteOrder]:
         """The orders that have been served since the last call."""
@@ -71,6 +71,8 @@ class Scheduler:
     def forget(self, agent: Thing) -> None:
         for request in self._by_agent.pop(agent, ()):
             request.cancel()
+        self._fast.forget(agent)
+        self._slow.forget(agent)
 
     def _drop(self, request: Request) -> None:
         self._queue.pop(request, None)

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from eqs.base.checks import Point
 from eqs.base.compiled import Ints
 from eqs.base.tables import grown
 from eqs.geometry.cores import Core, build_probe, reach
 from eqs.geometry.tables import VX, VY, Probe, X, Y
-from eqs.navigation.route import Route
+from eqs.navigation.route import Route, Status
 from eqs.steering import step
 from eqs.steering.clearing import BOUND, MOST_BOUNDS
 from eqs.steering.following import ABOUT_TOUCHING
@@ -133,7 +134,7 @@ class Crowd:
             self._world.time,
         )
         step.set_out(self.walkers, slot, self.points, first, count, points, waypoints is None, time)
-        walk.route = route
+        walk.route, self.rows[slot].no_way = route, route.status is not Status.FOUND
         if waypoints:
             self.points["waypoint"][first : first + count][waypoints] = 1
         if waypoints is not None:
@@ -239,10 +240,10 @@ class Crowd:
         """Whether it can walk there in a straight line."""
         return step.probe_goal(self.around, self.walkers, slot, True)
 
-    def way_to(self, slot: int, other: int) -> float:
-        """How far a walker can go toward its corner before another body stops it, if that is close by."""
+    def way_to(self, slot: int, other: int, start: Point, end: Point) -> float:
+        """How far a walker could go from a start toward an end before another body stops it, if that is close by."""
         self.catch_up()
-        return step.way_to(self.around, self.walkers, slot, self.points, other)
+        return step.way_to(self.around, self.walkers, slot, other, *start, *end)
 
     def collide(self, slot: int, other: int) -> bool:
         """Whether two bodies could run into each other."""

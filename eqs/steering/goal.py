@@ -9,6 +9,8 @@ from eqs.base import checks
 from eqs.base.checks import Point
 from eqs.engine.result import Result
 from eqs.parts.notes import Picked
+from eqs.query import EnvQuery
+from eqs.scheduling.request import Request
 from eqs.things.thing import Percept, Thing, check_member
 
 
@@ -49,6 +51,9 @@ def read_goal(name: str, given: Any, agent: Thing) -> Goal:
         return Goal(given, last, tuple(waypoints))
     if isinstance(given, Sequence | np.ndarray) and not len(given):
         raise ValueError(f"{name} is an empty list of points")
+    if isinstance(given, EnvQuery | Request):
+        fix = "query.run(agent)" if isinstance(given, EnvQuery) else "request.result, once it is done"
+        raise TypeError(f"{name} must be a query's answer, not the question: pass {fix}")
     if thing := _thing_of(given, agent):
         return read_goal(name, thing, agent)
     if hasattr(given, "mass") and getattr(given, "shapes", None):

@@ -66,9 +66,8 @@ def go_round(walk: Walk) -> None:
     """Plan round what will not move: a door that stays shut, scenery, or an actor and those who stand by it."""
     agent, row, blocker = walk.agent, row_of(walk.agent), _blocker(walk)
     steering = agent.world.steering
-    if row.door >= 0 and walk.used is not None:
-        row.door = -1
-        steering.routing.shut(walk, walk.used)
+    if row.door >= 0 and walk in steering.doors.knocks:
+        steering.doors.give_up(walk)
     elif blocker is None or blocker.team is None:
         steering.replan(walk)
     else:
@@ -94,6 +93,8 @@ def huddle(walk: Walk) -> None:
     """As near as a friend allows is there."""
     if walk.agent.world.roster.hostile(walk.agent, _blocker(walk)):
         give_up(walk)
+    elif row_of(walk.agent).no_way:
+        walk.agent.world.steering.end_short(walk)
     else:
         join_huddle(walk)
 

@@ -221,7 +221,7 @@ def _shares_goal(around: Surroundings, walker: Row, idle: Row) -> bool:
     x, y, touch = around.poses[idle.slot, X], around.poses[idle.slot, Y], 0.99 * (walker.radius + idle.radius)
     if walker.errand:
         return bool(length(x - walker.goal_x, y - walker.goal_y) < touch)
-    stayed = length(x - idle.x, y - idle.y) < touch
+    stayed = length(x - idle.x, y - idle.y) < touch and idle.post_short == walker.no_way
     return bool(stayed and length(idle.post_x - walker.goal_x, idle.post_y - walker.goal_y) < touch)
 
 
@@ -372,6 +372,5 @@ def _rounds_off(around: Surroundings, walkers: Walkers, walker: Row) -> bool:
     for other in walkers:
         if other.state == IDLE and other.radius > 0 and _shares_goal(around, walker, other):
             area += other.radius**2
-    return bool(
-        walker.errand or length(walker.goal_x - walker.x, walker.goal_y - walker.y) < 1.6 * math.sqrt(area)
-    )
+    away = walker.to_go if walker.no_way else length(walker.goal_x - walker.x, walker.goal_y - walker.y)
+    return bool(walker.errand or away < 1.6 * math.sqrt(area))

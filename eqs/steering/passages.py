@@ -1,4 +1,4 @@
-"""The legs of a route that need the game: a thing that must give way, and a link."""
+"""Handing a leg of a route to the game, and seeing a body along a link."""
 
 import contextlib
 import math
@@ -51,40 +51,37 @@ class Ride:
 
 
 def use(walk: Walk) -> None:
-    """At the start of such a leg, call the function that the gait has for it. A link needs room at its far end."""
-    agent, row = walk.agent, row_of(walk.agent)
+    """At the start of such a leg, call the function that the gait has for it."""
+    agent = walk.agent
     world, steering = agent.world, agent.world.steering
     assert walk.route is not None
     leg = walk.route.legs[walk.leg]
     way: Thing | Link | None = leg.link or world.roster.by_slot.get(leg.slot)
-    function = None if way is None else _function_for(agent, way)
-    if way is None or function is None or way.removed:
+    if way is None or way.removed or not (function := _function_for(agent, way)):
         if walk in steering.linked:
             _take_back(walk)
         steering.routing.want(walk)
-        return
-    if isinstance(way, Link):
-        waited, walk.used = walk in steering.linked, None
-        (row.x, row.y), row.stalled, row.progress_at = agent.position, 0.0, world.time
-        if not waited:
-            steering.halt(agent, LINKED)
-            steering.linked[walk] = None
-            steering.drive(walk)
-            if not walk.done and (_at_exit(walk, _ends(walk)[1]) or _ride_before(walk)):
-                return
-        if not walk.done:
-            spare = max(way.length - math.dist(way.a, way.b), 0.0) / row.speed
-            steering.rides[agent] = Ride(walk, way, *_ends(walk), _onward(walk), world.time, spare)
-            steering.queues.join(walk, walk.leg + 1)
-    else:
-        if steering.crowd.way_to(agent.slot, way.slot) == math.inf:  # Someone has opened it meanwhile.
-            return
-        if not steering.routing.at_door(walk, way):
-            return
-        steering.at_doors[walk] = function, False
-    walk.used = way
-    if not walk.done:
+    elif isinstance(way, Thing):
+        steering.doors.knock(walk, way, function)
+    elif _board(walk, way):
         function(agent, way)
+
+
+def _board(walk: Walk, link: Link) -> bool:
+    """Stop the body, and begin its ride unless it has to wait."""
+    agent, row = walk.agent, row_of(walk.agent)
+    time, steering = agent.world.time, agent.world.steering
+    (row.x, row.y), row.stalled, row.progress_at = agent.position, 0.0, time
+    if walk not in steering.linked:
+        steering.halt(agent, LINKED)
+        steering.linked[walk] = None
+        steering.drive(walk)
+        if walk.done or _at_exit(walk, _ends(walk)[1]) or _ride_before(walk):
+            return False
+    spare = max(link.length - math.dist(link.a, link.b), 0.0) / row.speed
+    steering.rides[agent] = Ride(walk, link, *_ends(walk), _onward(walk), time, spare)
+    steering.queues.join(walk, walk.leg + 1)
+    return True
 
 
 def _function_for(agent: Thing, way: Thing | Link) -> Callable[[Thing, Any], object] | None:
@@ -93,22 +90,6 @@ def _function_for(agent: Thing, way: Thing | Link) -> Callable[[Thing, Any], obj
         agent.gait.uses.pairs if agent.gait else (),
     )
     return next((function for tag, function in pairs if tag in tags), None)
-
-
-def watch_door(walk: Walk) -> None:
-    """Use a door again if it gave way, but has shut before the walker got through."""
-    agent, door, row = walk.agent, walk.used, row_of(walk.agent)
-    steering = agent.world.steering
-    if not isinstance(door, Thing) or door.removed:
-        del steering.at_doors[walk]
-        return
-    (function, gave_way), ahead = steering.at_doors[walk], steering.crowd.way_to(agent.slot, door.slot)
-    if ahead == math.inf:
-        steering.at_doors[walk] = function, True
-    elif gave_way and ahead < row.radius / 2:
-        steering.at_doors[walk], row.queued_at = (function, False), agent.world.time
-        steering.routing.at_door(walk, door)
-        function(agent, door)
 
 
 def watch_ride(ride: Ride, dt: float) -> None:
@@ -174,8 +155,10 @@ def may_go(walk: Walk) -> bool:
         return True
     if any(other.team is not None for other in others):
         _ask_for_room(walk, _onward(walk), others)
-    elif walk.used not in others and (function := _function_for(agent, others[0])):  # Such as a hatch.
-        walk.used, row.progress_at = others[0], agent.world.time
+    elif steering.linked[walk] not in others and (
+        function := _function_for(agent, others[0])
+    ):  # Such as a hatch.
+        steering.linked[walk], row.progress_at = others[0], agent.world.time
         function(agent, others[0])
     all_walk = all(other.slot in steering.walks for other in others)
     if agent.world.time - row.progress_at >= (DESPAIR if all_walk else DOOR):

@@ -20,7 +20,7 @@ from eqs.scheduling.orders import RouteOrder
 from eqs.steering.crowd import Crowd
 from eqs.steering.following import DRIFT
 from eqs.steering.jams import DESPAIR, DETOUR
-from eqs.steering.table import LINKED, WALKING
+from eqs.steering.table import LINKED, PLANNING, WALKING
 from eqs.steering.walk import Walk
 from eqs.things.gait import Gait
 from eqs.things.thing import Thing
@@ -32,6 +32,8 @@ _MOST_STRAIGHT = 256
 """Walks that one update tries a straight line for. That costs a fraction of a search, and is outside the budget."""
 _MOST_DETOURS = 12
 """Round actors. Any more earn a walk no more patience, so that it ends."""
+_SAME_WAY = 0.5
+"""A new walk keeps to the last one's route until it has its own, if their goals are this share of the way apart."""
 _REPRICE = 1.2
 """Seconds between searches for a cheaper route over priced ground."""
 _BETTER = 0.85
@@ -56,10 +58,10 @@ class Plan:
     shut: tuple[Thing | Link, ...] = ()
     refuge: Point | None = None
     """Where it goes instead, while it makes way under gravity."""
-    used_at: Point = (math.inf, math.inf)
-    """Where it last came up against a door."""
     barred: bool = False
-    """What is ordered goes round something new."""
+    """What is ordered goes round something new, or is a new walk's, so progress counts afresh."""
+    inherited: bool = False
+    """What is ordered leads to the last walk's goal, so a failure says nothing of this one's."""
     detours: int = 0
     trip: Trip | None = None
     """What its route was planned for; None for a straight one."""
@@ -84,28 +86,33 @@ class Routing:
         self.want(walk)
 
     def hand_over(self, last: Walk, walk: Walk) -> bool:
-        """Let a walk go on with the route of the one that it repeats. False if it is no repeat.
+        """Let a walk go on with the route of the last, if that led about the same way. Returns whether it does.
 
-        To begin afresh at each order, as from a chasing tree, it would never find that it is held up.
+        To begin afresh at each order, as from a chasing tree, it would never find that it is held up, and would
+        stand whenever its route is late.
         """
         row, plan = self._crowd.rows[walk.agent.slot], self._plans[last]
-        on_its_way = row.state == WALKING and not (
-            row.grounded or last.errand or isinstance(last.used, Thing)
-        )
-        direct = (
-            not walk.target.waypoints and row.waypoints <= row.swapping
+        free = not (row.grounded or last.errand or last in self._world.steering.doors.knocks)
+        alike = plan.gait is walk.agent.gait and _terms(last) == _terms(walk) and not walk.target.waypoints
+        moved = math.dist(last.position, walk.position)
+        repeats = (
+            moved < 0.1 * row.radius and row.waypoints <= row.swapping
         )  # A passing place is still passed.
-        alike = plan.gait is walk.agent.gait and _terms(last) == _terms(walk)
-        if not (
-            on_its_way and direct and alike and math.dist(last.position, walk.position) < 0.1 * row.radius
-        ):
+        near = moved < _SAME_WAY * math.dist(walk.agent.position, walk.position) and not row.waypoints
+        if not (row.state in (PLANNING, WALKING) and free and alike and (repeats or near)):
             return False
         self._plans[walk] = self._plans.pop(last)
         self._owners.update((order, walk) for order in plan.orders if order in self._owners)
         if last in self.wanting:
             self.wanting[walk] = self.wanting.pop(last)
-        target = walk.target._replace(waypoints=last.target.waypoints)
-        walk.route, walk.searched, walk.target = last.route, last.searched, target
+        walk.route, walk.searched = last.route, last.searched
+        if repeats:
+            walk.target = walk.target._replace(waypoints=last.target.waypoints)
+        elif row.ordered and plan.orders:  # A long search would never end, if each order began it again.
+            plan.inherited = True
+        else:
+            self._set_course(walk)
+            plan.barred, plan.detours = True, 0
         return True
 
     def turn(self, walk: Walk) -> None:
@@ -116,6 +123,10 @@ class Routing:
             moved = math.dist(walk.position, (row.planned_x, row.planned_y))
             if moved <= max(row.radius, DRIFT * math.dist(walk.position, walk.agent.position)):
                 return
+        self._set_course(walk)
+
+    def _set_course(self, walk: Walk) -> None:
+        plan, row = self._plans[walk], self._crowd.rows[walk.agent.slot]
         if walk.route:
             self._crowd.points["waypoint"][row.first : row.last] = 0
         plan.around = plan.shut = ()
@@ -182,14 +193,9 @@ class Routing:
         row = self._crowd.rows[walk.agent.slot]
         row.state, row.ordered = WALKING, walk in self.wanting or bool(self._plans[walk].orders)
 
-    def at_door(self, walk: Walk, door: Thing) -> bool:
-        """Have it wait. False if it has used that door already, and only its route is new."""
-        self._crowd.rows[walk.agent.slot].door, self._plans[walk].used_at = door.slot, walk.agent.position
-        return walk.used is not door
-
     def shut(self, walk: Walk, way: Thing | Link) -> None:
-        self._plans[walk].shut += (way,)
-        self._plans[walk].barred = True
+        plan = self._plans[walk]
+        plan.shut, plan.around, plan.barred = (*plan.shut, way), (), True
         self.want(walk)
 
     def place_orders(self) -> list[Walk]:
@@ -248,7 +254,7 @@ class Routing:
         for order in plan.orders:
             self._owners.pop(order, None)
             self._world.scheduler.withdraw(order)
-        plan.orders = []
+        plan.orders, plan.inherited = [], False
 
     def served(self) -> list[Walk]:
         """After the budget is spent: the walks whose orders are all in."""
@@ -264,7 +270,8 @@ class Routing:
         plan, row = self._plans[walk], self._crowd.rows[walk.agent.slot]
         orders, plan.orders, row.ordered = plan.orders, [], False
         route, waypoints = _joined(orders)
-        if plan.waypoints != row.waypoints or row.state == LINKED:  # It has gone on meanwhile.
+        gone_on = plan.waypoints != row.waypoints or row.state == LINKED
+        if gone_on or (plan.inherited and route.status is not Status.FOUND):
             self.want(walk)
             return ""
         if not len(route.points) and plan.refuge:
@@ -352,7 +359,7 @@ class Routing:
                 priced = plan.trip.prices or walk.avoid.pairs
                 if (size := plan.trip.walker.size) not in revisions:
                     revisions[size] = self._revision(plan)
-                if priced or walk.used or plan.revision != revisions[size]:
+                if priced or plan.revision != revisions[size]:
                     yield walk
 
     def survey(self, walk: Walk) -> None:
@@ -360,8 +367,6 @@ class Routing:
         plan, row = self._plans[walk], self._crowd.rows[walk.agent.slot]
         if plan.orders or row.ordered or row.state != WALKING or row.door >= 0:
             return
-        if math.dist(walk.agent.position, plan.used_at) > 2 * row.radius:  # Or it may still be waiting there.
-            walk.used = None
         stale = False
         if plan.revision != (revision := self._revision(plan)):
             layout = self._layout(plan)

@@ -121,6 +121,8 @@ def _has_come_first(terrain: Terrain, mover: Mover, other: Row) -> bool:
     """Whether another still stands where a walk to the same place ended."""
     if is_under_way(other) or mover.walker.waypoints or not is_bound_for_goal(other, mover):
         return False
+    if other.post_short != mover.walker.no_way:
+        return False
     return bool(
         distance(terrain.poses[other.slot, X] - other.x, terrain.poses[other.slot, Y] - other.y)
         < 2 * other.radius

@@ -13,6 +13,7 @@ from eqs.base.checks import Point
 from eqs.navigation.route import Kind, Status
 from eqs.steering import hindrances, passages, table
 from eqs.steering.crowd import Crowd
+from eqs.steering.doors import Doors
 from eqs.steering.goal import Goal, read_goal
 from eqs.steering.link_queues import LinkQueues
 from eqs.steering.motors import Motors
@@ -52,11 +53,10 @@ class Steering:
         self.routing = Routing(world, self.crowd)
         # The few walks that need Python in every update.
         self.queues = LinkQueues(world)
-        self.linked: dict[Walk, None] = {}
-        """Those that wait at a link's start, or that began a ride which is under way."""
+        self.linked: dict[Walk, Thing | None] = {}
+        """Those that wait at a link's start or began a ride, and what they have called for to clear its far end."""
         self.rides: dict[Thing, passages.Ride] = {}
-        self.at_doors: dict[Walk, tuple[Callable[[Thing, Thing], object], bool]] = {}
-        """With the function that it called, and whether the door has given way since."""
+        self.doors = Doors(world)
         self._driven: dict[Walk, Callable[[Thing, Wish], object]] = {}
         self._moving_goals: dict[Walk, None] = {}
         self.huddles: dict[int, tuple[Point, int]] = {}
@@ -242,8 +242,10 @@ class Steering:
         for ride in list(self.rides.values()) if self.rides else ():
             if ride.walk.agent in self.rides and ride.progress_at < time:
                 self._attempt(passages.watch_ride, ride, dt)
-        for walk in list(self.at_doors) if self.at_doors else ():
-            self._serve(walk, passages.watch_door)
+        for walk in list(self.doors.knocks) if self.doors.knocks else ():
+            self._serve(walk, self.doors.watch)
+        if self.doors.queues:
+            self.doors.end_queues()
         for walk in list(self._yielding.retreats) if self._yielding.retreats else ():
             self._serve(walk, self._yielding.wait)
         crowd.catch_up(poll=True)
@@ -332,7 +334,14 @@ class Steering:
         elif route.status is Status.FOUND and walk.position != (row.planned_x, row.planned_y):
             self.routing.want(walk)
         else:
-            self.end(walk, self.routing.why_short(walk, route))
+            self.end_short(walk)
+
+    def end_short(self, walk: Walk) -> None:
+        """As near as it can come to a goal that has no way. Others who are sent there huddle behind it."""
+        assert walk.route is not None
+        self.end(
+            walk, self.routing.why_short(walk, walk.route), rests=self.crowd.rows[walk.agent.slot].no_way
+        )
 
     def replan(self, walk: Walk) -> None:
         """For a walk that is off its route or held up. Its body may have changed, too."""
@@ -399,13 +408,14 @@ class Steering:
             self.motors.start(self.walkers, agent.slot)
         self.crowd.reset(walk)
 
-    def end(self, walk: Walk, reason: str = "") -> None:
-        """With no reason, it has arrived."""
+    def end(self, walk: Walk, reason: str = "", rests: bool = False) -> None:
+        """With no reason, it has arrived. One that `rests` has come as near as there is a way."""
         agent, drive, row = walk.agent, self._driven.get(walk), self.crowd.rows[walk.agent.slot]
         leaps = drive is not None and self._side.is_too_fast_to_stop(walk)
         self._close(walk, reason)
         if not walk.errand:
-            row.post_x, row.post_y = math.nan if reason else row.goal_x, row.goal_y
+            row.post_x, row.post_y = math.nan if reason and not rests else row.goal_x, row.goal_y
+            row.post_short = rests
             row.balked_x = row.balked_x if reason else math.nan
         row.leader = row.door = row.target = row.face_slot = -1
         row.event, row.follows = table.NOTHING, False
@@ -442,7 +452,7 @@ class Steering:
         self._unwatch(walk)
         self.linked.pop(walk, None)
         self.queues.leave(walk)
-        self.at_doors.pop(walk, None)
+        self.doors.forget(walk)
         self._yielding.forget(walk)
         self.routing.end(walk)
 

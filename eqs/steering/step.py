@@ -22,7 +22,6 @@ from eqs.steering.following import (
     aim,
     back_to_line,
     check_route,
-    corner_of,
     follow,
     gives_way,
     is_there,
@@ -369,15 +368,23 @@ def probe_goal(around: Surroundings, walkers: Walkers, slot: int, straight: bool
 
 
 @kernel
-def way_to(around: Surroundings, walkers: Walkers, slot: int, points: Points, other: int) -> float:
-    """How far a walker can go toward its corner before another body stops it; infinite if that is not close by."""
+def way_to(
+    around: Surroundings,
+    walkers: Walkers,
+    slot: int,
+    other: int,
+    x: float,
+    y: float,
+    to_x: float,
+    to_y: float,
+) -> float:
+    """How far a walker could go along a line before another body stops it; infinite if that is not close by."""
     walker, level, least = walkers[slot], around.level, math.inf
-    x, y = corner_of(walker, points, walker.corner)
-    dx, dy, solid = x - walker.x, y - walker.y, Blocking(around.group, around.categories, walker.layers, 0, 0)
-    for row in around.found[: gather_round(around, walker.x, walker.y, 4 * walker.radius)]:
+    dx, dy, solid = to_x - x, to_y - y, Blocking(around.group, around.categories, walker.layers, 0, 0)
+    for row in around.found[: gather_round(around, x, y, 4 * walker.radius)]:
         shape = level.shapes[row]
         if shape.body == other and blocks(shape, solid, 0.0):
-            least = min(least, ray_entry(shape, level.corners, walker.radius, walker.x, walker.y, dx, dy))
+            least = min(least, ray_entry(shape, level.corners, walker.radius, x, y, dx, dy))
     return least * length(dx, dy) if least <= 1 else math.inf
 
 

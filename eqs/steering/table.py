@@ -62,6 +62,7 @@ WALKER = np.dtype(
         *_columns("f8", "goal_x goal_y"),
         *_columns("f8", "within enough"),  # This near has arrived; and this near, if it can get no nearer.
         *_columns("f8", "post_x post_y"),  # The goal at which it last arrived; NaN if it did not.
+        *_columns("?", "post_short"),  # There was no way to that, and it came as near as it could.
         *_columns("f8", "balked_x balked_y"),  # Where it gave up, until it is nearer its goal; or NaN.
         *_columns("f8", "fled"),  # How far a goal that follows has moved in this step.
         *_columns("i4", "target"),  # The slot of the thing at the goal, which it may touch, or -1.
@@ -75,6 +76,7 @@ WALKER = np.dtype(
         *_columns("i4", "waypoints"),  # How many it has yet to pass.
         *_columns("i4", "door"),  # The slot of the thing that it has used and not yet passed, or -1.
         *_columns("?", "short"),  # The route ends before the goal.
+        *_columns("?", "no_way"),  # As the goal has none.
         *_columns("?", "straight"),  # The route is one line that no search was needed for.
         *_columns("?", "detours"),  # It leads round actors, whom a short cut would run into.
         *_columns("?", "ordered"),  # A search is under way.

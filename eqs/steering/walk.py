@@ -12,7 +12,6 @@ from eqs.base import checks
 from eqs.base.checks import Point
 from eqs.base.compiled import Matrix
 from eqs.engine.result import Result
-from eqs.navigation.links import Link
 from eqs.navigation.route import Route
 from eqs.steering.goal import Goal, checked_face, read_goal
 from eqs.steering.table import LINKED, PLANNING
@@ -70,7 +69,7 @@ class Walk:
 
     __slots__ = (
         *("done", "agent", "arrived", "reason", "route", "errand", "target", "manner"),
-        *("recheck", "error", "used", "searched", "__weakref__"),
+        *("recheck", "error", "searched", "__weakref__"),
     )
 
     def __init__(
@@ -90,7 +89,6 @@ class Walk:
         self.done = self.arrived = False
         self.reason = ""
         self.route: Route | None = None
-        self.used: Thing | Link | None = None  # What it has called its gait's `uses` for, and not yet passed.
         self.searched = False  # Whether its route came from a search, which a change of scenery may better.
         self.recheck = False  # Whether it ends when its goal, a result, is no longer valid.
         self.error: Exception | None = None  # What checking that raised.

@@ -8,7 +8,7 @@ import pymunk
 import pytest
 
 from behavior import Brain, MoveTo, Status
-from eqs import Gait, LineOfSight, Measure
+from eqs import Budget, EnvQuery, Gait, LineOfSight, Measure, Places
 from physics_bridge import Inside
 
 
@@ -67,6 +67,83 @@ def test_a_door_that_stays_shut_is_planned_round_or_named(yard, way_round):
     assert yard.play(walk, seconds=12) == way_round
     assert calls == [1]
     assert way_round or "'Door'> stayed shut" in walk.reason
+
+
+def test_a_crowd_at_a_door_that_stays_shut_soon_gives_up_and_nobody_calls_twice(yard):
+    yard.rooms(1.4, length=0.3)
+    add_door(yard)
+    calls = []
+    gait = Gait(3, uses={"door": lambda agent, _: calls.append(agent)})
+    walks = [yard.world.walk(yard.actor((-3 - k // 6, k % 6 - 2.5), gait=gait), (4, 0)) for k in range(30)]
+    yard.play(*walks, seconds=26)
+    assert all("'Door'> stayed shut" in walk.reason for walk in walks)
+    assert len(calls) == len(set(calls)) > 3
+
+
+def test_one_who_queues_at_a_door_that_stayed_shut_still_tries_its_own_key(yard):
+    yard.rooms(1.4, length=0.3)
+    (shape,) = add_door(yard).body.shapes
+    first = yard.world.walk(yard.actor((-2, 0), gait=Gait(3, uses={"door": lambda *_: None})), (4, 3))
+    keyed = Gait(3, uses={"door": lambda *_: setattr(shape, "sensor", True)})
+    second = yard.world.walk(yard.actor((-9, 0), gait=keyed), (4, -3))
+    yard.play(first, second)
+    assert second.arrived
+
+
+@pytest.mark.parametrize("y", [-3, -1.5, 0, 1])
+@pytest.mark.parametrize("x", [-1, -1.5, -3])
+def test_the_wait_for_a_slow_door_does_not_count_against_a_slow_starter(yard, x, y):
+    yard.rooms(1.4, length=1)
+    (shape,), asked = add_door(yard).body.shapes, []
+    gait = Gait(1.4, accel=4, uses={"door": lambda *_: asked.append(yard.world.time)})
+    walk = yard.world.walk(yard.actor((x, y), gait=gait), (3, 2))
+    while not walk.done:
+        yard.run(1 / 60)
+        shape.sensor = bool(asked) and yard.world.time > asked[0] + 3
+    assert walk.arrived
+
+
+@pytest.mark.parametrize("opens", [False, True])
+def test_a_crowd_that_has_no_way_huddles_as_near_as_it_can_and_keeps_nobody_from_arriving_later(yard, opens):
+    yard.rooms(1.4, length=0.3)
+    door = add_door(yard)
+    walks = [yard.send((-3 - k // 6, k % 6 - 2.5), (2, 0), partial=True) for k in range(24)]
+    yard.play(*walks, seconds=16)
+    assert {walk.reason for walk in walks} == {"no way to (2, 0)"}
+    assert max(walk.agent.position.length for walk in walks) < 4.5
+    if opens:
+        door.body.position = 0, 50
+        late = yard.send((-10, 0), (2, 0))
+        assert yard.play(late) and late.agent.position.x > 1.5
+
+
+@pytest.mark.parametrize("moves", [0.0, 0.3], ids=["to one place", "to a place that moves"])
+def test_of_many_who_are_sent_anew_faster_than_routes_are_planned_none_starves_or_stops(yard, moves):
+    mud = zone(yard, (3, 9), (-12, 12))
+    yard.world.budget = Budget(items=150)
+    walkers = [yard.actor((0, 1.5 * k - 12), gait=Gait(0.3, avoid={Inside(mud): 3})) for k in range(16)]
+    for frame in range(900):
+        for walker in walkers[frame % 30 :: 30]:
+            yard.world.walk(walker, (25, moves * (frame // 30 % 2)))
+        yard.run(1 / 60)
+    assert [walker for walker in walkers if walker.body.velocity.length < 0.1] == []
+
+
+def test_a_new_walk_does_not_fail_for_the_last_ones_goal(yard):
+    yard.wall((19, 21), (-3, 0))
+    yard.world.budget = Budget(items=2)
+    agent = yard.actor((0, 0), gait=Gait(3, avoid={Inside(zone(yard, (3, 9), (-2, 2))): 3}))
+    yard.world.walk(agent, (20, -1.5))
+    yard.run(1 / 60)
+    yard.world.budget = None
+    assert yard.play(yard.world.walk(agent, (20, 2)))
+
+
+@pytest.mark.parametrize("queued", [False, True])
+def test_a_question_is_no_goal(yard, queued):
+    agent, query = yard.actor((0, 0)), EnvQuery(Places((1, 1)))
+    with pytest.raises(TypeError, match="request.result" if queued else r"query.run\(agent\)"):
+        yard.world.walk(agent, yard.world.request(query, agent) if queued else query, 3)
 
 
 @pytest.mark.parametrize("how", ["teleports", "carries", "is broken"])
