@@ -168,7 +168,7 @@ class Scheduler:
             for group in _by_query(taken):
                 self._answer_timed(group)
             first = False
-        self._slice(1, began + seconds)
+        self._slice(STINT // 4, began + seconds)  # With less, taking it up again would be all the work.
         while self._sliced and perf_counter() < began + seconds:
             self._slice(1, began + seconds)
 

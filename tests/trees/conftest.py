@@ -53,6 +53,7 @@ class Level:
     def __init__(self, seed=0):
         self.space = pymunk.Space()
         self.world = PymunkWorld(self.space, seed=seed)
+        self.world.budget = None  # One of time would play otherwise on a busy machine.
         self.substeps = 1
         self.every = 1
         self.bodies = []
