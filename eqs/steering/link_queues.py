@@ -9,15 +9,20 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from dataclasses import dataclass, field
-from operator import attrgetter
-from typing import TYPE_CHECKING
+from operator import attrgetter, itemgetter
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from eqs.base.checks import Point
+from eqs.base.compiled import Matrix, Row, inner, kernel
+from eqs.geometry.convex import point_distance
+from eqs.geometry.tables import Blocking, X, Y, blocks, clutter_bound
 from eqs.navigation.route import Route
+from eqs.steering.following import length
 from eqs.steering.jams import DESPAIR, DETOUR
-from eqs.steering.table import LINKED
+from eqs.steering.surroundings import Surroundings, gather_round
+from eqs.steering.table import LINKED, Walkers
 from eqs.steering.walk import Walk, row_of
 from eqs.things.thing import Thing
 
@@ -29,7 +34,9 @@ _STAND_BACK = 1.5
 """From a link's end, for the first who waits."""
 _SPACING = 2.5
 """Between those who wait from the side, so that one who passes can land between them."""
-_NEAR = 16
+_LONGEST_LANE = 20
+"""The longest narrow way to a link that they wait outside of."""
+_NEAR = _LONGEST_LANE + 6
 """From where a walker takes its place in the queue."""
 
 Ends = frozenset[Point]
@@ -51,20 +58,32 @@ class Place:
     """The next point of its route after the `end`."""
     beyond: float
     """The length of its route from the `start` on."""
+    way_back: Matrix
+    """Its route's points, from the `start` backward."""
     left: float = math.inf
     """To the `start`."""
     since: float = math.inf
     """When it came close, or first had to stop."""
+    lane: float | None = None
     collides: dict[Thing, bool] = field(default_factory=dict)
+
+    def starts_at(self, point: Point) -> bool:
+        return math.dist(point, self.start) < 2 * self.agent.size
+
+
+class Exit(NamedTuple):
+    """Where and when a link's last rider got off."""
+
+    rider: Thing
+    place: Point
+    time: float
 
 
 class LinkQueues:
     def __init__(self, world: World) -> None:
         self._world = world
         self.places: dict[Walk, Place] = {}
-        self._leaving: dict[
-            Ends, tuple[Thing, Point, float]
-        ] = {}  # The last rider, its exit and when it got off.
+        self._leaving: dict[Ends, Exit] = {}
 
     def join(self, walk: Walk, first_leg: int) -> None:
         """For the first link from that leg of its route on, if there is one."""
@@ -76,7 +95,8 @@ class LinkQueues:
         entry = min(link.a, link.b, key=lambda at: math.dist(at, start) - math.dist(at, end))
         beyond = float(np.hypot(*np.diff(route.points[leg:], axis=0).T).sum())
         ends, onward = frozenset((link.a, link.b)), rest[0] if rest else end
-        self.places[walk] = place = Place(walk.agent, ends, entry, start, end, onward, beyond)
+        way_back = np.array(route.points[leg::-1], float)
+        self.places[walk] = place = Place(walk.agent, ends, entry, start, end, onward, beyond, way_back)
         if last and (last.ends, last.entry) == (place.ends, entry):
             place.since = last.since
         row = row_of(walk.agent)
@@ -93,60 +113,76 @@ class LinkQueues:
         if last in self.places:
             self.places[walk] = self.places.pop(last)
 
-    def note_exit(self, rider: Thing, ends: Ends, exit: Point) -> None:
-        time = rider.world.time
-        self._leaving = {key: last for key, last in self._leaving.items() if time < last[2] + DETOUR}
-        self._leaving[ends] = rider, exit, time
+    def note_exit(self, rider: Thing, ends: Ends, place: Point) -> None:
+        time = self._world.time
+        self._leaving = {key: last for key, last in self._leaving.items() if time < last.time + DESPAIR}
+        self._leaving[ends] = Exit(rider, place, time)
 
-    def settle(self, time: float) -> None:
+    def settle(self) -> None:
         """Tell each walker that is near its link where to stop."""
-        rows, files = self._world.steering.crowd.rows, defaultdict[Ends, dict[Point, list[Place]]](dict)
+        rows, queues = self._world.steering.crowd.rows, defaultdict[Ends, dict[Point, list[Place]]](dict)
         for place in self.places.values():
             row = rows[place.agent.slot]
             place.left = left = 0.0 if row.state == LINKED else row.to_go - place.beyond
             row.stop_at, touch = -math.inf, 2 * row.radius
             if left < _NEAR * touch + row.speed**2 / row.accel:
-                files[place.ends].setdefault(place.entry, []).append(place)
+                queues[place.ends].setdefault(place.entry, []).append(place)
                 if row.held or left < 2 * _STAND_BACK * touch:
-                    place.since = min(place.since, time)
-        for queue in files.values():
-            for file in queue.values():
-                file.sort(key=attrgetter("left"))
-            self._hold_back(list(queue.values()), time)
+                    place.since = min(place.since, self._world.time)
+        for ends, files in queues.items():
+            self._hold_back(ends, [sorted(file, key=attrgetter("left")) for file in files.values()])
 
-    def _hold_back(self, files: list[list[Place]], time: float) -> None:
+    def _hold_back(self, ends: Ends, files: list[list[Place]]) -> None:
         """All but the one whose turn it is, and that one too while a rider is in its way."""
-        first = min((file[0] for file in files), key=lambda place: _precedence(place, files, time))
-        riders = [ride.walk.agent for ride in self._world.steering.rides.values() if ride.ends == first.ends]
-        moved_at = max((row_of(rider).progress_at for rider in riders), default=-math.inf)
-        for file in files:
+        time, last = self._world.time, self._leaving.get(ends)
+        rides = [ride for ride in self._world.steering.rides.values() if ride.ends == ends]
+        moved_at = max([last.time if last else 0.0, *(row_of(ride.walk.agent).progress_at for ride in rides)])
+        exits = [ride.end for ride in rides] + ([last.place] if last else [])
+        lanes = [
+            max(map(self._lane, file)) if len(files) > 1 or any(map(file[0].starts_at, exits)) else 0.0
+            for file in files
+        ]
+        heads = (
+            (_precedence(file, files, lane, time), file[0]) for file, lane in zip(files, lanes, strict=True)
+        )
+        _, first = min(heads, key=itemgetter(0))
+        for file, lane in zip(files, lanes, strict=True):
             ahead: Place | None = None
             for rank, place in enumerate(file):
-                whom = self._in_the_way(place, time) if place is first else (ahead or first).agent
+                whom = self._in_the_way(place, lane) if place is first else (ahead or first).agent
                 if whom and self._collide(place, whom):
                     row = row_of(place.agent)
                     touch = row.radius + row_of(whom).radius
-                    row.stop_at = place.beyond + _distance(place, ahead, rank, touch)
+                    outside = (
+                        lane if place.left > lane else 0.0
+                    )  # Or it is in the lane, and has to go through.
+                    row.stop_at = place.beyond + outside + _distance(place, ahead, rank, touch)
                     row.waits_on, row.progress_at = whom.slot, max(row.progress_at, moved_at)
                 ahead = place
 
-    def _in_the_way(self, place: Place, time: float) -> Thing | None:
-        """A rider who is to get off where it would get on, has yet to leave there, or has just got off there."""
-        agent, rides = place.agent, self._world.steering.rides
-        for rider, ride in rides.items():
+    def _in_the_way(self, place: Place, lane: float) -> Thing | None:
+        """A rider who is to get off where it would get on, has yet to leave there, or is still coming away."""
+        agent, steering = place.agent, self._world.steering
+        for rider, ride in steering.rides.items():
             nearest = min(math.dist(at, place.start) for at in (ride.end, rider.position))
             if nearest < agent.size + rider.size:
                 return rider
-        rider, exit, at = self._leaving.get(place.ends, (agent, place.end, time))
-        touch = agent.size + rider.size
-        if (
-            rider is agent
-            or rider.slot not in self._world.steering.walks
-            or math.dist(exit, place.start) > touch
-        ):
+        last = self._leaving.get(place.ends)
+        if not last or last.rider is agent or last.rider.slot not in steering.walks:
             return None
-        passed = math.dist(rider.position, exit) > (_STAND_BACK + 1) * touch
-        return None if passed or time > at + DETOUR or place.left < touch else rider
+        row, touch = row_of(last.rider), agent.size + last.rider.size
+        passed = math.dist(last.rider.position, last.place) > lane + (_STAND_BACK + 1) * touch
+        late = self._world.time > last.time + DETOUR + lane / row.speed
+        return None if passed or late or place.left < touch or not place.starts_at(last.place) else last.rider
+
+    def _lane(self, place: Place) -> float:
+        """For how far before the link its route is too narrow for two to pass. From the side, they jump."""
+        if place.lane is None:
+            crowd, row = self._world.steering.crowd, row_of(place.agent)
+            place.lane = (
+                0.0 if row.grounded else _narrow_length(crowd.around, crowd.walkers, row.slot, place.way_back)
+            )
+        return place.lane
 
     def _collide(self, place: Place, other: Thing) -> bool:
         if other not in place.collides:
@@ -159,13 +195,13 @@ def _next_link(route: Route, first_leg: int) -> int | None:
     return next((leg for leg in legs if route.legs[leg].link), None)
 
 
-def _precedence(place: Place, files: list[list[Place]], time: float) -> tuple[bool, int, float, float]:
-    """One who is on an end goes first, as it is in the way of any other. Next is one who will have fewer to jump over
-    as it gets off, unless the other has waited long. Otherwise it is first come, first served."""
-    opposed = [other for file in files if file[0] is not place for other in file]
+def _precedence(file: list[Place], files: list[list[Place]], lane: float, time: float) -> tuple[float, ...]:
+    """Of a file's head. One who is on an end or in a lane goes first, as it is in the way of any other. Next is one who
+    will have fewer to jump over as it gets off, unless the other has waited long. Then first come, first served."""
+    place, opposed = file[0], [other for each in files if each is not file for other in each]
     patient = row_of(place.agent).grounded and time < place.since + DESPAIR
     hurdles = sum(_lies_onward(place, other.agent.position) for other in opposed) if patient else 0
-    return place.left > 2 * place.agent.size, hurdles, place.since, place.left
+    return place.left > 2 * place.agent.size, place.left > lane, hurdles, place.since, place.left
 
 
 def _lies_onward(place: Place, point: Point) -> bool:
@@ -180,3 +216,32 @@ def _distance(place: Place, ahead: Place | None, rank: int, touch: float) -> flo
     if ahead and math.dist(ahead.agent.position, place.agent.position) < 2 * _SPACING * touch:
         return ahead.left + _SPACING * touch
     return _STAND_BACK * touch
+
+
+@kernel
+def _narrow_length(around: Surroundings, walkers: Walkers, slot: int, line: Matrix) -> float:
+    """How far along a line it is before two of a walker's width fit abreast."""
+    walker, covered, at = walkers[slot], 0.0, 0.0
+    for k in range(1, len(line)):
+        dx, dy = line[k, X] - line[k - 1, X], line[k, Y] - line[k - 1, Y]
+        leg = length(dx, dy)
+        while at < covered + leg:
+            x, y = line[k - 1, X] + dx * (at - covered) / leg, line[k - 1, Y] + dy * (at - covered) / leg
+            for side in (0.0, -1.0, 1.0):
+                off = side * walker.radius / leg
+                if _is_roomy(around, walker, x - dy * off, y + dx * off):
+                    return at
+            if (at := at + walker.radius) > _LONGEST_LANE * 2 * walker.radius:
+                return float(at)
+        covered += leg
+    return covered
+
+
+@inner
+def _is_roomy(around: Surroundings, walker: Row, x: float, y: float) -> bool:
+    level, solid = around.level, Blocking(around.group, around.categories, walker.layers, 0, 0)
+    clutter, room = clutter_bound(level.sizes[walker.slot]), math.inf
+    for row in around.found[: gather_round(around, x, y, 2 * walker.radius)]:
+        if blocks(level.shapes[row], solid, clutter):
+            room = min(room, point_distance(level.shapes[row], level.corners, x, y))
+    return bool(room > 1.9 * walker.radius)

@@ -250,7 +250,7 @@ class Steering:
             self._serve(walk, self._yielding.wait)
         crowd.catch_up(poll=True)
         if self.queues.places:
-            self.queues.settle(time)
+            self.queues.settle()
         span, lag = self.motors.timing(dt, self._stepped_at < time - 1.5 * dt)
         self._stepped_at = time
         crowd.steer(dt, span, lag)

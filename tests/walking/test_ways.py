@@ -1,5 +1,6 @@
 """Doors, links, layers and priced ground."""
 
+import itertools
 import math
 import random
 
@@ -252,6 +253,15 @@ def test_a_crowd_takes_a_link_both_ways_and_nobody_gives_up_in_the_queue(yard):
     ]
     assert all(walk.arrived for walk in Teleporter(yard, 1).play(*trips))
     assert yard.world.time > 24
+
+
+@pytest.mark.parametrize("delay", [0, 0.5])
+def test_those_who_queue_for_a_link_at_the_end_of_a_corridor_wait_outside(yard, delay):
+    portal = Teleporter(yard, delay)
+    for xs, ys in itertools.product([(-8, -0.5), (0.5, 8)], [(-9, -0.5), (0.5, 9)]):
+        yard.wall(xs, ys)
+    trips = [((side * 10, k - 4), 0.4, (-side * 11.7, 2 * k - 8)) for side in (1, -1) for k in range(9)]
+    assert all(walk.arrived for walk in portal.play(*trips))
 
 
 def test_a_gaits_layers_decide_what_it_walks_round(yard):
