@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eqs.base.compiled import Ints, Matrix
+from eqs.base.compiled import Floats, Ints, Matrix
 from eqs.navigation.links import Link
 
 
@@ -108,3 +108,11 @@ class Polylines(NamedTuple):
                 if leg.link is not None:
                     points[row, 2] = leg.link.length
         return Polylines(points, lasts - counts, lasts)
+
+
+def distances_to_line(places: Matrix, line: Matrix) -> Floats:
+    """How far each place is from a line of one point or more."""
+    legs, offsets = np.diff(line, axis=0, append=line[-1:]), places[:, None] - line
+    along = (offsets * legs).sum(axis=2) / np.maximum((legs**2).sum(axis=1), np.finfo(float).tiny)
+    apart: Floats = np.linalg.norm(offsets - along.clip(0, 1)[..., None] * legs, axis=2).min(axis=1)
+    return apart

@@ -1,4 +1,4 @@
-"""Things on a route that the game has to open, and those that stay shut."""
+"""Things on a route that the game has to open."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from eqs.base.checks import Point
-from eqs.steering.jams import DESPAIR, DOOR, PATIENCE
+from eqs.steering.dead_ends import leads_through
+from eqs.steering.jams import DOOR
 from eqs.steering.walk import Walk, row_of
 from eqs.things.thing import Thing
 
@@ -34,12 +35,6 @@ class Doors:
     def __init__(self, world: World) -> None:
         self._world = world
         self.knocks: dict[Walk, Knock] = {}
-        self.queues: dict[Walk, tuple[Thing, float]] = {}
-        """Those bound for a door that stayed shut to another, and from when they stop queueing for it."""
-
-    def forget(self, walk: Walk) -> None:
-        self.knocks.pop(walk, None)
-        self.queues.pop(walk, None)
 
     def knock(self, walk: Walk, door: Thing, function: Callable[[Thing, Thing], object]) -> None:
         """At the start of a door's leg. It calls once, however many routes it has meanwhile."""
@@ -60,9 +55,7 @@ class Doors:
         gap = math.inf if knock.door.removed else self._gap(agent, knock.door, knock.start, knock.end)
         if gap == math.inf:
             self._note_opening(walk, knock)
-        left = math.dist(agent.position, knock.start) > 2 * row.radius and not _leads_through(
-            walk, knock.door
-        )
+        left = math.dist(agent.position, knock.start) > 2 * row.radius and not leads_through(walk, knock.door)
         if left or knock.door.removed:
             del self.knocks[walk]
         elif gap == math.inf:
@@ -73,45 +66,17 @@ class Doors:
                 knock.function(agent, knock.door)
         elif gap > knock.gap + row.radius / 4:
             knock.gap, knock.yielded_at = gap, time
-        elif time > knock.yielded_at + DOOR and _leads_through(walk, knock.door):
+        elif time > knock.yielded_at + DOOR and leads_through(walk, knock.door):
             self.give_up(walk)
 
     def give_up(self, walk: Walk) -> None:
-        """On the door that it has called for. Those who queue behind get a try too, if they can come up in time."""
-        door, until = self.knocks.pop(walk).door, self._world.time + DESPAIR
-        self._shut(walk, door)
-        for other in self._world.steering.walks.values():
-            if other is not walk and other not in self.queues and _leads_through(other, door):
-                self.queues[other] = door, until
-
-    def end_queues(self) -> None:
-        time = self._world.time
-        for walk, (door, until) in list(self.queues.items()):
-            if time < until or walk in self.knocks:
-                continue
-            if door.removed or not _leads_through(walk, door):
-                del self.queues[walk]
-            elif walk.waits_for is None:
-                self.queues[walk] = door, time + PATIENCE / 4
-            else:
-                self._shut(walk, door)
-
-    def _shut(self, walk: Walk, door: Thing) -> None:
-        self.queues.pop(walk, None)
-        row_of(walk.agent).door = -1
-        self._world.steering.routing.shut(walk, door)
+        """On the door that it has called for."""
+        self._world.steering.dead_ends.shut(walk, self.knocks.pop(walk).door)
 
     def _note_opening(self, walk: Walk, knock: Knock) -> None:
         if knock.gap < math.inf:
             knock.gap, row_of(walk.agent).stalled = math.inf, 0.0
-            self.queues = {each: entry for each, entry in self.queues.items() if entry[0] is not knock.door}
+            self._world.steering.dead_ends.note_opening(knock.door)
 
     def _gap(self, agent: Thing, door: Thing, start: Point, end: Point) -> float:
         return self._world.steering.crowd.way_to(agent.slot, door.slot, start, end)
-
-
-def _leads_through(walk: Walk, door: Thing) -> bool:
-    route = walk.route
-    return bool(
-        route and not route.all_on_foot and any(leg.slot == door.slot for leg in route.legs[walk.leg :])
-    )

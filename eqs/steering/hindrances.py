@@ -136,7 +136,8 @@ def give_up(walk: Walk) -> None:
         f"no progress for {f'{DESPAIR:g} seconds' if world.time - row.progress_at > DESPAIR else seconds}"
     )
     if blocker is not None:
-        is_actor = blocker.team is not None
+        if (is_actor := blocker.team is not None) and not walk.errand:
+            world.steering.dead_ends.note_actor(walk, blocker)
         reason += f": an actor stands in the way, {blocker!r}" if is_actor else f": {blocker!r} is in the way"
     elif row.blocker >= 0:
         reason += ": scenery is in the way at ({:g}, {:g})".format(*walk.agent.position)

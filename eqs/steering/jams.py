@@ -334,9 +334,14 @@ def wait_in_queue(walker: Row, time: float) -> None:
 
 @inner
 def _share_progress(walker: Row, other: Row) -> None:
-    """With one that it waits for, unless that one has given up and is only trying again."""
+    """With one that it waits for, unless that one has given up and is only trying again.
+
+    Those who make way and go back could do so for ever, so they only pass on the progress of real walks.
+    """
     if math.isnan(other.balked_x):
-        walker.progress_at = max(walker.progress_at, other.progress_at)
+        real = other.relayed_at if other.errand else other.progress_at
+        walker.relayed_at = max(walker.relayed_at, real)
+        walker.progress_at = max(walker.progress_at, other.progress_at if walker.errand else real)
 
 
 @inner

@@ -108,6 +108,10 @@ class LinkQueues:
             row = row_of(walk.agent)
             row.queues = row.held = False
 
+    def clear(self) -> None:
+        """For a load, which may turn the clock back."""
+        self._leaving.clear()
+
     def hand_over(self, last: Walk, walk: Walk) -> None:
         """To a walk that goes on with the route of the `last`."""
         if last in self.places:

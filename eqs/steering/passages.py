@@ -117,10 +117,12 @@ def watch_ride(ride: Ride, dt: float) -> None:
         for other in _things_near(agent, here, _STARTLED):  # They may have thought the way free.
             if other.slot in steering.walks:
                 row_of(other).touch_at = time
+        if there:
+            steering.dead_ends.note_opening(ride.link)
         if not ride.walk.done and there:
             steering.routing.past_link(ride.walk)
         elif not ride.walk.done:
-            steering.routing.shut(ride.walk, ride.link)
+            steering.dead_ends.shut(ride.walk, ride.link)
 
 
 def _take_back(walk: Walk) -> None:
@@ -163,7 +165,7 @@ def may_go(walk: Walk) -> bool:
     all_walk = all(other.slot in steering.walks for other in others)
     if agent.world.time - row.progress_at >= (DESPAIR if all_walk else DOOR):
         _take_back(walk)
-        steering.routing.shut(walk, link)
+        steering.dead_ends.shut(walk, link)
     return False
 
 

@@ -14,10 +14,11 @@ import numpy as np
 
 from eqs.base import checks
 from eqs.base.checks import Point
-from eqs.base.compiled import Bools, Floats, Matrix
+from eqs.base.compiled import Bools, Matrix
 from eqs.base.tables import SpotTable, from_rows
 from eqs.geometry.cover_candidates import CoverSizes
 from eqs.navigation.allowance import finish
+from eqs.navigation.route import distances_to_line
 from eqs.navigation.trip import Trip
 from eqs.parts.measures.prices import prices_for
 from eqs.parts.measures.room import Clearance
@@ -152,7 +153,9 @@ class Yielding:
             points = search.route(goal).points
             # There may be no way back: past the other at its goal, or up a drop. A walker has nothing to lose.
             hopes = own is not None and not own.errand and walker.jump
-            if _apart(end, points) < both / 3 and not (hopes or _can_jump_over(yielder, passer.agent, end)):
+            if distances_to_line(end, points) < both / 3 and not (
+                hopes or _can_jump_over(yielder, passer.agent, end)
+            ):
                 continue
             trip = trip_to(yielder.position, (points.item(-1, 0), points.item(-1, 1)), walker, prices)
             if trip is not None and len(world.paths.route(trip).points):
@@ -217,12 +220,4 @@ def _can_jump_over(agent: Thing, other: Thing, places: Matrix) -> Bools:
 
 def _is_clear(places: Matrix, yielder: Thing, passer: Walk) -> Bools:
     """Whether one who stood at each place would be off the rest of the passer's route."""
-    return _apart(places, passer.remaining) > _CLEAR * (yielder.size + passer.agent.size)
-
-
-def _apart(places: Matrix, line: Matrix) -> Floats:
-    """How far each place is from a line of one point or more."""
-    legs, offsets = np.diff(line, axis=0, append=line[-1:]), places[:, None] - line
-    along = (offsets * legs).sum(axis=2) / np.maximum((legs**2).sum(axis=1), np.finfo(float).tiny)
-    apart: Floats = np.linalg.norm(offsets - along.clip(0, 1)[..., None] * legs, axis=2).min(axis=1)
-    return apart
+    return distances_to_line(places, passer.remaining) > _CLEAR * (yielder.size + passer.agent.size)

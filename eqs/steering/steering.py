@@ -13,6 +13,7 @@ from eqs.base.checks import Point
 from eqs.navigation.route import Kind, Status
 from eqs.steering import hindrances, passages, table
 from eqs.steering.crowd import Crowd
+from eqs.steering.dead_ends import DeadEnds
 from eqs.steering.doors import Doors
 from eqs.steering.goal import Goal, read_goal
 from eqs.steering.link_queues import LinkQueues
@@ -57,6 +58,7 @@ class Steering:
         """Those that wait at a link's start or began a ride, and what they have called for to clear its far end."""
         self.rides: dict[Thing, passages.Ride] = {}
         self.doors = Doors(world)
+        self.dead_ends = DeadEnds(world)
         self._driven: dict[Walk, Callable[[Thing, Wish], object]] = {}
         self._moving_goals: dict[Walk, None] = {}
         self.huddles: dict[int, tuple[Point, int]] = {}
@@ -156,6 +158,8 @@ class Steering:
             self.halt(self._braking.pop(agent.slot))
         self.rides.clear()
         self.huddles.clear()
+        self.dead_ends.known.clear()
+        self.queues.clear()
         self.deferred.append(self._bring_down_strays)
 
     def _bring_down_strays(self) -> None:
@@ -244,8 +248,8 @@ class Steering:
                 self._attempt(passages.watch_ride, ride, dt)
         for walk in list(self.doors.knocks) if self.doors.knocks else ():
             self._serve(walk, self.doors.watch)
-        if self.doors.queues:
-            self.doors.end_queues()
+        if self.dead_ends.known:
+            self.dead_ends.end_queues()
         for walk in list(self._yielding.retreats) if self._yielding.retreats else ():
             self._serve(walk, self._yielding.wait)
         crowd.catch_up(poll=True)
@@ -452,7 +456,7 @@ class Steering:
         self._unwatch(walk)
         self.linked.pop(walk, None)
         self.queues.leave(walk)
-        self.doors.forget(walk)
+        self.doors.knocks.pop(walk, None)
         self._yielding.forget(walk)
         self.routing.end(walk)
 

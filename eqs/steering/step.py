@@ -409,6 +409,7 @@ def begin(walkers: Walkers, slot: int, errand: bool, time: float) -> None:
     walker.gained = walker.stalled = walker.axis_x = walker.axis_y = walker.barred_until = 0.0
     walker.look_at = walker.touch_at = walker.progress_at = walker.queued_at = walker.complain_at = time
     walker.least_to_go = walker.sight = walker.pace = math.inf
+    walker.relayed_at = -math.inf
     if not errand:
         walker.leader, walker.gave_way_to, walker.bumps = -1, -1, 0
         again = length(walker.goal_x - walker.post_x, walker.goal_y - walker.post_y) < walker.radius

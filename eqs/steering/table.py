@@ -87,6 +87,7 @@ WALKER = np.dtype(
         *_columns("f8", "gained stalled"),  # Ground gained, and seconds passed, since it last made progress.
         # The least `to_go`, and when it or one that it waits for last bettered that.
         *_columns("f8", "least_to_go progress_at"),
+        *_columns("f8", "relayed_at"),  # The same, of those that it waits for and that are on no errand.
         *_columns("f8", "wheeled"),  # How far a tank has turned among others since it last bettered that.
         *_columns("f8", "queued_at"),  # When it last waited for someone who can move. From the side, got on.
         *_columns("f8", "look_at check_at touch_at complain_at"),  # When each chore is next due.

@@ -81,6 +81,33 @@ def test_a_crowd_at_a_door_that_stays_shut_soon_gives_up_and_nobody_calls_twice(
     assert len(calls) == len(set(calls)) > 3
 
 
+@pytest.mark.parametrize("plug", ["a stranger", "a dead link", "a stranger on a link's far end"])
+def test_a_crowd_gives_up_together_at_what_has_stopped_its_first(yard, plug):
+    gait = Gait(3)
+    if plug == "a stranger":
+        yard.rooms(1.0, length=1)
+    else:
+        gait = Teleporter(yard, math.inf if plug == "a dead link" else 0).gait
+    if "stranger" in plug:
+        yard.actor((4 * ("link" in plug), 0), team="thieves", kind=pymunk.Body.KINEMATIC)
+    walks = [yard.world.walk(yard.actor((-6 - k // 6, k % 6 - 2.5), gait=gait), (8, 0)) for k in range(30)]
+    yard.play(*walks, seconds=30)
+    assert not any(walk.arrived for walk in walks)
+
+
+def test_a_queue_goes_on_when_the_one_who_stopped_its_first_has_left(yard):
+    yard.rooms(1.0, length=6)
+    stranger = yard.actor((0, 0), team="thieves", kind=pymunk.Body.KINEMATIC)
+    first = yard.send((-2, 0), (11, 0))
+    walks = [
+        yard.send((-9 - k // 6, k % 6 - 2.5), (7 + k // 6, 2 * (k % 6) - 5), speed=1.5) for k in range(30)
+    ]
+    assert not yard.play(first)
+    stranger.body.position = 13, 8
+    assert yard.play(*walks, seconds=70)
+    assert yard.world.time > 20
+
+
 def test_one_who_queues_at_a_door_that_stayed_shut_still_tries_its_own_key(yard):
     yard.rooms(1.4, length=0.3)
     (shape,) = add_door(yard).body.shapes
