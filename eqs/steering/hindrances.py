@@ -5,14 +5,17 @@ import math
 import numpy as np
 
 from eqs.base.checks import Point
+from eqs.base.compiled import Ints, Matrix, kernel
 from eqs.geometry.tables import X, Y
 from eqs.parts.generators.patterns import Grid
 from eqs.parts.measures.prices import prices_for
 from eqs.parts.measures.room import Clearance, OccluderDistance
 from eqs.parts.measures.walks import PathDistance
 from eqs.steering.dear_ground import map_ground
+from eqs.steering.following import length
 from eqs.steering.goal import Goal
 from eqs.steering.jams import DESPAIR, DETOUR
+from eqs.steering.table import Walkers
 from eqs.steering.walk import Walk, row_of
 from eqs.things.roster import Attitude
 from eqs.things.thing import Thing
@@ -116,13 +119,21 @@ def is_still_huddled(walk: Walk) -> bool:
 
 def _count_nearer(walk: Walk, place: Point) -> int:
     """Of the others who last arrived at its goal, those who are nearer to it than a place is."""
-    world, radius, (x, y) = walk.agent.world, row_of(walk.agent).radius, walk.position
-    crowd = world.steering.crowd
+    crowd = walk.agent.world.steering.crowd
     crowd.catch_up()
-    slots = crowd.slots[crowd.slots != walk.agent.slot]
-    posts, poses = crowd.walkers[["post_x", "post_y"]][slots], crowd.around.poses[slots]
-    shares = np.hypot(posts["post_x"] - x, posts["post_y"] - y) < 2 * radius
-    return int((shares & (np.hypot(poses[:, X] - x, poses[:, Y] - y) < math.dist(place, (x, y)))).sum())
+    reach = math.dist(place, goal := walk.position)
+    return _count_within(crowd.walkers, crowd.slots, crowd.around.poses, walk.agent.slot, *goal, reach)
+
+
+@kernel
+def _count_within(
+    walkers: Walkers, slots: Ints, poses: Matrix, own: int, x: float, y: float, reach: float
+) -> int:
+    count = 0
+    for slot in slots:
+        shares = length(walkers[slot].post_x - x, walkers[slot].post_y - y) < 2 * walkers[own].radius
+        count += shares and slot != own and length(poses[slot, X] - x, poses[slot, Y] - y) < reach
+    return count
 
 
 def give_up(walk: Walk) -> None:
