@@ -45,10 +45,10 @@ class DeadEnds:
         self._world = world
         self.known: dict[Thing | Link, DeadEnd] = {}
 
-    def shut(self, walk: Walk, way: Thing | Link) -> None:
-        """Have a walk plan round a door or a link that did nothing."""
+    def shut(self, walk: Walk, way: Thing | Link, at_exit: Thing | None = None) -> None:
+        """Have a walk plan round a door or a link that did nothing, or that has something `at_exit`."""
         self._note(walk, way, None)
-        self._plan_round(walk, way)
+        self._plan_round(walk, way, at_exit)
 
     def note_actor(self, walk: Walk, actor: Thing) -> None:
         """For a walk that gives up at one."""
@@ -92,9 +92,9 @@ class DeadEnds:
         if not queue:
             self.known.pop(obstacle, None)
 
-    def _plan_round(self, walk: Walk, way: Thing | Link) -> None:
+    def _plan_round(self, walk: Walk, way: Thing | Link, at_exit: Thing | None = None) -> None:
         row_of(walk.agent).door = -1
-        self._world.steering.routing.shut(walk, way)
+        self._world.steering.routing.shut(walk, way, at_exit)
 
 
 def leads_through(walk: Walk, way: Thing | Link) -> bool:

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from eqs.base.checks import Point
 from eqs.steering.dead_ends import leads_through
-from eqs.steering.jams import DOOR
+from eqs.steering.following import SNAG
+from eqs.steering.jams import DESPAIR, DOOR
 from eqs.steering.walk import Walk, row_of
 from eqs.things.thing import Thing
 
@@ -28,7 +29,10 @@ class Knock:
     """Of the leg that the door bars."""
     gap: float
     """How far along that the body could go, when the door last yielded some ground; infinite once it gave way."""
+    pose: tuple[float, float, float]
+    """The door's at that time."""
     yielded_at: float
+    called_at: float
 
 
 class Doors:
@@ -44,9 +48,9 @@ class Doors:
             gap := self._gap(agent, door, agent.position, (x, y))
         ) == math.inf:  # Someone has opened it meanwhile.
             return
-        row_of(agent).door = door.slot
+        row_of(agent).door, time = door.slot, self._world.time
         if not (last and last.door is door and last.gap < math.inf):
-            self.knocks[walk] = Knock(door, function, agent.position, (x, y), gap, self._world.time)
+            self.knocks[walk] = Knock(door, function, agent.position, (x, y), gap, _pose_of(door), time, time)
             function(agent, door)
 
     def watch(self, walk: Walk) -> None:
@@ -62,10 +66,19 @@ class Doors:
             return
         elif knock.gap == math.inf:
             if self._gap(agent, knock.door, agent.position, knock.end) < row.radius / 2:
-                row.door, row.queued_at, knock.gap, knock.yielded_at = knock.door.slot, time, gap, time
+                row.door, row.queued_at = knock.door.slot, time
+                knock.gap, knock.pose, knock.yielded_at, knock.called_at = (
+                    gap,
+                    _pose_of(knock.door),
+                    time,
+                    time,
+                )
                 knock.function(agent, knock.door)
-        elif gap > knock.gap + row.radius / 4:
-            knock.gap, knock.yielded_at = gap, time
+        elif gap > knock.gap + row.radius / 4 or (
+            time < knock.called_at + DESPAIR and _has_stirred(knock, row.radius)
+        ):
+            knock.gap, knock.pose, knock.yielded_at = gap, _pose_of(knock.door), time
+            row.stalled, row.progress_at = min(row.stalled, SNAG), time
         elif time > knock.yielded_at + DOOR and leads_through(walk, knock.door):
             self.give_up(walk)
 
@@ -80,3 +93,13 @@ class Doors:
 
     def _gap(self, agent: Thing, door: Thing, start: Point, end: Point) -> float:
         return self._world.steering.crowd.way_to(agent.slot, door.slot, start, end)
+
+
+def _pose_of(door: Thing) -> tuple[float, float, float]:
+    """Its angle is given as the way that its farthest corner has gone."""
+    return *door.position, door.body.angle * door.size
+
+
+def _has_stirred(knock: Knock, radius: float) -> bool:
+    """A door that slides aside yields no ground until it is almost open."""
+    return math.dist(_pose_of(knock.door), knock.pose) > radius / 4

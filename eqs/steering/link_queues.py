@@ -126,6 +126,8 @@ class LinkQueues:
         """Tell each walker that is near its link where to stop."""
         rows, queues = self._world.steering.crowd.rows, defaultdict[Ends, dict[Point, list[Place]]](dict)
         for place in self.places.values():
+            if place.agent in self._world.steering.rides:  # Its place is for the link after that one.
+                continue
             row = rows[place.agent.slot]
             place.left = left = 0.0 if row.state == LINKED else row.to_go - place.beyond
             row.stop_at, touch = -math.inf, 2 * row.radius

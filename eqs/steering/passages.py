@@ -12,12 +12,13 @@ from eqs.base.checks import Point
 from eqs.base.compiled import Matrix
 from eqs.geometry.tables import X, Y
 from eqs.navigation.links import Link
+from eqs.navigation.route import distances_to_line
 from eqs.parts.measures.room import Clearance
 from eqs.parts.measures.walks import PathDistance
 from eqs.steering.following import SNAG
 from eqs.steering.goal import Goal
 from eqs.steering.hindrances import divert, would_yield
-from eqs.steering.jams import DESPAIR, DOOR
+from eqs.steering.jams import DESPAIR, DETOUR, DOOR
 from eqs.steering.link_queues import Ends
 from eqs.steering.table import LINKED
 from eqs.steering.walk import Walk, row_of
@@ -76,7 +77,7 @@ def _board(walk: Walk, link: Link) -> bool:
         steering.halt(agent, LINKED)
         steering.linked[walk] = None
         steering.drive(walk)
-        if walk.done or _at_exit(walk, _ends(walk)[1]) or _ride_before(walk):
+        if walk.done or _at_exit(walk, _ends(walk)[1]) or _ride_before(walk) or _at_entry(walk, link):
             return False
     spare = max(link.length - math.dist(link.a, link.b), 0.0) / row.speed
     steering.rides[agent] = Ride(walk, link, *_ends(walk), _onward(walk), time, spare)
@@ -90,6 +91,25 @@ def _function_for(agent: Thing, way: Thing | Link) -> Callable[[Thing, Any], obj
         agent.gait.uses.pairs if agent.gait else (),
     )
     return next((function for tag, function in pairs if tag in tags), None)
+
+
+def ride_under_way(agent: Thing) -> Ride | None:
+    """After a load, from the side: the ride of a body that is going up or down a link which its gait uses."""
+    world, velocity = agent.world, np.array(agent.body.velocity)
+    down = np.array(world.physics.gravity)
+    if not world.paths.is_from_the_side(agent.gait is None or agent.gait.flies):
+        return None
+    for link in (link for link in world.paths.links.all if _function_for(agent, link)):
+        start, end = (link.a, link.b) if velocity @ np.subtract(link.b, link.a) > 0 else (link.b, link.a)
+        way, line = np.subtract(end, start), np.array([start, end])
+        along, steep = (
+            abs(way @ each) > 0.7 * math.hypot(*way) * math.hypot(*each) for each in (velocity, down)
+        )
+        if along and steep and distances_to_line(np.array([agent.position]), line).item() < agent.size / 4:
+            walk = Walk(agent, Goal(end, end), errand=True)
+            walk.done = True
+            return Ride(walk, link, start, end, line[1:], world.time, 0.0)
+    return None
 
 
 def watch_ride(ride: Ride, dt: float) -> None:
@@ -153,6 +173,9 @@ def may_go(walk: Walk) -> bool:
     if ride := _ride_before(walk):
         row.progress_at = max(row.progress_at, row_of(ride.walk.agent).progress_at)
         return False
+    if agent.world.time - row.progress_at < DETOUR and (mates := _at_entry(walk, link)):
+        _ask_for_room(walk, np.array([mates[0].position, agent.position]), mates)
+        return False
     if not (others := _at_exit(walk, _ends(walk)[1])):
         return True
     if any(other.team is not None for other in others):
@@ -165,7 +188,7 @@ def may_go(walk: Walk) -> bool:
     all_walk = all(other.slot in steering.walks for other in others)
     if agent.world.time - row.progress_at >= (DESPAIR if all_walk else DOOR):
         _take_back(walk)
-        steering.dead_ends.shut(walk, link)
+        steering.dead_ends.shut(walk, link, others[0])
     return False
 
 
@@ -182,6 +205,20 @@ def _ride_before(walk: Walk) -> Ride | None:
         ):
             return ride
     return None
+
+
+def _at_entry(walk: Walk, link: Link) -> list[Thing]:
+    """The idle teammates who are more on a link's near end than the walker is. A ride would lead through them."""
+    agent, walks = walk.agent, walk.agent.world.steering.walks
+    entry = min(link.a, link.b, key=lambda end: math.dist(end, agent.position))
+    return [
+        other
+        for other in _things_near(agent, entry)
+        if math.dist(other.position, entry) < math.dist(agent.position, entry) + other.size / 2 > other.size
+        and (other.slot not in walks or walks[other.slot].errand)
+        and would_yield(other, agent)
+        and agent.world.steering.crowd.collide(agent.slot, other.slot)
+    ]
 
 
 def _at_exit(walk: Walk, end: Point) -> list[Thing]:

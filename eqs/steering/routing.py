@@ -56,6 +56,8 @@ class Plan:
     """When a search first failed that may have done so only because its ends were on the move."""
     around: tuple[Thing, ...] = ()
     shut: tuple[Thing | Link, ...] = ()
+    at_exit: Thing | None = None
+    """What stood on the far end of the last of those, if that is a link."""
     refuge: Point | None = None
     """Where it goes instead, while it makes way under gravity."""
     barred: bool = False
@@ -193,9 +195,9 @@ class Routing:
         row = self._crowd.rows[walk.agent.slot]
         row.state, row.ordered = WALKING, walk in self.wanting or bool(self._plans[walk].orders)
 
-    def shut(self, walk: Walk, way: Thing | Link) -> None:
+    def shut(self, walk: Walk, way: Thing | Link, at_exit: Thing | None) -> None:
         plan = self._plans[walk]
-        plan.shut, plan.around, plan.barred = (*plan.shut, way), (), True
+        plan.shut, plan.at_exit, plan.around, plan.barred = (*plan.shut, way), at_exit, (), True
         self.want(walk)
 
     def place_orders(self) -> list[Walk]:
@@ -334,7 +336,10 @@ class Routing:
         """Why a route does not get there."""
         why = "no way to ({:g}, {:g})".format(*walk.position)
         if shut := self._plans[walk].shut:
-            return f"{why}: {shut[-1]!r} stayed shut"
+            at_exit = self._plans[walk].at_exit
+            return f"{why}: {shut[-1]!r} stayed shut" + (
+                f", as {at_exit!r} is on its far end" if at_exit else ""
+            )
         gait, grounded = walk.agent.gait, self._crowd.rows[walk.agent.slot].grounded
         if grounded and route.status is Status.NO_WAY and gait and walk.speed and walk.speed < gait.speed:
             return f"{why} at a speed of {walk.speed:g}: jumps and drops go less far than at the gait's {gait.speed:g}"

@@ -7,7 +7,7 @@ from eqs.geometry.index import extent, gather
 from eqs.geometry.tables import Blocking
 from eqs.navigation.side.build import LEVEL_ENOUGH, clamp, distance, to_world
 from eqs.navigation.side.motion import ground
-from eqs.navigation.side.terrain import Terrain, floor_velocity, is_loose, near, region, velocity_of
+from eqs.navigation.side.terrain import FENCE, Terrain, floor_velocity, is_loose, near, region, velocity_of
 from eqs.steering.side_route import DROP, kind_after, landing_of, point_at
 from eqs.steering.side_table import AFOOT, FALLING, UNKNOWN, Mover, Nearby
 from eqs.steering.table import (
@@ -104,6 +104,8 @@ def note_knocks(mover: Mover, vu: float, vh: float) -> bool:
         elif changed and stride.motion <= FALLING and stride.passed:
             speed = stride.theirs + vh - stride.vh if stride.theirs else vh
             stride.theirs = speed if abs(vh) > build.still / 100 else 0.0
+        elif changed and stride.theirs and vh == 0:  # It has not moved, as the game has stopped it dead.
+            stride.theirs = stride.vh = 0.0
         elif (
             stride.passed and walker.state == WALKING and (stride.thrown or 0 < stride.theirs > 2 * stride.vh)
         ):
@@ -153,9 +155,9 @@ def is_below_all(terrain: Terrain, mover: Mover, first: int, u: float, h: float)
 
 @inner
 def ridden(terrain: Terrain, mover: Mover, row: int) -> tuple[float, float]:
-    """The velocity that a floor gives it. A kinematic body takes none from a crate, which it may be dragging."""
+    """The velocity that a floor gives it. A head gives none, nor a crate that a kinematic body may be dragging."""
     drags = not mover.walker.mass and is_loose(terrain.level.shapes[row])
-    return (0.0, 0.0) if drags else floor_velocity(terrain, row)
+    return (0.0, 0.0) if drags or terrain.obstacles[row].kind == FENCE else floor_velocity(terrain, row)
 
 
 @inner

@@ -6,6 +6,7 @@ from eqs.base.compiled import Row, inner
 from eqs.navigation.side.build import LEVEL_ENOUGH, STEEPEST, clamp, to_frame, to_world
 from eqs.navigation.side.motion import fall, first_hit, ground, is_clear
 from eqs.navigation.side.terrain import ONE_WAY, YIELDING, Terrain, near, top_at, velocity_of, way_out
+from eqs.steering.jams import PATIENCE
 from eqs.steering.side_air import launch, speed_up
 from eqs.steering.side_hops import can_walk_up, hop, is_sliding_back
 from eqs.steering.side_route import ask, height_of_run, point_at
@@ -86,7 +87,7 @@ def walk_on(
         return
     elif walker.driven and can_walk_up(mover, slope) and walker.stalled < 4 * _SNAGGED:
         return  # It needs a while to turn a slide round.
-    elif walker.driven and _fails_to_climb(mover, to_h, slope):
+    elif walker.driven and _fails_to_climb(mover, u, to_h, slope):
         if stop < 0 or not hop(around, walkers, terrain, mover, nearby.end, walker.corner, way, u, h):
             stride.aim_u, stride.aim_h = to_u + way * build.width / 2, to_h  # Only just over the lip.
             up = math.sqrt(2 * build.gravity * (max(to_h - h, 0.0) + 2 * build.margin))
@@ -96,10 +97,14 @@ def walk_on(
 
 
 @inner
-def _fails_to_climb(mover: Mover, to_h: float, slope: float) -> bool:
+def _fails_to_climb(mover: Mover, u: float, to_h: float, slope: float) -> bool:
     """Whether the game's controller is not getting it up a lip or a slope."""
     rises = to_h - mover.stride.h > mover.build.sink + mover.build.margin
-    snagged = rises and mover.walker.stalled > _SNAGGED and mover.walker.blocker < 0
+    # A velocity that is set takes a body into a lip faster than the solver takes it out.
+    stride = mover.stride
+    digs = (stride.u - u) * stride.way > max(1.5 * abs(stride.pace) * mover.beat.span, mover.build.width / 4)
+    digs &= mover.beat.time - mover.walker.progress_at < PATIENCE  # Where hops gain nothing, digging may.
+    snagged = rises and (digs or mover.walker.stalled > _SNAGGED) and mover.walker.blocker < 0
     return bool(snagged or is_sliding_back(mover, slope))
 
 

@@ -155,6 +155,8 @@ def _steer_one(
     else:
         if stride.motion <= AFOOT:
             stride.motion, stride.choose_at, stride.aim_u = FALLING, beat.time, math.nan
+            if stride.on_head:  # Its route may lead back under that.
+                stride.aim_u, stride.aim_h = u + stride.way * build.width / 4, h - build.height
         fly(terrain, mover, nearby, u, h, rise_of(mover, vh))
         if has_caught(terrain, mover):
             walker.event = ARRIVED

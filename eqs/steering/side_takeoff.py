@@ -8,6 +8,7 @@ from eqs.navigation.side.arcs import Span, flight_time, jump_lift, lift_for, low
 from eqs.navigation.side.build import LEVEL_ENOUGH, STEEPEST, clamp, distance
 from eqs.navigation.side.motion import ground, is_clear
 from eqs.navigation.side.terrain import Terrain, floor_velocity
+from eqs.steering.following import SNAG
 from eqs.steering.side_air import launch
 from eqs.steering.side_feel import ridden
 from eqs.steering.side_route import JUMP, arc_of, kind_after, landing_of, launch_speed, pass_to, point_at
@@ -19,6 +20,7 @@ from eqs.steering.side_turns import (
     foresight,
     goes_first,
     is_bound_for_goal,
+    is_under_way,
     runway,
     stands_before,
     wait_before,
@@ -215,7 +217,9 @@ def _choose(
     if lift != lift or nearby.people == nearby.end:
         return Flight(FREE if lift == lift else NO_FLIGHT, span, lift, row)
     if not jumps:
-        return Flight(_blocks_drop(terrain, mover, first, nearby, span, passage.way), span, lift, row)
+        return Flight(
+            _blocks_drop(walkers, terrain, mover, first, nearby, span, passage.way), span, lift, row
+        )
     end = _add_zones(around, terrain, mover, nearby.end, span, lift)
     whom = _nearest(terrain, nearby, span)
     leaps = mover.walker.driven and _clears_at_full_height(terrain, mover, first, nearby.people, end, span)
@@ -381,11 +385,19 @@ def _nearest(terrain: Terrain, nearby: Nearby, span: Span) -> int:
 
 
 @inner
-def _blocks_drop(terrain: Terrain, mover: Mover, first: int, nearby: Nearby, span: Span, way: float) -> int:
-    """It may drop onto someone, or against them, if that leaves it on the floor. Otherwise, who is in the way."""
+def _blocks_drop(
+    walkers: Walkers, terrain: Terrain, mover: Mover, first: int, nearby: Nearby, span: Span, way: float
+) -> int:
+    """It may drop onto someone, or against them, if that leaves it on the floor. Otherwise, who is in the way.
+
+    It gives one who is walking right under it a moment to pass.
+    """
     build, at, level = mover.build, span.u + span.run, span.h + span.rise
     for k in range(nearby.people, nearby.end):
         person = terrain.obstacles[terrain.found[k]]
+        under = person.y0 < level < person.y1 and person.x0 < span.u < person.x1
+        if under and is_under_way(walkers[person.body]) and mover.walker.stalled < 2 * SNAG:
+            return int(person.body)
         side = person.x0 if way > 0 else person.x1
         meets = person.y0 < level < person.y1 and (side - span.u) * way > 0 and (at - side) * way > 0
         if meets and (

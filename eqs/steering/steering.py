@@ -163,9 +163,19 @@ class Steering:
         self.deferred.append(self._bring_down_strays)
 
     def _bring_down_strays(self) -> None:
-        """A kinematic body that was saved on a walk has its velocity back, and nothing else would ever change that."""
+        """A kinematic body that was saved on a walk has its velocity back, and nothing else would ever change that.
+
+        One that was saved on a ladder is still the game's.
+        """
         for thing in self._world.things:
-            if thing.slot not in self.walks and any(thing.body.velocity):
+            if not any(thing.body.velocity) or thing in self.rides:
+                continue
+            if ride := passages.ride_under_way(thing):
+                self._enrol(thing)
+                self.rides[thing] = ride
+                if thing.slot in self.walks:
+                    self.crowd.rows[thing.slot].state = LINKED
+            elif thing.slot not in self.walks:
                 self._settle(thing)
 
     def _settle(self, thing: Thing) -> None:

@@ -118,3 +118,44 @@ def test_one_who_queues_says_whom_it_waits_for(game):
     ladder, (first, second) = queue_at(game, "kinematic", (130, 300, True), (230, -50, False))
     game.idle(1.2, ladder.carry)
     assert (first.state, second.state, second.waits_for) == ("on a link", "waiting", first.agent)
+
+
+def test_a_rider_holds_no_place_at_the_next_link_of_its_route(game):
+    ladder, (climber,) = queue_at(game, "kinematic", (250, -50, False))
+    game.box(600, 292, 700, 300)
+    game.world.link(game.at(650, 314), game.at(650, 14), "lift", length=3000)
+    uses = {"ladder": ladder.start, "lift": lambda *_: None}
+    rider = game.send(game.walker("kinematic", 650, 300, drop=90, uses=uses), 300, 164)
+    assert game.play(climber, each_frame=ladder.carry, seconds=4)
+    assert rider.state == "on a link"
+
+
+@pytest.mark.parametrize("mover", ["dynamic", "kinematic"])
+def test_after_a_load_a_body_on_a_ladder_is_still_the_games_and_the_ladder_is_taken(game, mover):
+    ladder, walks = queue_at(game, mover, (130, 600, True), (300, -50, False))
+    game.idle(0.8, ladder.carry)
+    game.world.load(game.world.save())
+    again = [game.world.walk(walk.agent, walk.goal) for walk in walks]
+
+    def carry():
+        assert sum(abs(game.pixels(body.position)[1] - 89) < 70 for body in ladder.climbing) <= 1
+        ladder.carry()
+
+    assert game.play(*again, each_frame=carry)
+    assert ladder.climbs == 2
+
+
+@pytest.mark.parametrize("x", [150, 156])
+def test_an_idle_teammate_on_a_ladders_foot_makes_way_first(game, x):
+    ladder, (walk,) = queue_at(game, "kinematic", (50, 400, True))
+    game.walker("kinematic", x)
+    assert game.play(walk, each_frame=ladder.carry)
+    ours, theirs = map(np.array, game.trails.values())
+    assert (np.abs(ours - theirs) / (18, 28)).max(axis=1).min() > 0.85
+
+
+def test_a_walk_names_whoever_stands_on_a_ladders_far_end(game):
+    ladder, (walk,) = queue_at(game, "kinematic", (50, 400, True))
+    thief = game.sentry(150, 150)
+    assert not game.play(walk, each_frame=ladder.carry)
+    assert walk.reason.endswith(f"{thief!r} is on its far end")

@@ -70,6 +70,16 @@ def test_a_door_that_stays_shut_is_planned_round_or_named(yard, way_round):
     assert way_round or "'Door'> stayed shut" in walk.reason
 
 
+@pytest.mark.parametrize(("speed", "arrives"), [(0.12, True), (0.01, False)])
+def test_a_door_that_slides_aside_is_waited_for_while_it_gets_on(yard, speed, arrives):
+    yard.rooms(1.4, length=0.3)
+    add_door(yard)
+    gait = Gait(3, uses={"door": lambda _, door: setattr(door.body, "velocity", (0, speed))})
+    walks = [yard.world.walk(yard.actor((-3 - k, 0), gait=gait), (8 - k, 0)) for k in range(3)]
+    assert yard.play(*walks) == arrives
+    assert (yard.world.time > 7) == arrives
+
+
 def test_a_crowd_at_a_door_that_stays_shut_soon_gives_up_and_nobody_calls_twice(yard):
     yard.rooms(1.4, length=0.3)
     add_door(yard)

@@ -21,7 +21,30 @@ def locate(terrain: Terrain, tables: Tables, place: Row) -> None:
         if place.floor >= 0 or place.kind != OWN_START or place.seen:
             return
         # It may have asked in mid-air, some frames ago. Where that flight ends is told by where it is now.
+        if _land_toward_present(terrain, tables, place):
+            return
         place.x, place.y = terrain.poses[place.slot, X], terrain.poses[place.slot, Y]
+
+
+@inner
+def _land_toward_present(terrain: Terrain, tables: Tables, place: Row) -> bool:
+    """For one who has since gone farther than a flight does: on the landing that is nearest to where it is now."""
+    build, (u, h) = terrain.builds[0], to_frame(terrain.builds[0], place.x, place.y)
+    now_u, now_h = to_frame(build, terrain.poses[place.slot, X], terrain.poses[place.slot, Y])
+    up, vu = math.sqrt(2 * build.gravity * build.jump), math.copysign(build.speed, now_u - u)
+    longest = (up + math.sqrt(up * up + 2 * build.gravity * max(h - now_h, 0.0))) / build.gravity
+    if not abs(now_u - u) > build.speed * longest:
+        return False
+    least, best = math.inf, math.nan
+    for vh in (0.0, up / 2, up):
+        place.floor = -1
+        _land(terrain, tables, place, u, h, vu, vh)
+        off = distance(place.u - now_u, 4 * (place.h - now_h))
+        if place.floor >= 0 and off < least:
+            least, best = off, vh
+    if least < math.inf:
+        _land(terrain, tables, place, u, h, vu, best)
+    return least < math.inf
 
 
 @inner

@@ -1,0 +1,59 @@
+"""Coming down among others, and ground that a game's own controller runs into."""
+
+import itertools
+import random
+
+import numpy as np
+import pytest
+
+from eqs import EnvQuery, Filter, PathDistance, Places
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_one_who_drops_from_a_low_ledge_among_others_neither_overlaps_nor_trembles(game, seed):
+    draw = random.Random(seed)
+    game.ground(0, 800)
+    game.box(360, 30, 430, 34, one_way=True)
+    starts = [(draw.uniform(370, 420), 34), *((x, 0) for x in draw.sample(range(300, 500, 22), 2))]
+    goals = draw.sample([60, 120, 180, 640, 690, 740], 3)
+    walks = [game.send(game.walker("kinematic", *at), x, 14) for at, x in zip(starts, goals, strict=True)]
+    assert game.play(*walks, seconds=40)
+    trails = list(map(np.array, game.trails.values()))
+    for ours, theirs in itertools.combinations(trails, 2):
+        assert (np.abs(ours - theirs) / (18, 28)).max(axis=1).min() > 0.8
+    for moves in (np.diff(trail[:, 0]) for trail in trails):
+        assert (moves[1:] * moves[:-1] < -0.5).sum() < 10
+
+
+@pytest.mark.parametrize("speed", [170, 240])
+def test_a_controller_that_sets_the_velocity_hops_up_stairs_rather_than_dig_into_them(game, speed):
+    game.ground(0, 300)
+    for k in range(14):
+        game.box(300 + 15 * k, -60, 315 + 15 * k + 200 * (k == 13), 7 * (k + 1))
+    guard = game.walker("obedient", 270)
+    assert game.play(game.send(guard, 600, 112, speed=speed))
+    x, y = np.array(game.trail).T
+    assert (np.clip(np.ceil((x - 300) / 15), 0, 14) * 7 - (y - 14)).max() < 8
+
+
+@pytest.mark.parametrize("height", [0, 70, 120])
+def test_a_pick_made_in_mid_air_is_checked_from_about_there_and_not_from_where_the_agent_has_gone(
+    game, height
+):
+    game.ground(0, 800)
+    guard = game.walker("dynamic", 100, height)
+    result = EnvQuery(Places(game.at(700, 14))).filter(PathDistance(), Filter.at_least(200)).run(guard)
+    assert game.play(game.world.walk(guard, result))
+    assert result.still_valid()
+
+
+def test_a_rise_that_the_game_gave_a_kinematic_walker_ends_when_the_game_stops_it_dead(game):
+    game.ground(0, 2000)
+    guard = game.walker("kinematic", 100)
+    guard.body.velocity = game.at(0, 60)
+    game.idle(0.5)
+    walk = game.send(guard, 900, 14)
+    game.idle(0.3)
+    guard.body.velocity = 0, 0
+    assert game.play(walk, seconds=8)
+    assert max(y for _, y in game.trail) < 80
