@@ -34,6 +34,14 @@ class Knock:
     yielded_at: float
     called_at: float
 
+    def mark(self, gap: float, time: float) -> None:
+        self.gap, self.pose, self.yielded_at = gap, _pose_of(self.door), time
+
+    def has_yielded(self, gap: float, time: float, least: float) -> bool:
+        """A door that slides aside gives no ground until it is almost open, so for a while any move counts."""
+        stirred = time < self.called_at + DESPAIR and math.dist(_pose_of(self.door), self.pose) > least
+        return gap > self.gap + least or stirred
+
 
 class Doors:
     def __init__(self, world: World) -> None:
@@ -44,9 +52,8 @@ class Doors:
         """At the start of a door's leg. It calls once, however many routes it has meanwhile."""
         assert walk.route is not None
         agent, last, (x, y) = walk.agent, self.knocks.get(walk), walk.route.points[walk.leg + 1].tolist()
-        if (
-            gap := self._gap(agent, door, agent.position, (x, y))
-        ) == math.inf:  # Someone has opened it meanwhile.
+        gap = self._gap(agent, door, agent.position, (x, y))
+        if gap == math.inf:  # Someone has opened it meanwhile.
             return
         row_of(agent).door, time = door.slot, self._world.time
         if not (last and last.door is door and last.gap < math.inf):
@@ -66,18 +73,11 @@ class Doors:
             return
         elif knock.gap == math.inf:
             if self._gap(agent, knock.door, agent.position, knock.end) < row.radius / 2:
-                row.door, row.queued_at = knock.door.slot, time
-                knock.gap, knock.pose, knock.yielded_at, knock.called_at = (
-                    gap,
-                    _pose_of(knock.door),
-                    time,
-                    time,
-                )
+                row.door, row.queued_at, knock.called_at = knock.door.slot, time, time
+                knock.mark(gap, time)
                 knock.function(agent, knock.door)
-        elif gap > knock.gap + row.radius / 4 or (
-            time < knock.called_at + DESPAIR and _has_stirred(knock, row.radius)
-        ):
-            knock.gap, knock.pose, knock.yielded_at = gap, _pose_of(knock.door), time
+        elif knock.has_yielded(gap, time, row.radius / 4):
+            knock.mark(gap, time)
             row.stalled, row.progress_at = min(row.stalled, SNAG), time
         elif time > knock.yielded_at + DOOR and leads_through(walk, knock.door):
             self.give_up(walk)
@@ -98,8 +98,3 @@ class Doors:
 def _pose_of(door: Thing) -> tuple[float, float, float]:
     """Its angle is given as the way that its farthest corner has gone."""
     return *door.position, door.body.angle * door.size
-
-
-def _has_stirred(knock: Knock, radius: float) -> bool:
-    """A door that slides aside yields no ground until it is almost open."""
-    return math.dist(_pose_of(knock.door), knock.pose) > radius / 4

@@ -20,7 +20,7 @@ from eqs.geometry.convex import point_distance
 from eqs.geometry.tables import Blocking, X, Y, blocks, clutter_bound
 from eqs.navigation.route import Route
 from eqs.steering.following import length
-from eqs.steering.jams import DESPAIR, DETOUR
+from eqs.steering.jams import DESPAIR, DETOUR, PATIENCE
 from eqs.steering.surroundings import Surroundings, gather_round
 from eqs.steering.table import LINKED, Walkers
 from eqs.steering.walk import Walk, row_of
@@ -64,6 +64,8 @@ class Place:
     """To the `start`."""
     since: float = math.inf
     """When it came close, or first had to stop."""
+    look_at: float = -math.inf
+    """Until then, it is too far away to queue."""
     lane: float | None = None
     collides: dict[Thing, bool] = field(default_factory=dict)
 
@@ -124,17 +126,20 @@ class LinkQueues:
 
     def settle(self) -> None:
         """Tell each walker that is near its link where to stop."""
-        rows, queues = self._world.steering.crowd.rows, defaultdict[Ends, dict[Point, list[Place]]](dict)
+        time, steering = self._world.time, self._world.steering
+        queues: defaultdict[Ends, dict[Point, list[Place]]] = defaultdict(dict)
         for place in self.places.values():
-            if place.agent in self._world.steering.rides:  # Its place is for the link after that one.
+            if time < place.look_at or place.agent in steering.rides:  # A rider's is for its next link.
                 continue
-            row = rows[place.agent.slot]
+            row = steering.crowd.rows[place.agent.slot]
             place.left = left = 0.0 if row.state == LINKED else row.to_go - place.beyond
             row.stop_at, touch = -math.inf, 2 * row.radius
-            if left < _NEAR * touch + row.speed**2 / row.accel:
-                queues[place.ends].setdefault(place.entry, []).append(place)
-                if row.held or left < 2 * _STAND_BACK * touch:
-                    place.since = min(place.since, self._world.time)
+            if (spare := left - _NEAR * touch - row.speed**2 / row.accel) > 0:
+                place.look_at = time + min(spare / row.speed, PATIENCE)
+                continue
+            queues[place.ends].setdefault(place.entry, []).append(place)
+            if row.held or left < 2 * _STAND_BACK * touch:
+                place.since = min(place.since, time)
         for ends, files in queues.items():
             self._hold_back(ends, [sorted(file, key=attrgetter("left")) for file in files.values()])
 
@@ -159,9 +164,7 @@ class LinkQueues:
                 if whom and self._collide(place, whom):
                     row = row_of(place.agent)
                     touch = row.radius + row_of(whom).radius
-                    outside = (
-                        lane if place.left > lane else 0.0
-                    )  # Or it is in the lane, and has to go through.
+                    outside = lane if place.left > lane else 0.0  # One who is in it has to go through.
                     row.stop_at = place.beyond + outside + _distance(place, ahead, rank, touch)
                     row.waits_on, row.progress_at = whom.slot, max(row.progress_at, moved_at)
                 ahead = place
@@ -185,9 +188,8 @@ class LinkQueues:
         """For how far before the link its route is too narrow for two to pass. From the side, they jump."""
         if place.lane is None:
             crowd, row = self._world.steering.crowd, row_of(place.agent)
-            place.lane = (
-                0.0 if row.grounded else _narrow_length(crowd.around, crowd.walkers, row.slot, place.way_back)
-            )
+            tables = crowd.around, crowd.walkers
+            place.lane = 0.0 if row.grounded else _narrow_length(*tables, row.slot, place.way_back)
         return place.lane
 
     def _collide(self, place: Place, other: Thing) -> bool:

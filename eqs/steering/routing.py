@@ -97,9 +97,8 @@ class Routing:
         free = not (row.grounded or last.errand or last in self._world.steering.doors.knocks)
         alike = plan.gait is walk.agent.gait and _terms(last) == _terms(walk) and not walk.target.waypoints
         moved = math.dist(last.position, walk.position)
-        repeats = (
-            moved < 0.1 * row.radius and row.waypoints <= row.swapping
-        )  # A passing place is still passed.
+        # A passing place is still passed.
+        repeats = moved < 0.1 * row.radius and row.waypoints <= row.swapping
         near = moved < _SAME_WAY * math.dist(walk.agent.position, walk.position) and not row.waypoints
         if not (row.state in (PLANNING, WALKING) and free and alike and (repeats or near)):
             return False
@@ -336,10 +335,8 @@ class Routing:
         """Why a route does not get there."""
         why = "no way to ({:g}, {:g})".format(*walk.position)
         if shut := self._plans[walk].shut:
-            at_exit = self._plans[walk].at_exit
-            return f"{why}: {shut[-1]!r} stayed shut" + (
-                f", as {at_exit!r} is on its far end" if at_exit else ""
-            )
+            why, at_exit = f"{why}: {shut[-1]!r} stayed shut", self._plans[walk].at_exit
+            return f"{why}, as {at_exit!r} is on its far end" if at_exit else why
         gait, grounded = walk.agent.gait, self._crowd.rows[walk.agent.slot].grounded
         if grounded and route.status is Status.NO_WAY and gait and walk.speed and walk.speed < gait.speed:
             return f"{why} at a speed of {walk.speed:g}: jumps and drops go less far than at the gait's {gait.speed:g}"

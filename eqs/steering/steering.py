@@ -18,6 +18,7 @@ from eqs.steering.doors import Doors
 from eqs.steering.goal import Goal, read_goal
 from eqs.steering.link_queues import LinkQueues
 from eqs.steering.motors import Motors
+from eqs.steering.rides import Ride, ride_under_way, watch_ride
 from eqs.steering.routing import Routing
 from eqs.steering.side_rest import Resting
 from eqs.steering.side_view import SideView
@@ -56,7 +57,7 @@ class Steering:
         self.queues = LinkQueues(world)
         self.linked: dict[Walk, Thing | None] = {}
         """Those that wait at a link's start or began a ride, and what they have called for to clear its far end."""
-        self.rides: dict[Thing, passages.Ride] = {}
+        self.rides: dict[Thing, Ride] = {}
         self.doors = Doors(world)
         self.dead_ends = DeadEnds(world)
         self._driven: dict[Walk, Callable[[Thing, Wish], object]] = {}
@@ -170,7 +171,7 @@ class Steering:
         for thing in self._world.things:
             if not any(thing.body.velocity) or thing in self.rides:
                 continue
-            if ride := passages.ride_under_way(thing):
+            if ride := ride_under_way(thing):
                 self._enrol(thing)
                 self.rides[thing] = ride
                 if thing.slot in self.walks:
@@ -255,7 +256,7 @@ class Steering:
                 self._serve(walk, self._wait_at_link)
         for ride in list(self.rides.values()) if self.rides else ():
             if ride.walk.agent in self.rides and ride.progress_at < time:
-                self._attempt(passages.watch_ride, ride, dt)
+                self._attempt(watch_ride, ride, dt)
         for walk in list(self.doors.knocks) if self.doors.knocks else ():
             self._serve(walk, self.doors.watch)
         if self.dead_ends.known:

@@ -1,7 +1,9 @@
 """Doors, links, layers and priced ground."""
 
+import copy
 import itertools
 import math
+import pickle
 import random
 
 import numpy as np
@@ -299,6 +301,26 @@ def test_those_who_queue_for_a_link_at_the_end_of_a_corridor_wait_outside(yard, 
         yard.wall(xs, ys)
     trips = [((side * 10, k - 4), 0.4, (-side * 11.7, 2 * k - 8)) for side in (1, -1) for k in range(9)]
     assert all(walk.arrived for walk in portal.play(*trips))
+
+
+def hop(agent, link):
+    agent.body.position = max(link.a, link.b, key=agent.position.get_distance)
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda value: pickle.loads(pickle.dumps(value))])
+@pytest.mark.parametrize("plugged", [False, True])
+def test_a_queue_for_a_link_goes_on_in_a_copy_of_the_world(yard, duplicate, plugged):
+    Teleporter(yard, 0)
+    if plugged:
+        yard.actor((4, 0), team="thieves", kind=pymunk.Body.KINEMATIC)
+    gait = Gait(2, uses={"portal": hop})
+    walks = [yard.world.walk(yard.actor((-7, k - 6), gait=gait), (9, k - 6)) for k in range(12)]
+    yard.run(7)
+    assert sum(walk.state == "waiting" for walk in walks) > 1
+    yard.world, walks = duplicate((yard.world, walks))
+    yard.space = yard.world.space
+    yard.play(*walks)
+    assert {walk.arrived for walk in walks} == {not plugged}
 
 
 def test_a_gaits_layers_decide_what_it_walks_round(yard):
