@@ -15,7 +15,7 @@ from eqs.base.checks import Point
 from eqs.navigation.links import Link
 from eqs.navigation.route import distances_to_line
 from eqs.steering.following import SNAG
-from eqs.steering.hindrances import would_yield
+from eqs.steering.hindrances import no_progress, would_yield
 from eqs.steering.jams import DESPAIR
 from eqs.steering.walk import Walk, row_of
 from eqs.things.thing import Thing
@@ -86,8 +86,8 @@ class DeadEnds:
                 if dead_end.stood_at is None:
                     self._plan_round(walk, obstacle)
                 else:
-                    reason = f"no progress for {DESPAIR:g} seconds: an actor stands in the way, {obstacle!r}"
-                    self._world.steering.end(walk, reason)
+                    assert isinstance(obstacle, Thing)
+                    self._world.steering.end(walk, no_progress(f"{DESPAIR:g} seconds", obstacle))
         dead_end.look_at = time + SNAG
         if not queue:
             self.known.pop(obstacle, None)
@@ -106,8 +106,12 @@ def leads_through(walk: Walk, way: Thing | Link) -> bool:
 def _meets(walk: Walk, obstacle: Thing | Link, stood_at: Point | None) -> bool:
     if stood_at is None or isinstance(obstacle, Link):
         return leads_through(walk, obstacle)
+    row, size = row_of(walk.agent), obstacle.size
+    # Every walk in the world is asked, and most have too little of their routes left to get there.
+    if math.dist((row.x, row.y), stood_at) > row.to_go + row.speed + row.radius + size:
+        return False
     apart = distances_to_line(np.array([stood_at]), walk.remaining).item()
-    return apart < obstacle.size + row_of(walk.agent).inner_radius / 2 and walk.target.thing is not obstacle
+    return apart < size + row.inner_radius / 2 and walk.target.thing is not obstacle
 
 
 def _has_left(obstacle: Thing | Link, dead_end: DeadEnd) -> bool:

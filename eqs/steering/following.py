@@ -203,9 +203,8 @@ def _has_reached(around: Surroundings, walker: Row, points: Points, stride: floa
         return False
     if point.waypoint or point.kind != _WALK:  # Someone may be standing on it.
         barred = walker.stalled > SNAG and walker.blocker >= 0
-        if (
-            barred and point.kind == _LINK and not point.waypoint
-        ):  # From afar, a ride would lead through others.
+        # From afar, a ride would lead through others.
+        if barred and point.kind == _LINK and not point.waypoint:
             x, y = around.poses[walker.blocker, X] - point.x, around.poses[walker.blocker, Y] - point.y
             barred = length(x, y) < radius + around.level.sizes[walker.blocker] and not walker.held
         return bool(distance <= radius / 2 or barred)

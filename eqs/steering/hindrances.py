@@ -143,16 +143,25 @@ def give_up(walk: Walk) -> None:
     if math.isnan(row.balked_x):
         row.balked_x, row.balked_y = walk.agent.position
     seconds = "a second" if row.stalled < DETOUR else "three seconds"
-    reason = (
-        f"no progress for {f'{DESPAIR:g} seconds' if world.time - row.progress_at > DESPAIR else seconds}"
+    reason = no_progress(
+        f"{DESPAIR:g} seconds" if world.time - row.progress_at > DESPAIR else seconds, blocker
     )
-    if blocker is not None:
-        if (is_actor := blocker.team is not None) and not walk.errand:
-            world.steering.dead_ends.note_actor(walk, blocker)
-        reason += f": an actor stands in the way, {blocker!r}" if is_actor else f": {blocker!r} is in the way"
-    elif row.blocker >= 0:
+    if blocker is None and row.blocker >= 0:
         reason += ": scenery is in the way at ({:g}, {:g})".format(*walk.agent.position)
+    elif blocker is not None and blocker.team is not None and not walk.errand:
+        world.steering.dead_ends.note_actor(walk, blocker)
     return world.steering.end(walk, reason)
+
+
+def no_progress(how_long: str, blocker: Thing | None) -> str:
+    """The reason for giving up."""
+    reason = f"no progress for {how_long}"
+    if blocker is None:
+        return reason
+    is_actor = blocker.team is not None
+    return reason + (
+        f": an actor stands in the way, {blocker!r}" if is_actor else f": {blocker!r} is in the way"
+    )
 
 
 def swap(walk: Walk) -> None:

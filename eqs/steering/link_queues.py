@@ -18,6 +18,7 @@ from eqs.base.checks import Point
 from eqs.base.compiled import Matrix, Row, inner, kernel
 from eqs.geometry.convex import point_distance
 from eqs.geometry.tables import Blocking, X, Y, blocks, clutter_bound
+from eqs.navigation.links import Link
 from eqs.navigation.route import Route
 from eqs.steering.following import length
 from eqs.steering.jams import DESPAIR, DETOUR, PATIENCE
@@ -41,6 +42,10 @@ _NEAR = _LONGEST_LANE + 6
 
 Ends = frozenset[Point]
 """A link's. Two one-way links between the same points share a queue."""
+
+
+def ends_of(link: Link) -> Ends:
+    return frozenset((link.a, link.b))
 
 
 @dataclass(slots=True)
@@ -96,7 +101,7 @@ class LinkQueues:
         assert link is not None
         entry = min(link.a, link.b, key=lambda at: math.dist(at, start) - math.dist(at, end))
         beyond = float(np.hypot(*np.diff(route.points[leg:], axis=0).T).sum())
-        ends, onward = frozenset((link.a, link.b)), rest[0] if rest else end
+        ends, onward = ends_of(link), rest[0] if rest else end
         way_back = np.array(route.points[leg::-1], float)
         self.places[walk] = place = Place(walk.agent, ends, entry, start, end, onward, beyond, way_back)
         if last and (last.ends, last.entry) == (place.ends, entry):
@@ -119,10 +124,10 @@ class LinkQueues:
         if last in self.places:
             self.places[walk] = self.places.pop(last)
 
-    def note_exit(self, rider: Thing, ends: Ends, place: Point) -> None:
+    def note_exit(self, rider: Thing, link: Link, place: Point) -> None:
         time = self._world.time
         self._leaving = {key: last for key, last in self._leaving.items() if time < last.time + DESPAIR}
-        self._leaving[ends] = Exit(rider, place, time)
+        self._leaving[ends_of(link)] = Exit(rider, place, time)
 
     def settle(self) -> None:
         """Tell each walker that is near its link where to stop."""
@@ -146,7 +151,7 @@ class LinkQueues:
     def _hold_back(self, ends: Ends, files: list[list[Place]]) -> None:
         """All but the one whose turn it is, and that one too while a rider is in its way."""
         time, last = self._world.time, self._leaving.get(ends)
-        rides = [ride for ride in self._world.steering.rides.values() if ride.ends == ends]
+        rides = [ride for ride in self._world.steering.rides.values() if ends_of(ride.link) == ends]
         moved_at = max([last.time if last else 0.0, *(row_of(ride.walk.agent).progress_at for ride in rides)])
         exits = [ride.end for ride in rides] + ([last.place] if last else [])
         lanes = [
@@ -206,7 +211,7 @@ def _next_link(route: Route, first_leg: int) -> int | None:
 def _precedence(file: list[Place], files: list[list[Place]], lane: float, time: float) -> tuple[float, ...]:
     """Of a file's head. One who is on an end or in a lane goes first, as it is in the way of any other. Next is one who
     will have fewer to jump over as it gets off, unless the other has waited long. Then first come, first served."""
-    place, opposed = file[0], [other for each in files if each is not file for other in each]
+    place, opposed = file[0], (other for each in files if each is not file for other in each)
     patient = row_of(place.agent).grounded and time < place.since + DESPAIR
     hurdles = sum(_lies_onward(place, other.agent.position) for other in opposed) if patient else 0
     return place.left > 2 * place.agent.size, place.left > lane, hurdles, place.since, place.left

@@ -13,7 +13,6 @@ from eqs.steering.following import SNAG
 from eqs.steering.goal import Goal
 from eqs.steering.jams import DESPAIR, DOOR
 from eqs.steering.link_ends import ask_for_room, at_exit, function_for, things_near
-from eqs.steering.link_queues import Ends
 from eqs.steering.walk import Walk, row_of
 from eqs.things.thing import Thing
 
@@ -37,10 +36,6 @@ class Ride:
     least_left: float = math.inf
     stalled: float = 0.0
     under_way: bool = False
-
-    @property
-    def ends(self) -> Ends:
-        return frozenset((self.link.a, self.link.b))
 
 
 def ride_under_way(agent: Thing) -> Ride | None:
@@ -83,7 +78,7 @@ def watch_ride(ride: Ride, dt: float) -> None:
     dropped = ride.walk.done and ride.under_way and not between and ride.stalled > SNAG
     if there or dropped or ride.stalled >= DOOR + ride.spare or time - row.progress_at >= DESPAIR:
         steering.end_ride(agent)
-        steering.queues.note_exit(agent, ride.ends, ride.end)
+        steering.queues.note_exit(agent, ride.link, ride.end)
         for other in things_near(agent, here, _STARTLED):  # They may have thought the way free.
             if other.slot in steering.walks:
                 row_of(other).touch_at = time

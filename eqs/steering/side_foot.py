@@ -99,12 +99,12 @@ def walk_on(
 @inner
 def _fails_to_climb(mover: Mover, u: float, to_h: float, slope: float) -> bool:
     """Whether the game's controller is not getting it up a lip or a slope."""
-    rises = to_h - mover.stride.h > mover.build.sink + mover.build.margin
+    walker, stride, build, beat = mover.walker, mover.stride, mover.build, mover.beat
+    rises = to_h - stride.h > build.sink + build.margin
     # A velocity that is set takes a body into a lip faster than the solver takes it out.
-    stride = mover.stride
-    digs = (stride.u - u) * stride.way > max(1.5 * abs(stride.pace) * mover.beat.span, mover.build.width / 4)
-    digs &= mover.beat.time - mover.walker.progress_at < PATIENCE  # Where hops gain nothing, digging may.
-    snagged = rises and (digs or mover.walker.stalled > _SNAGGED) and mover.walker.blocker < 0
+    digs = (stride.u - u) * stride.way > max(1.5 * abs(stride.pace) * beat.span, build.width / 4)
+    digs &= beat.time - walker.progress_at < PATIENCE  # Where hops gain nothing, digging may.
+    snagged = rises and (digs or walker.stalled > _SNAGGED) and walker.blocker < 0
     return bool(snagged or is_sliding_back(mover, slope))
 
 

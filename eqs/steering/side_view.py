@@ -10,7 +10,7 @@ import numpy as np
 from eqs.base.checks import Point
 from eqs.base.compiled import Ints
 from eqs.base.tables import grown
-from eqs.navigation.route import Kind, Status
+from eqs.navigation.route import Kind
 from eqs.navigation.side.build import BUILD, MOST_CORNERS, Builds, build_of, clamp, to_frame, to_world
 from eqs.navigation.side.terrain import Terrain, most_vertices, terrain_for
 from eqs.steering import side_step
@@ -76,9 +76,8 @@ class SideView:
 
     def start(self, walk: Walk) -> None:
         """For a walk that has a new route."""
-        assert walk.route is not None
         row, stride = self._crowd.walkers[walk.agent.slot], self._rows(walk.agent.slot)[0]
-        row["short"] = walk.route.status is not Status.FOUND
+        row["short"] = row["no_way"]
         stride.lost, stride.planned_at, stride.foresees = 1, self._world.time, 0
         if walk.target.follows:
             build = self._rows(walk.agent.slot)[1]

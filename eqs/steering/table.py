@@ -101,9 +101,8 @@ WALKER = np.dtype(
         *_columns("i4", "heeds"),  # The slot of one whose claim it keeps out of, or -1.
         # Its place in the queue for a link.
         *_columns("?", "queues"),  # Its route takes one.
-        *_columns(
-            "f8", "stop_at"
-        ),  # The `to_go` at which it waits for its turn; minus infinity if it need not.
+        # The `to_go` at which it waits for its turn; minus infinity if it need not.
+        *_columns("f8", "stop_at"),
         *_columns("i4", "waits_on"),  # The slot of the one whom it lets go first.
         *_columns("?", "held"),  # It is waiting there.
         # Avoiding.
