@@ -42,6 +42,7 @@ from eqs.senses.tables import (
     layer_of,
 )
 from eqs.things.members import FRIENDLY, Members, MemberTable, attitude_of, facing_of, slot_of
+from eqs.things.questions import UNKNOWN
 
 MOST_LOOKS = 4096
 """Of one sight. It bounds the room that an endless `memory` takes."""
@@ -138,7 +139,7 @@ def take_sighting(
             _report(journal, SUSPECTED, number, key)
         if row.rate <= 0:  # It came into view some time since the last look; only this frame is certain.
             level += max(rate * dt, ALIKE)
-            journal.answers[sensor.agent] = 0
+            journal.answers[sensor.agent, :] = UNKNOWN
         row.level, row.rate = min(level, 1.0), rate if rate > 0 else max(abs(row.rate), ALIKE)
         row.state = AWARE if level > ALMOST else GLIMPSED
         _observe(row, members, poses, now)
@@ -152,7 +153,7 @@ def take_sighting(
         at = _insert(rows, journal, mind, at, key, slot, sensor.number)
     if rows[at].state == LOST:
         _report(journal, NOTICED, number, key)
-        journal.answers[sensor.agent] = 0
+        journal.answers[sensor.agent, :] = UNKNOWN
         held, suspected = find(rows, mind, key, sensor.number, AWARENESS)
         if suspected:
             rows[held].state = AWARE
@@ -191,7 +192,7 @@ def _take_clue(known: Knowledge, journal: Journal, number: int, clue: Row, now: 
     row.x, row.y, row.facing, row.vx, row.vy = clue.x, clue.y, clue.facing, clue.vx, clue.vy
     row.time, row.kind, row.state, row.renewed = clue.time, clue.kind, clue.state, clue.state == FRESH
     row.level += clue.level
-    journal.answers[sensor.agent] = 0
+    journal.answers[sensor.agent, :] = UNKNOWN
     _set_timer(journal, mind, row, sensor)
 
 
@@ -206,7 +207,7 @@ def end_look(known: Knowledge, journal: Journal, things: MemberTable, number: in
         if row.renewed:
             row.renewed = 0
         elif row.state <= FRESH:
-            row.state, journal.answers[sensor.agent] = LOST, 0
+            row.state, journal.answers[sensor.agent, :] = LOST, UNKNOWN
             _report(journal, WENT, number, row.key)
             _set_timer(journal, mind, row, sensor)
         elif row.rate > 0:  # From what it is now, the awareness falls as fast as it rose.
@@ -267,7 +268,7 @@ def lapse(
                 row = known.rows[at]
                 expiry = _expiry(row, known.sensors[mind.sensor + row.sense])
                 if expiry < now or is_stale(row, things):
-                    journal.answers[agents[i]] = 0
+                    journal.answers[agents[i], :] = UNKNOWN
                     if row.state <= LOST:
                         _report(journal, FORGOTTEN, mind.sensor + row.sense, row.key)
                 else:

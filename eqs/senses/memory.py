@@ -34,6 +34,7 @@ from eqs.senses.tables import (
     Looks,
     Rows,
 )
+from eqs.things.questions import MOST_QUESTIONS
 from eqs.things.roster import Roster
 from eqs.things.thing import TOLD, Percept, Sense, SenseKind, Thing, checked_kind
 
@@ -93,7 +94,7 @@ class Memory:
             np.zeros(64, LOOK),
             np.zeros(4, np.int64),
             np.full(2, math.inf),
-            np.zeros(0, np.int64),
+            np.zeros((0, MOST_QUESTIONS), np.uint8),
             np.zeros(0, np.bool_),
         )
         self.sensors: list[tuple[Thing, Sense | None]] = []
@@ -125,6 +126,7 @@ class Memory:
             self.known = Knowledge(rows_, grown(minds, slot + 1), grown(sensors, first + count))
             answers, sensed = grown(self.journal.answers, slot + 1), grown(self.journal.sensed, slot + 1)
             self.journal = self.journal._replace(answers=answers, sensed=sensed)
+            self._roster.questions.clear()
             _, minds, sensors = self.known
         for number, (sense, row) in enumerate(zip(senses, rows, strict=True)):
             sensors[first + number] = (

@@ -28,7 +28,6 @@ from eqs.things.roster import Roster
 from eqs.things.thing import TOLD, Sense, SenseKind, Thing
 
 _LEARN = np.empty(0, np.int64)  # In place of room for lists, it has a look taken in.
-_MOST_QUESTIONS = 31
 _TOLD_FOR = 10.0  # Seconds that an agent with no senses remembers what a script tells it.
 
 
@@ -43,10 +42,6 @@ class Perception:
         """How often an agent has been made to forget its past looks."""
         self._physics, self._roster, self._blocking = geometry.physics, roster, geometry.blocking("sight")
         self._holding: set[int] = set()  # The polled sensors that may hold something active.
-        self.questions: dict[Hashable, int] = {}
-        """Where the two bits of each question to `perceives` lie in the journal's answers: known, and yes."""
-        self.asked_as_of = 0
-        """The roster's `changes` for which those hold."""
         self.gone: list[int] = []  # The orders of the things that others have yet to forget.
         self._reads_outlines = False  # Otherwise a look needs no actor's shapes, only its place.
         self._turns = np.zeros(0, np.int64)
@@ -238,13 +233,8 @@ class Perception:
             answer = len(self.memory.recall(agent, sense, active, hostile)) > 0
         else:
             answer = bool(agent.percepts(sense, active=active, hostile=hostile, tag=tag))
-        answers, questions = self.memory.journal.answers, self.questions
-        if self.asked_as_of != self._roster.changes:
-            self.asked_as_of, answers[:] = self._roster.changes, 0
-            questions.clear()
-        if (question := (sense, active, hostile, tag)) in questions or len(questions) < _MOST_QUESTIONS:
-            shift = questions.setdefault(question, 2 * len(questions))
-            answers[agent.slot] = answers.item(agent.slot) & ~(3 << shift) | (2 | answer) << shift
+        question = sense, active, hostile, tag
+        self._roster.questions.keep(self.memory.journal.answers, agent.slot, question, answer)
         return answer
 
     def awareness(self, agent: Thing, other: Thing) -> float:

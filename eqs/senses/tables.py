@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from eqs.base.compiled import Bools, Floats, Ints, Row, inner
 from eqs.things.members import MemberTable
+from eqs.things.questions import Answers
 
 FOLLOWED, FRESH, LOST, GLIMPSED, AWARE, HARMED = range(6)
 """A row's state. The first three are percepts, the surest first: of a thing in view, of a clue that is sensed
@@ -123,7 +124,7 @@ class Journal(NamedTuple):
     looks: Looks
     used: Ints
     clock: Floats
-    answers: Ints  # By slot: what `perceives` has said, two bits a question. A change of mind clears them.
+    answers: Answers
     sensed: Bools  # By slot: whether anyone has ever known of the thing.
 
 

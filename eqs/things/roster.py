@@ -14,6 +14,7 @@ from eqs.base.tables import SPOT, SpotTable, grown
 from eqs.geometry.cores import Core, turned
 from eqs.geometry.physics import Physics
 from eqs.things.members import MEMBER, Members, middle_of, place_things, regard, shift
+from eqs.things.questions import Questions
 from eqs.things.thing import Thing
 
 NO_SLOTS = np.empty(0, np.int64)
@@ -54,6 +55,7 @@ class Roster:
         self.removals = 0
         self.changes = 0
         """Counts what may change an answer about percepts, but for `removals`: new tags, teams and attitudes."""
+        self.questions = Questions()
         self.attitudes: dict[tuple[Hashable, Hashable], Attitude] = {}
         self.members = Members(np.zeros(0, MEMBER), np.zeros(0), np.zeros(0), np.zeros(0, np.int64))
         self.facings: Floats = self.members.facings
@@ -181,7 +183,12 @@ class Roster:
 
     def regroup(self, changed: bool = False) -> None:
         self._groups.clear()
-        self.changes += changed
+        if changed:
+            self._count_change()
+
+    def _count_change(self) -> None:
+        self.changes += 1
+        self.questions.clear()
 
     def everyone(self) -> Group:
         return self._group("everyone", self.by_body.values())
@@ -206,7 +213,7 @@ class Roster:
 
     def set_attitude(self, team: Hashable, other: Hashable, attitude: Attitude) -> None:
         self.attitudes[team, other] = attitude
-        self.changes += 1
+        self._count_change()
         table, pair = self.members.attitudes, regard(self._number(team), self._number(other))
         first, end = table.searchsorted([pair, pair + len(Attitude)])
         table = np.concatenate([table[:first], [pair + list(Attitude).index(attitude)], table[end:]])
@@ -214,7 +221,7 @@ class Roster:
 
     def reset_attitudes(self) -> None:
         self.attitudes, self.members = {}, self.members._replace(attitudes=np.zeros(0, np.int64))
-        self.changes += 1
+        self._count_change()
 
     def hostile(self, agent: Thing, thing: Thing | None) -> bool:
         return thing is not None and self.attitude(agent.team, thing.team) is Attitude.HOSTILE

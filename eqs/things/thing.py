@@ -15,6 +15,7 @@ from eqs.base.checks import Point
 from eqs.base.value import Part
 from eqs.things.gait import Gait, checked_gait
 from eqs.things.members import holds
+from eqs.things.questions import NO, UNKNOWN, Questions
 
 if TYPE_CHECKING:
     from eqs.world import World
@@ -39,7 +40,7 @@ class Thing:
 
     __slots__ = (
         *("world", "body", "name", "order", "data", "slot", "draws", "clean_ups", "__weakref__"),
-        *("_team", "_tags", "_blocks", "_gait"),
+        *("_team", "_tags", "_blocks", "_gait", "_questions"),
     )
 
     def __init__(
@@ -62,6 +63,7 @@ class Thing:
         self._tags = _tags(tags)
         self._blocks = checks.optional(checks.flag, "blocks", blocks)
         self._gait: Gait | None = None
+        self._questions: Questions = world.roster.questions
         self.slot: int = world.physics.adopt(body, team is not None, self._blocks)  # -1 once removed.
 
     @property
@@ -199,22 +201,17 @@ class Thing:
 
         It is cheap enough for a condition in every tick.
         """
-        world, slot = self.world, self.slot
-        perception = world.perception
-        if slot >= 0 and not world.physics.departing and perception.asked_as_of == world.roster.changes:
-            try:
-                kept = (
-                    perception.memory.journal.answers.item(slot)
-                    >> perception.questions[sense, active, hostile, tag]
-                    & 3
-                )
-                if kept == 2:
-                    return False
-                if kept and not perception.gone:  # Minds hear of a removal only in the next update.
-                    return True
-            except (KeyError, TypeError):
-                pass
-        return not self.removed and perception.perceives(self, sense, active, hostile, tag)
+        try:
+            kept = self._questions.columns[sense][active][hostile][tag][self.slot]
+        except (KeyError, TypeError):
+            kept = UNKNOWN
+        if kept == NO:
+            return False
+        world = self.world
+        # Minds hear of a removal only in the next update.
+        if kept and self.slot >= 0 and not (world.physics.departing or world.perception.gone):
+            return True
+        return not self.removed and world.perception.perceives(self, sense, active, hostile, tag)
 
     def awareness(self, other: Thing) -> float:
         """How near it is to noticing an `other` thing: from 0, up to 1 while it has that in view and noticed.
