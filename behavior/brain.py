@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
 from behavior.leaves import Child, as_node, counts_as
-from behavior.node import FAILURE, RUNNING, Conditions, Rest, Status, Stopped, Task
+from behavior.node import FAILURE, RUNNING, Rest, Status, Stopped, Task, Watch
 from eqs.base import checks
 from eqs.things.thing import Thing
 
@@ -59,7 +59,8 @@ class Brain:
     # What a tick reads is kept in the object itself. A game may still add attributes of its own.
     __slots__ = (
         *("board", "time", "dt", "ticks", "stopping", "agent", "_busy", "_departing", "_in_world"),
-        *("_rests_until", "_watches", "_awaited", "_key", "_value", "__dict__", "__weakref__"),
+        *("_rests_until", "_watches", "_awaited", "_key", "_value", "rest", "waits_until", "_root"),
+        *("__dict__", "__weakref__"),
     )
 
     def __init__(self, tree: Child, agent: Any, seed: int | None = None) -> None:
@@ -75,8 +76,7 @@ class Brain:
         """Why the brain will stop as soon as the present leaf returns; empty if it will not."""
         self.rest: Rest | None = None  # Set by a leaf that has begun to wait in this tick.
         self._rests_until = 0.0
-        self._conditions: Conditions = []
-        self._watches: Any = None  # The same as a chain without the tasks, which is quicker to go through.
+        self._watches: Watch | None = None
         self._awaited: Any = None
         self._key: object = None
         self._value: object = None
@@ -101,36 +101,38 @@ class Brain:
         if self._departing and self.agent.removed:
             self._stop(_REMOVED)
             return FAILURE
-        self.time += self.dt
+        self.time = time = self.time + self.dt
         self.ticks += 1
-        if self.time >= self._rests_until:
+        if time >= self._rests_until:
             return self._run_tree()
         watch = self._watches
-        while watch:
-            condition, usual, number, watch = watch
+        while watch is not None:
+            condition, usual, guard, watch = watch
             self._busy = True
             try:
                 answer = condition(self)
             except BaseException as error:
                 if isinstance(error, Exception):
-                    self._conditions[number][0].blame(error)
+                    guard.blame(error)
                 self._halt(f"{type(error).__name__} was raised", error)
                 raise
             self._busy = False
             if (answer is not usual and not counts_as(answer, usual)) or self.stopping:
-                return self._wake(number, answer)
+                return self._wake(guard, answer)
         if self._awaited is not None and (
             self._awaited.done or (self._key is not None and self.board.get(self._key) is not self._value)
         ):
             return self._wake(None, None)
         return RUNNING
 
-    def _wake(self, last: int | None, answer: object) -> Status:
+    def _wake(self, last: Any, answer: object) -> Status:
         """Run a tree that rested, and ask no condition twice: all gave their usual answers, up to the `last`."""
-        for number, (guard, _, usual) in enumerate(self._conditions):
-            guard.asked_at, guard.answer = self.ticks, answer if number == last else usual
-            if number == last:
-                break
+        watch = self._watches
+        while watch is not None:
+            _, usual, guard, watch = watch
+            guard.asked_at, guard.answer = self.ticks, usual
+            if guard is last:
+                guard.answer, watch = answer, None
         return self._run_tree()
 
     def _run_tree(self) -> Status:
@@ -149,10 +151,7 @@ class Brain:
         self.rest = None  # A crowd's would slow the garbage collector.
         if rest is not None and rest.settle(self):
             # Copied, since each object that a tick reads is a cache miss.
-            self._rests_until, self._awaited = rest.until, rest.awaited
-            self._conditions, self._watches = rest.conditions, None
-            for number, (_, condition, usual) in reversed(list(enumerate(rest.conditions))):
-                self._watches = condition, usual, number, self._watches
+            self._rests_until, self._awaited, self._watches = rest.until, rest.awaited, rest.watches
             self._key, self._value = rest.entry
         self._busy = False
         return status

@@ -196,7 +196,7 @@ class _Selecting(Task):
         return self._try_from(self.index + 1, brain, afresh=False)
 
     def _watch(self, brain: Brain, rest: Rest) -> bool:
-        for rival in self.rivals:
+        for rival in reversed(self.rivals):
             if rival.rests_until > brain.time:
                 rest.until = min(rest.until, rival.rests_until)
             elif self.overdue or not rival._watch_call(brain, rest):

@@ -130,11 +130,11 @@ class _Guarding(_Decorating):
         return self.answer
 
     def _watch(self, brain: Brain, rest: Rest) -> bool:
-        rest.conditions.append((self, self.condition, not self.overdue))
+        rest.watches = self.condition, not self.overdue, self, rest.watches
         return True
 
     def _watch_call(self, brain: Brain, rest: Rest) -> bool:
-        rest.conditions.append((self, self.condition, False))
+        rest.watches = self.condition, False, self, rest.watches
         return True
 
     def _unanswered(self, returned: object) -> TypeError:

@@ -93,22 +93,23 @@ class Stopped(Exception):
     """Unwinds a tick in which the brain was stopped."""
 
 
-Conditions = list[tuple[Any, Callable[[Any], object], bool]]
-"""Each `When`'s task and condition, in the order of a tick, and the answer that changes nothing."""
+Watch = tuple[Callable[[Any], object], bool, Any, "Watch | None"]
+"""A `When`'s condition, the answer that changes nothing, its task, and the next that a tick would ask."""
 
 
 class Rest:
     """A tree that waits. Most ticks find it so, and need only ask its conditions and look at what it waits for."""
 
-    __slots__ = ("_leaf", "awaited", "conditions", "entry", "until")
+    __slots__ = ("_leaf", "awaited", "entry", "until", "watches")
 
     def __init__(self, leaf: Task, until: float, awaited: Any, entry: tuple[object, object]) -> None:
         self._leaf, self.until, self.awaited, self.entry = leaf, until, awaited, entry
-        self.conditions: Conditions = []
+        self.watches: Watch | None = None
+        """A chain is quicker to go through than a list. It is built from its end."""
 
     def settle(self, brain: Any) -> bool:
         """After the tick in which the leaf came to rest: whether the tasks above it can rest too."""
-        for task in self._leaf._above:
+        for task in self._leaf._watchers:
             if not task._watch(brain, self):
                 return False
         return self._leaf.status is RUNNING
@@ -133,8 +134,11 @@ class Task(ABC):
     def __init__(self, node: Node, parent: Task | None) -> None:
         self.node = node
         self.parent = parent
-        self._above: tuple[Task, ...] = () if parent is None else (*parent._above, parent)
-        self._may_rest = all(task._passes_on for task in self._above)
+        self._may_rest: bool = parent is None or (parent._may_rest and parent._passes_on)
+        self._watchers: tuple[Task, ...] = () if parent is None else parent._watchers
+        """The tasks above it that have a `_watch`, the nearest first."""
+        if parent is not None and type(parent)._watch is not Task._watch:
+            self._watchers = parent, *self._watchers
         self.children: list[Task] = [child.task(self) for child in node.children]
         self.status: Status | None = None
         """`None` before the first tick, and after an interruption."""

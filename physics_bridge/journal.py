@@ -10,7 +10,7 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-from pymunk import Arbiter, Body, Circle, Poly, Segment, Shape, Space, batch
+from pymunk import Arbiter, Body, Circle, Poly, Segment, Shape, Space, Vec2d, batch
 
 from physics_bridge.versions import watch_passes
 
@@ -46,6 +46,7 @@ class Journal:
         self.steps = 0.0, 0.0  # The length of the first step, and of all, since the motors last asked.
         self.let_through: dict[tuple[Body, Body], None] = {}  # By a collision handler.
         self.newly_let_through = False
+        self.settings: tuple[Vec2d, float] | None = None  # The gravity and the slop, until either is set.
         self._space = space
         self.note_removal([member for member in _put_off if member.space is space])
         _journals[id(space)] = (*_journals.get(id(space), ()), weakref.ref(self, _closer(id(space))))
@@ -117,6 +118,15 @@ def _noting_change(change: Method) -> Method:
         change(member, *args, **kwargs)
         for journal in _journals_of(member.space):
             journal.changed[member] = None
+
+    return wrapper
+
+
+def _noting_setting(change: Method) -> Method:
+    def wrapper(space: Space, value: Any) -> None:
+        change(space, value)
+        for journal in _journals_of(space):
+            journal.settings = None
 
     return wrapper
 
@@ -215,6 +225,8 @@ watch_passes(_note_pass)
 _wrap(Space, "add", _noting_add)
 _wrap(Space, "remove", _noting_remove)
 _wrap(Space, "step", _noting_step)
+_wrap(Space, "gravity", _noting_setting)
+_wrap(Space, "collision_slop", _noting_setting)
 _wrap(Body, "position", _noting_move)
 _wrap(Body, "body_type", _noting_change)
 _wrap(Body, "angle", _noting_turn)

@@ -64,11 +64,15 @@ class Mirror:
 
     @property
     def gravity(self) -> Point:
-        return self.space.gravity
+        return (self.journal.settings or self._read_settings())[0]
 
     @property
     def slop(self) -> float:
-        return self.space.collision_slop
+        return (self.journal.settings or self._read_settings())[1]
+
+    def _read_settings(self) -> tuple[Vec2d, float]:
+        self.journal.settings = self.space.gravity, self.space.collision_slop
+        return self.journal.settings
 
     def adopt(self, body: Body, actor: bool, blocks: bool | None) -> int:
         checks.instance("body", body, Body, "pymunk.Body()")

@@ -19,6 +19,8 @@ _FRAME = 1 / 60
 """The length of step to reckon with until one has been seen."""
 _FIELDS = (push.FORCE, batch.BodyFields.FORCE), (push.VELOCITY, batch.BodyFields.VELOCITY)
 _NO_PAIRS = np.zeros(0, np.int64)
+_NO_PUSH = np.zeros((), push.PUSH).item()
+_FORCE: Any = Body.force  # Through a body, each use would also pass its `__getattr__` or `__setattr__`.
 
 
 class PymunkMotors:
@@ -47,7 +49,7 @@ class PymunkMotors:
 
     def start(self, walkers: Walkers, slot: int) -> None:
         self._pushes = grown(self._pushes, len(walkers))
-        self._pushes[slot] = 0
+        self._pushes[slot] = _NO_PUSH
         self._calls = -1
 
     def timing(self, dt: float, resumed: bool) -> tuple[float, float]:
@@ -112,16 +114,18 @@ class PymunkMotors:
             elif kind == push.WEIGH:
                 walkers[slot]["mass"] = self.mass(body) if body.body_type != Body.STATIC else 0.0
             elif body.space is space:
-                their_x, their_y = body.force
-                body.force = their_x + x, their_y + y
+                their_x, their_y = _FORCE.fget(body)
+                _FORCE.fset(body, (their_x + x, their_y + y))
 
     def stop(self, walkers: Walkers, slot: int, body: Body, left: Point | None = None) -> None:
-        row, stepped = self._pushes[slot], bool(self._mirror.journal.steps[1])
-        if not stepped and (row["force_x"] or row["force_y"]) and any(body.force):
-            body.force -= float(row["force_x"]), float(row["force_y"])
+        stepped = bool(self._mirror.journal.steps[1])
+        force_x, force_y = (0.0, 0.0) if stepped else self._pushes.item(slot)[:2]
+        if (force_x or force_y) and any(body.force):
+            body.force -= force_x, force_y
         if body.body_type != Body.STATIC:
-            body.velocity = left or push.left_over(walkers, self._pushes, slot, *body.velocity, stepped)
-            if walkers[slot]["turn_rate"] or (left and walkers[slot]["mass"]):  # A wheel would roll on.
+            vx, vy, turns, mass = push.left_over(walkers, self._pushes, slot, *body.velocity, stepped)
+            body.velocity = left or (vx, vy)
+            if turns or (left and mass):  # A wheel would roll on.
                 body.angular_velocity = 0.0
 
     def passes(self, walkers: Walkers) -> Ints:

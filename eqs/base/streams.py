@@ -4,7 +4,7 @@ import hashlib
 
 import numpy as np
 
-from eqs.base.compiled import Floats, Ints
+from eqs.base.compiled import kernel
 
 _GOLDEN = 0.6180339887498949
 
@@ -19,10 +19,10 @@ def derive(*keys: int) -> int:
     return int.from_bytes(hashlib.blake2b(repr(keys).encode(), digest_size=8).digest()) >> 1
 
 
-def uniform(seeds: Ints, counts: Ints) -> Floats:
-    """The `counts`-th number in [0, 1) of each seed's stream, by the SplitMix64 mixing function."""
-    bits = seeds.astype(np.uint64) + counts.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
-    numbers: Floats = ((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) / 2.0**53
-    return numbers
+@kernel
+def uniform(seed: int, count: int) -> float:
+    """The `count`-th number in [0, 1) of a seed's stream, by the SplitMix64 mixing function."""
+    bits = np.uint64(seed) + np.uint64(count) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return float((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) / 2.0**53

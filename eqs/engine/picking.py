@@ -46,7 +46,7 @@ def choose(sheet: Sheet, owner: int, last_pick: int, barred: dict[int, Thing]) -
         return [last_pick] if keeps else [best] * (best >= 0)
     draw = 0.0
     if option.pick.is_random:
-        draw = streams.uniform(sheet.batch.seeds[owner : owner + 1], np.zeros(1, np.int64)).item()
+        draw = streams.uniform(sheet.batch.seeds.item(owner), 0)
     favourite = last_pick if keeps else None
     return given(option.pick, params).choose(scores[: end - first], sheet.items[first:end], draw, favourite)
 

@@ -3,7 +3,7 @@
 import functools
 import struct
 from collections.abc import Iterable, Sequence
-from itertools import repeat
+from itertools import pairwise, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -139,7 +139,7 @@ def records(sheet: Sheet, origins: Ints | None = None, memos: Sequence[Memo] | N
         _cut(cells, starts, plan.row_bytes),
         repeat(None) if origins is None else map(np.copy, np.split(origins, starts[1:-1])),
         sheet.notes or zip(agents),
-        _cut(places, sheet.place_starts, SPOT.itemsize),
+        _cut(places.tobytes(), sheet.place_starts, SPOT.itemsize),
         zip(*(_cut_table(table, len(agents)) for table in tables), strict=True) if tables else repeat(()),
         sheet.room.work.best[: len(agents)].tolist(),
         memos or repeat(NO_MEMO),
@@ -148,16 +148,15 @@ def records(sheet: Sheet, origins: Ints | None = None, memos: Sequence[Memo] | N
 
 
 def _cut_table(table: SpotTable, agents: int) -> Iterable[bytes]:
-    return _cut(table, starts_of(table, agents), SPOT.itemsize)
+    return _cut(table.tobytes(), starts_of(table, agents), SPOT.itemsize)
 
 
 def _cut(rows: Any, starts: Ints, row_bytes: int) -> Iterable[bytes]:
-    return _cutter(starts.tobytes(), row_bytes).unpack(rows.view(np.uint8))
+    return _cutter(starts.tobytes(), row_bytes).unpack(rows)
 
 
-@functools.lru_cache(maxsize=8)
+@functools.lru_cache(maxsize=64)
 def _cutter(starts: bytes, row_bytes: int) -> struct.Struct:
     """A pattern gives its agents the same number of items in every run."""
-    rows = np.frombuffer(starts, np.int64)
-    sizes = ((rows[1:] - rows[:-1]) * row_bytes).tolist()
+    sizes = [(end - first) * row_bytes for first, end in pairwise(memoryview(starts).cast("q"))]
     return struct.Struct("%ds" * len(sizes) % tuple(sizes))

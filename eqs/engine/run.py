@@ -77,7 +77,7 @@ class Run(Manner):
         except Unfinished:
             if not most:
                 raise
-        if not self.preview:
+        if agents[0].world.observers and not self.preview:
             _show(self.results, errors)
         return bool(self.results)
 

@@ -2,11 +2,11 @@
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any, Literal
 
 import numpy as np
 
-from eqs.base.checks import Point
 from eqs.base.compiled import Floats, Ints, Matrix
 from eqs.base.tables import grown
 from eqs.geometry import placing
@@ -16,6 +16,7 @@ from eqs.geometry.tables import ANGLE, CORNER, POSE, SHAPE, Corners, Level, Shap
 
 Motion = Literal["static", "kinematic", "dynamic"]
 _BLOCKS = {"static": placing.ALWAYS, "kinematic": placing.WHILE_STILL, "dynamic": placing.BY_SIZE}
+_CORE = itemgetter(*map((SHAPE.names or ()).index, ("first", "count", "radius")))
 _SLOTS_AT_REST = 64  # A run in slices may still hold a slot that was freed just now.
 
 
@@ -201,11 +202,8 @@ class ShapeSet:
 
     def core(self, row: int) -> Core:
         """A shape in its body's frame."""
-        shape = self._shapes[row]
-        corners: list[Point] = self._local[shape["first"] : shape["first"] + shape["count"]][
-            ["x", "y"]
-        ].tolist()
-        return Core(tuple(corners), float(shape["radius"]))
+        first, count, radius = _CORE(self._shapes.item(row))
+        return Core(tuple(corner[:2] for corner in self._local[first : first + count].tolist()), radius)
 
     def take_poses(self, slots: Ints, floats: Floats, columns: Ints) -> None:
         """Take a pose for each of `slots` but -1. `columns` says where x, y, angle, vx and vy are in it."""

@@ -201,7 +201,7 @@ class Batch:
         """One number from each agent's random stream, drawn on first use."""
         if self._seeds is None:
             self._drawn += zip(self.agents, map(_DRAWS, self.agents), strict=True)
-            self._seeds = np.array([agent.draw_seed() for agent in self.agents])
+            self._seeds = np.array([agent.draw_seed() for agent in self.agents], _INT)
         return self._seeds
 
     @seeds.setter

@@ -43,6 +43,7 @@ CHANGES: tuple[Change, ...] = ("noticed", "lost", "forgotten", "suspected")
 """By their numbers in the table of events."""
 
 _PACK = struct.Struct("8dq3ih2b").pack
+_AHEAD = 512
 _NO_ROWS: Rows = np.empty(0, ROW)
 
 
@@ -261,6 +262,13 @@ class Memory:
             raise _lacks(agent, sense)
         return self._recalled[:count]
 
+    def answer_ahead(
+        self, slot: int, column: int, sense: SenseKind, active: bool | None, hostile: bool | None
+    ) -> None:
+        """Fill in a question's column for the next slots, whose trees are likely to ask it next."""
+        asked = self.wanted(sense), either(active), either(hostile), self.journal.answers, column
+        recalling.answer(self.known, self._roster.members, *asked, slot + 1, slot + _AHEAD)
+
     def recall_places(
         self, agents: Ints, sense: SenseKind, active: bool | None, hostile: bool | None
     ) -> tuple[Rows, SpotTable]:
@@ -345,12 +353,11 @@ class Memory:
             self.journal.used[EVENTS] = 0
 
     def _as_events(self, table: Any) -> list[Event]:
-        events = []
+        events: list[Event] = []
         for what, sensor, key in table.tolist():
             agent, sense = self.sensors[sensor]
-            events.append(
-                Event(CHANGES[what], agent, self.by_order.get(key), TOLD if sense is None else type(sense))
-            )
+            event = CHANGES[what], agent, self.by_order.get(key), TOLD if sense is None else type(sense)
+            events.append(tuple.__new__(Event, event))
         return events
 
 

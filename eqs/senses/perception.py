@@ -24,6 +24,7 @@ from eqs.senses.sight import Sight, needs_python, rate_of
 from eqs.senses.sound import Acoustics
 from eqs.senses.tables import LOST, NEXT_LAPSE, NEXT_TURN, PASSIVE, POLLED, SIGHT, Rows
 from eqs.senses.views import Scenery
+from eqs.things.questions import NO, YES
 from eqs.things.roster import Roster
 from eqs.things.thing import TOLD, Sense, SenseKind, Thing
 
@@ -136,7 +137,7 @@ class Perception:
         self.memory.lapse(purge=True)
         for order in self.gone:
             del self.memory.by_order[order]
-        self.gone = []
+        self.gone.clear()
 
     def look(self, reveal: Thing | None, errors: Errors) -> None:
         self._take_turns(math.nan, math.nan, 0.0, errors)
@@ -229,12 +230,16 @@ class Perception:
         self, agent: Thing, sense: SenseKind, active: bool | None, hostile: bool | None, tag: Hashable
     ) -> bool:
         """Work the answer out, and keep it where `Thing.perceives` looks first."""
+        memory, questions = self.memory, self._roster.questions
         if tag is None:
-            answer = len(self.memory.recall(agent, sense, active, hostile)) > 0
+            answer = len(memory.recall(agent, sense, active, hostile)) > 0
         else:
             answer = bool(agent.percepts(sense, active=active, hostile=hostile, tag=tag))
-        question = sense, active, hostile, tag
-        self._roster.questions.keep(self.memory.journal.answers, agent.slot, question, answer)
+        questions.departing, questions.gone = self._physics.departing, self.gone
+        if (column := questions.number((sense, active, hostile, tag), memory.journal.answers)) >= 0:
+            memory.journal.answers[agent.slot, column] = YES if answer else NO
+            if tag is None:
+                memory.answer_ahead(agent.slot, column, sense, active, hostile)
         return answer
 
     def awareness(self, agent: Thing, other: Thing) -> float:

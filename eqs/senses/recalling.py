@@ -23,6 +23,7 @@ from eqs.senses.tables import (
     is_stale,
 )
 from eqs.things.members import HOSTILE, Members, MemberTable, attitude_of, facing_of, slot_of
+from eqs.things.questions import NO, UNKNOWN, YES, Answers
 
 EITHER = -1
 """For `active` and `hostile`, which are otherwise 0 or 1."""
@@ -122,6 +123,25 @@ def recall(
     if not has_sense(known, wanted, agent):
         return -1
     return recall_one(known, members, agent, wanted, active, hostile, now, out, 0)
+
+
+@kernel
+def answer(
+    known: Knowledge,
+    members: Members,
+    wanted: Bools,
+    active: int,
+    hostile: int,
+    answers: Answers,
+    column: int,
+    first: int,
+    end: int,
+) -> None:
+    """Say whether the agents in a range of slots have any percept, where that is not yet known."""
+    for agent in range(first, min(end, len(known.minds))):
+        if answers[agent, column] == UNKNOWN and has_sense(known, wanted, agent):
+            count = recall_one(known, members, agent, wanted, active, hostile, 0.0, known.rows[:0], 0)
+            answers[agent, column] = YES if count else NO
 
 
 @kernel

@@ -1,6 +1,6 @@
 """Where the answers of `perceives` are kept, since a crowd's trees ask the same again in every tick."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from typing import Annotated, Any
 
 import numpy as np
@@ -13,7 +13,10 @@ Answers = Annotated[NDArray[np.uint8], np.uint8, 2]
 
 
 class Questions:
-    __slots__ = ("_count", "columns")
+    __slots__ = ("_numbers", "columns", "departing", "gone")
+    departing: Collection[object]
+    gone: Collection[object]
+    """While either of these holds anything, a YES may be out of date."""
 
     def __init__(self) -> None:
         self.clear()
@@ -21,21 +24,17 @@ class Questions:
     def clear(self) -> None:
         """For when any answer may have changed, or their table has moved."""
         self.columns: dict[Hashable, Any] = {}
-        """By sense, then by `active`, `hostile` and tag: four lookups are quicker than one by a tuple."""
-        self._count = 0
+        """By the sense, with its tag if any; then by `active` and `hostile`. That is quicker than by a tuple."""
+        self._numbers: dict[Hashable, int] = {}
 
-    def keep(self, table: Answers, slot: int, question: tuple[Hashable, ...], answer: bool) -> None:
-        sense, active, hostile, tag = question
-        try:
-            column = self.columns[sense][active][hostile][tag]
-        except KeyError:
-            if self._count == MOST_QUESTIONS:
-                return
-            table[:, self._count] = UNKNOWN
-            by_tag = self.columns.setdefault(sense, {}).setdefault(active, {}).setdefault(hostile, {})
-            by_tag[tag] = column = table[:, self._count].data
-            self._count += 1
-        column[slot] = YES if answer else NO
+    def number(self, question: tuple[Hashable, ...], table: Answers) -> int:
+        """The question's column, which it gets if it is new; or -1 if none is left."""
+        if (number := self._numbers.get(question, -1)) < 0 and len(self._numbers) < MOST_QUESTIONS:
+            self._numbers[question] = number = len(self._numbers)
+            (sense, active, hostile, tag), table[:, number] = question, UNKNOWN
+            by_active = self.columns.setdefault(sense if tag is None else (sense, tag), {})
+            by_active.setdefault(active, {})[hostile] = table[:, number].data
+        return number
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         """A copied view would no longer look into its table."""

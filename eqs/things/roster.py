@@ -93,7 +93,7 @@ class Roster:
             self._forget(thing)
             self.members.things[thing.slot] = -1, -1, math.nan, math.nan, 0, 0, -1
             self._physics.disown(thing.body)
-            thing.slot = -1
+            thing.slot, thing.questions = -1, Questions()
         errors: Errors = []
         for thing in things:  # The game's code runs last, on a world that is whole again.
             thing.clean_ups.call(errors)
@@ -104,6 +104,7 @@ class Roster:
         for order, thing in things.items():
             thing.order = self.members.things["order"][thing.slot] = order
             self.by_body[thing.body] = self.by_body.pop(thing.body)
+            self.by_slot[thing.slot] = self.by_slot.pop(thing.slot)
         self.ever_added = ever_added
         self.regroup(changed=True)
 
@@ -191,7 +192,10 @@ class Roster:
         self.questions.clear()
 
     def everyone(self) -> Group:
-        return self._group("everyone", self.by_body.values())
+        if (group := self._groups.get("everyone")) is None:  # Reading each thing's slot would miss the cache.
+            slots = np.fromiter(self.by_slot, np.int64, len(self.by_slot))
+            group = self._groups["everyone"] = Group(list(self.by_slot.values()), slots)
+        return group
 
     def tagged(self, tag: Hashable) -> Group:
         known = self._groups.get(key := ("tag", tag))

@@ -40,7 +40,7 @@ class Thing:
 
     __slots__ = (
         *("world", "body", "name", "order", "data", "slot", "draws", "clean_ups", "__weakref__"),
-        *("_team", "_tags", "_blocks", "_gait", "_questions"),
+        *("_team", "_tags", "_blocks", "_gait", "questions"),
     )
 
     def __init__(
@@ -63,7 +63,7 @@ class Thing:
         self._tags = _tags(tags)
         self._blocks = checks.optional(checks.flag, "blocks", blocks)
         self._gait: Gait | None = None
-        self._questions: Questions = world.roster.questions
+        self.questions: Questions = world.roster.questions  # Blank once removed.
         self.slot: int = world.physics.adopt(body, team is not None, self._blocks)  # -1 once removed.
 
     @property
@@ -202,16 +202,14 @@ class Thing:
         It is cheap enough for a condition in every tick.
         """
         try:
-            kept = self._questions.columns[sense][active][hostile][tag][self.slot]
+            kept = self.questions.columns[sense if tag is None else (sense, tag)][active][hostile][self.slot]
         except (KeyError, TypeError):
             kept = UNKNOWN
         if kept == NO:
             return False
-        world = self.world
-        # Minds hear of a removal only in the next update.
-        if kept and self.slot >= 0 and not (world.physics.departing or world.perception.gone):
+        if kept and not (self.questions.departing or self.questions.gone):
             return True
-        return not self.removed and world.perception.perceives(self, sense, active, hostile, tag)
+        return not self.removed and self.world.perception.perceives(self, sense, active, hostile, tag)
 
     def awareness(self, other: Thing) -> float:
         """How near it is to noticing an `other` thing: from 0, up to 1 while it has that in view and noticed.

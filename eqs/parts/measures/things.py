@@ -5,7 +5,8 @@ from collections.abc import Hashable
 import numpy as np
 
 from eqs.base import checks, streams
-from eqs.base.compiled import Floats
+from eqs.base.compiled import Floats, Ints, kernel
+from eqs.base.tables import SpotTable
 from eqs.base.value import Value
 from eqs.parts.instructions import AGENTS, reads
 from eqs.parts.items import Items
@@ -51,5 +52,11 @@ class Random(Measure, Value):
         pass
 
     def measure(self, items: Items) -> Floats:
-        # A pick takes the stream's number 0.
-        return streams.uniform(items.batch.seeds[items.table["owner"]], items.table["index"] + 1)
+        _draw(items.table, items.batch.seeds, values := np.empty(len(items)))
+        return values
+
+
+@kernel
+def _draw(items: SpotTable, seeds: Ints, out: Floats) -> None:
+    for i in range(len(items)):
+        out[i] = streams.uniform(seeds[items[i].owner], items[i].index + 1)  # A pick takes the number 0.
