@@ -40,7 +40,7 @@ class Journal:
     """What has happened to one space since one mirror last looked. Dicts serve as ordered sets."""
 
     def __init__(self, space: Space) -> None:
-        self.changed: dict[Member, None] = {}
+        self.changed: dict[Member, bool | None] = {}  # True for a shape that has only been given a filter.
         self.leaving: dict[Member, None] = {}  # During a step, pymunk puts a removal off until its end.
         self.departing: dict[Body, bool] = {}  # True once it has left.
         self.steps = 0.0, 0.0  # The length of the first step, and of all, since the motors last asked.
@@ -118,6 +118,15 @@ def _noting_change(change: Method) -> Method:
         change(member, *args, **kwargs)
         for journal in _journals_of(member.space):
             journal.changed[member] = None
+
+    return wrapper
+
+
+def _noting_filter(change: Method) -> Method:
+    def wrapper(shape: Shape, filter: Any) -> None:
+        change(shape, filter)
+        for journal in _journals_of(shape.space):
+            journal.changed.setdefault(shape, True)
 
     return wrapper
 
@@ -236,7 +245,8 @@ _wrap(Body, "update_position", _noting_stir)
 _wrap(batch, "set_space_bodies", _noting_stir)
 _wrap(batch.Buffer, "float_buf", _noting_buffer)
 _wrap(batch.Buffer, "set_float_buf", _noting_buffer)
-for _name in ("sensor", "filter", "body", "collision_type"):
+_wrap(Shape, "filter", _noting_filter)
+for _name in ("sensor", "body", "collision_type"):
     _wrap(Shape, _name, _noting_change)
 for _kind in (Circle, Segment, Poly):
     for _name in [name for name in vars(_kind) if name.startswith("unsafe_set_")]:

@@ -1,7 +1,6 @@
 """A pymunk space, mirrored in the geometry's tables."""
 
 import functools
-import itertools
 import math
 import struct
 import threading
@@ -27,6 +26,7 @@ _SCATTER = 0x2545F4914F6CDD1D  # Any odd number with its bits well mixed.
 _POLLED_FOR_ONE, _POLLED_FOR_NOTHING = 25, 125
 """In bodies polled: the time that it takes to read one pose alone, and to begin a poll."""
 _WRITE_POSE: Any = struct.Struct("3d").pack_into  # x, y and the angle: quicker than numpy is.
+_POSITION, _ANGLE = (vars(Body)[name].fget for name in ("position", "angle"))  # Past a body's `__getattr__`.
 _POSE_BYTES = 8 * len(POSE)
 _FIELDS = (
     batch.BodyFields.BODY_ID | batch.BodyFields.POSITION | batch.BodyFields.ANGLE | batch.BodyFields.VELOCITY
@@ -147,8 +147,8 @@ class Mirror:
             self._moves, shapes = journal.moves, self.shapes
             while stirred:  # Another thread's setter may still add to it.
                 if tracked := self._tracked.get(key := stirred.pop()):
-                    (x, y), shapes.moved = tracked.source.position, True
-                    _WRITE_POSE(self._poses, tracked.slot * _POSE_BYTES, x, y, tracked.source.angle)
+                    at, shapes.moved = _POSITION(tracked.source), True
+                    _WRITE_POSE(self._poses, tracked.slot * _POSE_BYTES, at.x, at.y, _ANGLE(tracked.source))
                 elif tracked := self._tracked.get(-key):
                     shapes.poses[tracked.slot, VX:], shapes.moved = tracked.source.velocity, True
         return True
@@ -200,7 +200,8 @@ class Mirror:
         return tracked
 
     def _read_changes(self) -> None:
-        self.journal.settle()
+        if self.journal.leaving:
+            self.journal.settle()
         changed, self.journal.changed = self.journal.changed, {}
         if self._unread:
             bodies = (tracked.source for tracked in self._tracked.values())
@@ -208,15 +209,19 @@ class Mirror:
         elif not changed:
             return
         touched: dict[TrackedBody, None] = {}
-        shapes: dict[Any, None] = dict(changed)
-        for body in [member for member in changed if isinstance(member, Body)]:
-            self._stirred = None  # It may have joined pymunk's list, or lost its velocity with its type.
-            del shapes[body]
-            shapes.update(dict.fromkeys(shapes_of(body)))
-            if id(body) in self._tracked:
-                touched[self._tracked[id(body)]] = None
-        for shape in shapes:
-            if known := self._rows.pop(shape, None):
+        shapes: dict[Any, bool | None] = changed.copy()
+        for body in changed:
+            if isinstance(body, Body):
+                self._stirred = None  # It may have joined pymunk's list, or lost its velocity with its type.
+                del shapes[body]
+                shapes.update(dict.fromkeys(shapes_of(body)))
+                if id(body) in self._tracked:
+                    touched[self._tracked[id(body)]] = None
+        for shape, only_filter in shapes.items():
+            if known := self._rows.get(shape):
+                if only_filter and self.shapes.refilter(known[1], shape.filter):
+                    continue
+                del self._rows[shape]
                 self.shapes.remove_shape(*known)
                 touched[known[0]] = None
             if tracked := self._read(shape):
@@ -240,14 +245,14 @@ class Mirror:
         return tracked
 
     def _review(self, tracked: TrackedBody) -> None:
-        body = tracked.source
+        body, is_outside = tracked.source, tracked.source.space is not self.space
         self._outside.pop(body, None)
         tracked.outside = ()
-        if tracked.role is None and not tracked.rows and body.space is not self.space:
+        if tracked.role is None and not tracked.rows and is_outside:
             del self._tracked[id(body)]
             self._body_ids[tracked.slot], self._ids, self._stirred = 0, None, None
             return self.shapes.remove_body(tracked)
-        if body.space is not self.space:
+        if is_outside:
             self._outside[body] = tracked
         return self.shapes.classify(tracked, _MOTIONS[body.body_type])
 
@@ -297,7 +302,10 @@ def corners_of(shape: Shape) -> list[Vec2d]:
 
 
 def _points_of(shape: Shape) -> list[float]:
-    return list(itertools.chain.from_iterable(corners_of(shape)))
+    points: list[float] = []
+    for corner in corners_of(shape):
+        points.extend(corner)
+    return points
 
 
 def core_of(shape: Shape) -> Core | None:

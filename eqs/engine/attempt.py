@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Sequence
 from time import perf_counter
+from typing import Any
 
 from eqs.base import checks
 from eqs.base.compiled import Ints
@@ -13,10 +14,11 @@ from eqs.engine.executor import execute
 from eqs.engine.picking import choose, choose_best, claimed
 from eqs.engine.plan import FIRST_ROUND, OptionPlan, Plan
 from eqs.engine.recheck import LastPick, confirm, frozen, with_last_picks
-from eqs.engine.record import HEAD, Fields, Memo, new, records, sticky_memo
+from eqs.engine.record import HEAD, Memo, new, sticky_memo
 from eqs.engine.result import Result
 from eqs.engine.sheet import Sheet
 from eqs.engine.stretch import FATE, SKIPPED, TOTAL
+from eqs.engine.write_up import write_up
 from eqs.geometry.geometry import MANY
 from eqs.navigation.allowance import Allowance
 from eqs.parts.notes import BELIEVED, thing_of
@@ -54,7 +56,7 @@ class Attempt:
         self._last_picks: Ints | None = None
         self._best_first: BestFirst | None = None
         self._replaced: list[tuple[Thing, Claim | None]] = []
-        self._made: list[Fields] = []
+        self._made: list[Result] = []
         self._has_lapsed = False
 
     def prepare(self, seeds: Ints | None) -> None:
@@ -82,16 +84,16 @@ class Attempt:
             manner.attempts[plan] = self
         self.seconds = perf_counter() - sheet.laps[0][1]
 
-    def advance(self) -> list[Fields]:
+    def advance(self, query: Any) -> list[Result]:
         """Measure, pick and record. Empty if it has to pause."""
         sheet = self.sheet
         sheet.laps.append((None, began := perf_counter()))
         try:
             if not self._made and self._execute():
-                self._made = records(sheet, self._origins, self._pick())
+                self._made = write_up(query, sheet, self._origins, self._pick())
         finally:
             self.seconds += perf_counter() - began
-        return self._made
+        return self._made[:]
 
     def finish(self, results: Sequence[Result]) -> bool:
         """Let the run take effect, once the later options have answered too. A preview takes none, and gives False."""

@@ -1,7 +1,7 @@
 """Taking a sheet through its stretches: Python gives each what it asks for, and one compiled call does the rest."""
 
 import math
-from functools import partial
+from itertools import repeat
 from time import perf_counter
 from typing import Any
 
@@ -18,6 +18,7 @@ from eqs.engine.stretch import (
     NO_PROBE,
     NOTHING_GIVEN,
     Given,
+    Scene,
     Stretch,
     Task,
     pack_kept,
@@ -36,7 +37,7 @@ _SHARED = 4_000
 
 def execute(sheet: Sheet, most: int | None = None) -> bool:
     """Run the sheet's stretches. With `most`, measure only that many items, and return False if more remain."""
-    room, shape, agents = sheet.room, sheet.program.shape, len(sheet.agents)
+    room = sheet.room
     for stretch in sheet.stretches:
         given: Any = NOTHING_GIVEN
         if stretch.asks and len(sheet.alive):
@@ -47,7 +48,15 @@ def execute(sheet: Sheet, most: int | None = None) -> bool:
                 return False
             if most and stretch.given and stretch.given.repeats is None:
                 most = 0
-        task = stretch.table, sheet.total, shape, agents, sheet.alive, room.made, given
+        task = (
+            stretch.table,
+            sheet.total,
+            sheet.program.shape,
+            len(sheet.agents),
+            sheet.alive,
+            room.made,
+            given,
+        )
         count, sheet.best = (
             _search(sheet, stretch, task) if stretch.searches else run_stretch(task, room.work)
         )
@@ -62,19 +71,23 @@ def execute(sheet: Sheet, most: int | None = None) -> bool:
 
 def _search(sheet: Sheet, stretch: Stretch, task: Task) -> tuple[int, int]:
     """Run a stretch among the world's shapes, on several threads if there are many items."""
-    world, work, probe = sheet.world, sheet.room.work, stretch.probe
-    geometry, roster, physics = world.geometry, world.roster, world.physics
+    geometry, roster, work, probe = sheet.world.geometry, sheet.world.roster, sheet.room.work, stretch.probe
     if callable(probe):
         probe = probe(sheet.batch) if len(sheet.alive) else NO_PROBE
-    if (shapes := physics.shapes).reshaped:
+    if (shapes := geometry.physics.shapes).reshaped:
         roster.measure()
     scene = (
         shapes.level, geometry.sight, geometry.solid, roster.masks, roster.members.things, shapes.poses,
-        probe, geometry.sink if stretch.fits else 0.0, roster.has_middles and any(physics.gravity),
+        probe, geometry.sink, roster.has_middles and any(geometry.physics.gravity),
     )  # fmt: skip
     if len(sheet.alive) < _SHARED or len(sheet.agents) == 1:
         return search_stretch(task, work, scene, (shapes.found, geometry.layout, geometry.strip), NO_SLOTS)
-    turns, scratches, works = np.zeros(1, np.int64), geometry.scratches(), [work]
+    return _share(sheet, stretch, task, scene)
+
+
+def _share(sheet: Sheet, stretch: Stretch, task: Task, scene: Scene) -> tuple[int, int]:
+    work, scratches, turns = sheet.room.work, sheet.world.geometry.scratches(), np.zeros(1, np.int64)
+    works = [work]
     for _ in scratches[1:]:
         works.append(
             work._replace(values=np.empty(sheet.largest), dropped=np.zeros(len(work.dropped), np.int64))
@@ -93,7 +106,8 @@ def _ask(sheet: Sheet, stretch: Stretch, most: int | None) -> Given | None:
         if step.repeats is not None:
             values = sheet.cells[sheet.starts[alive["owner"]] + alive["index"], FIRST_STEP + step.repeats]
         elif most is None and step.of_things and sheet.things and alive is sheet.items:
-            values = step.of_things(sheet.things, partial(_items, sheet, alive))
+            step.of_things(sheet.things, sheet.all_items, sheet.room.to_give)
+            values = sheet.room.given[sheet.count]
         elif step.may_pause and sheet.program.rechecks and sheet.batch.allowance:
             # After a pause, the earlier steps may keep other items. Only the same question finds its search again.
             values = step.numbers(_items(sheet, sheet.items))[alive["index"]]
@@ -107,8 +121,7 @@ def _ask(sheet: Sheet, stretch: Stretch, most: int | None) -> Given | None:
         if step.curved:
             shares = _shares(step, values, alive, rules)
     if stretch.anchors:
-        looked_up = [_places(sheet, told) for told in stretch.anchors]
-        places = (*looked_up, *places)[:MOST_ANCHORS]  # type: ignore[assignment]
+        places = (*map(_places, repeat(sheet), stretch.anchors), *places)[:MOST_ANCHORS]  # type: ignore[assignment]
     return values, shares, rules, places
 
 

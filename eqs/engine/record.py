@@ -3,16 +3,14 @@
 import functools
 import struct
 from collections.abc import Iterable, Sequence
-from itertools import pairwise, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from eqs.base.compiled import Ints, Matrix
-from eqs.base.tables import SPOT, SPOT_BYTES, SpotTable, starts_of
+from eqs.base.tables import SPOT, SPOT_BYTES, SpotTable
 from eqs.engine.plan import OptionPlan
-from eqs.engine.room import MOST_KEPT
-from eqs.engine.sheet import Lap, Sheet
+from eqs.engine.sheet import Lap
 from eqs.parts.notes import BELIEVED, Picked, thing_of
 from eqs.parts.params import Params
 from eqs.things.claims import Claim
@@ -20,7 +18,6 @@ from eqs.things.thing import Thing
 
 Standpoint = tuple[float, float, float]
 HEAD = struct.Struct("4d").unpack_from
-_NO_TABLES: Sequence[SpotTable] = ()
 new: Any = tuple.__new__  # As `NamedTuple._make` does, less a call for each.
 
 
@@ -114,49 +111,3 @@ PLAN = Heading._fields.index("plan")
 def named(fields: Fields) -> Record:
     record: Record = new(Record, (new(Heading, fields[HEADING]), *fields[1:]))
     return record
-
-
-def records(sheet: Sheet, origins: Ints | None = None, memos: Sequence[Memo] | None = None) -> list[Fields]:
-    """Each has copies of its own rows, so that none keeps the sheet or the others' rows alive."""
-    plan, agents, items, anchors = sheet.plan, sheet.agents, len(sheet.items), sheet.program.sources.anchors
-    room, tables = sheet.room, _NO_TABLES
-    if batch := sheet.made_batch:
-        anchors, tables = anchors + batch.anchors, batch.tables
-    heading = plan, anchors, sheet.laps, items
-    cells, places = room.cells[items * plan.columns], room.places[sheet.places]
-    if len(agents) == 1:
-        own = (
-            heading, agents[0], sheet.params[0], cells if items > MOST_KEPT else cells.tobytes(), origins,
-            sheet.notes[0] if sheet.notes else agents, places.tobytes(), tables,
-            sheet.best, memos[0] if memos else NO_MEMO,
-        )  # fmt: skip
-        return [own]
-    starts = sheet.starts
-    columns = (
-        repeat(heading),
-        agents,
-        sheet.params,
-        _cut(cells, starts, plan.row_bytes),
-        repeat(None) if origins is None else map(np.copy, np.split(origins, starts[1:-1])),
-        sheet.notes or zip(agents),
-        _cut(places.tobytes(), sheet.place_starts, SPOT.itemsize),
-        zip(*(_cut_table(table, len(agents)) for table in tables), strict=True) if tables else repeat(()),
-        sheet.room.work.best[: len(agents)].tolist(),
-        memos or repeat(NO_MEMO),
-    )
-    return list(zip(*columns, strict=False))
-
-
-def _cut_table(table: SpotTable, agents: int) -> Iterable[bytes]:
-    return _cut(table.tobytes(), starts_of(table, agents), SPOT.itemsize)
-
-
-def _cut(rows: Any, starts: Ints, row_bytes: int) -> Iterable[bytes]:
-    return _cutter(starts.tobytes(), row_bytes).unpack(rows)
-
-
-@functools.lru_cache(maxsize=64)
-def _cutter(starts: bytes, row_bytes: int) -> struct.Struct:
-    """A pattern gives its agents the same number of items in every run."""
-    sizes = [(end - first) * row_bytes for first, end in pairwise(memoryview(starts).cast("q"))]
-    return struct.Struct("%ds" * len(sizes) % tuple(sizes))

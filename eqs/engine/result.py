@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterable, Iterator
+from math import trunc
 from typing import TYPE_CHECKING, Any
 
 from eqs.base.checks import Point
@@ -65,8 +66,8 @@ class Result:
         """The first pick's; None for a point."""
         if (fields := self.fields)[PICK] < 0:
             return None
-        head = HEAD(fields[ROWS], fields[PICK] * fields[HEADING][PLAN].row_bytes)
-        return thing_of(fields[NOTES], int(head[NOTE]))
+        note = HEAD(fields[ROWS], fields[PICK] * fields[HEADING][PLAN].row_bytes)[NOTE]
+        return thing_of(fields[NOTES], trunc(note))
 
     @property
     def score(self) -> float | None:

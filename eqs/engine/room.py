@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from eqs.engine.sources import Tables
@@ -12,13 +13,13 @@ MOST_KEPT = 60_000
 _MOST_HEADS = 256
 
 
-class Heads(dict[int, NDArray[Any]]):
+class Heads(dict[int, Any]):
     """`heads[n]` is `table[:n]`. numpy is slow to make a view, and runs ask for the same few again and again."""
 
-    def __init__(self, table: NDArray[Any]) -> None:
+    def __init__(self, table: NDArray[Any] | memoryview) -> None:
         self._table = table
 
-    def __missing__(self, count: int) -> NDArray[Any]:
+    def __missing__(self, count: int) -> Any:
         if len(self) == _MOST_HEADS:
             self.clear()
         return self.setdefault(count, self._table[:count])
@@ -29,7 +30,7 @@ class Room:
 
     __slots__ = (
         *("items", "columns", "tables", "work"),
-        *("made", "passed", "places", "item_rows", "noted", "kept", "cells", "dropped"),
+        *("made", "passed", "places", "item_rows", "noted", "kept", "cells", "dropped", "given", "to_give"),
     )
 
     def __init__(self) -> None:
@@ -57,12 +58,18 @@ class Room:
     def _set_tables(self, tables: Tables) -> None:
         """Also lay out what every run reads of them, in the forms that Python is quickest with."""
         self.tables, self.passed = tables, tables.passed.data
-        self.places, self.item_rows, self.noted = map(Heads, (tables.places, tables.items, tables.noted))
+        self.places, self.item_rows, self.noted = (
+            Heads(tables.places),
+            Heads(tables.items),
+            Heads(tables.noted.data),
+        )
         self.made: Made = tables.slots, tables.starts, tables.spans, tables.places, tables.spare
 
     def _set_work(self, work: Work) -> None:
         self.work, self.dropped = work, work.dropped.data
         self.kept, self.cells = Heads(work.kept), Heads(work.cells)
+        given = np.empty(self.items)  # For the numbers of a step that Python measures one by one.
+        self.given, self.to_give = Heads(given), given.data
 
     def __getstate__(self) -> tuple[int, int, Tables, Work]:
         """A copied view would no longer look into its table."""

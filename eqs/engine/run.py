@@ -9,9 +9,9 @@ from eqs.base.compiled import Ints
 from eqs.engine.attempt import AT_ONCE, WHOLE, Attempt, Manner
 from eqs.engine.executor import execute
 from eqs.engine.plan import OptionPlan, Plan
-from eqs.engine.record import records
 from eqs.engine.result import Result
 from eqs.engine.sheet import Sheet
+from eqs.engine.write_up import write_up
 from eqs.navigation.allowance import Allowance, Unfinished
 from eqs.parts.batch import catch_up
 from eqs.parts.params import Params, param_value
@@ -118,15 +118,12 @@ def _answer(
     try:
         if not run and sheet.largest < sheet.program.most_at_once:
             execute(sheet)
-            made, seconds = records(sheet), sheet.laps[-1][1] - sheet.laps[0][1]
+            results, seconds = write_up(query, sheet), sheet.laps[-1][1] - sheet.laps[0][1]
         else:
             if not attempt:
                 attempt = Attempt(query.plan, sheet, run or AT_ONCE)
                 attempt.prepare(seeds)
-            made, seconds = attempt.advance(), attempt.seconds
-        results = []
-        for record in made:
-            results.append(Result(query, record))
+            results, seconds = attempt.advance(query), attempt.seconds
         if plan.next and not all(results):
             results = _fall_back(results, plan.next, run, attempt.seeds if attempt else None)
     except BaseException:
@@ -137,7 +134,7 @@ def _answer(
     stats = world.stats.by_label[plan.label]
     stats.runs += 0 if plan.number else len(agents)
     stats.seconds += seconds
-    stats.items += len(sheet.items)
+    stats.items += sheet.count
     for number, label in plan.dropping:
         if count := sheet.room.dropped[number]:
             stats.dropped[label] += count

@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 
 from eqs.base.compiled import Floats, Ints, Matrix
-from eqs.base.tables import SpotTable, refuse_excess
+from eqs.base.tables import SpotTable, copied, refuse_excess
 from eqs.engine.plan import Program
 from eqs.engine.room import MOST_KEPT, Room
 from eqs.engine.sources import SHORT, THINGS, Answers, make_sources
 from eqs.engine.stretch import Stretch, number_items
 from eqs.parts.batch import Batch
+from eqs.parts.items import Items
 from eqs.parts.notes import Notes
 from eqs.parts.params import Params
 from eqs.things.roster import NO_SLOTS
@@ -32,7 +33,7 @@ _NO_SENSES = np.empty(0, np.bool_)
 class Sheet:
     __slots__ = (
         *("world", "agents", "params", "room", "program", "plan", "stretches", "laps", "total", "best"),
-        *("places", "items", "alive", "largest", "made_batch", "notes", "things", "answers"),
+        *("places", "items", "alive", "count", "largest", "made_batch", "notes", "things", "answers"),
         *("values", "measured"),
     )
     made_batch: Batch | None
@@ -81,6 +82,7 @@ class Sheet:
         self.program, self.stretches, plan = program, program.fused, program.plan
         self.plan, self.total = plan, plan.unscored  # The total that rows begin with; NaN once they have.
         self.items = self.alive = room.item_rows[items]
+        self.count = items
         if made:
             self._note_things(items if sources.makes_things else 0)
         if items > room.items or plan.columns > room.columns:
@@ -88,27 +90,33 @@ class Sheet:
 
     def _note_things(self, items: int) -> None:
         places = self.places
-        things = list(map(self.world.roster.by_slot.get, self.room.noted[places + items].tolist()))
+        things = [*map(self.world.roster.by_slot.get, self.room.noted[places + items])]
         self.things = things[places:]
-        if len(self.agents) == 1:
-            self.notes = [things]
-            return
-        self.notes = [things[first:end] for first, end in pairwise(self.place_starts.tolist())]
+        self.notes = [things] if len(self.agents) == 1 else self._by_agent(things, items)
+
+    def _by_agent(self, things: Notes, items: int) -> list[Notes]:
+        notes = [things[first:end] for first, end in pairwise(self.place_starts.tolist())]
         if items:
-            for own, (first, end) in zip(self.notes, pairwise(self.starts.tolist()), strict=True):
-                own += self.things[first:end]
+            for own, (first, end) in zip(notes, pairwise((self.starts + self.places).tolist()), strict=True):
+                own += things[first:end]
+        return notes
 
     def take(self, items: SpotTable) -> None:
         """Weigh these items, in place of any that the kernel made."""
         room, columns = self.room, self.plan.columns
         self.largest, self.things = number_items(items, room.tables.starts, len(self.agents)), None
         self.items = self.alive = items
+        self.count = len(items)
         if len(items) > room.items:
             room.fit_work(len(items), columns)
 
     def queue(self, stretches: Sequence[Stretch], items: SpotTable) -> None:
         """Have the executor run these on these of the items. The first that a sheet runs must be on them all."""
         self.stretches, self.alive = stretches, items
+
+    def all_items(self) -> Items:
+        """A copy, which a measure may keep."""
+        return Items(self.batch, copied(self.items))
 
     def close(self) -> None:
         """Hand its room back to the world."""
@@ -144,4 +152,5 @@ class Sheet:
     @property
     def cells(self) -> Matrix:
         """A row for each item."""
-        return self.room.cells[len(self.items) * self.plan.columns].reshape(-1, self.plan.columns)
+        cells: Floats = self.room.cells[self.count * self.plan.columns]
+        return cells.reshape(-1, self.plan.columns)

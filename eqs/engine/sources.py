@@ -89,16 +89,15 @@ class Sources:
     def write_params(self, params: Sequence[Params], answers: Answers | None, passed: Any, world: Any) -> int:
         """Returns how many pairs part two agents' params; or -1 unless each is a pair or a thing of `world`."""
         at = stride = 0
-        if answers is None and (len(params) == 1 or all(map(is_, params, repeat(params[0])))):
-            values: Iterable[Any] = map(params[0].__getitem__, self.params)
-        elif len(answers := answers or {}) < len(self.functions):
-            return -1
-        else:
-            columns = [
-                answers[key][1] if key in answers else map(itemgetter(key), params) for key in self.params
-            ]
-            values, stride = chain.from_iterable(zip(*columns, strict=True)), len(self.params)
-        for value in values:
+        values: Any = params[0]
+        keys: Sequence[Any] = self.params
+        if answers is not None or (len(params) > 1 and not all(map(is_, params, repeat(values)))):
+            if len(answers or ()) < len(self.functions):
+                return -1
+            stride, values = len(keys), self._in_turn(params, answers or {})
+            keys = range(len(values))
+        for key in keys:
+            value = values[key]
             if isinstance(value, tuple):
                 try:
                     passed[at], passed[at + 1] = value
@@ -110,6 +109,11 @@ class Sources:
                 return -1
             at += 2
         return stride
+
+    def _in_turn(self, params: Sequence[Params], answers: Answers) -> list[Any]:
+        """Each agent's values, one agent after another."""
+        columns = [answers[key][1] if key in answers else map(itemgetter(key), params) for key in self.params]
+        return list(chain.from_iterable(zip(*columns, strict=True)))
 
     def _add(self, anchor: object) -> int:
         source = None if any(same(anchor, each) for each in self._barred) else source_of(anchor)

@@ -64,6 +64,12 @@ def write_shapes(
 
 
 @kernel
+def refilter(shapes: Shapes, row: int, group: int, categories: int, mask: int, revision: int) -> None:
+    shape = shapes[row]
+    shape.group, shape.categories, shape.mask, shape.stamp = group, categories, mask, revision
+
+
+@kernel
 def classify(shapes: Shapes, local: Corners, rows: Ints, blocks: int, actor: bool, revision: int) -> float:
     """Give one body's shapes what follows from its role. Returns its bounding radius."""
     size = 0.0

@@ -167,6 +167,15 @@ class ShapeSet:
         self._free_rows.append(row)
         self._freed[row] = None
 
+    def refilter(self, row: int, filter: tuple[int, int, int]) -> bool:
+        """Give a loose shape another filter, as a door gets. False for a still one, which has to be added anew."""
+        if row not in self._loose.leaf_of:
+            return False
+        self._touch()
+        group, categories, mask = filter
+        placing.refilter(self._shapes, row, group and signed(group), categories, mask, self.revision)
+        return True
+
     def write(self) -> None:
         """Enter the shapes that have come and gone in the tables."""
         self._touch()
@@ -228,7 +237,9 @@ class ShapeSet:
             self._settle()
             loose.fit(shapes)
         if (not self.lagging and loose.wear(shapes)) or changed:
-            self.level = Level(shapes, self._corners, self.sizes, self._still.nodes, loose.nodes)
+            self.level = tuple.__new__(
+                Level, (shapes, self._corners, self.sizes, self._still.nodes, loose.nodes)
+            )
 
     def _touch(self) -> None:
         if not self.unplaced:

@@ -273,15 +273,11 @@ def fresh_batch(agents: Sequence[Thing], params: Sequence[Params]) -> Batch:
 
 def catch_up(agents: Sequence[Thing], poses: int) -> World:
     """Check the agents, and read at least those `poses` from their world's space."""
-    if type(first := agents[0]) is not Thing:
-        check_member("agent", first)
-    world = first.world
-    physics = world.physics
-    if physics.departing:
-        world.roster.notice_departures()
+    world: Any = getattr(agents[0], "world", None)
     for agent in agents:
-        if type(agent) is not Thing or agent.world is not world or agent.slot < 0:
+        if type(agent) is not Thing or agent.world is not world or world.physics.departing or agent.slot < 0:
             check_member("agent", agent, world, present=True)
+    physics = world.physics
     if poses == EVERYTHING:
         physics.refresh()
     elif not physics.follow():
@@ -291,7 +287,7 @@ def catch_up(agents: Sequence[Thing], poses: int) -> World:
         elif poses == PERCEIVED:
             slots = {*slots, *chain.from_iterable(map(world.perception.memory.followed, agents))}
         physics.read_poses(slots)
-    return world
+    return world  # type: ignore[no-any-return]
 
 
 def check_has_shapes(batch: Batch, remedy: str) -> None:

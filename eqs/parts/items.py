@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import weakref
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
+from math import nan
+from sys import getrefcount
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -81,19 +82,31 @@ class _Columns:
         return list(self.items.table["note"].tolist())
 
 
-def for_each(fn: Callable[[Item], Any], things: list[Thing | None], make: Callable[[], Items]) -> list[Any]:
-    """Call `fn` on the items that `make` would give, whose `things` are these. `make` is not called later."""
-    answers, item, columns = [], None, _Columns()
-    columns.make = make
-    for row, thing in enumerate(things):
+def for_each(
+    fn: Callable[[Item], Any], things: list[Thing | None], make: Callable[[], Items], out: Any
+) -> Any:
+    """Fill `out` by calling `fn` on the items that `make` would give, whose `things` are these.
+
+    `make` is not called later. None becomes NaN. Returns the first answer that `out` refuses, if any.
+    """
+    row, item, refused, columns = 0, None, None, _Columns()
+    columns.make, holders = make, getrefcount(columns)
+    for thing in things:
         item = Item()  # An `__init__` would cost more than most functions do.
-        item.thing, item.row, item.columns = thing, row, columns
-        answers.append(fn(item))
-    kept = weakref.ref(columns)
-    del item, columns
-    if outliving := kept():  # The function has kept an item, and may read it after the run.
-        outliving.items  # noqa: B018
-    return answers
+        item.thing = thing
+        item.row = row
+        item.columns = columns
+        answer = fn(item)
+        try:
+            out[row] = nan if answer is None else answer
+        except TypeError:
+            refused = answer
+            break
+        row += 1  # noqa: SIM113 - `enumerate` is slower
+    del item
+    if getrefcount(columns) > holders:  # The function has kept an item, and may read it after the run.
+        columns.items  # noqa: B018
+    return refused
 
 
 class Items(Spots):
@@ -149,4 +162,5 @@ class Items(Spots):
         return self.batch.params[self.table["owner"][0] if len(self) else 0]
 
     def __iter__(self) -> Iterator[Item]:
-        return iter(for_each(lambda item: item, self.things, lambda: self))
+        for_each(lambda item: item, self.things, lambda: self, items := [Item()] * len(self))
+        return iter(items)

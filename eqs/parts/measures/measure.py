@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import math
 from abc import abstractmethod
-from array import array
 from collections.abc import Callable
 from enum import IntEnum
-from numbers import Number
 from typing import Any, cast
 
 import numpy as np
-from numpy import frombuffer
 from numpy.typing import ArrayLike
 
 from eqs.base import checks
@@ -129,9 +126,6 @@ def _checked(measure: Measure, answer: Any, count: int) -> Floats:
     return values
 
 
-_NUMBERS = (float, int, np.bool_, Number)
-
-
 class _Batch(Measure, Value):
     def __init__(self, fn: Callable[[Any], Any], cost: Cost) -> None:
         checks.instance("cost", cost, Cost, "Cost.LOW")
@@ -149,17 +143,10 @@ class _Batch(Measure, Value):
 @reads(AGENTS)
 class _Each(_Batch):
     def measure(self, items: Items) -> Floats:
-        return self.of_things(items.things, lambda: items)
+        self.of_things(items.things, lambda: items, (values := np.empty(len(items))).data)
+        return values
 
-    def of_things(self, things: list[Thing | None], items: Callable[[], Items]) -> Floats:
+    def of_things(self, things: list[Thing | None], items: Callable[[], Items], out: memoryview) -> None:
         """The `items` are made only if the function reads more than their things."""
-        answers = for_each(self.fn, things, items)
-        try:
-            return frombuffer(array("d", answers))
-        except TypeError:
-            for answer in answers:
-                if answer is not None and not isinstance(answer, _NUMBERS):
-                    raise TypeError(
-                        f"{self!r} must return one number or None for an item, not {answer!r}"
-                    ) from None
-            return np.array(answers, np.float64)
+        if (refused := for_each(self.fn, things, items, out)) is not None:
+            raise TypeError(f"{self!r} must return one number or None for an item, not {refused!r}")
