@@ -14,14 +14,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from eqs.base import checks
 from eqs.base.checks import Point
-from eqs.base.compiled import Matrix, Row, inner, kernel
+from eqs.base.compiled import Floats, Matrix, Row, inner, kernel
 from eqs.geometry.convex import point_distance
 from eqs.geometry.tables import Blocking, X, Y, blocks, clutter_bound
 from eqs.navigation.links import Link
 from eqs.navigation.route import Route
 from eqs.steering.following import length
 from eqs.steering.jams import DESPAIR, DETOUR, PATIENCE
+from eqs.steering.rides import Ride
 from eqs.steering.surroundings import Surroundings, gather_round
 from eqs.steering.table import LINKED, Walkers
 from eqs.steering.walk import Walk, row_of
@@ -39,6 +41,9 @@ _LONGEST_LANE = 20
 """The longest narrow way to a link that they wait outside of."""
 _NEAR = _LONGEST_LANE + 6
 """From where a walker takes its place in the queue."""
+
+_PASSING = 10.0
+"""Seconds that a rider gets, from the side, to jump over those who wait where it got off."""
 
 Ends = frozenset[Point]
 """A link's. Two one-way links between the same points share a queue."""
@@ -67,6 +72,8 @@ class Place:
     """Its route's points, from the `start` backward."""
     left: float = math.inf
     """To the `start`."""
+    off: float = math.inf
+    """The same, less any jumps over others. A file is in this order."""
     since: float = math.inf
     """When it came close, or first had to stop."""
     look_at: float = -math.inf
@@ -79,18 +86,25 @@ class Place:
 
 
 class Exit(NamedTuple):
-    """Where and when a link's last rider got off."""
+    """Where and when a rider got off."""
 
     rider: Thing
     place: Point
     time: float
+    way: Floats
+    """In which it goes on from there."""
+
+    def lies_before(self, point: Point) -> bool:
+        """Whether a point is on the side to which the rider went on, and farther than it has come."""
+        far, come = (np.subtract(at, self.place) @ self.way for at in (point, self.rider.position))
+        return bool(far > max(come, 0))
 
 
 class LinkQueues:
     def __init__(self, world: World) -> None:
         self._world = world
         self.places: dict[Walk, Place] = {}
-        self._leaving: dict[Ends, Exit] = {}
+        self._exits: dict[Ends, list[Exit]] = {}  # The recent ones, in order.
 
     def join(self, walk: Walk, first_leg: int) -> None:
         """For the first link from that leg of its route on, if there is one."""
@@ -117,17 +131,18 @@ class LinkQueues:
 
     def clear(self) -> None:
         """For a load, which may turn the clock back."""
-        self._leaving.clear()
+        self._exits.clear()
 
     def hand_over(self, last: Walk, walk: Walk) -> None:
         """To a walk that goes on with the route of the `last`."""
         if last in self.places:
             self.places[walk] = self.places.pop(last)
 
-    def note_exit(self, rider: Thing, link: Link, place: Point) -> None:
-        time = self._world.time
-        self._leaving = {key: last for key, last in self._leaving.items() if time < last.time + DESPAIR}
-        self._leaving[ends_of(link)] = Exit(rider, place, time)
+    def note_exit(self, ride: Ride) -> None:
+        time, ends = self._world.time, ends_of(ride.link)
+        self._exits = {key: each for key, each in self._exits.items() if time < each[-1].time + DESPAIR}
+        recent = (each for each in self._exits.get(ends, ()) if time < each.time + _PASSING)
+        self._exits[ends] = [*recent, Exit(ride.walk.agent, ride.end, time, ride.onward[-1] - ride.end)]
 
     def settle(self) -> None:
         """Tell each walker that is near its link where to stop."""
@@ -142,15 +157,18 @@ class LinkQueues:
             if (spare := left - _NEAR * touch - row.speed**2 / row.accel) > 0:
                 place.look_at = time + min(spare / row.speed, PATIENCE)
                 continue
+            place.off = (
+                min(left, _off_on_floor(place)) if row.grounded and any(self._world.physics.gravity) else left
+            )
             queues[place.ends].setdefault(place.entry, []).append(place)
             if row.held or left < 2 * _STAND_BACK * touch:
                 place.since = min(place.since, time)
         for ends, files in queues.items():
-            self._hold_back(ends, [sorted(file, key=attrgetter("left")) for file in files.values()])
+            self._hold_back(ends, [sorted(file, key=attrgetter("off")) for file in files.values()])
 
     def _hold_back(self, ends: Ends, files: list[list[Place]]) -> None:
         """All but the one whose turn it is, and that one too while a rider is in its way."""
-        time, last = self._world.time, self._leaving.get(ends)
+        time, last = self._world.time, self._last_exit(ends)
         rides = [ride for ride in self._world.steering.rides.values() if ends_of(ride.link) == ends]
         moved_at = max([last.time if last else 0.0, *(row_of(ride.walk.agent).progress_at for ride in rides)])
         exits = [ride.end for ride in rides] + ([last.place] if last else [])
@@ -158,21 +176,42 @@ class LinkQueues:
             max(map(self._lane, file)) if len(files) > 1 or any(map(file[0].starts_at, exits)) else 0.0
             for file in files
         ]
+        hurdlers = [self._hurdler(file[0], files) for file in files]
         heads = (
-            (_precedence(file, files, lane, time), file[0]) for file, lane in zip(files, lanes, strict=True)
+            ((bool(hurdler), *_precedence(file, files, lane, time)), file[0])
+            for file, lane, hurdler in zip(files, lanes, hurdlers, strict=True)
         )
         _, first = min(heads, key=itemgetter(0))
-        for file, lane in zip(files, lanes, strict=True):
-            ahead: Place | None = None
+        for file, lane, hurdler in zip(files, lanes, hurdlers, strict=True):
             for rank, place in enumerate(file):
-                whom = self._in_the_way(place, lane) if place is first else (ahead or first).agent
+                whom: Thing | None = file[rank - 1].agent if rank else first.agent
+                if place is first:
+                    walks = hurdler and hurdler.slot in self._world.steering.walks
+                    whom = self._in_the_way(place, lane) or (hurdler if walks else None)
                 if whom and self._collide(place, whom):
                     row = row_of(place.agent)
                     touch = row.radius + row_of(whom).radius
                     outside = lane if place.left > lane else 0.0  # One who is in it has to go through.
-                    row.stop_at = place.beyond + outside + _distance(place, ahead, rank, touch)
+                    row.stop_at = place.beyond + outside + _distance(place, file, rank, touch)
                     row.waits_on, row.progress_at = whom.slot, max(row.progress_at, moved_at)
-                ahead = place
+
+    def _last_exit(self, ends: Ends) -> Exit | None:
+        return self._exits[ends][-1] if ends in self._exits else None
+
+    def _hurdler(self, place: Place, files: list[list[Place]]) -> Thing | None:
+        """From the side, a rider who has yet to get past those who wait where this one would get off.
+
+        Between two of them, there is room for only one to land.
+        """
+        opposed = [other for file in files if file[0] is not place for other in file]
+        if not (opposed and row_of(place.agent).grounded) or place.left < 2 * place.agent.size:
+            return None
+        since, places = self._world.time - _PASSING, [other.agent.position for other in opposed]
+        for each in self._exits.get(place.ends, ()):
+            there = each.time > since and not each.rider.removed and opposed[0].starts_at(each.place)
+            if there and any(map(each.lies_before, places)):
+                return each.rider
+        return None
 
     def _in_the_way(self, place: Place, lane: float) -> Thing | None:
         """A rider who is to get off where it would get on, has yet to leave there, or is still coming away."""
@@ -181,7 +220,7 @@ class LinkQueues:
             nearest = min(math.dist(at, place.start) for at in (ride.end, rider.position))
             if nearest < agent.size + rider.size:
                 return rider
-        last = self._leaving.get(place.ends)
+        last = self._last_exit(place.ends)
         if not last or last.rider is agent or last.rider.slot not in steering.walks:
             return None
         row, touch = row_of(last.rider), agent.size + last.rider.size
@@ -222,12 +261,25 @@ def _lies_onward(place: Place, point: Point) -> bool:
     return (point[0] - x) * (to_x - x) + (point[1] - y) * (to_y - y) > 0
 
 
-def _distance(place: Place, ahead: Place | None, rank: int, touch: float) -> float:
+def _off_on_floor(place: Place) -> float:
+    """How far across it is from the link's start; infinite unless it is on that floor, or in a jump over it."""
+    agent, gait = place.agent, place.agent.gait
+    down_x, down_y = checks.direction("gravity", agent.world.physics.gravity)
+    x, y = np.subtract(agent.position, place.start).tolist()
+    highest = agent.size + (gait.jump if gait and row_of(agent).aloft else 0.0)
+    return abs(x * down_y - y * down_x) if -agent.size < -(x * down_x + y * down_y) < highest else math.inf
+
+
+def _distance(place: Place, file: list[Place], rank: int, touch: float) -> float:
     """How far from the link it waits. From above, a file has room to spread."""
     if not row_of(place.agent).grounded:
         return _STAND_BACK * touch * math.sqrt(rank + 1)
-    if ahead and math.dist(ahead.agent.position, place.agent.position) < 2 * _SPACING * touch:
-        return ahead.left + _SPACING * touch
+    here, spacing = place.agent.position, _SPACING * touch
+    for ahead in reversed(file[:rank]):
+        on_its_side = math.dist(ahead.agent.position, here) < place.off - ahead.off + touch
+        if on_its_side and ahead.off > touch:  # It steps back only from where that one will wait.
+            theirs = row_of(ahead.agent).stop_at - ahead.beyond
+            return max(theirs + spacing, min(ahead.off + spacing, place.off), _STAND_BACK * touch)
     return _STAND_BACK * touch
 
 

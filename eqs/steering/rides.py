@@ -78,7 +78,7 @@ def watch_ride(ride: Ride, dt: float) -> None:
     dropped = ride.walk.done and ride.under_way and not between and ride.stalled > SNAG
     if there or dropped or ride.stalled >= DOOR + ride.spare or time - row.progress_at >= DESPAIR:
         steering.end_ride(agent)
-        steering.queues.note_exit(agent, ride.link, ride.end)
+        steering.queues.note_exit(ride)
         for other in things_near(agent, here, _STARTLED):  # They may have thought the way free.
             if other.slot in steering.walks:
                 row_of(other).touch_at = time

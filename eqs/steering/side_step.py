@@ -52,7 +52,7 @@ from eqs.steering.side_table import (
     Strides,
 )
 from eqs.steering.side_takeoff import FREE, NO_FLIGHT, Outlook, has_floor, near_flight
-from eqs.steering.side_turns import foresight, room_in_queue, speed_to_stop, will_pass
+from eqs.steering.side_turns import foresight, room_in_queue, since_landing, speed_to_stop, will_pass
 from eqs.steering.surroundings import Surroundings
 from eqs.steering.table import (
     ARRIVED,
@@ -237,6 +237,10 @@ def _approach(
         return 0.0
     room = room_in_queue(mover, stop, left)
     walker.held = room < build.width / 4
+    if room < -build.width / 4 and kind == LINK and not walker.priced:  # A rider needs room to land in.
+        walker.least_to_go = max(walker.least_to_go, walker.to_go)
+        back = min(-room, since_landing(mover))
+        return -min(walker.speed, speed_to_stop(mover, back)) if back > build.margin else 0.0
     if room < math.inf and (walker.held or kind >= DROP or room < left):
         return min(walker.speed, speed_to_stop(mover, room)) if room > close_enough(mover) else 0.0
     if kind >= DROP:

@@ -250,6 +250,16 @@ def keep_out(walkers: Walkers, mover: Mover, way: float) -> float:
 
 
 @inner
+def since_landing(mover: Mover) -> float:
+    """How far it may step back. Behind its last landing, it would fly there again."""
+    walker, start = mover.walker, mover.walker.corner
+    while start > walker.first and kind_after(mover, start - 1) == WALK:
+        start -= 1
+    run: float = (mover.stride.stand_u - point_at(mover, start)[0]) * mover.stride.way
+    return run if start > walker.first else math.inf
+
+
+@inner
 def wait_before(
     walkers: Walkers, terrain: Terrain, mover: Mover, nearby: Nearby, zones: int, whom: int, left: float
 ) -> float:
@@ -260,11 +270,7 @@ def wait_before(
     stride.waits_on = whom
     if spare > -build.width / 4:
         return min(walker.speed, speed_to_stop(mover, spare)) if spare > build.margin else 0.0
-    # It keeps its whole foot on the floor, and stays beyond its last landing, or it would fly there again.
-    start = walker.corner
-    while start > walker.first and kind_after(mover, start - 1) == WALK:
-        start -= 1
-    most = (stride.stand_u - point_at(mover, start)[0]) * stride.way if start > walker.first else math.inf
+    # It keeps its whole foot on the floor.
     u, h, back, pace = stride.stand_u, stride.stand_h, 0.0, build.width / 4
     while back < build.width - spare:
         reach = STEEPEST * pace + build.margin
@@ -274,5 +280,5 @@ def wait_before(
         ):
             break
         u, h, back = u - stride.way * pace, level, back + pace
-    room = min(min(-spare, most), back - build.width)
+    room = min(min(-spare, since_landing(mover)), back - build.width)
     return -min(walker.speed, speed_to_stop(mover, room)) if room > build.margin else 0.0

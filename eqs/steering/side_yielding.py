@@ -179,7 +179,7 @@ class Yielding:
         row, routing = row_of(yielder), self._world.steering.routing
         if passer.done or row.leader < 0 or not routing.has_refuge(walk) or self._world.time > until:
             return self._end(walk)
-        if not row.aloft and _is_clear(points, yielder, passer).all():
+        if not row.aloft and _is_way_clear(points, yielder, passer):
             return self._end(walk)
         row.progress_at = self._world.time
         if math.dist(yielder.position, points[-1]) > yielder.size and not row.stalled:
@@ -221,3 +221,11 @@ def _can_jump_over(agent: Thing, other: Thing, places: Matrix) -> Bools:
 def _is_clear(places: Matrix, yielder: Thing, passer: Walk) -> Bools:
     """Whether one who stood at each place would be off the rest of the passer's route."""
     return distances_to_line(places, passer.remaining) > _CLEAR * (yielder.size + passer.agent.size)
+
+
+def _is_way_clear(line: Matrix, yielder: Thing, passer: Walk) -> bool:
+    """The same for a whole line. The passer's route may end between two of its points."""
+    apart = distances_to_line(passer.remaining, line).min()
+    return bool(
+        apart > _CLEAR * (yielder.size + passer.agent.size) and _is_clear(line, yielder, passer).all()
+    )

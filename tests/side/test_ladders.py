@@ -6,6 +6,7 @@ import numpy as np
 import pymunk
 import pytest
 
+from benchmarks import side_ladder
 from benchmarks.platforms import ONE_WAY
 from physics_bridge.versions import on_collision
 
@@ -105,6 +106,23 @@ def test_bodies_take_a_ladder_one_at_a_time(game, mover, trips):
     assert ladder.climbs == len(trips)
     for ours, theirs in itertools.combinations(map(np.array, game.trails.values()), 2):
         assert (np.abs(ours - theirs) / (18, 28)).max(axis=1).min() > 0.7
+
+
+@pytest.mark.parametrize("mover", ["dynamic", "kinematic", "obedient"])
+def test_a_queue_that_starts_packed_steps_back_to_leave_room_to_land_between_any_two(game, mover):
+    waiting = [
+        (150 + side * (40 + 22 * k), 600 - 40 * k - 20 * side, True) for k in range(2) for side in (-1, 1)
+    ]
+    ladder, walks = queue_at(game, mover, (150, 400, False), (150, 680, True), *waiting)
+    game.idle(2.5)  # The game is slow to begin the first climb.
+    places = sorted(game.pixels(walk.agent.position)[0] for walk in walks[2:])
+    assert np.diff(places).min() > 3 * 18
+    assert game.play(*walks, each_frame=ladder.carry, seconds=60)
+
+
+@pytest.mark.parametrize(("seed", "mover"), [(7, "dynamic"), (1, "kinematic"), (5, "driven")])
+def test_five_each_way_all_get_past_each_other_at_a_ladder(seed, mover):
+    assert side_ladder.trial(seed, mover, each_way=5) == ["reached"] * 10
 
 
 def test_bodies_that_do_not_collide_share_a_ladder(game):

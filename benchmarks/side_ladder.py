@@ -1,0 +1,78 @@
+"""Do two files of teammates that meet at one ladder all get to their goals, some of which lie among those who wait?
+
+python -m benchmarks.side_ladder [--each-way 5] [--trials 100]
+"""
+
+import argparse
+from collections import Counter
+from random import Random
+
+from pymunk import Arbiter, Body, Vec2d
+
+from benchmarks.platforms import ONE_WAY, Stage
+from benchmarks.side_arrivals import RATES, controller
+from benchmarks.side_crowds import MOVERS
+from eqs import Link, Thing
+from physics_bridge.versions import on_collision
+
+SIZE = 24, 32
+SHELF, CLIMBING_SPEED = 160, 100
+PLACES = [48 * step for step in range(-10, 14) if abs(step) > 1]
+
+
+def trial(seed: int, mover: str, each_way: int) -> list[str]:
+    """For each walk: "reached", or its reason for failing. The ladder is at 0, and in odd trials the shelf ends there."""
+    draw = Random(seed)
+    stage = Stage(draw.choice(["pixels", "metres"]), draw.choice(RATES))
+    climbing: dict[Body, Vec2d] = {}
+
+    def holds(arbiter: Arbiter, *_: object) -> bool:
+        return arbiter.normal.dot(stage.up) > 0.5 * stage.unit and arbiter.shapes[1].body not in climbing
+
+    def climb(agent: Thing, ladder: Link) -> None:
+        climbing[agent.body] = Vec2d(*max(ladder.a, ladder.b, key=agent.body.position.get_distance))
+
+    on_collision(stage.space, ONE_WAY, begin=lambda *_: True, pre_solve=holds)
+    stage.box(-800, -60, 800, 0)
+    stage.box(edge := -32 if seed % 2 else -800, SHELF - 8, 800, SHELF, one_way=True)
+    stage.world.link(stage.at(0, SIZE[1] / 2), stage.at(0, SHELF + SIZE[1] / 2 + 0.2), "ladder")
+    lows, highs = (
+        draw.sample(PLACES, 2 * each_way),
+        draw.sample([x for x in PLACES if x > edge], 2 * each_way),
+    )
+    kind = Body.KINEMATIC if mover == "kinematic" else Body.DYNAMIC
+    drive, form, walks = controller(stage) if mover == "driven" else None, draw.choice(["box", "capsule"]), []
+    for number, (low, high) in enumerate(zip(lows, highs, strict=True)):
+        start, goal = ((low, 0), (high, SHELF))[:: 1 if number < each_way else -1]
+        gait = stage.gait(draw.uniform(100, 150), jump=75, drop=64, drive=drive, uses={"ladder": climb})
+        agent = stage.actor(*start, gait, kind=kind, form=form, size=SIZE)
+        walks.append(stage.world.walk(agent, stage.at(goal[0], goal[1] + SIZE[1] / 2)))
+    while not all(walk.done for walk in walks) and stage.world.time < 30 * each_way:
+        for body, end in list(climbing.items()):
+            left = end - body.position
+            body.velocity = left.normalized() * min(CLIMBING_SPEED * stage.unit, stage.rate * left.length)
+            if left.length < 0.01 * stage.unit:
+                del climbing[body]
+        stage.frame()
+    return ["reached" if walk.arrived else walk.reason or "never ended" for walk in walks]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--each-way", type=int, default=5, choices=range(1, 7))
+    parser.add_argument("--trials", type=int, default=100)
+    parser.add_argument("--first", type=int, default=0, help="the number of the first trial")
+    args = parser.parse_args()
+    for mover in MOVERS:
+        tally: Counter[str] = Counter()
+        for seed in range(args.first, args.first + args.trials):
+            tally.update(results := trial(seed, mover, args.each_way))
+            if failures := [result for result in results if result != "reached"]:
+                print(f"trial {seed}, {mover}: {len(failures)} fail, such as with {failures[0]!r}")
+        print(
+            f"{mover}: {tally['reached']} of {tally.total()} reached ({tally['reached'] / tally.total():.1%})"
+        )
+
+
+if __name__ == "__main__":
+    main()
