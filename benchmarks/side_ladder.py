@@ -21,7 +21,7 @@ PLACES = [48 * step for step in range(-10, 14) if abs(step) > 1]
 
 
 def trial(seed: int, mover: str, each_way: int) -> list[str]:
-    """For each walk: "reached", or its reason for failing. The ladder is at 0, and in odd trials the shelf ends there."""
+    """For each walk: "reached", or its reason for failing. In odd trials, the shelf ends at the ladder."""
     draw = Random(seed)
     stage = Stage(draw.choice(["pixels", "metres"]), draw.choice(RATES))
     climbing: dict[Body, Vec2d] = {}

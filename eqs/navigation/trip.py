@@ -33,6 +33,8 @@ class Walker(NamedTuple):
     """Those that it may take."""
     around: tuple[int, ...] = ()
     """The actors that count as obstacles."""
+    berth: float = 0.0
+    """From above: how far it keeps off those."""
     flies: bool = False
     hovers: bool = False
     """Whether it is a body that flies under gravity, so that one-way platforms hold it up."""

@@ -31,6 +31,7 @@ class RouteOrder:
         partial: As for a `Trip`.
         within: As for a `Trip`.
         around: Actors to count as obstacles.
+        berth: How far to keep off those.
         shut: Things and links that may not be used.
         recalled: The thing that was last known at the goal. Under gravity, it may have been in mid-air.
 
@@ -41,7 +42,7 @@ class RouteOrder:
 
     __slots__ = (
         *("agent", "goal", "start", "avoid", "speed", "partial", "within", "around", "shut", "recalled"),
-        *("trip", "route", "error", "spent", "_search", "_revision", "_tries"),
+        *("berth", "trip", "route", "error", "spent", "_search", "_revision", "_tries"),
     )
 
     def __init__(
@@ -55,10 +56,11 @@ class RouteOrder:
         partial: bool = False,
         within: float = 0.0,
         around: Collection[Thing] = (),
+        berth: float = 0.0,
         shut: Collection[Thing | Link] = (),
         recalled: Thing | None = None,
     ) -> None:
-        self.recalled = recalled
+        self.recalled, self.berth = recalled, berth
         self.agent, self.goal, self.start, self.avoid, self.speed = agent, goal, start, avoid, speed
         self.partial, self.within, self.around, self.shut = partial, within, around, shut
         self.trip: Trip | None = None
@@ -111,6 +113,8 @@ class RouteOrder:
         walker = walker_of(agent, speed=self.speed, around=self.around, shut=self.shut)
         if agent.world.paths.is_from_the_side(walker.flies):
             walker = walker._replace(pushes=agent.body.mass < math.inf)
+        elif self.berth:
+            walker = walker._replace(berth=self.berth)
         trip = trip_to(self.goal, self.start or agent.position, walker, prices_for(agent, self.avoid))
         if trip and self.recalled is not None and agent.world.paths.is_from_the_side(walker.flies):
             trip.goals["slot"] = self.recalled.slot

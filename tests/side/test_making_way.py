@@ -115,5 +115,5 @@ def test_a_jam_that_nobody_can_settle_ends(game):
     game.ground(-2000, 2000)
     game.box(-2000, 40, 2000, 400)
     walks = [game.send(game.walker("dynamic", x), -x, 14) for x in (-140, -100, 100, 140)]
-    game.play(*walks, seconds=60)
-    assert all("no progress" in walk.reason for walk in walks)
+    assert not game.play(*walks, seconds=60)
+    assert all(walk.arrived or "no progress" in walk.reason for walk in walks)

@@ -168,6 +168,13 @@ def test_one_who_will_not_make_way_is_gone_round_or_named_and_never_shoved(yard,
     assert yard.strayed(sentry) == 0
 
 
+@pytest.mark.parametrize("gap", [0.8, 0.804, 0.82, 0.9])
+def test_a_line_of_strangers_with_gaps_of_about_its_own_width_is_got_past(yard, gap):
+    line = [yard.actor((0, (k + 0.5) * (0.8 + gap)), team="thieves") for k in range(-3, 3)]
+    assert yard.play(yard.send((-4, 0.3), (4, 0)), seconds=12)
+    assert max(map(yard.strayed, line)) == 0
+
+
 def test_a_body_whose_gait_is_taken_away_is_left_alone(yard):
     yard.rooms(1.2)
     first = yard.send((-5, 0), (0, 0))

@@ -92,7 +92,15 @@ def _add_cores(ours: Corners, theirs: Corners, out: Corners) -> int:
 
 @inner
 def _grow(
-    near: Near, count: int, shape: Row, corners: Corners, probe: Probe, by: int, reach: float, depth: float
+    near: Near,
+    count: int,
+    shape: Row,
+    corners: Corners,
+    probe: Probe,
+    by: int,
+    reach: float,
+    depth: float,
+    berth: float,
 ) -> None:
     """Add the obstacle that a shape is to one of the probe's."""
     obstacle, walker = near.shapes[count], probe.shapes[by]
@@ -105,11 +113,11 @@ def _grow(
     obstacle.skin = max(shape.skin, rounding(shape.x0, shape.y0))
     # Even a walker of no size keeps a hair's breadth away, so that it passes no seam and no thin wall.
     hair = 2e3 * obstacle.skin + 1e-9 * (shape.x1 - shape.x0 + shape.y1 - shape.y0) + 1e-100
-    obstacle.radius = radius = shape.radius + max(walker.radius, hair)
+    obstacle.radius = radius = shape.radius + max(walker.radius, hair) + berth
     obstacle.slack, obstacle.depth = 1e-7 * walker.radius + 0.01 * hair, max(depth, hair)
     obstacle.bulge = min(max(max(BULGE * reach, hair / 2), _LEAST_BULGE * radius), radius / 2)
-    obstacle.x0, obstacle.y0 = shape.x0 + walker.x0 - hair, shape.y0 + walker.y0 - hair
-    obstacle.x1, obstacle.y1 = shape.x1 + walker.x1 + hair, shape.y1 + walker.y1 + hair
+    obstacle.x0, obstacle.y0 = shape.x0 + walker.x0 - hair - berth, shape.y0 + walker.y0 - hair - berth
+    obstacle.x1, obstacle.y1 = shape.x1 + walker.x1 + hair + berth, shape.y1 + walker.y1 + hair + berth
     _put_box(near.boxes, count, obstacle)
 
 
@@ -191,12 +199,14 @@ def gather_near(ground: Ground, swept: Sweep, most: int) -> tuple[int, bool]:
         shape = level.shapes[row]
         if _is_obstacle(ground, row):
             near.rows[count] = row
-            _grow(near, count, shape, level.corners, probe, MIRRORED, ground.reach, ground.depth)
+            berth = ground.berth * shape.actor
+            _grow(near, count, shape, level.corners, probe, MIRRORED, ground.reach, ground.depth, berth)
             count += 1
     for shape in probe.shapes[FIRST_ZONE:]:
         if meets(shape, wider):
             near.rows[count] = -1
-            _grow(near, count, shape, probe.corners, probe, BERTH, ground.reach, probe.shapes[BERTH].radius)
+            depth = probe.shapes[BERTH].radius
+            _grow(near, count, shape, probe.corners, probe, BERTH, ground.reach, depth, 0.0)
             count += 1
     return count, found <= most
 

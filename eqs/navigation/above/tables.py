@@ -64,6 +64,7 @@ class Ground(NamedTuple):
     barred: Ints  # Sorted rows: the one-way platforms that are obstacles.
     probe: Probe
     reach: float  # The walker's bounding radius.
+    berth: float  # How far it keeps off actors. That is part of its reach.
     depth: float  # How deep its centre lies in it.
     sink: float  # The overlap that counts as none.
     give: float  # The overlap that a goal may have, unless it is a thing.

@@ -70,7 +70,10 @@ class Terrains:
         kept = self._shared
         if exceptions or actors or zones or walker.barred:
             exceptions = sorted({*exceptions, *actors})
-            key, kept = (key, tuple(exceptions), bool(actors), zones, walker.barred), self._special
+            key, kept = (
+                (key, tuple(exceptions), bool(actors), walker.berth, zones, walker.barred),
+                self._special,
+            )
         terrain = kept.pop(key, None) or Terrain(
             self._ground(walker, exceptions, bool(actors), zones), self._logs.of(walker.size)
         )
@@ -115,7 +118,8 @@ class Terrains:
             exceptions=np.array(exceptions, np.int64),
             barred=np.array(walker.barred, np.int64),
             probe=probe,
-            reach=reach([outline]),
+            reach=reach([outline]) + walker.berth * actors,
+            berth=walker.berth * actors,
             depth=depth,
             sink=sink,
             give=give,
