@@ -119,9 +119,8 @@ class Brain:
             self._busy = False
             if (answer is not usual and not counts_as(answer, usual)) or self.stopping:
                 return self._wake(guard, answer)
-        if self._awaited is not None and (
-            self._awaited.done or (self._key is not None and self.board.get(self._key) is not self._value)
-        ):
+        awaited = self._awaited
+        if awaited is not None and (awaited.done or self.board.get(self._key) is not self._value):
             return self._wake(None, None)
         return RUNNING
 

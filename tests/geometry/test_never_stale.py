@@ -65,6 +65,41 @@ def test_a_door_opens_and_shuts_unasked(agent, name, opened, shut):
         assert sees_past(agent) == visible
 
 
+def test_a_door_whose_filter_changes_again_and_again_is_followed_by_sight_and_routes(agent):
+    door = wall(agent.world, (4, 5), (-3, 3))
+    for mask in (0, 1, 0, 0, 1, 1, 0):
+        door.filter = pymunk.ShapeFilter(mask=mask)
+        assert (sees_past(agent), len(agent.world.path(agent, (9, 0))) == 2) == (not mask, not mask)
+
+
+@pytest.mark.parametrize("filter_first", [True, False])
+def test_a_new_filter_hides_no_other_change_to_the_same_shape(agent, filter_first):
+    door = wall(agent.world, (4, 5), (-1, 1))
+    assert not sees_past(agent)
+    changes = [
+        lambda: setattr(door, "filter", pymunk.ShapeFilter(categories=2)),
+        lambda: door.unsafe_set_vertices([(4, 5), (5, 5), (5, 6)]),
+    ]
+    for change in changes if filter_first else changes[::-1]:
+        change()
+    assert sees_past(agent)
+
+
+def test_a_new_gravity_and_slop_count_at_once(agent):
+    space = agent.world.space
+    wall(agent.world, (-9, 9), (-2, -0.4))
+    sunk, aloft = [(3, -0.05)], (3, 5)
+    assert (Clearance().values(agent, sunk).item(), agent.world.path(agent, aloft)[-1].tolist()) == (
+        0,
+        [3, 5],
+    )
+    space.collision_slop = 0.1
+    assert Clearance().values(agent, sunk).item() == 1
+    space.gravity = 0, -10
+    route = agent.world.path(agent, aloft)
+    assert route is None or route[-1, 1] < 1
+
+
 def test_every_unsafe_setter_is_noticed(agent):
     static = agent.world.space.static_body
     circle, segment = pymunk.Circle(static, 1, (0, 20)), pymunk.Segment(static, (0, 30), (1, 30), 0)

@@ -102,6 +102,16 @@ def test_results_and_items_that_are_kept_outlast_later_runs():
     assert result.trace.positions.tolist() == [list(percept.position) for percept in percepts]
 
 
+@pytest.mark.parametrize("number", [0, -1])
+def test_a_single_item_that_is_kept_outlasts_later_runs(number):
+    guards, _ = battle(random.Random(1), 3)
+    kept, wanted = [], guards[0].percepts()[number]
+    keeper = q.Measure.each(lambda item: kept.append(item) if item.thing is wanted.thing else 1)
+    q.EnvQuery(q.Percepts()).score(keeper, q.Score.lower()).run(guards[0])
+    q.EnvQuery(q.Donut(q.Agent, 3)).run(guards[1])
+    assert [item.position for item in kept] == [wanted.position]
+
+
 def test_a_measure_may_run_a_query_of_its_own():
     agent = lone_agent()
     farthest = q.EnvQuery(q.Grid(q.Param("at"), 9, 1)).score(q.Distance(q.Agent), q.Score.higher())

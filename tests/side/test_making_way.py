@@ -44,6 +44,14 @@ def test_with_no_place_off_the_route_it_waits_where_it_can_be_jumped_over(game, 
     assert game.where(idler) == pytest.approx((300, 14), abs=3)
 
 
+@pytest.mark.parametrize("mover", ["dynamic", "kinematic"])
+def test_one_who_makes_way_beyond_the_others_goal_waits_until_that_one_is_there(tunnel, mover):
+    guard, idler = tunnel.walker(mover, 240), tunnel.walker(mover, 300)
+    walk, places = tunnel.send(guard, 440, 14), []
+    assert tunnel.play(walk, each_frame=lambda: places.append(tunnel.where(idler)[0]))
+    assert places[-1] == pytest.approx(max(places), abs=3)
+
+
 def test_one_who_makes_way_still_passes_its_waypoints(tunnel):
     left, right = tunnel.walker("dynamic", 150), tunnel.walker("dynamic", 450)
     walks = [
