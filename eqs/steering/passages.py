@@ -41,7 +41,9 @@ def _board(walk: Walk, link: Link) -> bool:
         steering.halt(agent, LINKED)
         steering.linked[walk] = None
         steering.drive(walk)
-        if walk.done or at_exit(walk, _ends(walk)[1]) or _ride_before(walk) or at_entry(walk, link):
+        if walk.done or steering.queues.is_barred(walk):
+            return False
+        if at_exit(walk, _ends(walk)[1]) or _ride_before(walk) or at_entry(walk, link):
             return False
     spare = max(link.length - math.dist(link.a, link.b), 0.0) / row.speed
     steering.rides[agent] = Ride(walk, link, *_ends(walk), _onward(walk), time, spare)
@@ -60,6 +62,8 @@ def may_go(walk: Walk) -> bool:
         return False
     if ride := _ride_before(walk):
         row.progress_at = max(row.progress_at, row_of(ride.walk.agent).progress_at)
+        return False
+    if steering.queues.is_barred(walk) and agent.world.time - row.progress_at < DESPAIR:
         return False
     if agent.world.time - row.progress_at < DETOUR and (mates := at_entry(walk, link)):
         ask_for_room(walk, np.array([mates[0].position, agent.position]), mates)

@@ -137,7 +137,7 @@ class Yielding:
         free = _is_clear(places, yielder, passer)
         if reach > _REACHES[0]:  # It could not be jumped over where it is.
             away = np.hypot(*(places - yielder.position).T) > 2 * both
-            free |= away & _can_jump_over(passer.agent, yielder, places)
+            free |= away & can_jump_over(passer.agent, yielder, places)
         if passer in self.retreats:  # Or it would be in the way again at once.
             free &= _is_clear(places, yielder, self.retreats[passer][0].passer)
         for other in _actors_near(yielder, 2 * reach * both):
@@ -154,7 +154,7 @@ class Yielding:
             # There may be no way back: past the other at its goal, or up a drop. A walker has nothing to lose.
             hopes = own is not None and not own.errand and walker.jump
             if distances_to_line(end, points) < both / 3 and not (
-                hopes or _can_jump_over(yielder, passer.agent, end)
+                hopes or can_jump_over(yielder, passer.agent, end)
             ):
                 continue
             trip = trip_to(yielder.position, (points.item(-1, 0), points.item(-1, 1)), walker, prices)
@@ -211,7 +211,7 @@ def _table(places: Matrix) -> SpotTable:
     return from_rows([(x, y, 0.0, 0, -1, -1, 0) for x, y in places.tolist()])
 
 
-def _can_jump_over(agent: Thing, other: Thing, places: Matrix) -> Bools:
+def can_jump_over(agent: Thing, other: Thing, places: Matrix) -> Bools:
     """If the other stood at each place: whether the agent's jump is high enough, and has open air."""
     down, room = checks.direction("gravity", agent.world.physics.gravity), 1.2 * (agent.size + other.size)
     roomy: Bools = Clearance(radius=room).values(other, places - room * np.array(down)) == 1

@@ -124,10 +124,13 @@ class Steering:
             row = self.crowd.rows[walk.agent.slot]
             if math.dist(goal.position, (row.goal_x, row.goal_y)) > row.radius:  # An order is no trembling.
                 row.turned_at = -math.inf
+            crosses = not goal.waypoints and self.queues.is_crossing(
+                walk
+            )  # A chase may turn it in every frame.
             self._unwatch(walk)
-            walk.target = goal
+            walk.target = goal._replace(waypoints=walk.target.waypoints) if crosses else goal
             self._watch(walk)
-            self.routing.turn(walk)
+            self.routing.turn(walk, same_waypoints=crosses)
 
     def adjust(self, walk: Walk, name: str, value: Any) -> None:
         """Change one part of how a walk goes."""
@@ -265,7 +268,7 @@ class Steering:
             self._serve(walk, self._yielding.wait)
         crowd.catch_up(poll=True)
         if self.queues.places:
-            self.queues.settle()
+            self._attempt(self.queues.settle)
         span, lag = self.motors.timing(dt, self._stepped_at < time - 1.5 * dt)
         self._stepped_at = time
         crowd.steer(dt, span, lag)

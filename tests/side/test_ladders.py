@@ -59,7 +59,7 @@ def test_one_whom_the_game_drops_from_a_ladder_soon_walks_again(game):
     assert game.play(game.send(guard, 50, 14), seconds=2)
 
 
-def queue_at(game, mover, *trips):
+def queue_at(game, mover, *trips, **gait):
     """Each trip is from x on one floor to x on the other, and up if it says so."""
     ladder = Ladder(game)
 
@@ -70,7 +70,8 @@ def queue_at(game, mover, *trips):
     game.ground(400, 700)
     game.box(400, 142, 700, 150, one_way=True)
     guards = [
-        game.walker(mover, x, 0 if up else 150, drop=90, uses={"ladder": ladder.start}) for x, _, up in trips
+        game.walker(mover, x, 0 if up else 150, drop=90, uses={"ladder": ladder.start}, **gait)
+        for x, _, up in trips
     ]
     return ladder, [
         game.send(guard, x, 164 if up else 14) for guard, (_, x, up) in zip(guards, trips, strict=True)
@@ -123,6 +124,53 @@ def test_a_queue_that_starts_packed_steps_back_to_leave_room_to_land_between_any
 @pytest.mark.parametrize(("seed", "mover"), [(7, "dynamic"), (1, "kinematic"), (5, "driven")])
 def test_five_each_way_all_get_past_each_other_at_a_ladder(seed, mover):
     assert side_ladder.trial(seed, mover, each_way=5) == ["reached"] * 10
+
+
+@pytest.mark.parametrize("mover", ["dynamic", "kinematic", "obedient"])
+@pytest.mark.parametrize("turned", [False, True], ids=["left alone", "turned in every frame"])
+@pytest.mark.parametrize(
+    "trips",
+    [
+        [(250, 500, True), (300, 400, False)],
+        [(250, 500, True), (300, 420, True), (300, 400, False)],
+        [(250, 500, True), (50, 420, True), (300, 400, False), (340, -50, False)],
+    ],
+    ids=["one each way", "two behind each other", "from both sides"],
+)
+def test_those_who_cannot_be_jumped_over_wait_on_the_other_side_of_the_ladder(game, mover, turned, trips):
+    ladder, walks = queue_at(game, mover, *trips, jump=0)
+
+    def carry():
+        ladder.carry()
+        for walk in walks if turned else ():
+            walk.goal = walk.goal
+
+    assert game.play(*walks, each_frame=carry, seconds=25)
+    assert ladder.climbs == len(trips)
+
+
+def test_of_two_who_cannot_jump_the_one_with_farther_to_go_climbs_first(game):
+    ladder, walks = queue_at(game, "dynamic", (110, 300, True), (200, 500, True), jump=0)
+    assert game.play(*walks, each_frame=ladder.carry)
+
+
+def test_all_of_a_shuttle_that_cannot_jump_get_their_turns(game):
+    trips = [(x, 400, True) for x in (50, 250)] + [(x, 330, False) for x in (250, 330)]
+    ladder, walks = queue_at(game, "kinematic", *trips, jump=0)
+    game.box(-100, 142, 100, 150, one_way=True)
+    arrivals = [0] * len(walks)
+
+    def shuttle():
+        ladder.carry()
+        for number, walk in enumerate(walks):
+            if walk.done:
+                assert walk.arrived, walk
+                arrivals[number] += 1
+                is_up = game.where(walk.agent)[1] > 100
+                walks[number] = game.send(walk.agent, *((330, 14) if is_up else (400, 164)))
+
+    game.idle(70, shuttle)
+    assert min(arrivals) >= 1
 
 
 def test_bodies_that_do_not_collide_share_a_ladder(game):
