@@ -101,7 +101,8 @@ def _share(sheet: Sheet, stretch: Stretch, task: Task, scene: Scene) -> tuple[in
 
 def _ask(sheet: Sheet, stretch: Stretch, most: int | None) -> Given | None:
     """What Python gives a stretch; None if its numbers need another slice."""
-    step, alive, (values, shares, rules, places) = stretch.given, sheet.alive, NOTHING_GIVEN
+    step, alive = stretch.given, sheet.alive
+    values, shares, rules, places = NOTHING_GIVEN
     if step:
         if step.repeats is not None:
             values = sheet.cells[sheet.starts[alive["owner"]] + alive["index"], FIRST_STEP + step.repeats]

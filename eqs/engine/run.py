@@ -20,7 +20,9 @@ from eqs.things.thing import Thing
 
 def run(query: Any, agents: Sequence[Thing], params: Sequence[Params]) -> list[Result]:
     """Answer at once. A run that fails leaves the world as it was."""
-    world = _begin(query, plan := query.plan, agents, params)
+    world = catch_up(agents, (plan := query.plan).reads)
+    if plan.param_names or world.before_run:
+        _begin(world, query, plan, agents, params)
     results = _answer(world, query, plan.first, agents, params)
     if world.observers:
         errors: Errors = []
@@ -48,7 +50,7 @@ class Run(Manner):
         self.query, self.plan, self._agents, self._params = query, query.plan, agents, params
         super().__init__(preview, huge, allowance)
         self.results: list[Result] = []
-        _begin(query, self.plan, agents, params, not preview)
+        _begin(catch_up(agents, self.plan.reads), query, self.plan, agents, params, not preview)
 
     @property
     def sheet(self) -> Sheet | None:
@@ -87,10 +89,14 @@ class Run(Manner):
 
 
 def _begin(
-    query: Any, plan: Plan, agents: Sequence[Thing], params: Sequence[Params], announce: bool = True
-) -> Any:
-    """Check what was asked, and catch up with the space. Returns the world."""
-    world = catch_up(agents, plan.reads)
+    world: Any,
+    query: Any,
+    plan: Plan,
+    agents: Sequence[Thing],
+    params: Sequence[Params],
+    announce: bool = True,
+) -> None:
+    """Check the params, and tell those who listen for runs."""
     for name in plan.param_names:
         for each in params:
             if name not in each:
@@ -100,7 +106,6 @@ def _begin(
         world.physics.refresh()
         world.before_run.call(errors, query, agents, params)
         raise_first(errors)
-    return world
 
 
 def _answer(

@@ -84,15 +84,14 @@ class Sheet:
         self.items = self.alive = room.item_rows[items]
         self.count = items
         if made:
-            self._note_things(items if sources.makes_things else 0)
+            listed = items if sources.makes_things else 0
+            things = [*map(world.roster.by_slot.get, room.noted[self.places + listed])]
+            self.things, self.notes = (
+                things[self.places :],
+                [things] if count == 1 else self._by_agent(things, listed),
+            )
         if items > room.items or plan.columns > room.columns:
             room.fit_work(items, plan.columns)
-
-    def _note_things(self, items: int) -> None:
-        places = self.places
-        things = [*map(self.world.roster.by_slot.get, self.room.noted[places + items])]
-        self.things = things[places:]
-        self.notes = [things] if len(self.agents) == 1 else self._by_agent(things, items)
 
     def _by_agent(self, things: Notes, items: int) -> list[Notes]:
         notes = [things[first:end] for first, end in pairwise(self.place_starts.tolist())]

@@ -273,7 +273,7 @@ def fresh_batch(agents: Sequence[Thing], params: Sequence[Params]) -> Batch:
 
 def catch_up(agents: Sequence[Thing], poses: int) -> World:
     """Check the agents, and read at least those `poses` from their world's space."""
-    world: Any = getattr(agents[0], "world", None)
+    world: Any = agents[0].world if type(agents[0]) is Thing else None
     for agent in agents:
         if type(agent) is not Thing or agent.world is not world or world.physics.departing or agent.slot < 0:
             check_member("agent", agent, world, present=True)

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
-from math import nan
-from sys import getrefcount
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -32,7 +30,7 @@ class Item:
     __slots__ = ("columns", "row", "thing")
     thing: Thing | None
     row: int
-    columns: _Columns
+    columns: Columns
 
     @property
     def position(self) -> Point:
@@ -58,7 +56,7 @@ class Item:
         return f"<Item at {self.position}{'' if self.thing is None else f', {self.thing!r}'}>"
 
 
-class _Columns:
+class Columns:
     """The items' columns as lists, each made when an item first needs it. So are the items themselves."""
 
     make: Callable[[], Items]
@@ -80,33 +78,6 @@ class _Columns:
     @cached_property
     def notes(self) -> list[int]:
         return list(self.items.table["note"].tolist())
-
-
-def for_each(
-    fn: Callable[[Item], Any], things: list[Thing | None], make: Callable[[], Items], out: Any
-) -> Any:
-    """Fill `out` by calling `fn` on the items that `make` would give, whose `things` are these.
-
-    `make` is not called later. None becomes NaN. Returns the first answer that `out` refuses, if any.
-    """
-    row, item, refused, columns = 0, None, None, _Columns()
-    columns.make, holders = make, getrefcount(columns)
-    for thing in things:
-        item = Item()  # An `__init__` would cost more than most functions do.
-        item.thing = thing
-        item.row = row
-        item.columns = columns
-        answer = fn(item)
-        try:
-            out[row] = nan if answer is None else answer
-        except TypeError:
-            refused = answer
-            break
-        row += 1  # noqa: SIM113 - `enumerate` is slower
-    del item
-    if getrefcount(columns) > holders:  # The function has kept an item, and may read it after the run.
-        columns.items  # noqa: B018
-    return refused
 
 
 class Items(Spots):
@@ -162,5 +133,9 @@ class Items(Spots):
         return self.batch.params[self.table["owner"][0] if len(self) else 0]
 
     def __iter__(self) -> Iterator[Item]:
-        for_each(lambda item: item, self.things, lambda: self, items := [Item()] * len(self))
-        return iter(items)
+        columns = Columns()
+        columns.items = self
+        for row, thing in enumerate(self.things):
+            item = Item()
+            item.thing, item.row, item.columns = thing, row, columns
+            yield item

@@ -6,6 +6,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable
 from enum import IntEnum
+from sys import getrefcount
 from typing import Any, cast
 
 import numpy as np
@@ -17,7 +18,7 @@ from eqs.base.tables import from_rows
 from eqs.base.value import Part, Value, is_built_in, source
 from eqs.parts.batch import fresh_batch, read_entry
 from eqs.parts.instructions import AGENTS, Instruction, reads
-from eqs.parts.items import Item, Items, for_each
+from eqs.parts.items import Columns, Item, Items
 from eqs.parts.params import binding, given, unknowns
 from eqs.things.thing import Thing
 
@@ -146,7 +147,23 @@ class _Each(_Batch):
         self.of_things(items.things, lambda: items, (values := np.empty(len(items))).data)
         return values
 
-    def of_things(self, things: list[Thing | None], items: Callable[[], Items], out: memoryview) -> None:
-        """The `items` are made only if the function reads more than their things."""
-        if (refused := for_each(self.fn, things, items, out)) is not None:
-            raise TypeError(f"{self!r} must return one number or None for an item, not {refused!r}")
+    def of_things(self, things: list[Thing | None], items: Callable[[], Items], out: Any) -> None:
+        """Fill `out`. The `items` are made only if the function reads more than their things."""
+        row, item, fn, columns = 0, None, self.fn, Columns()
+        columns.make, holders = items, getrefcount(columns)
+        for thing in things:
+            item = Item()  # An `__init__` would cost more than most functions do.
+            item.thing = thing
+            item.row = row
+            item.columns = columns
+            answer = fn(item)
+            try:
+                out[row] = math.nan if answer is None else answer
+            except TypeError:
+                raise TypeError(
+                    f"{self!r} must return one number or None for an item, not {answer!r}"
+                ) from None
+            row += 1  # noqa: SIM113 - `enumerate` is slower
+        del item
+        if getrefcount(columns) > holders:  # The function has kept an item, and may read it after the run.
+            columns.items  # noqa: B018
