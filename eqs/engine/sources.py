@@ -16,7 +16,8 @@ from eqs.base.compiled import Bools, Floats, Ints, Matrix, Row, inner, kernel
 from eqs.base.tables import SPOT, SpotTable
 from eqs.base.tolerance import somewhere
 from eqs.base.value import same
-from eqs.geometry.neighbours import room_to_search, search_round
+from eqs.geometry.neighbours import box_round, room_to_search, search_round
+from eqs.geometry.tables import X, Y
 from eqs.parts.batch import source_of
 from eqs.parts.generators.patterns import stamp
 from eqs.parts.instructions import HERE, NEAR, PASSED, RECALLED, STAMPED, Source
@@ -230,7 +231,12 @@ def _make_places(
 @inner
 def _find_near(radius: float, slots: Ints, tagged: Ints, scene: Scene, tables: Tables) -> tuple[int, int]:
     here = tables.places[: place_things(scene[0], scene[1], slots, tables.places)]
-    pool = tables.spare[: place_things(scene[0], scene[1], tagged, tables.spare)]
+    (x0, y0, x1, y1), poses, count = box_round(here, radius), scene[1], 0
+    for i in range(len(tagged)):  # Most are far from a lone agent.
+        x, y = poses[tagged[i], X], poses[tagged[i], Y]
+        if (x0 <= x) & (x <= x1) & (y0 <= y) & (y <= y1):
+            count += place_things(scene[0], poses, tagged[i : i + 1], tables.spare[count:])
+    pool = tables.spare[:count]
     grid = tables.grid[: room_to_search(len(slots), len(here))]
     return search_round(here, radius, pool, slots, grid, tables.items)
 

@@ -90,6 +90,18 @@ def _fill(array: Ints) -> None:
         array[i] = -1
 
 
+@inner
+def box_round(centres: SpotTable, radius: float) -> tuple[float, float, float, float]:
+    """It holds all that `search_round` could find."""
+    x0 = y0 = math.inf
+    x1 = y1 = -math.inf
+    for centre in centres:
+        reach = 1.01 * radius + 2 * rounding(centre.x, centre.y)
+        x0, y0 = min(x0, centre.x - reach), min(y0, centre.y - reach)
+        x1, y1 = max(x1, centre.x + reach), max(y1, centre.y + reach)
+    return x0, y0, x1, y1
+
+
 @kernel
 def search_round(
     centres: SpotTable, radius: float, pool: SpotTable, agent_slots: Ints, room: Ints, found: SpotTable
