@@ -6,6 +6,7 @@ python -m benchmarks.side_crowds [--levels 300]
 import argparse
 import math
 from collections import Counter
+from collections.abc import Callable
 from random import Random
 
 from pymunk import Body
@@ -53,19 +54,23 @@ def trial(seed: int, mover: str) -> list[str]:
     ]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--levels", type=int, default=300)
-    parser.add_argument("--first", type=int, default=0, help="the number of the first level")
-    args = parser.parse_args()
+def report(trial: Callable[[int, str], list[str]], seeds: range) -> None:
     for mover in MOVERS:
         tally: Counter[str] = Counter()
-        for seed in range(args.first, args.first + args.levels):
+        for seed in seeds:
             tally.update(results := trial(seed, mover))
             if failures := [result for result in results if result != "reached"]:
                 print(f"level {seed}, {mover}: {failures}")
         reached, walks = tally["reached"], tally.total()
         print(f"{mover}: {reached} of {walks} reached ({reached / walks:.1%}), {tally['fell']} fell out")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--levels", type=int, default=300)
+    parser.add_argument("--first", type=int, default=0, help="the number of the first level")
+    args = parser.parse_args()
+    report(trial, range(args.first, args.first + args.levels))
 
 
 if __name__ == "__main__":

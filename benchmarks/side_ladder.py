@@ -1,17 +1,17 @@
 """Do two files of teammates that meet at one ladder all get to their goals, some of which lie among those who wait?
 
-python -m benchmarks.side_ladder [--each-way 5] [--trials 100]
+python -m benchmarks.side_ladder [--each-way 5] [--levels 100]
 """
 
 import argparse
-from collections import Counter
+from functools import partial
 from random import Random
 
 from pymunk import Arbiter, Body, Vec2d
 
 from benchmarks.platforms import ONE_WAY, Stage
 from benchmarks.side_arrivals import RATES, controller
-from benchmarks.side_crowds import MOVERS
+from benchmarks.side_crowds import report
 from eqs import Link, Thing
 from physics_bridge.versions import on_collision
 
@@ -21,7 +21,7 @@ PLACES = [48 * step for step in range(-10, 14) if abs(step) > 1]
 
 
 def trial(seed: int, mover: str, each_way: int) -> list[str]:
-    """For each walk: "reached", or its reason for failing. In odd trials, the shelf ends at the ladder."""
+    """For each walk: "reached", or its reason for failing. In odd levels, the shelf ends at the ladder."""
     draw = Random(seed)
     stage = Stage(draw.choice(["pixels", "metres"]), draw.choice(RATES))
     climbing: dict[Body, Vec2d] = {}
@@ -60,18 +60,10 @@ def trial(seed: int, mover: str, each_way: int) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--each-way", type=int, default=5, choices=range(1, 7))
-    parser.add_argument("--trials", type=int, default=100)
-    parser.add_argument("--first", type=int, default=0, help="the number of the first trial")
+    parser.add_argument("--levels", type=int, default=100)
+    parser.add_argument("--first", type=int, default=0, help="the number of the first level")
     args = parser.parse_args()
-    for mover in MOVERS:
-        tally: Counter[str] = Counter()
-        for seed in range(args.first, args.first + args.trials):
-            tally.update(results := trial(seed, mover, args.each_way))
-            if failures := [result for result in results if result != "reached"]:
-                print(f"trial {seed}, {mover}: {len(failures)} fail, such as with {failures[0]!r}")
-        print(
-            f"{mover}: {tally['reached']} of {tally.total()} reached ({tally['reached'] / tally.total():.1%})"
-        )
+    report(partial(trial, each_way=args.each_way), range(args.first, args.first + args.levels))
 
 
 if __name__ == "__main__":
