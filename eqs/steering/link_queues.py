@@ -67,9 +67,6 @@ class LinkQueues:
             place.own_waypoints = last.own_waypoints if last.crosses else math.inf
         row = row_of(walk.agent)
         row.queues, row.stop_at = True, -math.inf
-        place.barred = row.grounded and any(
-            each.ends == ends and each.entry != entry for each in self.places.values()
-        )
         return None
 
     def leave(self, walk: Walk) -> None:
@@ -135,9 +132,8 @@ class LinkQueues:
             for file in files
         }
         first, awaited = self._whose_turn(files, lanes, rides)
-        movers = [ride.walk.agent for ride in rides] + [
-            each.agent for file in files for each in file if each.crosses
-        ]
+        movers = [ride.walk.agent for ride in rides]
+        movers += [each.agent for file in files for each in file if each.crosses]
         moved_at = max([last.time if last else 0.0, *(row_of(mover).progress_at for mover in movers)])
         for file in files:
             lane, stops = lanes[file[0]], side_queues.stops(file, first) if file[0].side else None
@@ -163,11 +159,8 @@ class LinkQueues:
             for head in lanes:
                 head.barred = head.collides_with(crosser.agent)
             return crosser, None
-        exits, coming = (
-            self._exits.get(files[0][0].ends, ()),
-            [Exit.of(ride, self._world.time) for ride in rides],
-        )
-        heads = []
+        exits, heads = self._exits.get(files[0][0].ends, ()), []
+        coming = [Exit.of(ride, self._world.time) for ride in rides]
         for file, (head, lane) in zip(files, lanes.items(), strict=True):
             rider, defers, handicap = (
                 side_queues.standing(file, files, exits, coming) if head.side else Standing()

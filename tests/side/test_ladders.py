@@ -149,6 +149,13 @@ def test_those_who_cannot_be_jumped_over_wait_on_the_other_side_of_the_ladder(ga
     assert ladder.climbs == len(trips)
 
 
+@pytest.mark.parametrize("x", [150, 100])
+def test_one_who_is_given_a_new_walk_in_every_frame_still_takes_the_ladder(game, x):
+    ladder, (walk,) = queue_at(game, "kinematic", (x, 300, True))
+    game.idle(5, lambda: (ladder.carry(), game.send(walk.agent, 300, 164)))
+    assert game.where(walk.agent) == pytest.approx((300, 164), abs=4)
+
+
 def test_of_two_who_cannot_jump_the_one_with_farther_to_go_climbs_first(game):
     ladder, walks = queue_at(game, "dynamic", (110, 300, True), (200, 500, True), jump=0)
     assert game.play(*walks, each_frame=ladder.carry)
