@@ -123,9 +123,8 @@ class PymunkMotors:
         if (force_x or force_y) and any(body.force):
             body.force -= force_x, force_y
         if body.body_type != Body.STATIC:
-            vx, vy, turns, mass = push.left_over(walkers, self._pushes, slot, *body.velocity, stepped)
-            body.velocity = left or (vx, vy)
-            if turns or (left and mass):  # A wheel would roll on.
+            body.velocity = left or push.left_over(walkers, self._pushes, slot, *body.velocity, stepped)
+            if walkers[slot]["turn_rate"] or (left and walkers[slot]["mass"]):  # A wheel would roll on.
                 body.angular_velocity = 0.0
 
     def passes(self, walkers: Walkers) -> Ints:

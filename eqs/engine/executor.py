@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from eqs.base.compiled import Floats
-from eqs.base.tables import SpotTable, copied
+from eqs.base.tables import SpotTable
 from eqs.base.threads import together
 from eqs.engine.sheet import Sheet
 from eqs.engine.step import Step
@@ -107,13 +107,13 @@ def _ask(sheet: Sheet, stretch: Stretch, most: int | None) -> Given | None:
         if step.repeats is not None:
             values = sheet.cells[sheet.starts[alive["owner"]] + alive["index"], FIRST_STEP + step.repeats]
         elif most is None and step.of_things and sheet.things and alive is sheet.items:
-            step.of_things(sheet.things, sheet.all_items, sheet.room.to_give)
+            step.of_things(sheet.things, sheet.copy_items, sheet.room.to_give)
             values = sheet.room.given[sheet.count]
         elif step.may_pause and sheet.program.rechecks and sheet.batch.allowance:
             # After a pause, the earlier steps may keep other items. Only the same question finds its search again.
-            values = step.numbers(_items(sheet, sheet.items))[alive["index"]]
+            values = step.numbers(sheet.copy_items())[alive["index"]]
         elif most is None:
-            values = step.numbers(_items(sheet, alive))
+            values = step.numbers(sheet.copy_items(alive))
         elif most and _measure_slice(sheet, step, most):
             values = sheet.values
         else:
@@ -126,17 +126,12 @@ def _ask(sheet: Sheet, stretch: Stretch, most: int | None) -> Given | None:
     return values, shares, rules, places
 
 
-def _items(sheet: Sheet, rows: SpotTable) -> Items:
-    """A copy, which a measure may keep."""
-    return Items(sheet.batch, copied(rows))
-
-
 def _measure_slice(sheet: Sheet, step: Step, most: int) -> bool:
     """True once the step has all its numbers."""
     if not sheet.measured:
         sheet.values = np.empty(len(sheet.alive))
     rows = slice(sheet.measured, sheet.measured + most)
-    sheet.values[rows] = step.numbers(_items(sheet, sheet.alive[rows]))
+    sheet.values[rows] = step.numbers(sheet.copy_items(sheet.alive[rows]))
     sheet.measured = rows.stop if rows.stop < len(sheet.alive) else 0
     return not sheet.measured
 

@@ -113,9 +113,9 @@ class Sheet:
         """Have the executor run these on these of the items. The first that a sheet runs must be on them all."""
         self.stretches, self.alive = stretches, items
 
-    def all_items(self) -> Items:
-        """A copy, which a measure may keep."""
-        return Items(self.batch, copied(self.items))
+    def copy_items(self, rows: SpotTable | None = None) -> Items:
+        """These of them, or else all, for a measure, which may keep them."""
+        return Items(self.batch, copied(self.items if rows is None else rows))
 
     def close(self) -> None:
         """Hand its room back to the world."""

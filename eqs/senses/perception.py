@@ -235,7 +235,7 @@ class Perception:
             answer = len(memory.recall(agent, sense, active, hostile)) > 0
         else:
             answer = bool(agent.percepts(sense, active=active, hostile=hostile, tag=tag))
-        questions.departing, questions.gone = self._physics.departing, self.gone
+        questions.departing, questions.gone = self._physics.departing, self.gone  # A copy has lost them.
         if (column := questions.number((sense, active, hostile, tag), memory.journal.answers)) >= 0:
             memory.journal.answers[agent.slot, column] = YES if answer else NO
             if tag is None:

@@ -261,7 +261,7 @@ class Crowd:
         still = (self.walkers["state"][everyone.slots] == IDLE) & (
             np.hypot(poses[:, VX], poses[:, VY]) <= sizes
         )
-        near = np.hypot(poses[:, X] - shapes.poses[slot, X], poses[:, Y] - shapes.poses[slot, Y]) < 16 * sizes
+        near = roster.distances((shapes.poses[slot, X], shapes.poses[slot, Y])) < 16 * sizes
         return [
             everyone.things[i] for i in np.flatnonzero((still & near) | (everyone.slots == slot)).tolist()
         ]

@@ -9,7 +9,6 @@ import numpy as np
 
 from eqs.base.checks import Point
 from eqs.base.compiled import Matrix
-from eqs.geometry.tables import X, Y
 from eqs.navigation.links import Link
 from eqs.parts.measures.room import Clearance
 from eqs.parts.measures.walks import PathDistance
@@ -56,11 +55,11 @@ def at_exit(walk: Walk, end: Point) -> list[Thing]:
 
 def things_near(agent: Thing, place: Point, times: float = 1.0) -> list[Thing]:
     """The others within that many times the distance at which they could touch the agent, if it were there."""
-    (x, y), world = place, agent.world
+    world = agent.world
     world.refresh()
-    everyone, shapes = world.roster.everyone(), world.physics.shapes
-    poses, sizes = shapes.poses[everyone.slots], shapes.sizes[everyone.slots]
-    rows = np.flatnonzero(np.hypot(poses[:, X] - x, poses[:, Y] - y) < times * (sizes + agent.size)).tolist()
+    everyone = world.roster.everyone()
+    touch = world.physics.shapes.sizes[everyone.slots] + agent.size
+    rows = np.flatnonzero(world.roster.distances(place) < times * touch).tolist()
     return [thing for row in rows if (thing := everyone.things[row]) is not agent]
 
 

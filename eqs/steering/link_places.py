@@ -24,7 +24,6 @@ class Place:
     """A walk's, in the queue for the next link on its route."""
 
     walk: Walk
-    agent: Thing
     ends: Ends
     entry: Point
     """Which of those it comes to."""
@@ -55,6 +54,10 @@ class Place:
     collides: dict[Thing, bool] = field(default_factory=dict)
     vaults: dict[tuple[Thing, float], bool] = field(default_factory=dict)
     """Whether it could jump over someone who waits on a side of the far end."""
+
+    @property
+    def agent(self) -> Thing:
+        return self.walk.agent
 
     @property
     def crosses(self) -> bool:

@@ -61,7 +61,7 @@ class LinkQueues:
         beyond = float(np.hypot(*np.diff(route.points[leg:], axis=0).T).sum())
         ends, onward = ends_of(link), rest[0] if rest else end
         way_back = np.array(route.points[leg::-1], float)
-        self.places[walk] = place = Place(walk, walk.agent, ends, entry, start, end, onward, beyond, way_back)
+        self.places[walk] = place = Place(walk, ends, entry, start, end, onward, beyond, way_back)
         if last and (last.ends, last.entry) == (place.ends, entry):
             place.since, place.side = last.since, last.side
             place.own_waypoints = last.own_waypoints if last.crosses else math.inf
@@ -179,11 +179,15 @@ class LinkQueues:
         return heads[0][1], None
 
     def _still_leaving(self, place: Place) -> Thing | None:
-        last = self._last_exit(place.ends)
-        if not last or last.rider is place.agent or last.rider.slot not in self._world.steering.walks:
+        if not (last := self._walking_off(place)):
             return None
         near = math.dist(last.rider.position, last.place) < 2 * STAND_BACK * last.rider.size
         return last.rider if near and self._world.time < last.time + DETOUR else None
+
+    def _walking_off(self, place: Place) -> Exit | None:
+        """The last exit from its link, if that was another's who is still on a walk."""
+        last, walks = self._last_exit(place.ends), self._world.steering.walks
+        return last if last and last.rider is not place.agent and last.rider.slot in walks else None
 
     def _last_exit(self, ends: Ends) -> Exit | None:
         return self._exits[ends][-1] if ends in self._exits else None
@@ -195,8 +199,7 @@ class LinkQueues:
             nearest = min(math.dist(at, place.start) for at in (ride.end, rider.position))
             if nearest < agent.size + rider.size:
                 return rider
-        last = self._last_exit(place.ends)
-        if not last or last.rider is agent or last.rider.slot not in steering.walks:
+        if not (last := self._walking_off(place)):
             return None
         row, touch = row_of(last.rider), agent.size + last.rider.size
         passed = math.dist(last.rider.position, last.place) > lane + (STAND_BACK + 1) * touch

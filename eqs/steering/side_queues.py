@@ -16,7 +16,7 @@ from eqs.parts.measures.walks import PathDistance
 from eqs.steering.hindrances import divert
 from eqs.steering.jams import DESPAIR
 from eqs.steering.link_places import STAND_BACK, Exit, File, Place
-from eqs.steering.side_yielding import can_jump_over
+from eqs.steering.side_yielding import can_jump_over, jumps_as_high_as
 from eqs.steering.walk import row_of
 from eqs.things.thing import Thing
 
@@ -130,7 +130,7 @@ def _ends_before(place: Place, other: Place) -> bool:
 
 
 def _is_a_jumper(place: Place) -> bool:
-    return place.agent.gait is not None and place.agent.gait.jump >= 2 * place.agent.size
+    return jumps_as_high_as(place.agent, place.agent)
 
 
 def clear_exit(place: Place, files: Sequence[File]) -> bool:

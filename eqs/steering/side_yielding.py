@@ -201,8 +201,7 @@ def _forgive(walk: Walk) -> None:
 
 def _actors_near(agent: Thing, reach: float) -> list[Thing]:
     """The nearest first."""
-    everyone = agent.world.roster.everyone()
-    apart = np.hypot(*(agent.world.roster.poses[everyone.slots, :2] - agent.position).T)
+    everyone, apart = agent.world.roster.everyone(), agent.world.roster.distances(agent.position)
     near = (everyone.things[i] for i in np.argsort(apart, kind="stable")[: (apart < reach).sum()].tolist())
     return [other for other in near if other is not agent and (other.team is not None or other.gait)]
 
@@ -215,7 +214,11 @@ def can_jump_over(agent: Thing, other: Thing, places: Matrix) -> Bools:
     """If the other stood at each place: whether the agent's jump is high enough, and has open air."""
     down, room = checks.direction("gravity", agent.world.physics.gravity), 1.2 * (agent.size + other.size)
     roomy: Bools = Clearance(radius=room).values(other, places - room * np.array(down)) == 1
-    return roomy & (agent.gait is not None and agent.gait.jump >= 2 * other.size)
+    return roomy & jumps_as_high_as(agent, other)
+
+
+def jumps_as_high_as(agent: Thing, other: Thing) -> bool:
+    return agent.gait is not None and agent.gait.jump >= 2 * other.size
 
 
 def _is_clear(places: Matrix, yielder: Thing, passer: Walk) -> Bools:

@@ -124,9 +124,8 @@ class Steering:
             row = self.crowd.rows[walk.agent.slot]
             if math.dist(goal.position, (row.goal_x, row.goal_y)) > row.radius:  # An order is no trembling.
                 row.turned_at = -math.inf
-            crosses = not goal.waypoints and self.queues.is_crossing(
-                walk
-            )  # A chase may turn it in every frame.
+            # A chase may turn it in every frame, and it must still get across a ladder's end.
+            crosses = not goal.waypoints and self.queues.is_crossing(walk)
             self._unwatch(walk)
             walk.target = goal._replace(waypoints=walk.target.waypoints) if crosses else goal
             self._watch(walk)

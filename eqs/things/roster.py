@@ -13,6 +13,7 @@ from eqs.base.compiled import Floats, Ints, Matrix
 from eqs.base.tables import SPOT, SpotTable, grown
 from eqs.geometry.cores import Core, turned
 from eqs.geometry.physics import Physics
+from eqs.geometry.tables import X, Y
 from eqs.things.members import MEMBER, Members, middle_of, place_things, regard, shift
 from eqs.things.questions import Questions
 from eqs.things.thing import Thing
@@ -196,6 +197,11 @@ class Roster:
             slots = np.fromiter(self.by_slot, np.int64, len(self.by_slot))
             group = self._groups["everyone"] = Group(list(self.by_slot.values()), slots)
         return group
+
+    def distances(self, point: Point) -> Floats:
+        """From each of `everyone`, as of the last refresh."""
+        poses = self.poses[self.everyone().slots]
+        return np.hypot(poses[:, X] - point[0], poses[:, Y] - point[1])
 
     def tagged(self, tag: Hashable) -> Group:
         known = self._groups.get(key := ("tag", tag))
