@@ -10,7 +10,7 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-from pymunk import Arbiter, Body, Circle, Poly, Segment, Shape, Space, Vec2d, batch
+from pymunk import Arbiter, Body, Circle, Poly, Segment, Shape, Space, batch
 
 from physics_bridge.versions import watch_passes
 
@@ -22,9 +22,9 @@ _MOST_PASSES = 10_000
 moves = 0
 """How often a step or a setter has moved a body, in any space."""
 
-stirred: set[int] = set()
-"""The id of each body that was given a position or an angle, or minus that for a velocity. A new set says that
-any body may have stirred: a step begins one, and so does a mirror that has read this one."""
+stirred: dict[int, float | None] = {}
+"""The id of each body that was given a position or an angle, with any angle; or minus that id for a velocity. A new
+dict says that any body may have stirred: a step begins one, and so does a mirror that has read this one."""
 
 unwatched: dict[int, None] = {}
 """The steps in progress, and the game's batch buffers. While there are any, poses may change with no note."""
@@ -39,6 +39,10 @@ class OwnBuffer(batch.Buffer):
 class Journal:
     """What has happened to one space since one mirror last looked. Dicts serve as ordered sets."""
 
+    gravity: tuple[float, float]
+    slop: float
+    """These two follow the space's from the first `read_settings`."""
+
     def __init__(self, space: Space) -> None:
         self.changed: dict[Member, bool | None] = {}  # True for a shape that has only been given a filter.
         self.leaving: dict[Member, None] = {}  # During a step, pymunk puts a removal off until its end.
@@ -46,10 +50,12 @@ class Journal:
         self.steps = 0.0, 0.0  # The length of the first step, and of all, since the motors last asked.
         self.let_through: dict[tuple[Body, Body], None] = {}  # By a collision handler.
         self.newly_let_through = False
-        self.settings: tuple[Vec2d, float] | None = None  # The gravity and the slop, until either is set.
-        self._space = space
+        self.space = space
         self.note_removal([member for member in _put_off if member.space is space])
         _journals[id(space)] = (*_journals.get(id(space), ()), weakref.ref(self, _closer(id(space))))
+
+    def read_settings(self) -> None:
+        self.gravity, self.slop = self.space.gravity, self.space.collision_slop
 
     def note_removal(self, members: list[Member]) -> None:
         for member in members:
@@ -60,7 +66,7 @@ class Journal:
     def settle(self) -> None:
         """Take note of the removals that have happened by now."""
         for member in list(self.leaving):
-            if member.space is not self._space:
+            if member.space is not self.space:
                 del self.leaving[member]
                 self.changed[member] = None
                 if isinstance(member, Body):
@@ -135,7 +141,7 @@ def _noting_setting(change: Method) -> Method:
     def wrapper(space: Space, value: Any) -> None:
         change(space, value)
         for journal in _journals_of(space):
-            journal.settings = None
+            journal.read_settings()
 
     return wrapper
 
@@ -144,7 +150,7 @@ def _noting_move(move: Method) -> Method:
     def wrapper(body: Body, position: Any) -> None:
         global moves
         moves += 1
-        stirred.add(id(body))
+        stirred.setdefault(id(body))
         move(body, position)
 
     return wrapper
@@ -152,15 +158,15 @@ def _noting_move(move: Method) -> Method:
 
 def _noting_turn(turn: Method) -> Method:
     def wrapper(body: Body, angle: float) -> None:
-        stirred.add(id(body))
         turn(body, angle)
+        stirred[id(body)] = float(angle)
 
     return wrapper
 
 
 def _noting_push(push: Method) -> Method:
     def wrapper(body: Body, *args: Any, **kwargs: Any) -> None:
-        stirred.add(-id(body))
+        stirred[-id(body)] = None
         push(body, *args, **kwargs)
 
     return wrapper
@@ -176,7 +182,7 @@ def _noting_stir(stir: Method) -> Method:
 
 def _stir_all() -> None:
     global stirred
-    stirred = set()
+    stirred = {}
 
 
 def _noting_step(step: Method) -> Method:

@@ -2,7 +2,6 @@
 
 import functools
 import math
-import struct
 import threading
 from collections.abc import Collection, Iterable
 from typing import Any
@@ -11,13 +10,12 @@ import numpy as np
 from pymunk import Body, Circle, Poly, Segment, Shape, Space, Vec2d, batch
 
 from eqs.base import checks
-from eqs.base.checks import Point
 from eqs.base.compiled import Ints, kernel
 from eqs.base.tables import grown
 from eqs.base.tolerance import FAR
 from eqs.geometry.cores import Core, hull
 from eqs.geometry.shapes import Motion, ShapeSet, TrackedBody
-from eqs.geometry.tables import POSE, VX
+from eqs.geometry.tables import ANGLE, POSE, VX, Y
 from physics_bridge import journal
 from physics_bridge.versions import shapes_of
 
@@ -25,54 +23,37 @@ _MOTIONS: dict[int, Motion] = {Body.STATIC: "static", Body.KINEMATIC: "kinematic
 _SCATTER = 0x2545F4914F6CDD1D  # Any odd number with its bits well mixed.
 _POLLED_FOR_ONE, _POLLED_FOR_NOTHING = 25, 125
 """In bodies polled: the time that it takes to read one pose alone, and to begin a poll."""
-_WRITE_POSE: Any = struct.Struct("3d").pack_into  # x, y and the angle: quicker than numpy is.
-_POSITION, _ANGLE = (vars(Body)[name].fget for name in ("position", "angle"))  # Past a body's `__getattr__`.
-_POSE_BYTES = 8 * len(POSE)
+_POSITION = vars(Body)["position"].fget  # Past a body's `__getattr__`.
+_POSE_SIZE = len(POSE)
 _FIELDS = (
     batch.BodyFields.BODY_ID | batch.BodyFields.POSITION | batch.BodyFields.ANGLE | batch.BodyFields.VELOCITY
 )
 
 
-class Mirror:
-    """`eqs.geometry.physics.Physics` for pymunk.
+class Mirror(journal.Journal):
+    """`eqs.geometry.physics.Physics` for pymunk: a journal that acts on its own notes.
 
     A shape has a row while it is no sensor and both it and its body are in the space.
     """
 
     def __init__(self, space: Space, one_way: frozenset[int]) -> None:
-        self.space = space
+        super().__init__(space)
         self._one_way, self._columns = one_way, pose_columns()
         self.shapes = ShapeSet()
-        self.journal = journal.Journal(space)
-        self.departing: Collection[Body] = self.journal.departing
         self._tracked: dict[int, TrackedBody] = {}  # By the body's id, as the journal names it.
         self._rows: dict[Shape, tuple[TrackedBody, int]] = {}
         self._body_ids: Ints = np.zeros(0, np.int64)  # By slot; 0 for a free one.
-        self._poses = self.shapes.poses.data  # numpy is slow to lend its memory out anew.
+        self._poses: Any = None  # Those of the shapes, flat, in the form that Python writes quickest.
         self._outside: dict[Body, TrackedBody] = {}  # Things whose bodies have yet to enter the space.
         self._unread = True
         self.listed: Ints = np.zeros(0, np.int64)
         """The slot, or -1, of each body in the order of pymunk's batches, as of the last refresh."""
         self._ids: bytes | None = None  # pymunk's own ids of those.
         self._unlisted: list[TrackedBody] = []
-        self._stirred: set[int] | None = (
-            None  # The journal's set when all was current; None calls for a poll.
-        )
+        self._stirred: object = None  # The journal's dict when all was current; None calls for a poll.
         self._moves = 0  # The journal's count at that time.
         self._most_alone = 0  # From this many poses or velocities, a poll is quicker than reading each.
-        self._glanced_in, self._glances = journal.stirred, 0  # Poses read singly since that set began.
-
-    @property
-    def gravity(self) -> Point:
-        return (self.journal.settings or self._read_settings())[0]
-
-    @property
-    def slop(self) -> float:
-        return (self.journal.settings or self._read_settings())[1]
-
-    def _read_settings(self) -> tuple[Vec2d, float]:
-        self.journal.settings = self.space.gravity, self.space.collision_slop
-        return self.journal.settings
+        self._glanced_in, self._glances = journal.stirred, 0  # Poses read singly since that dict began.
 
     def adopt(self, body: Body, actor: bool, blocks: bool | None) -> int:
         checks.instance("body", body, Body, "pymunk.Body()")
@@ -80,7 +61,7 @@ class Mirror:
             raise ValueError(f"body is in another space than this world's: {body!r}")
         tracked = self._track(body)
         tracked.role = actor, blocks
-        self.journal.changed[body] = None
+        self.changed[body] = None
         return tracked.slot
 
     def can_turn(self, body: Body) -> bool:
@@ -106,13 +87,13 @@ class Mirror:
 
     def disown(self, body: Body) -> None:
         self._tracked[id(body)].role = None
-        self.journal.changed[body] = None
+        self.changed[body] = None
 
     def take_departed(self) -> list[Body]:
-        self.journal.settle()
-        departed = [body for body, gone in self.journal.departing.items() if gone]
+        self.settle()
+        departed = [body for body, gone in self.departing.items() if gone]
         for body in departed:
-            del self.journal.departing[body]
+            del self.departing[body]
         return departed
 
     def sensors(self) -> list[Core]:
@@ -128,7 +109,7 @@ class Mirror:
         ]
 
     def read_shapes(self) -> None:
-        if self.journal.changed or self.journal.leaving or self._unread:
+        if self.changed or self.leaving or self._unread:
             self._read_changes()
         for body, tracked in self._outside.items():  # No journal hears of their shapes.
             if (outline := _solid_cores(body)) != tracked.outside:
@@ -138,25 +119,29 @@ class Mirror:
 
     def follow(self) -> bool:
         stirred = journal.stirred
-        if stirred is not self._stirred or journal.unwatched or self.journal.changed:
+        if stirred is not self._stirred or journal.unwatched or self.changed:
             return False
         if stirred:
             if len(stirred) >= self._most_alone:
                 return False
-            journal.stirred = self._stirred = set()
-            self._moves, shapes = journal.moves, self.shapes
+            journal.stirred = self._stirred = {}
+            self._moves = journal.moves
             while stirred:  # Another thread's setter may still add to it.
-                if tracked := self._tracked.get(key := stirred.pop()):
-                    at, shapes.moved = _POSITION(tracked.source), True
-                    _WRITE_POSE(self._poses, tracked.slot * _POSE_BYTES, at.x, at.y, _ANGLE(tracked.source))
+                key, angle = stirred.popitem()
+                if tracked := self._tracked.get(key):
+                    # The position has to be read, as a turn about an off-centre mass moves it.
+                    poses, row, self.shapes.moved = self._poses, tracked.slot * _POSE_SIZE, True
+                    poses[row], poses[row + Y] = _POSITION(tracked.source)
+                    if angle is not None:
+                        poses[row + ANGLE] = angle
                 elif tracked := self._tracked.get(-key):
-                    shapes.poses[tracked.slot, VX:], shapes.moved = tracked.source.velocity, True
+                    self.shapes.poses[tracked.slot, VX:], self.shapes.moved = tracked.source.velocity, True
         return True
 
     def read_poses(self, slots: Collection[int]) -> None:
         if self._unread:
             return self.refresh()
-        if self.journal.changed:
+        if self.changed:
             self._read_changes()
         if self._glanced_in is not journal.stirred:
             self._glanced_in, self._glances = journal.stirred, 0
@@ -166,7 +151,7 @@ class Mirror:
         return self._read_poses(map(self.shapes.bodies.__getitem__, slots))
 
     def refresh(self, poll: bool = True, actors: bool = True) -> None:
-        if self.journal.changed or self.journal.leaving or self._unread or self._outside:
+        if self.changed or self.leaving or self._unread or self._outside:
             self.read_shapes()
         if (poll or self._moves != journal.moves or self._stirred is None) and not self.follow():
             self._poll()
@@ -182,7 +167,7 @@ class Mirror:
     def _poll(self) -> None:
         """Read every body's pose."""
         if journal.stirred:
-            journal.stirred = set()
+            journal.stirred = {}
         self._moves, self._stirred = journal.moves, journal.stirred
         buffer = read_bodies(self.space, _FIELDS)
         if (ids := buffer.int_buf()[:]) != self._ids:
@@ -195,14 +180,17 @@ class Mirror:
     def _track(self, body: Body, slot: int | None = None) -> TrackedBody:
         if (tracked := self._tracked.get(id(body))) is None:
             self._tracked[id(body)] = tracked = self.shapes.add_body(body, slot)
-            self._body_ids, self._poses = grown(self._body_ids, tracked.slot + 1), self.shapes.poses.data
+            self._body_ids, self._poses = (
+                grown(self._body_ids, tracked.slot + 1),
+                self.shapes.poses.ravel().data,
+            )
             self._body_ids[tracked.slot], self._ids, self._stirred = body.id, None, None
         return tracked
 
     def _read_changes(self) -> None:
-        if self.journal.leaving:
-            self.journal.settle()
-        changed, self.journal.changed = self.journal.changed, {}
+        if self.leaving:
+            self.settle()
+        changed, self.changed = self.changed, {}
         if self._unread:
             bodies = (tracked.source for tracked in self._tracked.values())
             changed, self._unread = dict.fromkeys([*self.space.shapes, *bodies]), False
@@ -270,7 +258,7 @@ class Mirror:
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy reads its own space afresh; only the things' slots must stay the same."""
-        self.journal.settle()
+        self.settle()
         things = [each for _, each in sorted(self.shapes.bodies.items()) if each.role]
         return {
             "space": self.space,
@@ -278,9 +266,10 @@ class Mirror:
             "things": [(each.source, each.slot, each.role) for each in things],
             # pymunk copies a shape with its body, but a body without its shapes.
             "outside": [shape for each in things for shape in shapes_of(each.source) if shape.space is None],
-            "steps": self.journal.steps,
-            "let_through": self.journal.let_through,
-            "departed": [body for body, gone in self.journal.departing.items() if gone],
+            "settings": (self.gravity, self.slop),  # The space may be whole only later.
+            "steps": self.steps,
+            "let_through": self.let_through,
+            "departed": [body for body, gone in self.departing.items() if gone],
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -288,8 +277,9 @@ class Mirror:
         self._copied_shapes = state["outside"]  # In pymunk 6, a body does not keep its shapes alive.
         for body, slot, role in state["things"]:
             self._track(body, slot).role = role
-        self.journal.departing.update(dict.fromkeys(state["departed"], True))
-        self.journal.steps, self.journal.let_through = state["steps"], state["let_through"]
+        self.departing.update(dict.fromkeys(state["departed"], True))
+        self.gravity, self.slop = state["settings"]
+        self.steps, self.let_through = state["steps"], state["let_through"]
 
 
 def corners_of(shape: Shape) -> list[Vec2d]:

@@ -53,9 +53,7 @@ class PymunkMotors:
         self._calls = -1
 
     def timing(self, dt: float, resumed: bool) -> tuple[float, float]:
-        journal = self._mirror.journal
-        first, passed = journal.steps
-        journal.steps = 0.0, 0.0
+        (first, passed), self._mirror.steps = self._mirror.steps, (0.0, 0.0)
         if first == passed == dt == self._step and not resumed:  # As in nearly every frame.
             self._hedged, self._passed = False, dt
             return dt, dt
@@ -118,7 +116,7 @@ class PymunkMotors:
                 _FORCE.fset(body, (their_x + x, their_y + y))
 
     def stop(self, walkers: Walkers, slot: int, body: Body, left: Point | None = None) -> None:
-        stepped = bool(self._mirror.journal.steps[1])
+        stepped = bool(self._mirror.steps[1])
         force_x, force_y = (0.0, 0.0) if stepped else self._pushes.item(slot)[:2]
         if (force_x or force_y) and any(body.force):
             body.force -= force_x, force_y
@@ -130,20 +128,20 @@ class PymunkMotors:
     def passes(self, walkers: Walkers) -> Ints:
         """No event tells of the space's joints, handlers and sleep, so they are read every few calls."""
         self._calls += 1
-        if self._calls % 4 and not self._mirror.journal.newly_let_through:
+        if self._calls % 4 and not self._mirror.newly_let_through:
             return self._pairs
-        journal, space = self._mirror.journal, self._mirror.space
+        mirror, space = self._mirror, self._mirror.space
         self.probe, self._doze = may_have_handlers(space), space.sleep_time_threshold / 2
         self._sleepy |= self._doze < math.inf
-        if not journal.let_through and not space.constraints:
+        if not mirror.let_through and not space.constraints:
             self._pairs = _NO_PAIRS
-        elif self._pairs is _NO_PAIRS or journal.newly_let_through or self._calls % 24 == 0:
+        elif self._pairs is _NO_PAIRS or mirror.newly_let_through or self._calls % 24 == 0:
             self._pairs = self._read_pairs()
-        journal.newly_let_through = False
+        mirror.newly_let_through = False
         return self._pairs
 
     def _read_pairs(self) -> Ints:
-        mirror, passing = self._mirror, self._mirror.journal.let_through
+        mirror, passing = self._mirror, self._mirror.let_through
         pairs: list[tuple[Any, Any]] = [
             (joint.a, joint.b) for joint in mirror.space.constraints if not joint.collide_bodies
         ]

@@ -49,6 +49,7 @@ class PymunkWorld(World):
         self.space = space
         self._recorders = Recorders(sight, solid, platforms)
         mirror = Mirror(space, platforms)
+        mirror.read_settings()
         super().__init__(mirror, PymunkMotors(mirror), seed, sight, solid)
 
     def record(self, path: str | PathLike[str], *, every: float = 0.5) -> Recorder:

@@ -1,6 +1,5 @@
 """Taking a sheet through its stretches: Python gives each what it asks for, and one compiled call does the rest."""
 
-import math
 from itertools import repeat
 from time import perf_counter
 from typing import Any
@@ -13,34 +12,32 @@ from eqs.base.threads import together
 from eqs.engine.sheet import Sheet
 from eqs.engine.step import Step
 from eqs.engine.stretch import (
+    BEGUN,
     FIRST_STEP,
     MOST_ANCHORS,
-    NO_PROBE,
     NOTHING_GIVEN,
+    SHARED,
     Given,
     Scene,
+    Steps,
     Stretch,
-    Task,
     pack_kept,
     run_stretch,
-    search_stretch,
 )
+from eqs.geometry.tables import Probe
 from eqs.parts.instructions import SEES, Instruction
 from eqs.parts.items import Items
 from eqs.parts.rules import Rules, Score
 from eqs.things.roster import NO_SLOTS
-
-_BEGUN = math.nan
-_SHARED = 4_000
-"""From this many items, threads share a stretch that searches the shapes."""
 
 
 def execute(sheet: Sheet, most: int | None = None) -> bool:
     """Run the sheet's stretches. With `most`, measure only that many items, and return False if more remain."""
     room = sheet.room
     for stretch in sheet.stretches:
-        given: Any = NOTHING_GIVEN
-        if stretch.asks and len(sheet.alive):
+        given = scene = None
+        alive = sheet.alive
+        if stretch.asks and len(alive):
             if most is not None:
                 sheet.stretches = sheet.stretches[sheet.stretches.index(stretch) :]  # In case it pauses.
             if not (given := _ask(sheet, stretch, most)):
@@ -48,55 +45,51 @@ def execute(sheet: Sheet, most: int | None = None) -> bool:
                 return False
             if most and stretch.given and stretch.given.repeats is None:
                 most = 0
-        task = (
-            stretch.table,
-            sheet.total,
-            sheet.program.shape,
-            len(sheet.agents),
-            sheet.alive,
-            room.made,
-            given,
-        )
-        count, sheet.best = (
-            _search(sheet, stretch, task) if stretch.searches else run_stretch(task, room.work)
-        )
+        steps = stretch.table, sheet.total, sheet.program.shape, alive, given, NO_SLOTS
+        if stretch.searches and len(alive):
+            probe = stretch.make_probe(sheet.batch) if stretch.make_probe else stretch.probe
+            scene = scene_of(sheet.world, probe)
+        if scene and len(alive) >= SHARED and len(sheet.agents) > 1:
+            count = _share(sheet, stretch, steps, scene)
+        else:
+            _, _, _, _, count, sheet.best = run_stretch(
+                None, steps, len(sheet.agents), room.tables, room.work, scene
+            )
         if stretch.drops:
             sheet.alive = room.kept[count]
-        sheet.total = _BEGUN
+        sheet.total = BEGUN
         sheet.laps.append((stretch, perf_counter()))
     if most is not None:
         sheet.stretches = ()
     return True
 
 
-def _search(sheet: Sheet, stretch: Stretch, task: Task) -> tuple[int, int]:
-    """Run a stretch among the world's shapes, on several threads if there are many items."""
-    geometry, roster, work, probe = sheet.world.geometry, sheet.world.roster, sheet.room.work, stretch.probe
-    if callable(probe):
-        probe = probe(sheet.batch) if len(sheet.alive) else NO_PROBE
-    if (shapes := geometry.physics.shapes).reshaped:
+def scene_of(world: Any, probe: Probe) -> Scene:
+    """What a stretch needs to search the world's shapes."""
+    physics, roster = world.physics, world.roster
+    if (shapes := physics.shapes).reshaped:
         roster.measure()
-    scene = (
-        shapes.level, geometry.sight, geometry.solid, roster.masks, roster.members.things, shapes.poses,
-        probe, geometry.sink, roster.has_middles and any(geometry.physics.gravity),
+    return (
+        shapes.level, shapes.poses, shapes.found, world.geometry.kit, roster.masks, roster.members.things,
+        probe, physics.slop, roster.has_middles and any(physics.gravity),
     )  # fmt: skip
-    if len(sheet.alive) < _SHARED or len(sheet.agents) == 1:
-        return search_stretch(task, work, scene, (shapes.found, geometry.layout, geometry.strip), NO_SLOTS)
-    return _share(sheet, stretch, task, scene)
 
 
-def _share(sheet: Sheet, stretch: Stretch, task: Task, scene: Scene) -> tuple[int, int]:
-    work, scratches, turns = sheet.room.work, sheet.world.geometry.scratches(), np.zeros(1, np.int64)
-    works = [work]
-    for _ in scratches[1:]:
-        works.append(
-            work._replace(values=np.empty(sheet.largest), dropped=np.zeros(len(work.dropped), np.int64))
-        )
-    calls = [(task, own, scene, scratch, turns) for own, scratch in zip(works, scratches, strict=True)]
-    together(search_stretch, calls)
+def _share(sheet: Sheet, stretch: Stretch, steps: Steps, scene: Scene) -> int:
+    """Run a stretch on several threads. Returns how many items are kept."""
+    work, agents, in_turns = sheet.room.work, len(sheet.agents), (*steps[:-1], np.zeros(1, np.int64))
+    (level, poses, _, (filters, _, _), *rest), works = scene, [work]
+    calls: list[tuple[Any, ...]] = []
+    for found, layout, strip in sheet.world.geometry.scratches():
+        if calls:
+            works.append(work._replace(values=np.empty(sheet.largest), dropped=np.zeros_like(work.dropped)))
+        own_scene = level, poses, found, (filters, layout, strip), *rest
+        calls.append((None, in_turns, agents, sheet.room.tables, works[-1], own_scene))
+    together(run_stretch, calls)
     for each in works[1:]:
         np.add(work.dropped, each.dropped, work.dropped)
-    return pack_kept(work, len(sheet.agents)) if stretch.drops else 0, work.best.item(0)
+    sheet.best = work.best.item(0)
+    return pack_kept(work, agents) if stretch.drops else 0
 
 
 def _ask(sheet: Sheet, stretch: Stretch, most: int | None) -> Given | None:

@@ -18,7 +18,7 @@ from eqs.base.value import PLAIN, same, source, walk
 from eqs.engine.signature import Signature
 from eqs.engine.sources import Sources
 from eqs.engine.step import Step
-from eqs.engine.stretch import FIRST_STEP, Stretch, stretches
+from eqs.engine.stretch import FIRST_STEP, NO_SPOTS, Steps, Stretch, stretches
 from eqs.geometry.geometry import MANY
 from eqs.parts.anchors import Agent
 from eqs.parts.batch import Batch
@@ -29,6 +29,7 @@ from eqs.parts.measures.things import Random
 from eqs.parts.params import Named, unknowns
 from eqs.parts.picks import Pick
 from eqs.parts.rules import BUILT_IN_CURVES, Filter, Scale, Score
+from eqs.things.roster import NO_SLOTS
 
 Total = Literal["sum", "product"]
 FIRST_ROUND = 32
@@ -109,12 +110,17 @@ class Program:
             self.sources = Sources(generator, anchors, [*barred, Agent] if rechecks else barred)
             if self.sources.generator:
                 break
-        self.shape = plan.columns, len(self.sources.table)
-        """Of a row of the sheet, and of an agent's spans."""
         self.fused: Sequence[Stretch] = list(stretches(steps, self.sources))
         straight = self.sources.generator and plan.plain and not plan.stateful
         self.most_at_once = 0 if not straight else FIRST_ROUND + 1 if plan.costly else MANY
         """With fewer items than this for each agent, a run is its sources, its stretches and the best item."""
+        self.shape = plan.columns, len(self.sources.table), self.most_at_once
+        """Of a row of the sheet, of an agent's spans, and of a run that is made at once."""
+        self.first, *self.later = self.fused
+        self.opening: Steps | None = None
+        """The first stretch, if the call that makes the sources can go on with it."""
+        if straight and not (self.first.asks or self.first.make_probe):
+            self.opening = self.first.table, plan.unscored, self.shape, NO_SPOTS, None, NO_SLOTS
 
     @cached_property
     def cheap(self) -> list[Stretch]:
@@ -219,6 +225,9 @@ class Plan:
             option.next = following
         self.signature = signature
         self.first = first = self.options[0]
+        sources = first.program.sources
+        self.checks_params = bool(sources.functions) or not set(self.param_names) <= set(sources.params)
+        """False if the sources read every param, and so miss one that was not passed."""
         self.key: Hashable = signature if first.option.name is None else first.option.name
         """What a world files claims and last picks under."""
         kinds = [*first.option.generators, *(step.measure for step in first.steps)]

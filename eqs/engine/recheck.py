@@ -11,6 +11,7 @@ from eqs.base.compiled import Bools, Ints, kernel
 from eqs.base.tables import SpotTable, first_row, from_rows, joined
 from eqs.engine import explain
 from eqs.engine.executor import execute
+from eqs.engine.opening import open_sheet
 from eqs.engine.picking import choose, claimed
 from eqs.engine.plan import OptionPlan, Plan
 from eqs.engine.record import Record
@@ -174,7 +175,7 @@ def confirm(sheet: Sheet, origins: Ints | None, last_pick: int, most: int) -> bo
 
 def _recheck(plan: OptionPlan, batch: Batch, items: SpotTable, origins: Ints | None) -> Sheet:
     """Try items against their generators' conditions, and every filter but those on `Random`."""
-    sheet = Sheet(batch.world, plan.for_rechecks, batch.agents, batch.params)
+    sheet = open_sheet(batch.world, plan.for_rechecks, batch.agents, batch.params)
     sheet.made_batch = batch
     sheet.take(items)
     has_things = sum(map(len, batch.notes)) > len(batch.notes) or batch.agents[0].slot < 0

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from math import trunc
 from typing import TYPE_CHECKING, Any
 
@@ -38,13 +39,12 @@ class Result:
     ((2.5, 0.5), 'E', 1.0)
     """
 
-    __slots__ = ("__weakref__", "_trace", "earlier", "fields", "query")
+    __slots__ = ("__dict__", "__weakref__", "fields", "query")
+    earlier: Result | None = None
 
-    def __init__(self, query: EnvQuery, record: Fields, earlier: Result | None = None) -> None:
+    def __init__(self, query: EnvQuery, record: Fields) -> None:
         self.query = query
-        self.earlier = earlier
         self.fields = record
-        self._trace: Trace | None = None
 
     @property
     def record(self) -> Record:
@@ -102,12 +102,10 @@ class Result:
         """How many items were generated, without building the trace."""
         return len(self.record.cells)
 
-    @property
+    @cached_property
     def trace(self) -> Trace:
         """Every generated item, and what each step made of it."""
-        if self._trace is None:
-            self._trace = trace_of(self.record)
-        return self._trace
+        return trace_of(self.record)
 
     def explain(self, point: Point | Thing | None = None) -> str:
         """The run as text; or, given a `point` or a thing, what became of the nearest item."""

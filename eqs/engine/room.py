@@ -5,8 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from eqs.base.compiled import Ints
 from eqs.engine.sources import Tables
-from eqs.engine.stretch import Made, Work
+from eqs.engine.stretch import Work
+from eqs.geometry.neighbours import room_to_search
+from eqs.senses.tables import ROW, Rows
 
 MOST_KEPT = 60_000
 """A room for more items serves one run only."""
@@ -29,27 +32,33 @@ class Room:
     """One run has it at a time, so nothing that leaves a run may be a view of it."""
 
     __slots__ = (
-        *("items", "columns", "tables", "work"),
-        *("made", "passed", "places", "item_rows", "noted", "kept", "cells", "dropped", "given", "to_give"),
+        *("items", "columns", "tables", "work", "known_places", "known_items", "grid"),
+        *("passed", "places", "item_rows", "noted", "kept", "cells", "dropped", "given", "to_give"),
     )
 
     def __init__(self) -> None:
         self.items, self.columns = 64, 16
         """How many of each its `work` holds."""
-        self._set_tables(Tables.of(1, 16, self.items, self.items))
+        self.known_places: Rows = np.empty(16, ROW)
+        self.known_items: Rows = np.empty(self.items, ROW)
+        self.grid: Ints = np.empty(room_to_search(1, 1), np.int64)
+        self._set_tables(Tables.of(1, len(self.known_places), self.items))
         self.fit_work(0, 0)
 
     def fit_agents(self, agents: int) -> None:
         if agents > len((old := self.tables).slots):
             agents = _roomy(agents, 0)
-            self._set_tables(Tables.of(agents, len(old.places), len(old.items), len(old.known_items)))
+            self.grid = np.empty(room_to_search(agents, agents), np.int64)
+            self._set_tables(Tables.of(agents, len(old.places), len(old.items)))
             self.fit_work(0, 0)
 
     def fit_sources(self, places: int, items: int, recalled: bool) -> None:
         old = self.tables
-        items = _roomy(items, len(old.items))
-        known = items if recalled else len(old.known_items)
-        self._set_tables(Tables.of(len(old.slots), _roomy(places, len(old.places)), items, known))
+        places, items = _roomy(places, len(old.places)), _roomy(items, len(old.items))
+        self.known_places = np.empty(places, ROW)
+        if recalled:
+            self.known_items = np.empty(items, ROW)
+        self._set_tables(Tables.of(len(old.slots), places, items))
 
     def fit_work(self, items: int, columns: int) -> None:
         self.items, self.columns = _roomy(items, self.items), max(columns, self.columns)
@@ -63,7 +72,6 @@ class Room:
             Heads(tables.items),
             Heads(tables.noted.data),
         )
-        self.made: Made = tables.slots, tables.starts, tables.spans, tables.places, tables.spare
 
     def _set_work(self, work: Work) -> None:
         self.work, self.dropped = work, work.dropped.data
@@ -71,12 +79,20 @@ class Room:
         given = np.empty(self.items)  # For the numbers of a step that Python measures one by one.
         self.given, self.to_give = Heads(given), given.data
 
-    def __getstate__(self) -> tuple[int, int, Tables, Work]:
+    def __getstate__(self) -> tuple[Any, ...]:
         """A copied view would no longer look into its table."""
-        return self.items, self.columns, self.tables, self.work
+        return (
+            self.items,
+            self.columns,
+            self.known_places,
+            self.known_items,
+            self.grid,
+            self.tables,
+            self.work,
+        )
 
-    def __setstate__(self, state: tuple[int, int, Tables, Work]) -> None:
-        self.items, self.columns, tables, work = state
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self.items, self.columns, self.known_places, self.known_items, self.grid, tables, work = state
         self._set_tables(tables)
         self._set_work(work)
 

@@ -8,6 +8,7 @@ from eqs.base.callbacks import Errors, raise_first
 from eqs.base.compiled import Ints
 from eqs.engine.attempt import AT_ONCE, WHOLE, Attempt, Manner
 from eqs.engine.executor import execute
+from eqs.engine.opening import open_sheet
 from eqs.engine.plan import OptionPlan, Plan
 from eqs.engine.result import Result
 from eqs.engine.sheet import Sheet
@@ -21,7 +22,7 @@ from eqs.things.thing import Thing
 def run(query: Any, agents: Sequence[Thing], params: Sequence[Params]) -> list[Result]:
     """Answer at once. A run that fails leaves the world as it was."""
     world = catch_up(agents, (plan := query.plan).reads)
-    if plan.param_names or world.before_run:
+    if plan.checks_params or world.before_run:
         _begin(world, query, plan, agents, params)
     results = _answer(world, query, plan.first, agents, params)
     if world.observers:
@@ -59,7 +60,7 @@ class Run(Manner):
 
     def counts(self) -> list[int]:
         """Make the first option's items, which `advance` then goes on with. Returns how many each agent has."""
-        sheet = Sheet(self._agents[0].world, self.plan.first.program, self._agents, self._params)
+        sheet = open_sheet(self._agents[0].world, self.plan.first.program, self._agents, self._params)
         attempt = Attempt(self.plan, sheet, self)
         try:
             attempt.prepare(None)
@@ -119,10 +120,11 @@ def _answer(
 ) -> list[Result]:
     """Execute an option and record it, and then the later ones for those that found nothing. Empty if it paused."""
     attempt = run.attempts.get(plan) if run else None
-    sheet = attempt.sheet if attempt else Sheet(world, plan.program, agents, params)
+    sheet = attempt.sheet if attempt else open_sheet(world, plan.program, agents, params, not run)
     try:
         if not run and sheet.largest < sheet.program.most_at_once:
-            execute(sheet)
+            if sheet.stretches:
+                execute(sheet)
             results, seconds = write_up(query, sheet), sheet.laps[-1][1] - sheet.laps[0][1]
         else:
             if not attempt:

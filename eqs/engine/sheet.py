@@ -4,38 +4,49 @@ Its state is arrays, so a world can be copied between slices.
 """
 
 from collections.abc import Sequence
-from itertools import pairwise
-from operator import attrgetter
-from time import perf_counter
 from typing import Any
 
-import numpy as np
-
 from eqs.base.compiled import Floats, Ints, Matrix
-from eqs.base.tables import SpotTable, copied, refuse_excess
-from eqs.engine.plan import Program
+from eqs.base.tables import SpotTable, copied
+from eqs.engine.plan import OptionPlan, Program
 from eqs.engine.room import MOST_KEPT, Room
-from eqs.engine.sources import SHORT, THINGS, Answers, make_sources
+from eqs.engine.sources import Answers
 from eqs.engine.stretch import Stretch, number_items
 from eqs.parts.batch import Batch
 from eqs.parts.items import Items
 from eqs.parts.notes import Notes
 from eqs.parts.params import Params
-from eqs.things.roster import NO_SLOTS
 from eqs.things.thing import Thing
 
 Lap = tuple[Stretch | None, float]
 """A stretch, and when its work ended or paused. With None, when work began or went on."""
-_SLOT = attrgetter("slot")
-_NO_SENSES = np.empty(0, np.bool_)
 
 
 class Sheet:
+    """Made by `open_sheet`."""
+
     __slots__ = (
         *("world", "agents", "params", "room", "program", "plan", "stretches", "laps", "total", "best"),
         *("places", "items", "alive", "count", "largest", "made_batch", "notes", "things", "answers"),
         *("values", "measured"),
     )
+    world: Any
+    agents: Sequence[Thing]
+    params: Sequence[Params]
+    room: Room
+    program: Program
+    plan: OptionPlan
+    laps: list[Lap]
+    places: int
+    count: int
+    largest: int
+    """How many places and items there are, and the most items of one agent."""
+    stretches: Sequence[Stretch]
+    """Those still to run. The next three are set only if there are any."""
+    items: SpotTable
+    alive: SpotTable
+    total: float
+    """What rows begin with, or BEGUN."""
     made_batch: Batch | None
     notes: list[Notes] | None
     """None while each agent's only note is itself."""
@@ -47,58 +58,6 @@ class Sheet:
     values: Floats
     measured: int
     """In slices: the numbers of a step, and how many of them there are so far."""
-
-    def __init__(
-        self, world: Any, program: Program, agents: Sequence[Thing], params: Sequence[Params]
-    ) -> None:
-        """Take a room, and make what the kernel can of the anchors and the items."""
-        self.laps: list[Lap] = [(None, perf_counter())]
-        self.world, self.agents, self.params = world, agents, params
-        self.made_batch = self.notes = self.things = self.answers = None
-        self.room: Room = (room := world.rooms.pop() if world.rooms else Room())
-        sources, memory, count = program.sources, world.perception.memory, len(agents)
-        if sources.functions:
-            self.answers = sources.ask(agents)
-        while True:
-            if count > 1:
-                room.fit_agents(count)
-                room.tables.slots[:count] = list(map(_SLOT, agents))
-            made, self.places, items, self.largest = make_sources(
-                sources.table, sources.pattern, agents[0].slot, count,
-                sources.write_params(params, self.answers, room.passed, world) if sources.params else 0,
-                world.roster.tagged(sources.near.name).slots if sources.near else NO_SLOTS,
-                (world.roster.members, world.physics.shapes.poses, memory.known,
-                 memory.wanted(sources.senses[0]) if sources.senses else _NO_SENSES, memory.now),
-                room.tables,
-            )  # fmt: skip
-            if made <= THINGS:
-                break
-            if made == SHORT:
-                refuse_excess(program.plan.option.generators[0], self.largest, items)
-                room.fit_sources(self.places, items, sources.recalls_items)
-            else:  # Python reads what the kernel cannot, or says what is wrong with it.
-                program = program.without_sources
-                sources = program.sources
-        self.program, self.stretches, plan = program, program.fused, program.plan
-        self.plan, self.total = plan, plan.unscored  # The total that rows begin with; NaN once they have.
-        self.items = self.alive = room.item_rows[items]
-        self.count = items
-        if made:
-            listed = items if sources.makes_things else 0
-            things = [*map(world.roster.by_slot.get, room.noted[self.places + listed])]
-            self.things, self.notes = (
-                things[self.places :],
-                [things] if count == 1 else self._by_agent(things, listed),
-            )
-        if items > room.items or plan.columns > room.columns:
-            room.fit_work(items, plan.columns)
-
-    def _by_agent(self, things: Notes, items: int) -> list[Notes]:
-        notes = [things[first:end] for first, end in pairwise(self.place_starts.tolist())]
-        if items:
-            for own, (first, end) in zip(notes, pairwise((self.starts + self.places).tolist()), strict=True):
-                own += things[first:end]
-        return notes
 
     def take(self, items: SpotTable) -> None:
         """Weigh these items, in place of any that the kernel made."""
@@ -128,13 +87,13 @@ class Sheet:
         if batch := self.made_batch:
             return batch
         self.made_batch = batch = Batch(self.agents, self.params, self.notes)
-        self.notes, sources, tables = batch.notes, self.program.sources, self.room.tables
+        self.notes, sources, room = batch.notes, self.program.sources, self.room
         if self.answers:
             batch.answers = dict(self.answers.values())
         if sources.recalls_places:
-            batch.keep_percepts(self.room.places[self.places], tables.known_places)
+            batch.keep_percepts(room.places[self.places], room.known_places)
         if sources.recalls_items:
-            batch.keep_percepts(self.items, tables.known_items)
+            batch.keep_percepts(self.items, room.known_items)
         return batch
 
     @property

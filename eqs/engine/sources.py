@@ -1,4 +1,4 @@
-"""The start of a run as one compiled call: where its agents and anchors are, and its items.
+"""The start of a run, in compiled code: where its agents and anchors are, and its items.
 
 Only anchors and generators that have a `Source` are made here, by the same inner functions as they use alone.
 """
@@ -12,7 +12,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from eqs.base.compiled import Bools, Floats, Ints, Matrix, Row, inner, kernel
+from eqs.base.compiled import Bools, Floats, Ints, Matrix, Row, inner
 from eqs.base.tables import SPOT, SpotTable
 from eqs.base.tolerance import somewhere
 from eqs.base.value import same
@@ -22,10 +22,10 @@ from eqs.parts.batch import source_of
 from eqs.parts.generators.patterns import stamp
 from eqs.parts.instructions import HERE, NEAR, PASSED, RECALLED, STAMPED, Source
 from eqs.parts.notes import BELIEVED
-from eqs.parts.params import Params
+from eqs.parts.params import Params, missing
 from eqs.senses.memory import either
 from eqs.senses.recalling import recall_places
-from eqs.senses.tables import ROW, Knowledge, Rows
+from eqs.senses.tables import Knowledge, Rows
 from eqs.things.members import Members, place_things
 from eqs.things.thing import SenseKind, Thing
 
@@ -70,7 +70,7 @@ class Sources:
             self._add(anchor)
         self.table: _SourceTable = np.array([*self._rows, row or (_NONE, 0, 0, 0, 0, 0)], _SOURCE)
         self.pattern: Matrix = made.pattern if made and made.pattern is not None else np.empty((0, 2))
-        self.near = made if made and made.code == NEAR else None
+        self.near = self.generator if made and made.code == NEAR else None
         self.makes_things = bool(self.generator and self.generator.code != STAMPED)
         self.recalls_items = bool(self.generator and self.generator.code == RECALLED)
         self.recalls_places = any(row[0] == RECALLED for row in self._rows)
@@ -98,16 +98,22 @@ class Sources:
             stride, values = len(keys), self._in_turn(params, answers or {})
             keys = range(len(values))
         for key in keys:
-            value = values[key]
-            if isinstance(value, tuple):
-                try:
+            try:
+                if isinstance(value := values[key], tuple):
                     passed[at], passed[at + 1] = value
-                except (ValueError, TypeError):
-                    return -1
-            elif type(value) is Thing and value.world is world and value.slot >= 0 and world.physics.follow():
-                passed[at], passed[at + 1] = _A_THING, value.slot
-            else:
-                return -1
+                elif (
+                    type(value) is Thing
+                    and value.world is world
+                    and value.slot >= 0
+                    and world.physics.follow()
+                ):
+                    passed[at], passed[at + 1] = _A_THING, value.slot
+                else:
+                    stride = -1
+            except (ValueError, TypeError):
+                stride = -1
+            except KeyError:
+                raise missing(key) from None
             at += 2
         return stride
 
@@ -152,27 +158,27 @@ class Tables(NamedTuple):
     passed: Floats  # Each agent's params in turn, or one agent's for all, as pairs.
     spans: Ints  # For each agent, where its places begin and where each anchor's do; and then their end.
     starts: Ints  # Each agent's first item, and then the end.
-    grid: Ints
     places: SpotTable  # Each agent's own and then its anchors', whose numbers are their `index`.
     spare: SpotTable  # As long as `places`.
-    known_places: Rows  # The percepts behind the places, row for row.
     items: SpotTable
-    known_items: Rows
     noted: Ints  # The slots of the places, and then of the items.
 
     @staticmethod
-    def of(agents: int, places: int, items: int, known_items: int) -> "Tables":
+    def of(agents: int, places: int, items: int) -> "Tables":
         ints = [np.empty(count, np.int64) for count in (agents, (MOST_SOURCES + 1) * agents + 1, agents + 1)]
-        return Tables(
-            ints[0], np.empty(2 * MOST_SOURCES * agents), ints[1], ints[2],
-            np.empty(room_to_search(agents, agents), np.int64),
-            np.empty(places, SPOT), np.empty(places, SPOT), np.empty(places, ROW),
-            np.empty(items, SPOT), np.empty(known_items, ROW), np.empty(places + items, np.int64),
-        )  # fmt: skip
+        spots = (np.empty(count, SPOT) for count in (places, places, items))
+        passed, noted = np.empty(2 * MOST_SOURCES * agents), np.empty(places + items, np.int64)
+        return Tables(ints[0], passed, ints[1], ints[2], next(spots), next(spots), next(spots), noted)
 
 
-Scene = tuple[Members, Matrix, Knowledge, Bools, float]
-"""The things, their poses, what they know, which classes of sense count, and the time."""
+Recall = tuple[Knowledge, Bools, float, Rows, Rows]
+"""What the things know, which classes of sense count, the time, and room for the percepts behind the places and
+behind the items, row for row."""
+Near = tuple[Ints, Ints]
+"""The slots that have the tag, and room for a grid."""
+Start = tuple[_SourceTable, Matrix, int, int, Members, Matrix, Recall | None, Near | None]
+"""The sources and their pattern; the first agent's slot, as Python writes only several; how many pairs part two
+agents' params; the things and their poses; and what some sources need."""
 
 
 @inner
@@ -190,32 +196,37 @@ def _passed(tables: Tables, source: Row, owner: int, stride: int) -> tuple[float
 
 
 @inner
-def _recall(source: Row, agent: Ints, scene: Scene, rows: Rows, out: SpotTable) -> int:
-    (members, poses, known, wanted, now), room = scene, min(len(rows), len(out))
+def _recall(source: Row, agent: Ints, start: Start, first: int, are_items: bool, out: SpotTable) -> int:
+    """Percepts as places or as items, from the row `first` of those."""
+    _, _, _, _, members, poses, recall, _ = start
+    if recall is None:
+        return -1
+    known, wanted, now, behind_places, behind_items = recall
+    rows = (behind_items if are_items else behind_places)[first:]
+    room = min(len(rows), len(out))
     return recall_places(
         known, members, poses, agent, wanted, source.active, source.hostile, now, rows[:room], out[:room]
     )
 
 
 @inner
-def _make_places(
-    sources: _SourceTable, owner: int, first: int, stride: int, scene: Scene, tables: Tables
-) -> int:
+def _make_places(start: Start, owner: int, first: int, tables: Tables) -> int:
     """One agent's own place and then its anchors', from the row `first`. Returns their end, or -1 for no such sense."""
+    sources, _, _, stride, members, poses, _, _ = start
     agent, end = tables.slots[owner : owner + 1], first
     for number in range(len(sources)):
         source, out = sources[number - 1], tables.places[end:]
         code, tables.spans[owner * len(sources) + number], count = source.code if number else HERE, end, 1
         if code == RECALLED:
-            count = _recall(source, agent, scene, tables.known_places[end:], out)
+            count = _recall(source, agent, start, end, False, out)
         elif len(out) and code == HERE:
-            count = place_things(scene[0], scene[1], agent, out)
+            count = place_things(members, poses, agent, out)
         elif len(out):
             x, y = _passed(tables, source, owner, stride)
             out[0].x, out[0].y, out[0].facing, out[0].slot = x, y, 0.0, -1
             if x == _A_THING:
-                tables.grid[0] = y
-                count = place_things(scene[0], scene[1], tables.grid[:1], out)
+                tables.noted[0] = y
+                count = place_things(members, poses, tables.noted[:1], out)
         if count < 0:
             return -1
         _number(out[:count], owner, 0 if code == HERE else end - first, code == RECALLED)
@@ -229,36 +240,26 @@ def _make_places(
 
 
 @inner
-def _find_near(radius: float, slots: Ints, tagged: Ints, scene: Scene, tables: Tables) -> tuple[int, int]:
-    here = tables.places[: place_things(scene[0], scene[1], slots, tables.places)]
-    (x0, y0, x1, y1), poses, count = box_round(here, radius), scene[1], 0
+def _find_near(radius: float, slots: Ints, near: Near, start: Start, tables: Tables) -> tuple[int, int]:
+    (tagged, grid), (_, _, _, _, members, poses, _, _) = near, start
+    here = tables.places[: place_things(members, poses, slots, tables.places)]
+    (x0, y0, x1, y1), count = box_round(here, radius), 0
     for i in range(len(tagged)):  # Most are far from a lone agent.
         x, y = poses[tagged[i], X], poses[tagged[i], Y]
         if (x0 <= x) & (x <= x1) & (y0 <= y) & (y <= y1):
-            count += place_things(scene[0], poses, tagged[i : i + 1], tables.spare[count:])
+            count += place_things(members, poses, tagged[i : i + 1], tables.spare[count:])
     pool = tables.spare[:count]
-    grid = tables.grid[: room_to_search(len(slots), len(here))]
-    return search_round(here, radius, pool, slots, grid, tables.items)
+    return search_round(
+        here, radius, pool, slots, grid[: room_to_search(len(slots), len(here))], tables.items
+    )
 
 
-@kernel
-def make_sources(
-    sources: _SourceTable,
-    pattern: Matrix,
-    first_slot: int,
-    agents: int,
-    stride: int,
-    tagged: Ints,
-    scene: Scene,
-    tables: Tables,
-) -> tuple[int, int, int, int]:
-    """Returns what it made, how many places and items there are, and the most items of one agent.
-
-    Python writes the slots only if there are several. `stride` parts two agents' params.
-    """
+@inner
+def make_sources(start: Start, agents: int, tables: Tables) -> tuple[int, int, int, int]:
+    """Returns what it made, how many places and items there are, and the most items of one agent."""
+    sources, pattern, tables.slots[0], stride, _, _, recall, near = start
     generator, room = sources[len(sources) - 1], len(tables.items)
-    places = items = most = near = 0
-    tables.slots[0] = first_slot
+    places = items = most = found = 0
     if stride < 0:
         return UNREAD, 0, 0, 0
     for source in sources:
@@ -266,29 +267,29 @@ def make_sources(
             x, y = _passed(tables, source, owner, stride)
             if not (somewhere(x, y) or x == _A_THING):
                 return UNREAD, 0, 0, 0
-    if generator.code == RECALLED:
-        room = min(room, len(tables.known_items))
-    elif generator.code == NEAR:
+    if generator.code == RECALLED and recall is not None:
+        _, _, _, _, behind_items = recall
+        room = min(room, len(behind_items))
+    elif near is not None:
+        tagged, _ = near
         if max(agents, len(tagged)) > len(tables.places):
             return SHORT, max(agents, len(tagged)), 0, 0
-        near, most = _find_near(generator.radius, tables.slots[:agents], tagged, scene, tables)
-        if near > room:
-            return SHORT, 0, near, most
+        found, most = _find_near(generator.radius, tables.slots[:agents], near, start, tables)
+        if found > room:
+            return SHORT, 0, found, most
     for owner in range(agents):
         first, out, count = places, tables.items[items:], 0
-        places = _make_places(sources, owner, first, stride, scene, tables)
+        places = _make_places(start, owner, first, tables)
         if generator.code == STAMPED:
             span = tables.spans[owner * len(sources) + generator.number :]
             count = (span[1] - span[0]) * len(pattern)
             if count <= len(out) and 0 <= places <= len(tables.places):
                 stamp(tables.places[span[0] : span[1]], pattern, generator.turned == 1, out)
         elif generator.code == RECALLED:
-            count = _recall(
-                generator, tables.slots[owner : owner + 1], scene, tables.known_items[items:], out
-            )
+            count = _recall(generator, tables.slots[owner : owner + 1], start, items, True, out)
         if places < 0 or count < 0:
             return UNREAD, 0, 0, 0
-        while items + count < near and out[count].owner == owner:
+        while items + count < found and out[count].owner == owner:
             count += 1
         _number(out[:count], owner, places - first, generator.code == RECALLED)
         tables.starts[owner], items, most = items, items + count, max(most, count)

@@ -13,13 +13,14 @@ from numpy.typing import NDArray
 
 from eqs.base.compiled import Floats, Ints, Matrix, Row, inner, kernel, take_number, threaded_kernel
 from eqs.base.tables import SPOT, SpotTable, first_row
-from eqs.engine.sources import Sources
+from eqs.engine.sources import POINTS, THINGS, Sources, Start, Tables, make_sources
 from eqs.engine.step import Step
 from eqs.geometry.cores import probe_for_all
+from eqs.geometry.geometry import Kit
 from eqs.geometry.overlaps import find_fits, find_nearest, shields
 from eqs.geometry.pairing import COMBINES, relate
 from eqs.geometry.rays import find_exposed, find_seen
-from eqs.geometry.tables import Blocking, Level, Probe, Scratch, with_mask
+from eqs.geometry.tables import Level, Probe, sink_of, with_mask
 from eqs.parts.anchors import Agent
 from eqs.parts.instructions import FITS, NEAREST_SHAPE, SEES, Instruction
 from eqs.parts.picks import best_row
@@ -35,7 +36,12 @@ KEPT, SKIPPED, LAPSED = -1, -2, -3
 UNREACHED = -1.2345e308
 """In a step's column, for an item that never got there."""
 
+BEGUN = math.nan
+"""In place of the total that rows begin with, once they have."""
+
 MOST_ANCHORS = 3
+SHARED = 4_000
+"""From this many items, threads share a batch's stretch that searches the shapes."""
 _TURN = 2  # How many agents a thread takes at a time.
 _GIVEN, _REPEATED = -1, -2  # Beside the instructions' codes.
 _OP = np.dtype(
@@ -58,8 +64,8 @@ Ops = Annotated[NDArray[Any], _OP]
 
 Given = tuple[Floats, Floats, Rules, tuple[SpotTable, SpotTable, SpotTable]]
 """From Python: a step's numbers, their shares by its curve and its rules; and anchors' places."""
-_NO_PLACES = np.empty(0, SPOT)
-NOTHING_GIVEN: Given = np.empty(0), np.empty(0), np.empty(0, RULE), (_NO_PLACES, _NO_PLACES, _NO_PLACES)
+NO_SPOTS = np.empty(0, SPOT)
+NOTHING_GIVEN: Given = np.empty(0), np.empty(0), np.empty(0, RULE), (NO_SPOTS, NO_SPOTS, NO_SPOTS)
 NO_PROBE = probe_for_all(())
 
 
@@ -91,7 +97,9 @@ class Stretch:
         """Whether it needs Python: for the numbers of the step `given`, or for `anchors`."""
         self.given: Step | None = None
         self.anchors: list[Instruction] = []
-        self.probe: Probe | Callable[[Any], Probe] = NO_PROBE
+        self.probe = NO_PROBE
+        self.make_probe: Callable[[Any], Probe] | None = None
+        """Of a batch, if the shapes to fit are not always the same."""
 
     def take(self, step: Step, fused: bool, sources: Sources | None) -> bool:
         """Add a step, if there is room for it."""
@@ -110,7 +118,10 @@ class Stretch:
             made = sources.number(told.anchor) if sources else 0
             op = told.code, step.number, -made or len(self.anchors), combine, mask, told.actors, own
             self.anchors += [] if told.anchor is None or made else [told]
-            self.probe = told.probe or self.probe
+            if callable(told.probe):
+                self.make_probe = told.probe
+            elif told.probe:
+                self.probe = told.probe
             self.searches |= told.code >= FITS
             self.fits |= told.code == FITS
         self.steps.append(step)
@@ -201,15 +212,12 @@ def number_items(items: SpotTable, starts: Ints, agents: int) -> int:
     return most
 
 
-Made = tuple[Ints, Ints, Ints, SpotTable, SpotTable]
-"""Of the sources' tables: the slots, the starts, the spans, the places and the spare."""
-Task = tuple[tuple[Ops, Rules], float, tuple[int, int], int, SpotTable, Made, Given]
-"""The steps; the total that rows begin with, or NaN if they have; how many columns the sheet has, and how many spans
-an agent; how many agents there are; the items that are alive; and what the sources and Python have made."""
-Scene = tuple[Level, Blocking, Blocking, Ints, MemberTable, Matrix, Probe, float, bool]
-"""The shapes, the filters for sight and solids, the gaits' masks, the things and their poses, the shapes to fit, how
-deep those sink, and whether agents stand on points, and so are looked at above them."""
-Search = tuple[Scene, Scratch]
+Steps = tuple[tuple[Ops, Rules], float, tuple[int, int, int], SpotTable, Given | None, Ints]
+"""A stretch's table; the total that rows begin with, or NaN if they have; the program's shape; the items that are
+alive; what Python gives; and nothing, or a counter by which threads take their agents."""
+Scene = tuple[Level, Matrix, Ints, Kit, Ints, MemberTable, Probe, float, bool]
+"""The shapes, the poses, room to gather shapes, the geometry's kit, the gaits' masks, the things, the shapes to fit,
+the slop, and whether agents stand on points, and so are looked at above them."""
 
 
 @kernel
@@ -226,12 +234,13 @@ def pack_kept(work: Work, agents: int) -> int:
 
 @inner
 def _search(
-    op: Row, owner: int, items: SpotTable, places: SpotTable, cells: Matrix, made: Made, search: Search,
+    op: Row, owner: int, items: SpotTable, places: SpotTable, cells: Matrix, slots: Ints, scene: Scene,
     free: bool, margin: float, out: Floats,
 ) -> float:  # fmt: skip
     """A measure among the shapes, for one agent. `free` says that no item is buried. Returns the next `margin`."""
-    (level, sight, solid, masks, things, poses, probe, sink, standing), scratch = search
-    slots, blocking = made[0], with_mask(sight, op.mask, op.actors)
+    level, poses, found, (filters, layout, strip), masks, things, probe, slop, standing = scene
+    blocking, solid = with_mask(filters[0], op.mask, op.actors), with_mask(filters[1], -1, 0)
+    scratch, sink = (found, layout, strip), sink_of(slop)
     if op.code == FITS:
         own_masks = masks[: len(masks) * (op.mask < 0)]
         find_fits(level, items, slots, with_mask(solid, op.mask, 1), own_masks, probe, sink, scratch, out)
@@ -253,18 +262,21 @@ def _search(
 
 
 @inner
-def _frees(op: Row, rule: Row, owner: int, slot: int, search: Search) -> bool:
+def _frees(op: Row, rule: Row, owner: int, slot: int, scene: Scene) -> bool:
     """Whether a step is a filter on room that leaves no buried item."""
-    (_, _, _, masks, _, _, probe, _, _), _ = search
+    _, _, _, _, masks, _, probe, _, _ = scene
     usual = op.code == FITS and op.mask < 0 and slot >= 0 and masks[slot] < 0
     return bool(usual and rule.kind < HIGHER and not passes(rule, 0.0) and shields(probe, owner))
 
 
 @inner
-def _run_agent(task: Task, owner: int, work: Work, search: Search | None, margin: float) -> float:
-    """Take one agent's items through the steps. `search` is None if none of them needs the shapes."""
-    (ops, rules), total, (columns, spans_each), agents, alive, made, given = task
-    (slots, starts, spans, all_places, spare), (numbers, curved, given_rules, looked_up) = made, given
+def _run_agent(
+    steps: Steps, alive: SpotTable, owner: int, agents: int, tables: Tables, work: Work, scene: Scene | None,
+    margin: float,
+) -> float:  # fmt: skip
+    """Take one agent's items through the steps. `scene` is None if none of them needs the shapes."""
+    (ops, rules), total, (columns, spans_each, _), _, given, _ = steps
+    slots, starts, spans = tables.slots, tables.starts, tables.spans
     whole, free = len(alive) == starts[agents], False
     first = starts[owner] if whole else first_row(alive, owner)
     end = starts[owner + 1] if whole else first_row(alive, owner + 1)
@@ -273,13 +285,17 @@ def _run_agent(task: Task, owner: int, work: Work, search: Search | None, margin
     if total == total:
         _begin(cells, items, total)
     for k in range(len(ops)):
-        op, rule, values, shares = ops[k], rules[k], work.values[: len(items)], curved[:0]
+        op, rule, values, shares = ops[k], rules[k], work.values[: len(items)], work.values[:0]
         if not len(items):
             break
         span = owner * spans_each - min(op.source, 0)
         low, high = spans[span], spans[span + 1]
-        places = all_places[low:high] if op.source < 0 else looked_up[min(op.source, MOST_ANCHORS - 1)]
-        if op.code == _GIVEN:
+        places = tables.places[low:high]
+        if op.source >= 0 and given is not None:
+            _, _, _, looked_up = given
+            places = looked_up[min(op.source, MOST_ANCHORS - 1)]
+        if op.code == _GIVEN and given is not None:
+            numbers, curved, given_rules, _ = given
             rule, shares = rule_of(given_rules, owner), curved[first:end]
             for i in range(len(items)):
                 values[i] = numbers[first + i]
@@ -288,13 +304,13 @@ def _run_agent(task: Task, owner: int, work: Work, search: Search | None, margin
                 values[i] = cells[items[i].index, FIRST_STEP + op.source]
         elif op.code < FITS:
             relate(op.code, op.combine, items, places, values)
-        elif search is not None:
+        elif scene is not None:
             if op.code >= SEES and op.source < 0:
-                (_, _, _, _, things, poses, _, _, _), _ = search
-                shift(things, poses, places, True, slots[:0], spare[low:high])
-                places = spare[low:high]
-            margin = _search(op, owner, items, places, cells, made, search, free, margin, values)
-            free = free or _frees(op, rule, owner, slots[owner], search)
+                _, poses, _, _, _, things, _, _, _ = scene
+                shift(things, poses, places, True, slots[:0], tables.spare[low:high])
+                places = tables.spare[low:high]
+            margin = _search(op, owner, items, places, cells, slots, scene, free, margin, values)
+            free = free or _frees(op, rule, owner, slots[owner], scene)
         if rule.kind < HIGHER:
             left = _sift(op, rule, items, values, cells, out)
         else:
@@ -306,27 +322,39 @@ def _run_agent(task: Task, owner: int, work: Work, search: Search | None, margin
 
 
 @inner
-def _run_agents(task: Task, work: Work, search: Search | None, turns: Ints) -> tuple[int, int]:
-    ops, total, agents = task[0][0], task[1], task[3]
+def _run_agents(
+    steps: Steps, alive: SpotTable, agents: int, tables: Tables, work: Work, scene: Scene | None
+) -> int:
+    """Returns how many items are kept, unless threads share the agents: they pack nothing."""
+    (ops, _), total, _, _, _, turns = steps
     for step in range(len(work.dropped) if total == total else 0):
         work.dropped[step] = 0
     first, margin, drops = _TURN * take_number(turns) if len(turns) else 0, math.nan, False
     while first < agents:
         for owner in range(first, min(first + _TURN, agents)):
-            margin = _run_agent(task, owner, work, search, margin)
+            margin = _run_agent(steps, alive, owner, agents, tables, work, scene, margin)
         first = _TURN * take_number(turns) if len(turns) else first + _TURN
     for op in ops:
         drops |= op.drops == 1
-    return pack_kept(work, agents) if drops and not len(turns) else 0, work.best[0]
-
-
-@kernel
-def run_stretch(task: Task, work: Work) -> tuple[int, int]:
-    """Take the items through steps that need no shapes. Returns how many are kept, and the first agent's best."""
-    return _run_agents(task, work, None, work.best[:0])
+    return pack_kept(work, agents) if drops and not len(turns) else 0
 
 
 @threaded_kernel
-def search_stretch(task: Task, work: Work, scene: Scene, scratch: Scratch, turns: Ints) -> tuple[int, int]:
-    """The same for any steps. If `turns` holds a counter, threads take their agents by it, and pack nothing."""
-    return _run_agents(task, work, (scene, scratch), turns)
+def run_stretch(
+    start: Start | None, steps: Steps | None, agents: int, tables: Tables, work: Work, scene: Scene | None
+) -> tuple[int, int, int, int, int, int]:
+    """Make a run's sources, or take its items through steps, or both if Python has no need to come between.
+
+    Returns what `make_sources` does, how many items are kept or else -1 for no steps, and the first agent's best.
+    """
+    made, places, items, most = POINTS, 0, 0, 0
+    if start is not None:
+        made, places, items, most = make_sources(start, agents, tables)
+    if steps is None or made > THINGS:
+        return made, places, items, most, -1, -1
+    _, _, (columns, _, most_at_once), alive, _, _ = steps
+    if start is not None:
+        alive, roomy = tables.items[:items], items <= len(work.kept) and columns <= len(work.dropped)
+        if not roomy or most >= most_at_once or (items >= SHARED and agents > 1):
+            return made, places, items, most, -1, -1
+    return made, places, items, most, _run_agents(steps, alive, agents, tables, work, scene), work.best[0]

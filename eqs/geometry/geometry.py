@@ -21,11 +21,13 @@ from eqs.geometry.cores import Core, build_probe, probe_for_all
 from eqs.geometry.cover_candidates import CoverSizes, cover_candidates
 from eqs.geometry.physics import Physics
 from eqs.geometry.probes import OwnShapes
-from eqs.geometry.tables import Blocking, Probe, Scratch, passes_filter, signed
+from eqs.geometry.tables import BLOCKING, Blocking, Blockings, Probe, Scratch, passes_filter, signed, sink_of
 
 Purpose = Literal["sight", "solid"]
 ShapeFilter = tuple[int, int, int]
 """A group, categories and a mask."""
+Kit = tuple[Blockings, Matrix, Probe]
+"""What never changes: the filters for sight and for solids, and one thread's scratch but for its room to gather."""
 
 MANY = 20_000
 """From this many items, threads share a measure. With fewer, waking them costs more than it saves."""
@@ -50,8 +52,7 @@ class Geometry:
         self.physics = physics
         self._filters = {"sight": sight, "solid": solid}
         self._blockings: dict[object, Blocking] = {}
-        self.sight, self.solid = self.blocking("sight"), self.blocking("solid")
-        _, self.layout, self.strip = _scratch()
+        self.kit: Kit = np.array([self.blocking("sight"), self.blocking("solid")], BLOCKING), *_scratch()[1:]
         self._spares: list[tuple[Matrix, Probe]] = []
         self._colliding: dict[object, tuple[Core, ...]] = {}
         self._edits = -1
@@ -62,8 +63,7 @@ class Geometry:
 
     @property
     def sink(self) -> float:
-        """How deep a resting body lies in the floor: the slop, and a little more while it settles."""
-        return 1.1 * self.physics.slop
+        return sink_of(self.physics.slop)
 
     def blocking(
         self, purpose: Purpose, layers: int | None = None, actors: bool = False, platforms: bool = False
@@ -77,7 +77,8 @@ class Geometry:
         return self._blockings[key]
 
     def scratch(self) -> Scratch:
-        return self.physics.shapes.found, self.layout, self.strip
+        _, layout, strip = self.kit
+        return self.physics.shapes.found, layout, strip
 
     def scratches(self) -> list[Scratch]:
         """One for each thread."""

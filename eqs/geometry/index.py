@@ -113,14 +113,19 @@ class Tree:
         """With -1 for each free leaf."""
         return self._leaves if self._wear < math.inf else np.fromiter(self.leaf_of, np.float64)
 
+    @property
+    def refits_left(self) -> float:
+        """How many more it takes before it is worth sorting anew."""
+        return _MOST_WEAR - self._wear
+
     def fit(self, shapes: Shapes) -> None:
-        if not self.wear(shapes):
+        if not self.wear(shapes, 1):
             refit(shapes, self.nodes)
 
-    def wear(self, shapes: Shapes) -> bool:
-        """Count a refit. After enough of them, sort the tree anew, fit it, and return True."""
-        self._wear += 1.0
-        if self._wear <= _MOST_WEAR:
+    def wear(self, shapes: Shapes, refits: int) -> bool:
+        """Count refits. After enough of them, sort the tree anew, fit it, and return True."""
+        self._wear += refits
+        if self.refits_left >= 0:
             return False
         rows = np.fromiter(self.leaf_of, np.int64, len(self.leaf_of))
         leaves = max(1 << len(rows).bit_length(), _FANOUT)

@@ -12,15 +12,13 @@ class Physics(Protocol):
     shapes: ShapeSet
     """The engine's shapes, which it keeps current."""
 
-    departing: Collection[Any]
-    """Empty unless `take_departed` may have something to say. Every tick looks, so it is no method."""
+    gravity: Point
+    slop: float
+    """How deep the solver lets shapes overlap."""
 
     @property
-    def gravity(self) -> Point: ...
-
-    @property
-    def slop(self) -> float:
-        """How deep the solver lets shapes overlap."""
+    def departing(self) -> Collection[Any]:
+        """Empty unless `take_departed` may have something to say. It stays one object, which every tick looks at."""
 
     def adopt(self, body: Any, actor: bool, blocks: bool | None) -> int:
         """Make a body a thing's, or change its role. Returns its slot."""

@@ -198,19 +198,16 @@ def _place(
         )
 
 
+Tables = tuple[Shapes, Corners, Corners, Matrix, Matrix, Floats, Ints, Floats, Nodes]
+
+
 @kernel
-def place(
-    tables: tuple[Shapes, Corners, Corners, Matrix, Matrix, Floats, Ints],
-    rows: Floats,
-    nodes: Nodes,
-    revision: int,
-    may_lag: bool,
-) -> int:
-    """Place the loose shapes in these `rows`, and fit the `nodes` of their tree. They lag if all are actors'."""
-    shapes, local, corners, poses, placed, sizes, still_counts = tables
+def place(tables: Tables, revision: int, actors: bool) -> int:
+    """Place the loose shapes, and fit their tree. Without `actors`, they lag if all are actors'."""
+    shapes, local, corners, poses, placed, sizes, still_counts, rows, nodes = tables
     if _wakes(poses, placed, still_counts):
         return WOKEN
-    if may_lag and nodes[BULK, 1] < 0:
+    if not actors and nodes[BULK, 1] < 0:
         return LAGGING
     _place(shapes, rows, local, corners, poses, placed, sizes, revision)
     refit(shapes, nodes)

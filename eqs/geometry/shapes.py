@@ -64,8 +64,10 @@ class ShapeSet:
         *("bodies", "sources", "poses", "sizes", "found", "_placed", "_still_counts", "_shapes", "_corners"),
         *("_local", "_still", "_loose", "_settling", "_free_slots", "_free_rows", "_free_corners"),
         *("_slots_used", "_corners_used", "_freed", "_numbers", "_outlines", "_hull"),
+        *("_tables", "_counted_to", "_worn_at"),
     )
     level: Level
+    _tables: placing.Tables
 
     def __init__(self) -> None:
         self.revision = 0
@@ -92,6 +94,7 @@ class ShapeSet:
         self._corners: Corners = np.zeros(0, CORNER)
         self._local: Corners = np.zeros(0, CORNER)  # The same corners, in their bodies' frames.
         self._still, self._loose = Tree(), Tree()
+        self._counted_to = self._worn_at = 0  # The revisions up to which the loose tree has worn, and may.
         self._settling: dict[int, None] = {}  # The loose rows that could be still.
         self._free_slots: deque[int] = deque()
         self._free_rows: list[int] = []
@@ -220,26 +223,37 @@ class ShapeSet:
 
     def place(self, actors: bool = True) -> None:
         """Put the shapes where the poses are. Without `actors`, and with no scenery that could move, they lag."""
-        shapes, loose, changed = self._shapes, self._loose, self.unplaced
-        tables = shapes, self._local, self._corners, self.poses, self._placed, self.sizes, self._still_counts
-        self.revision += not changed
-        done = placing.place(tables, loose.rows(), loose.nodes, self.revision, not (actors or changed))
-        if done == placing.WOKEN:
+        self.moved = False
+        if not self.unplaced:
+            self.revision = revision = self.revision + 1
+            done = placing.place(self._tables, revision, actors)
+            self.lagging = done == placing.LAGGING
+            if done != placing.WOKEN and revision <= self._worn_at:
+                return
+        self._place_anew()
+
+    def _place_anew(self) -> None:
+        """With shapes that have come, gone or woken, or a tree that has worn."""
+        shapes, loose = self._shapes, self._loose
+        if placing.place(self._tables_now(), self.revision, True) == placing.WOKEN:
             moved = (self.poses[:, : ANGLE + 1] != self._placed).any(axis=1)
             for slot in np.flatnonzero(moved & (self._still_counts > 0)).tolist():
                 self._loosen(self.bodies[slot])
-            placing.place(tables, loose.rows(), loose.nodes, self.revision, False)
-        self.lagging = done == placing.LAGGING
-        self.moved = self.unplaced = False
-        if changed and (
-            not self._still.nodes.size or len(self._settling) > 32 + len(self._still.leaf_of) // 4
-        ):
+            placing.place(self._tables_now(), self.revision, True)
+        self.lagging = self.unplaced = False
+        if not self._still.nodes.size or len(self._settling) > 32 + len(self._still.leaf_of) // 4:
             self._settle()
             loose.fit(shapes)
-        if (not self.lagging and loose.wear(shapes)) or changed:
-            self.level = tuple.__new__(
-                Level, (shapes, self._corners, self.sizes, self._still.nodes, loose.nodes)
-            )
+        loose.wear(shapes, self.revision - self._counted_to)
+        self._counted_to, self._worn_at = self.revision, self.revision + int(loose.refits_left)
+        self._tables = self._tables_now()
+        self.level = tuple.__new__(Level, (shapes, self._corners, self.sizes, self._still.nodes, loose.nodes))
+
+    def _tables_now(self) -> placing.Tables:
+        return (
+            self._shapes, self._local, self._corners, self.poses, self._placed, self.sizes, self._still_counts,
+            self._loose.rows(), self._loose.nodes,
+        )  # fmt: skip
 
     def _touch(self) -> None:
         if not self.unplaced:

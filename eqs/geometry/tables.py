@@ -72,6 +72,11 @@ class Blocking(NamedTuple):
     platforms: int
 
 
+BLOCKING = np.dtype([(name, "i8") for name in Blocking._fields])
+Blockings = Annotated[NDArray[Any], BLOCKING]
+"""Several as a table, which is quicker to hand to a kernel."""
+
+
 class Probe(NamedTuple):
     """Shapes to try at each item, lying about the origin. Kind k is shapes[starts[k] : starts[k + 1]]."""
 
@@ -92,7 +97,13 @@ def clutter_bound(size: float) -> float:
 
 
 @inner
-def with_mask(blocking: Blocking, mask: int, actors: int) -> Blocking:
+def sink_of(slop: float) -> float:
+    """How deep a resting body lies in the floor: the slop, and a little more while it settles."""
+    return 1.1 * slop
+
+
+@inner
+def with_mask(blocking: Blocking | Row, mask: int, actors: int) -> Blocking:
     """With another mask, unless that is -1."""
     return Blocking(
         blocking.group, blocking.categories, blocking.mask if mask < 0 else mask, actors, blocking.platforms

@@ -273,11 +273,10 @@ def fresh_batch(agents: Sequence[Thing], params: Sequence[Params]) -> Batch:
 
 def catch_up(agents: Sequence[Thing], poses: int) -> World:
     """Check the agents, and read at least those `poses` from their world's space."""
-    world: Any = agents[0].world if type(agents[0]) is Thing else None
-    for agent in agents:
-        if type(agent) is not Thing or agent.world is not world or world.physics.departing or agent.slot < 0:
-            check_member("agent", agent, world, present=True)
-    physics = world.physics
+    agent = agents[0]
+    if type(agent) is not Thing or agent.slot < 0 or len(agents) > 1 or agent.world.physics.departing:
+        _check_agents(agents)
+    physics = agent.world.physics
     if poses == EVERYTHING:
         physics.refresh()
     elif not physics.follow():
@@ -285,9 +284,16 @@ def catch_up(agents: Sequence[Thing], poses: int) -> World:
         if poses == POSES or (poses == PERCEIVED and len(physics.shapes.bodies) < _FEW_BODIES * len(agents)):
             slots = physics.shapes.bodies
         elif poses == PERCEIVED:
-            slots = {*slots, *chain.from_iterable(map(world.perception.memory.followed, agents))}
+            slots = {*slots, *chain.from_iterable(map(agent.world.perception.memory.followed, agents))}
         physics.read_poses(slots)
-    return world  # type: ignore[no-any-return]
+    return agent.world
+
+
+def _check_agents(agents: Sequence[Thing]) -> None:
+    world: Any = agents[0].world if type(agents[0]) is Thing else None
+    for agent in agents:
+        if type(agent) is not Thing or agent.world is not world or world.physics.departing or agent.slot < 0:
+            check_member("agent", agent, world, present=True)
 
 
 def check_has_shapes(batch: Batch, remedy: str) -> None:

@@ -55,9 +55,13 @@ def unknowns(part: object) -> tuple[str, ...]:
     return names or ()
 
 
+def missing(name: str) -> ValueError:
+    return ValueError(f"the query needs the param {name!r}: pass it as {name}=...")
+
+
 def param_value(params: Params, name: str) -> Any:
     if name not in params:
-        raise ValueError(f"the query needs the param {name!r}: pass it as {name}=...")
+        raise missing(name)
     return params[name]
 
 

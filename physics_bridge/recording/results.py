@@ -82,7 +82,8 @@ def rebuild(
                 None,
             ),
         )
-        result = Result(query, record, result)
+        earlier, result = result, Result(query, record)
+        result.earlier = earlier
         result.explain()  # So that what is wrong with the data shows now.
     if result is None:
         raise ValueError("a run tried no option")

@@ -5,8 +5,8 @@ import functools
 import hashlib
 import inspect
 from collections.abc import Callable, Hashable, Iterator
-from types import FunctionType, ModuleType
-from typing import Annotated, Any, NamedTuple, get_args, get_origin, get_type_hints
+from types import FunctionType, ModuleType, UnionType
+from typing import Annotated, Any, NamedTuple, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -29,7 +29,13 @@ class Members(NamedTuple):
     members: tuple[Any, ...]
 
 
-Layout = Array | Members | type
+class Optional(NamedTuple):
+    """None may stand for it, which saves a call the time that its arrays take to pass."""
+
+    layout: Any
+
+
+Layout = Array | Members | Optional | type
 
 
 def layouts(function: FunctionType) -> tuple[Layout, ...]:
@@ -45,6 +51,8 @@ def _layout(hint: Any) -> Layout:
     if hint in (float, int, bool):
         scalar: type = hint
         return scalar
+    if get_origin(hint) in (Union, UnionType):
+        return Optional(_layout(get_args(hint)[0]))
     if get_origin(hint) is tuple:
         return Members(None, (), tuple(map(_layout, get_args(hint))))
     fields = get_type_hints(hint, include_extras=True)

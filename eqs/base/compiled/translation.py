@@ -19,11 +19,13 @@ from numba.core.typing import signature
 from numba.extending import lower_builtin, type_callable
 
 from eqs.base.compiled import lowering  # noqa: F401 - importing it declares what it holds
+from eqs.base.compiled.arguments import reading_arrays_in_line
 from eqs.base.compiled.source import (
     STEPS,
     Array,
     Layout,
     Members,
+    Optional,
     layouts,
     steps_of,
 )
@@ -43,6 +45,8 @@ def _numba_type(layout: Layout) -> Any:
         return types.Array(numba.from_dtype(layout.dtype), layout.dimensions, "C")
     if isinstance(layout, Members):
         return types.BaseTuple.from_types(list(map(_numba_type, layout.members)), layout.kind)
+    if isinstance(layout, Optional):
+        return types.Optional(_numba_type(layout.layout))
     return _SCALARS[layout]
 
 
@@ -104,7 +108,7 @@ class KernelCompiler(compiler.Compiler):  # type: ignore[misc]
     def __init__(self, typing: Any, target: Any, _: None, *others: Any) -> None:
         library = _NativeKernel(target.codegen(), "kernel")
         library.enable_object_caching()
-        super().__init__(typing, target, library, *others)
+        super().__init__(typing, reading_arrays_in_line(target), library, *others)
 
 
 def _own_steps(module: Any) -> None:
