@@ -234,19 +234,19 @@ class ShapeSet:
 
     def _place_anew(self) -> None:
         """With shapes that have come, gone or woken, or a tree that has worn."""
-        shapes, loose = self._shapes, self._loose
-        if placing.place(self._tables_now(), self.revision, True) == placing.WOKEN:
+        shapes, loose, tables = self._shapes, self._loose, self._tables_now()
+        if placing.place(tables, self.revision, True) == placing.WOKEN:
             moved = (self.poses[:, : ANGLE + 1] != self._placed).any(axis=1)
             for slot in np.flatnonzero(moved & (self._still_counts > 0)).tolist():
                 self._loosen(self.bodies[slot])
-            placing.place(self._tables_now(), self.revision, True)
+            placing.place(tables := self._tables_now(), self.revision, True)
         self.lagging = self.unplaced = False
         if not self._still.nodes.size or len(self._settling) > 32 + len(self._still.leaf_of) // 4:
             self._settle()
             loose.fit(shapes)
-        loose.wear(shapes, self.revision - self._counted_to)
+            tables = self._tables_now()
+        self._tables = self._tables_now() if loose.wear(shapes, self.revision - self._counted_to) else tables
         self._counted_to, self._worn_at = self.revision, self.revision + int(loose.refits_left)
-        self._tables = self._tables_now()
         self.level = tuple.__new__(Level, (shapes, self._corners, self.sizes, self._still.nodes, loose.nodes))
 
     def _tables_now(self) -> placing.Tables:
