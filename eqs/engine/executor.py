@@ -1,5 +1,6 @@
 """Taking a sheet through its stretches: Python gives each what it asks for, and one compiled call does the rest."""
 
+from collections.abc import Sequence
 from itertools import repeat
 from time import perf_counter
 from typing import Any
@@ -24,11 +25,11 @@ from eqs.engine.stretch import (
     pack_kept,
     run_stretch,
 )
-from eqs.geometry.tables import Probe
 from eqs.parts.instructions import SEES, Instruction
 from eqs.parts.items import Items
 from eqs.parts.rules import Rules, Score
 from eqs.things.roster import NO_SLOTS
+from eqs.things.thing import Thing
 
 
 def execute(sheet: Sheet, most: int | None = None) -> bool:
@@ -45,10 +46,10 @@ def execute(sheet: Sheet, most: int | None = None) -> bool:
                 return False
             if most and stretch.given and stretch.given.repeats is None:
                 most = 0
-        steps = stretch.table, sheet.total, sheet.program.shape, alive, given, NO_SLOTS
+        table = stretch.table_for(sheet.params) if stretch.varies else stretch.table
+        steps = table, sheet.total, sheet.program.shape, alive, given, NO_SLOTS
         if stretch.searches and len(alive):
-            probe = stretch.make_probe(sheet.batch) if stretch.make_probe else stretch.probe
-            scene = scene_of(sheet.world, probe)
+            scene = scene_of(sheet.world, stretch, sheet.agents)
         if scene and len(alive) >= SHARED and len(sheet.agents) > 1:
             count = _share(sheet, stretch, steps, scene)
         else:
@@ -64,9 +65,10 @@ def execute(sheet: Sheet, most: int | None = None) -> bool:
     return True
 
 
-def scene_of(world: Any, probe: Probe) -> Scene:
+def scene_of(world: Any, stretch: Stretch, agents: Sequence[Thing]) -> Scene:
     """What a stretch needs to search the world's shapes."""
     physics, roster = world.physics, world.roster
+    probe = stretch.make_probe(agents) if stretch.make_probe else stretch.probe
     if (shapes := physics.shapes).reshaped:
         roster.measure()
     return (
@@ -95,7 +97,7 @@ def _share(sheet: Sheet, stretch: Stretch, steps: Steps, scene: Scene) -> int:
 def _ask(sheet: Sheet, stretch: Stretch, most: int | None) -> Given | None:
     """What Python gives a stretch; None if its numbers need another slice."""
     step, alive = stretch.given, sheet.alive
-    values, shares, rules, places = NOTHING_GIVEN
+    values, shares, places = NOTHING_GIVEN
     if step:
         if step.repeats is not None:
             values = sheet.cells[sheet.starts[alive["owner"]] + alive["index"], FIRST_STEP + step.repeats]
@@ -111,12 +113,11 @@ def _ask(sheet: Sheet, stretch: Stretch, most: int | None) -> Given | None:
             values = sheet.values
         else:
             return None
-        rules = step.rules(sheet.params) if step.rows is None else step.rows
         if step.curved:
-            shares = _shares(step, values, alive, rules)
+            shares = _shares(step, values, alive, step.rules(sheet.params))
     if stretch.anchors:
         places = (*map(_places, repeat(sheet), stretch.anchors), *places)[:MOST_ANCHORS]  # type: ignore[assignment]
-    return values, shares, rules, places
+    return values, shares, places
 
 
 def _measure_slice(sheet: Sheet, step: Step, most: int) -> bool:

@@ -46,7 +46,7 @@ def open_sheet(
             sources.near and (world.roster.tagged(sources.near.name).slots, room.grid),
         )  # fmt: skip
         steps, first = program.opening if at_once else None, program.first
-        scene = scene_of(world, first.probe) if steps and first.searches else None
+        scene = scene_of(world, first, agents) if steps and first.searches else None
         made, sheet.places, sheet.count, sheet.largest, kept, sheet.best = run_stretch(
             start, steps, count, room.tables, room.work, scene
         )

@@ -119,7 +119,7 @@ class Program:
         self.first, *self.later = self.fused
         self.opening: Steps | None = None
         """The first stretch, if the call that makes the sources can go on with it."""
-        if straight and not (self.first.asks or self.first.make_probe):
+        if straight and not (self.first.asks or self.first.varies):
             self.opening = self.first.table, plan.unscored, self.shape, NO_SPOTS, None, NO_SLOTS
 
     @cached_property

@@ -9,6 +9,7 @@ import numpy as np
 from eqs.base.checks import Point
 from eqs.base.compiled import Bools, Ints, kernel
 from eqs.base.tables import SpotTable, first_row, from_rows, joined
+from eqs.base.value import PLAIN
 from eqs.engine import explain
 from eqs.engine.executor import execute
 from eqs.engine.opening import open_sheet
@@ -54,6 +55,10 @@ class LastPick(NamedTuple):
 
 def frozen(value: Any) -> Any:
     """Params in a form that compares by content, and that later changes to a list or an array leave alone."""
+    if type(value) in PLAIN:
+        return value
+    if isinstance(value, tuple) and PLAIN.issuperset(map(type, value)):
+        return list(value)
     if isinstance(value, dict):
         return {name: frozen(each) for name, each in value.items()}
     if isinstance(value, np.ndarray):

@@ -57,8 +57,10 @@ class Sources:
         """The `barred` parts are left to Python."""
         self.anchors: list[object] = []
         self.params: list[Any] = []
-        self.functions: dict[int, Callable[[Thing], Any]] = {}
+        self.functions: dict[Any, Callable[[Thing], Any]] = {}
         """Those that anchors are made of, by the anchors' places, which stand among the names of the `params`."""
+        self._fixed: dict[Any, object] = {}
+        """The points and things that are anchors themselves, in the same way."""
         self.senses: list[SenseKind] = []
         """One kind, if anything is recalled."""
         self._barred = barred
@@ -68,6 +70,7 @@ class Sources:
         self.generator: Source | None = made if row else None
         for anchor in anchors:
             self._add(anchor)
+        self._only_params = not (self.functions or self._fixed)
         self.table: _SourceTable = np.array([*self._rows, row or (_NONE, 0, 0, 0, 0, 0)], _SOURCE)
         self.pattern: Matrix = made.pattern if made and made.pattern is not None else np.empty((0, 2))
         self.near = self.generator if made and made.code == NEAR else None
@@ -92,21 +95,21 @@ class Sources:
         at = stride = 0
         values: Any = params[0]
         keys: Sequence[Any] = self.params
-        if answers is not None or (len(params) > 1 and not all(map(is_, params, repeat(values)))):
-            if len(answers or ()) < len(self.functions):
+        if not self._only_params or len(params) > 1:
+            if answers is None and all(map(is_, params, repeat(values))):
+                values = {**values, **self._fixed}
+            elif len(answers or ()) < len(self.functions):
                 return -1
-            stride, values = len(keys), self._in_turn(params, answers or {})
-            keys = range(len(values))
+            else:
+                stride, values = len(keys), self._in_turn(params, answers or {})
+                keys = range(len(values))
         for key in keys:
             try:
                 if isinstance(value := values[key], tuple):
                     passed[at], passed[at + 1] = value
-                elif (
-                    type(value) is Thing
-                    and value.world is world
-                    and value.slot >= 0
-                    and world.physics.follow()
-                ):
+                elif type(value) is Thing and value.world is world and value.slot >= 0:
+                    if not world.physics.follow():
+                        world.physics.read_poses((value.slot,))
                     passed[at], passed[at + 1] = _A_THING, value.slot
                 else:
                     stride = -1
@@ -119,7 +122,9 @@ class Sources:
 
     def _in_turn(self, params: Sequence[Params], answers: Answers) -> list[Any]:
         """Each agent's values, one agent after another."""
-        columns = [answers[key][1] if key in answers else map(itemgetter(key), params) for key in self.params]
+        given = {key: values for key, (_, values) in answers.items()}
+        given |= {key: [value] * len(params) for key, value in self._fixed.items()}
+        columns = [given[key] if key in given else map(itemgetter(key), params) for key in self.params]
         return list(chain.from_iterable(zip(*columns, strict=True)))
 
     def _add(self, anchor: object) -> int:
@@ -133,8 +138,9 @@ class Sources:
     def _row(self, source: Source) -> tuple[float, ...] | None:
         number = len(self.params)
         if source.code == PASSED:
-            self.params.append(len(self.anchors) if source.function else source.name)
-            self.functions |= {len(self.anchors): source.function} if source.function else {}
+            self.params.append(key := len(self.anchors) if source.name is None else source.name)
+            self.functions |= {key: source.function} if source.function else {}
+            self._fixed |= {key: source.fixed} if source.fixed else {}
         elif source.code == STAMPED and not (number := self._add(source.anchor)):
             return None
         elif source.code == RECALLED:

@@ -5,13 +5,15 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from eqs.base.value import is_built_in, walk
 from eqs.parts.items import Items
 from eqs.parts.measures.any_of import AnyOf
 from eqs.parts.measures.measure import Measure, measured
 from eqs.parts.measures.walks import WalkMeasure
 from eqs.parts.params import Params, unknowns
-from eqs.parts.rules import Curve, Filter, Rules, Scale, Score
+from eqs.parts.rules import BUILT_IN_CURVES, RULE, Filter, Rules, Scale, Score
 
 
 class Step:
@@ -32,7 +34,8 @@ class Step:
         """The number of the earlier step with the same measure, whose numbers serve this one too."""
         self.label = f"{measure!r}, {rule!r}"
         self.drops = product or isinstance(rule, Filter)
-        self.curved = isinstance(rule, Score) and rule.curve is not Curve.linear
+        self.curved = isinstance(rule, Score) and rule.curve not in BUILT_IN_CURVES
+        """Whether Python has to apply its curve."""
         direct = is_built_in(measure) and not unknowns(measure)
         self.instruction = measure.instruction() if direct else None
         self.numbers: Callable[[Items], Any] = measure.measure if direct else partial(measured, measure)
@@ -43,16 +46,12 @@ class Step:
         self.may_pause = any(isinstance(part, WalkMeasure) for part in walk(measure))
         self.most = 1.0 if isinstance(measure, AnyOf) else math.inf
         """The rule takes a greater number as this. The sheet keeps which pair of an `AnyOf` passed."""
-        self._scale = scale
-        self.rows: Rules | None = None
-        """The rule as kernels read it; None if that waits for the run's params."""
-        if not unknowns(rule):
-            self.rows = self.rules([{}])
+        self.row: Callable[[Params], tuple[float, ...]] = (
+            rule.row if isinstance(rule, Filter) else partial(rule.row, bounds=scale)
+        )
+        """Its rule as kernels read it, for an agent's params."""
+        self.varies = bool(unknowns(rule))
 
     def rules(self, params: Sequence[Params]) -> Rules:
-        """Its `rows`, or else those for each agent's `params`."""
-        if self.rows is not None:
-            return self.rows
-        return (
-            self.rule.rows(params) if isinstance(self.rule, Filter) else self.rule.rows(params, self._scale)
-        )
+        """A row for each agent's `params`, or one for all."""
+        return np.array(list(map(self.row, params if self.varies else params[:1])), RULE)

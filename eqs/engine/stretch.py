@@ -6,6 +6,8 @@ works out the measures that have an instruction itself, by the same inner functi
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from itertools import repeat
+from operator import is_
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -23,8 +25,9 @@ from eqs.geometry.rays import find_exposed, find_seen
 from eqs.geometry.tables import Level, Probe, sink_of, with_mask
 from eqs.parts.anchors import Agent
 from eqs.parts.instructions import FITS, NEAREST_SHAPE, SEES, Instruction
+from eqs.parts.params import Params
 from eqs.parts.picks import best_row
-from eqs.parts.rules import HIGHER, RULE, Rules, merit_range, passes, rule_of, share_of
+from eqs.parts.rules import HIGHER, RULE, Rules, find_shares, passes
 from eqs.things.members import MemberTable, shift, to_middle
 
 X, Y, NOTE, TOTAL, FATE, FIRST_STEP = range(6)
@@ -62,10 +65,10 @@ _OP = np.dtype(
 Ops = Annotated[NDArray[Any], _OP]
 
 
-Given = tuple[Floats, Floats, Rules, tuple[SpotTable, SpotTable, SpotTable]]
-"""From Python: a step's numbers, their shares by its curve and its rules; and anchors' places."""
+Given = tuple[Floats, Floats, tuple[SpotTable, SpotTable, SpotTable]]
+"""From Python: a step's numbers, and their shares by its curve; and anchors' places."""
 NO_SPOTS = np.empty(0, SPOT)
-NOTHING_GIVEN: Given = np.empty(0), np.empty(0), np.empty(0, RULE), (NO_SPOTS, NO_SPOTS, NO_SPOTS)
+NOTHING_GIVEN: Given = np.empty(0), np.empty(0), (NO_SPOTS, NO_SPOTS, NO_SPOTS)
 NO_PROBE = probe_for_all(())
 
 
@@ -93,18 +96,20 @@ class Stretch:
         self.steps: list[Step] = []
         self.table: tuple[Ops, Rules] = np.empty(0, _OP), np.empty(0, RULE)
         self.drops = self.fits = self.searches = False
+        self.varies = False
+        """Whether some rule waits for the run's params, so that `table_for` must be used."""
         self.asks = False
         """Whether it needs Python: for the numbers of the step `given`, or for `anchors`."""
         self.given: Step | None = None
         self.anchors: list[Instruction] = []
         self.probe = NO_PROBE
         self.make_probe: Callable[[Any], Probe] | None = None
-        """Of a batch, if the shapes to fit are not always the same."""
+        """Of the agents, if the shapes to fit are not always the same."""
 
     def take(self, step: Step, fused: bool, sources: Sources | None) -> bool:
         """Add a step, if there is room for it."""
         told = step.instruction if fused and step.repeats is None else None
-        if step.rows is None or step.curved or (told is None and step.repeats is None):
+        if step.curved or (told is None and step.repeats is None):
             if self.given or self.drops or (self.steps and step.repeats is not None):
                 return False
             self.given, op = step, (_GIVEN, step.number, 0, 0, -1, 0, 0)
@@ -127,10 +132,20 @@ class Stretch:
         self.steps.append(step)
         self.drops |= step.drops
         row = *op, step.drops, step.most, *((told.amount, told.rays) if told else (0.0, 0))
-        (ops, rules), rule = self.table, (np.zeros(1, RULE) if step.rows is None else step.rows).item(0)
+        (ops, rules), rule = self.table, np.zeros((), RULE).item() if step.varies else step.row({})
         self.table = np.array([*ops.tolist(), row], _OP), np.array([*rules.tolist(), rule], RULE)
+        self.varies |= step.varies
         self.asks = bool(self.given or self.anchors)
         return True
+
+    def table_for(self, params: Sequence[Params]) -> tuple[Ops, Rules]:
+        """With the rules of each agent in turn, unless all have the same `params`."""
+        ops, fixed = self.table
+        pairs = list(zip(self.steps, fixed.tolist(), strict=True))
+        params = params[:1] if all(map(is_, params, repeat(params[0]))) else params
+        return ops, np.array(
+            [step.row(each) if step.varies else row for each in params for step, row in pairs], RULE
+        )
 
 
 def stretches(steps: Sequence[Step], sources: Sources | None = None, fused: bool = True) -> Iterator[Stretch]:
@@ -183,9 +198,7 @@ def _weigh(
     """`shares` is empty unless a curve has made them. Only a product drops items, and so fills `kept`."""
     for i in range(len(items)):
         cells[np.uint64(items[i].index), FIRST_STEP + op.step], values[i] = values[i], min(values[i], op.most)
-    worst, best = merit_range(rule, values)
-    for i in range(len(items)):
-        values[i] = share_of(rule, values[i], worst, best)
+    find_shares(rule, values, values)
     shares, count = shares if len(shares) else values, 0
     for i in range(len(items)):
         row = np.uint64(items[i].index)
@@ -284,19 +297,20 @@ def _run_agent(
     cells = work.cells[top * columns : bottom * columns].reshape(bottom - top, columns)
     if total == total:
         _begin(cells, items, total)
+    own_rules = rules[owner * len(ops) :] if len(rules) > len(ops) else rules
     for k in range(len(ops)):
-        op, rule, values, shares = ops[k], rules[k], work.values[: len(items)], work.values[:0]
+        op, rule, values, shares = ops[k], own_rules[k], work.values[: len(items)], work.values[:0]
         if not len(items):
             break
         span = owner * spans_each - min(op.source, 0)
         low, high = spans[span], spans[span + 1]
         places = tables.places[low:high]
         if op.source >= 0 and given is not None:
-            _, _, _, looked_up = given
+            _, _, looked_up = given
             places = looked_up[min(op.source, MOST_ANCHORS - 1)]
         if op.code == _GIVEN and given is not None:
-            numbers, curved, given_rules, _ = given
-            rule, shares = rule_of(given_rules, owner), curved[first:end]
+            numbers, curved, _ = given
+            shares = curved[first:end]
             for i in range(len(items)):
                 values[i] = numbers[first + i]
         elif op.code == _REPEATED:

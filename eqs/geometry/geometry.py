@@ -99,7 +99,7 @@ class Geometry:
             self._colliding[slot, layers] = cores or body.outline
         return self._colliding[slot, layers]
 
-    def own_shapes(self, agent_slots: Ints) -> Probe:
+    def own_shapes(self, agent_slots: list[int]) -> Probe:
         """Each agent's `colliding` shapes, turned as its body is."""
         return self._own_shapes.probe(self.physics.shapes, agent_slots, self.colliding)
 
@@ -175,7 +175,7 @@ class Geometry:
     ) -> Floats:
         """How far down (negative: up) each item must move to stand on a floor; NaN if there is none."""
         shapes, out = self.physics.shapes, np.empty(len(items))
-        probe = self.own_shapes(agent_slots) if height is None else probe_for_all(())
+        probe = self.own_shapes(agent_slots.tolist()) if height is None else probe_for_all(())
         sizes = -down[0], -down[1], drop, math.nan if height is None else height
         floors.rest(shapes.level, blocking, items, agent_slots, agents, probe, *sizes, shapes.found, out)
         return out

@@ -24,29 +24,30 @@ class OwnShapes:
         self._by_slot: dict[int, int] = {}
         self._kinds: dict[Outline, int] = {}
         self._library = build_probe([], [])
-        self._round: set[int] = set()  # The kinds that turning leaves as they are.
+        self._alone: dict[int | None, Probe] = {}  # For one agent, of each kind that turning leaves as it is.
         self._most = 0, 0  # Shapes and corners, of one kind.
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return OwnShapes, ()  # A copy of the space counts its edits anew.
 
-    def probe(self, shapes: ShapeSet, slots: Ints, outline_of: Callable[[int], Outline]) -> Probe:
+    def probe(self, shapes: ShapeSet, slots: list[int], outline_of: Callable[[int], Outline]) -> Probe:
         """The outlines of the bodies in these slots, turned as they are."""
         if self._edits != shapes.edits:
             self._edits, self._by_slot = shapes.edits, {}
             if len(self._kinds) > _MOST_KINDS:
                 self._kinds = {}
-        listed = slots.tolist()
-        if None in (kinds := list(map(self._by_slot.get, listed))):
-            self._enter([(slot, outline_of(slot) if slot in shapes.bodies else ()) for slot in listed])
-            kinds = list(map(self._by_slot.get, listed))
+        if len(slots) == 1 and (alone := self._alone.get(self._by_slot.get(slots[0]))):
+            return alone
+        if None in (kinds := list(map(self._by_slot.get, slots))):
+            self._enter([(slot, outline_of(slot) if slot in shapes.bodies else ()) for slot in slots])
+            kinds = list(map(self._by_slot.get, slots))
         unturned = Probe(*self._library[:3], np.array(kinds, np.int64))
-        if self._round.issuperset(kinds):
+        if all(map(self._alone.__contains__, kinds)):
             return unturned
-        count, (most_shapes, most_corners) = len(listed), self._most
+        count, (most_shapes, most_corners) = len(slots), self._most
         tables = np.empty(count * most_shapes, SHAPE), np.empty(count * most_corners, CORNER)
         turned = Probe(*tables, np.empty(count + 1, np.int64), np.empty(count, np.int64))
-        _turn(unturned, slots, shapes.poses, turned)
+        _turn(unturned, np.array(slots, np.int64), shapes.poses, turned)
         return turned
 
     def _enter(self, outlines: Sequence[tuple[int, Outline]]) -> None:
@@ -56,7 +57,10 @@ class OwnShapes:
         if len(self._kinds) > known:
             self._library = build_probe(list(self._kinds), [])
             corners = [[corner for core in outline for corner in core.corners] for outline in self._kinds]
-            self._round = {kind for kind, each in enumerate(corners) if not any(map(any, each))}
+            round_kinds = (kind for kind, each in enumerate(corners) if not any(map(any, each)))
+            self._alone = {
+                kind: Probe(*self._library[:3], np.array([kind], np.int64)) for kind in round_kinds
+            }
             self._most = max(map(len, self._kinds)), max(map(len, corners))
 
 

@@ -23,7 +23,7 @@ from eqs.base.tolerance import FAR
 from eqs.base.value import Value, arguments, is_built_in
 from eqs.geometry.geometry import Geometry
 from eqs.navigation.allowance import Allowance
-from eqs.parts.instructions import EVERYTHING, PERCEIVED, POSES, Source
+from eqs.parts.instructions import EVERYTHING, PASSED, PERCEIVED, POSES, Source
 from eqs.parts.notes import BELIEVED, Beliefs, Notes, Picked, number_notes, thing_of
 from eqs.parts.params import Params, binding, given, param_value, unknowns
 from eqs.senses.tables import Rows
@@ -296,9 +296,9 @@ def _check_agents(agents: Sequence[Thing]) -> None:
             check_member("agent", agent, world, present=True)
 
 
-def check_has_shapes(batch: Batch, remedy: str) -> None:
-    sizes = batch.world.physics.shapes.sizes
-    for agent in batch.agents:
+def check_has_shapes(agents: Sequence[Thing], remedy: str) -> None:
+    sizes = agents[0].world.physics.shapes.sizes
+    for agent in agents:
         if not sizes.item(agent.slot) and not agent.removed and not agent.size:
             raise ValueError(f"{remedy}, as the agent {agent!r} has no solid shape of its own")
 
@@ -334,6 +334,8 @@ class Tabled(Value):
 
 
 def source_of(part: object) -> Source | None:
+    if type(part) is Thing or (type(part) is tuple and len(part) == 2 and type(part[0]) is float):
+        return Source(PASSED, fixed=part)
     return part._source() if isinstance(part, Tabled) and part._direct else None
 
 

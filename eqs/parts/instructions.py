@@ -24,7 +24,7 @@ class Instruction(NamedTuple):
     layers: int | None = None
     actors: bool = False
     probe: Probe | Callable[[Any], Probe] | None = None
-    """The shapes to fit, or what makes them for a batch."""
+    """The shapes to fit, or what makes them for some agents."""
     pooled: bool = False
     """Whether its anchor may leave out the places that are nearest to no item."""
     rays: int = 0
@@ -49,6 +49,8 @@ class Source(NamedTuple):
     radius: float = 0.0
     function: Callable[[Any], Any] | None = None
     """Of the agent, in place of a param."""
+    fixed: object = None
+    """A point or a thing, in place of a param."""
 
 
 T = TypeVar("T")

@@ -7,7 +7,7 @@ import numpy as np
 
 from eqs.base import checks
 from eqs.base.checks import Point
-from eqs.base.value import PLAIN, Value, arguments, parameters
+from eqs.base.value import PLAIN, Value, arguments, parameters, walk
 
 T = TypeVar("T")
 Params = Mapping[str, Any]
@@ -32,7 +32,9 @@ class Unknown(Named):
 
 def or_param(check: Callable[[str, Any], T], name: str, value: object) -> T:
     """A checked number. A `Param` passes for now, and is checked when its value is known."""
-    return cast(T, Unknown(value.name)) if isinstance(value, Named) else check(name, value)
+    if type(value) not in PLAIN and isinstance(value, Named):
+        return cast(T, Unknown(value.name))
+    return check(name, value)
 
 
 def optional_or_param(check: Callable[[str, Any], T], name: str, value: object) -> T | None:
@@ -69,18 +71,28 @@ def given(part: T, params: Params) -> T:
     """The part with numbers in place of its `unknowns`."""
     if not unknowns(part):
         return part
-    filled = {name: _filled(value, params) for name, value in arguments(part).items()}
     kind: Any = type(part)
     starred = [name for name, each in parameters(kind).items() if each.kind is each.VAR_POSITIONAL]
-    members = filled.pop(starred[0]) if starred else ()
+
+    def build(filled: dict[str, Any]) -> Any:
+        return kind(*(filled.pop(starred[0]) if starred else ()), **filled)
+
+    built: T = with_params(part, build, arguments(part), params)
+    return built
+
+
+def with_params(part: object, check: Callable[[Any], T], values: object, params: Params) -> T:
+    """`check` some of a part's `values`, with numbers in place of its `unknowns`."""
+    for name in unknowns(part):
+        if type(value := param_value(params, name)) not in PLAIN and any(
+            isinstance(each, Named) for each in walk(tuple(value) if type(value) is list else value)
+        ):
+            raise TypeError(f"the params of {part!r} must be numbers, not other params")
     try:
-        built: T = kind(*members, **filled)
+        return check(_filled(values, params))
     except (TypeError, ValueError) as error:
         names = " and ".join(map(repr, unknowns(part)))
         raise type(error)(f"{error} (in {part!r}, with the param {names})") from None
-    if unknowns(built):
-        raise TypeError(f"the params of {part!r} must be numbers, not other params")
-    return built
 
 
 def number(check: Callable[[str, Any], T], value: T, params: Params) -> T:
@@ -107,11 +119,15 @@ def _names(value: object) -> Iterator[str]:
 
 
 def _filled(value: Any, params: Params) -> Any:
-    if isinstance(value, Unknown):
-        return param_value(params, value.name)
-    if isinstance(value, Mapping):
-        return {key: _filled(member, params) for key, member in value.items()}
-    return tuple(_filled(member, params) for member in value) if type(value) is tuple else value
+    if type(value) in PLAIN:
+        return value
+    if type(value) is tuple:
+        return tuple([_filled(member, params) for member in value])
+    if type(value) is Unknown:
+        return params[value.name]
+    return (
+        {key: _filled(each, params) for key, each in value.items()} if isinstance(value, Mapping) else value
+    )
 
 
 def _hashable(value: Any) -> Hashable:

@@ -17,7 +17,7 @@ from eqs.base.tolerance import ALIKE
 from eqs.base.value import Value, source
 from eqs.parts.anchors import Param
 from eqs.parts.items import Items
-from eqs.parts.params import Named, Params, given, optional_or_param, or_param, unknowns
+from eqs.parts.params import Named, Params, optional_or_param, or_param, unknowns, with_params
 
 Bound = float | Param
 CurveFunction = Callable[[Floats], ArrayLike]
@@ -28,7 +28,8 @@ BETWEEN, OUTSIDE, HIGHER, LOWER, NEAR = range(5)
 RULE = np.dtype(
     [
         ("kind", "i4"),
-        ("missing", "i4"),  # 1 if a filter keeps an item with no answer.
+        ("missing", "i2"),  # 1 if a filter keeps an item with no answer.
+        ("curve", "i2"),  # Its place among the built-in ones. Python applies any other, which counts as 0.
         ("low", "f8"),  # A filter's bounds, or a score's scale: NaN for each agent's observed one.
         ("high", "f8"),
         ("ideal", "f8"),
@@ -37,6 +38,10 @@ RULE = np.dtype(
 )
 Rules = Annotated[NDArray[Any], RULE]
 """One row for all agents, or one for each."""
+
+_bound = partial(checks.number, infinite=True)
+_SCORE_KINDS = {"higher": HIGHER, "lower": LOWER, "near": NEAR}
+_OBSERVED = math.nan, math.nan
 
 
 class Filter(Value):
@@ -55,14 +60,18 @@ class Filter(Value):
 
     def __init__(self, kind: str, bounds: tuple[Bound | bool, ...], missing: bool) -> None:
         self.kind = kind
-        check = checks.flag if kind == "is_" else partial(checks.number, infinite=True)
-        names = ("lo", "hi") if kind == "range" else (f"{kind}'s {'value' if kind == 'is_' else 'bound'}",)
-        self.bounds: tuple[Any, ...] = tuple(
-            or_param(check, *each) for each in zip(names, bounds, strict=True)
-        )
+        self.bounds = self._checked(bounds)
         self.missing = checks.flag("missing", missing)
-        if kind == "range" and not unknowns(self):
-            checks.in_order("range", *self.bounds)
+
+    def _checked(self, bounds: tuple[Any, ...]) -> tuple[Any, ...]:
+        if self.kind == "is_":
+            return tuple([or_param(checks.flag, "is_'s value", value) for value in bounds])
+        if self.kind != "range":
+            return tuple([or_param(_bound, f"{self.kind}'s bound", bound) for bound in bounds])
+        low, high = (or_param(_bound, *each) for each in zip(("lo", "hi"), bounds, strict=True))
+        if type(low) is type(high) is float:
+            checks.in_order("range", low, high)
+        return low, high
 
     @staticmethod
     def at_least(x: Bound, *, missing: bool = False) -> Filter:
@@ -97,15 +106,17 @@ class Filter(Value):
 
     def rows(self, params: Sequence[Params]) -> Rules:
         """As kernels read it, for each agent's `params`."""
-        return np.array([given(self, each)._row() for each in params], RULE)
+        return np.array([self.row(each) for each in params], RULE)
 
-    def _row(self) -> tuple[float, ...]:
+    def row(self, params: Params) -> tuple[float, ...]:
+        """One of its `rows`, for these `params`."""
+        bounds = with_params(self, self._checked, self.bounds, params) if unknowns(self) else self.bounds
         if self.kind == "is_":
-            return OUTSIDE if self.bounds[0] else BETWEEN, self.missing, 0, 0, 0, 0
-        low: Any = -math.inf if self.kind == "at_most" else self.bounds[0]
-        high: Any = math.inf if self.kind == "at_least" else self.bounds[-1]
+            return OUTSIDE if bounds[0] else BETWEEN, self.missing, 0, 0, 0, 0, 0
+        low: Any = -math.inf if self.kind == "at_most" else bounds[0]
+        high: Any = math.inf if self.kind == "at_least" else bounds[-1]
         low, high = low * (1 - math.copysign(ALIKE, low)), high * (1 + math.copysign(ALIKE, high))
-        return BETWEEN, self.missing, low, high, 0, 0
+        return BETWEEN, self.missing, 0, low, high, 0, 0
 
     def __repr__(self) -> str:
         arguments = [*map(source, self.bounds), *(["missing=True"] if self.missing else [])]
@@ -125,23 +136,27 @@ class Curve:
         return x
 
     @staticmethod
+    @inner
     def squared(x: Floats) -> Floats:
         """Only an `x` near the best counts for much."""
         return x * x
 
     @staticmethod
+    @inner
     def sqrt(x: Floats) -> Floats:
         """Only an `x` near the worst loses much."""
         return np.sqrt(x)
 
     @staticmethod
+    @inner
     def logistic(x: Floats) -> Floats:
         """An S in `x`, through (0.5, 0.5)."""
-        curved: Floats = 0.5 + 0.5 * np.tanh(5 * (np.asarray(x) - 0.5)) / np.tanh(2.5)
+        curved: Floats = 0.5 + 0.5 * np.tanh(5 * np.subtract(x, 0.5)) / np.tanh(2.5)
         return curved
 
 
 BUILT_IN_CURVES = (Curve.linear, Curve.squared, Curve.sqrt, Curve.logistic)
+_, _squared, _sqrt, _logistic = BUILT_IN_CURVES  # A kernel calls only what has a name in its module.
 
 
 class Score(Value):
@@ -165,15 +180,19 @@ class Score(Value):
         self, kind: str, value: Bound | None, weight: Bound, curve: CurveFunction, scale: ScaleLike
     ) -> None:
         self.kind = kind
-        self.value = or_param(checks.number, "value", value) if kind == "near" else None
-        self.weight = or_param(checks.not_negative, "weight", weight)
+        self.value, self.weight, self.scale = self._checked((value, weight, scale))
         self.curve = checks.function("curve", curve)
-        self.scale = optional_or_param(_scale, "scale", scale)
-        fixed = self.value is not None and self.scale is not None and not unknowns(self)
-        if fixed and not self.scale[0] <= self.value <= self.scale[1]:  # type: ignore[index, operator]
+
+    def _checked(self, numbers: tuple[Any, Any, Any]) -> tuple[float | None, float, Scale | None]:
+        value = or_param(checks.number, "value", numbers[0]) if self.kind == "near" else None
+        weight = or_param(checks.not_negative, "weight", numbers[1])
+        scale = optional_or_param(_scale, "scale", numbers[2])
+        fixed = type(value) is float and type(scale) is tuple and type(scale[0]) is type(scale[1]) is float
+        if fixed and not scale[0] <= value <= scale[1]:  # type: ignore[index, operator]
             raise ValueError(
-                f"value must lie within scale, the range of the raw numbers: {value!r} is outside {scale!r}"
+                f"value must lie within scale, the range of the raw numbers: {value!r} is outside {numbers[2]!r}"
             )
+        return value, weight, scale
 
     @staticmethod
     def higher(weight: Bound = 1.0, curve: CurveFunction = Curve.linear, *, scale: ScaleLike = None) -> Score:
@@ -205,20 +224,24 @@ class Score(Value):
         earned: Floats = rules["weight"] * self.shares(numbers, np.zeros(len(numbers), SPOT), rules)
         return earned
 
-    def rows(self, params: Sequence[Params], bounds: Scale | None = None) -> Rules:
-        """As kernels read it, for each agent's `params`. Without a scale of its own, it takes `bounds`."""
-        kind, observed = {"higher": HIGHER, "lower": LOWER, "near": NEAR}[self.kind], (math.nan, math.nan)
-        scores = (given(self, each) for each in params)
-        return np.array(
-            [(kind, 0, *(each.scale or bounds or observed), each.value or 0, each.weight) for each in scores],
-            RULE,
+    def rows(self, params: Sequence[Params]) -> Rules:
+        """As kernels read it, for each agent's `params`."""
+        return np.array([self.row(each) for each in params], RULE)
+
+    def row(self, params: Params, bounds: Scale | None = None) -> tuple[float, ...]:
+        """One of its `rows`, for these `params`. Without a scale of its own, it takes `bounds`."""
+        numbers = self.value, self.weight, self.scale
+        value, weight, scale = (
+            with_params(self, self._checked, numbers, params) if unknowns(self) else numbers
         )
+        curve = BUILT_IN_CURVES.index(self.curve) if self.curve in BUILT_IN_CURVES else 0
+        return _SCORE_KINDS[self.kind], 0, curve, *(scale or bounds or _OBSERVED), value or 0, weight
 
     def shares(self, values: Floats, items: SpotTable, rules: Rules) -> Floats:
         """The `values` of the `items` from 0 to 1 by its `rules`, and through the curve, but not weighted."""
         shares = np.empty(len(values))
         _normalise(values, items, rules, shares)
-        if self.curve is not Curve.linear and (answered := values == values).any():
+        if self.curve not in BUILT_IN_CURVES and (answered := values == values).any():
             shares[answered] = self._curved(shares[answered])
         return shares
 
@@ -266,7 +289,7 @@ def _merit(rule: Row, value: float) -> float:
 
 
 @inner
-def merit_range(rule: Row, values: Floats) -> tuple[float, float]:
+def _merit_range(rule: Row, values: Floats) -> tuple[float, float]:
     """The merits that score 0 and 1 among one agent's values. They are equal if all are alike."""
     if rule.low == rule.low:
         ends = _merit(rule, rule.low), _merit(rule, rule.high)
@@ -280,7 +303,7 @@ def merit_range(rule: Row, values: Floats) -> tuple[float, float]:
 
 
 @inner
-def share_of(rule: Row, value: float, worst: float, best: float) -> float:
+def _share_of(rule: Row, value: float, worst: float, best: float) -> float:
     merit = _merit(rule, value)
     if not abs(merit) < math.inf:
         return 1.0 if merit > 0 else 0.0
@@ -289,16 +312,21 @@ def share_of(rule: Row, value: float, worst: float, best: float) -> float:
 
 
 @inner
-def rule_of(rules: Rules, owner: int) -> Row:
-    return rules[owner if len(rules) > 1 else 0]
+def find_shares(rule: Row, values: Floats, shares: Floats) -> None:
+    """One agent's values from 0 to 1, and through a built-in curve. `shares` may be the same array."""
+    worst, best = _merit_range(rule, values)
+    for i in range(len(values)):
+        shares[i] = _share_of(rule, values[i], worst, best)
+    for i in range(len(values) if rule.curve else 0):
+        x = shares[i]
+        shares[i] = _squared(x) if rule.curve == 1 else _sqrt(x) if rule.curve == 2 else _logistic(x)
 
 
 @kernel
 def _normalise(values: Floats, items: SpotTable, rules: Rules, shares: Floats) -> None:
     first = 0
     while first < len(values):
-        rule, end = rule_of(rules, items[first].owner), first_row(items, items[first].owner + 1)
-        worst, best = merit_range(rule, values[first:end])
-        for i in range(first, end):
-            shares[i] = share_of(rule, values[i], worst, best)
+        owner = items[first].owner
+        end = first_row(items, owner + 1)
+        find_shares(rules[owner if len(rules) > 1 else 0], values[first:end], shares[first:end])
         first = end

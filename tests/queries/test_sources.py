@@ -22,7 +22,7 @@ class InPython(q.Generator, q.Anchor):
         return self.part.generate(batch)
 
     def locate(self, batch):
-        return self.part.locate(batch)
+        return batch.places(self.part)
 
 
 def battle(rng, each):
@@ -47,9 +47,10 @@ def battle(rng, each):
     return guards, foes
 
 
-def any_query(rng, wrap):
+def any_query(rng, wrap, foe):
     anchors = [
         *(q.Agent, q.Param("a"), q.Param("b"), q.Hostiles.active(), q.Hostiles.remembered(q.Sight)),
+        *((4.0, 5.0), foe),
         *(
             q.Percepts(active=False),
             q.Anchor.each(lambda agent: (agent.order, 3)),
@@ -64,15 +65,18 @@ def any_query(rng, wrap):
     for _ in range(rng.randrange(6)):
         measure = rng.choice([q.Distance, q.Dot, q.LineOfSight])(wrap(rng.choice(anchors)))
         query = query.score(measure, q.Score.lower())
-    return query.score(q.Measure.each(lambda item: item.percept and item.percept.age), q.Score.lower())
+    age = q.Measure.each(lambda item: item.percept and item.percept.age)
+    return query.score(age, q.Score.lower()) if rng.random() < 0.5 else query
 
 
-@pytest.mark.parametrize("seed", range(80))
+@pytest.mark.parametrize("seed", range(120))
 def test_the_kernel_makes_the_places_and_items_that_the_parts_do_themselves(seed):
     rng = random.Random(seed)
     guards, foes = battle(rng, rng.choice([1, 3, 20]))
     params = {name: rng.choice([(1, 2), foes[-1], foes[-1].position, foes[:2], None]) for name in "ab"}
-    compiled, plain = (any_query(random.Random(seed), wrap) for wrap in (lambda part: part, InPython))
+    compiled, plain = (
+        any_query(random.Random(seed), wrap, foes[-1]) for wrap in (lambda part: part, InPython)
+    )
     for ours, theirs in zip(
         compiled.run_many(guards, **params), plain.run_many(guards, **params), strict=True
     ):
@@ -89,6 +93,40 @@ def test_the_kernel_makes_the_places_and_items_that_the_parts_do_themselves(seed
             np.testing.assert_array_equal(
                 anchor.positions, q.Places(anchor.anchor).positions(ours.agent, **params)
             )
+
+
+@pytest.mark.parametrize("as_param", [False, True])
+def test_a_thing_as_an_anchor_is_where_the_last_step_put_it_and_nowhere_once_removed(as_param):
+    agent = lone_agent()
+    prey, *_ = (actor(agent.world, (3 + 2 * i, 0)) for i in range(40))
+    query = q.EnvQuery(q.Donut(q.Param("prey") if as_param else prey, 1, points=1))
+    prey.body.velocity = 0, 2
+    for y in (1, 2):
+        agent.world.space.step(0.5)
+        assert query.run(agent, prey=prey).position == (4, y)
+    with pytest.raises(ValueError, match="another world"):
+        query.run(lone_agent(), prey=prey)
+    agent.world.space.remove(prey.body, *prey.body.shapes)
+    assert not query.run(agent, prey=prey)
+
+
+@pytest.mark.parametrize("first", [(1, 2), [(1, 2), (3, 4)], None])
+def test_a_missing_param_is_named_even_if_no_item_needs_it(first):
+    query = q.EnvQuery(q.Nearby("foe", q.Agent, 5))
+    for name in "ab":
+        query = query.score(q.Distance(q.Param(name)), q.Score.lower())
+    with pytest.raises(ValueError, match="needs the param 'b'"):
+        query.run(lone_agent(), a=first)
+
+
+def test_a_body_that_is_turned_about_an_off_centre_mass_is_found_where_that_puts_it():
+    agent, query = lone_agent(), q.EnvQuery(q.Row(q.Agent, 0, 1))
+    agent.body.center_of_gravity = 1, 0
+    query.run(agent)
+    for changes in (["angle"], ["position", "angle"], ["angle", "position"], ["position"], ["angle"] * 2):
+        for name in changes:
+            setattr(agent.body, name, agent.body.angle + 1 if name == "angle" else 1.5 * agent.position)
+        assert query.run(agent).standpoint == (*agent.body.position, agent.body.angle)
 
 
 def test_results_and_items_that_are_kept_outlast_later_runs():

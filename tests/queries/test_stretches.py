@@ -55,6 +55,40 @@ def test_a_batch_gives_every_item_the_numbers_that_a_preview_does(seed):
             np.testing.assert_allclose(ours.raw, theirs.raw, atol=1e-12)
 
 
+@pytest.mark.parametrize("name", ["linear", "squared", "sqrt", "logistic"])
+@pytest.mark.parametrize("total", ["sum", "product"])
+def test_a_built_in_curve_scores_as_the_same_function_of_the_games_does(name, total):
+    agent, curve = actor(empty_world()), getattr(q.Curve, name)
+    ours, theirs = (
+        q.EnvQuery(q.Grid(q.Agent, 3, 1), total=total)
+        .score(q.Distance((1, 0.5)), q.Score.near(2, weight=3, curve=each, scale=(0, 4)))
+        .run(agent)
+        .trace
+        for each in (curve, lambda shares: curve(shares))
+    )
+    np.testing.assert_allclose(ours.scores, theirs.scores, atol=1e-12)
+    np.testing.assert_allclose(ours.steps[0].normalised, theirs.steps[0].normalised, atol=1e-12)
+
+
+def test_each_request_of_a_batch_is_ruled_by_its_own_params():
+    def query(least, ideal, weight):
+        return (
+            q.EnvQuery(q.Grid(q.Agent, 4, 1))
+            .filter(q.Distance(q.Agent), q.Filter.at_least(least))
+            .filter(q.Clearance(), YES)
+            .score(q.Distance((9, 9)), q.Score.near(ideal, scale=(0, 30)))
+            .score(q.Dot(q.Agent), q.Score.lower(weight, lambda shares: shares**3))
+        )
+
+    world, shared = empty_world(), query(*map(q.Param, ("least", "ideal", "weight")))
+    world.budget = None
+    asked = {actor(world, (3 * i, 0)): {"least": i, "ideal": 9 + i, "weight": i / 4} for i in range(5)}
+    requests = [world.request(shared, agent, **numbers) for agent, numbers in asked.items()]
+    world.update(0)
+    for request, (agent, numbers) in zip(requests, asked.items(), strict=True):
+        np.testing.assert_array_equal(request.result.trace.scores, query(**numbers).run(agent).trace.scores)
+
+
 def test_clearance_goes_by_each_agents_gait_and_a_point_in_a_wall_is_still_no_cover():
     world = empty_world()
     wall(world, (4, 6), (-1, 1), filter=pymunk.ShapeFilter(categories=2))

@@ -59,6 +59,12 @@ def test_a_kernel_refuses_a_table_of_narrower_numbers():
         _find_starts(np.zeros(3, SPOT), np.zeros(4, np.int32))
 
 
+@pytest.mark.parametrize("starts", [None, [0, 0], b"text"])
+def test_a_kernel_refuses_what_is_no_array(starts):
+    with pytest.raises(TypeError):
+        _find_starts(np.zeros(3, SPOT), starts)
+
+
 def test_a_step_is_translated_once_for_constants_and_narrow_columns(tmp_path):
     game = """
 from eqs.base.compiled import inner, kernel, translation

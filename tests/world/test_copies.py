@@ -127,3 +127,13 @@ def test_a_removed_things_body_is_freed():
         agent.world.update(0.1)
     gc.collect()
     assert held() is None
+
+
+def test_a_copy_has_its_own_spaces_gravity_and_slop():
+    world = empty_world(slop=0.25)
+    world.space.gravity = 0, -9
+    world.space.static_body.world = world  # So that the world is copied while its space is only half made.
+    twin = copy.deepcopy(world.space).static_body.world
+    assert (twin.physics.gravity, twin.physics.slop) == ((0, -9), 0.25)
+    twin.space.gravity = 0, 5
+    assert (twin.physics.gravity, world.physics.gravity) == ((0, 5), (0, -9))

@@ -170,7 +170,7 @@ class Grounded(BuiltInGenerator):
 
     def _fall(self, batch: Batch, items: SpotTable, drop: float) -> Floats:
         if self.height is None:
-            check_has_shapes(batch, "Grounded needs height=")
+            check_has_shapes(batch.agents, "Grounded needs height=")
         solid, down = (
             batch.geometry.blocking("solid", self.layers, platforms=True),
             self.down or way_down(batch, self),

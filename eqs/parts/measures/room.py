@@ -16,12 +16,13 @@ from eqs.geometry.cores import Core, hull, probe_for_all
 from eqs.geometry.pairing import Combine, checked_combine, over_places
 from eqs.geometry.tables import Probe
 from eqs.parts.anchors import AnchorLike, Param, checked_anchor
-from eqs.parts.batch import Batch, check_has_shapes
+from eqs.parts.batch import check_has_shapes
 from eqs.parts.generators.terrain import way_down
 from eqs.parts.instructions import FITS, NEAREST_SHAPE, Instruction
 from eqs.parts.items import Items
 from eqs.parts.measures.measure import YES_OR_NO, Cost, Measure
 from eqs.parts.params import optional_or_param, or_param, unknowns
+from eqs.things.thing import Thing
 
 
 class Clearance(Measure, Value):
@@ -75,7 +76,7 @@ class Clearance(Measure, Value):
         return geometry.fits(
             items.table,
             batch.slots,
-            self._probed(batch),
+            self._probed(batch.agents),
             geometry.blocking("solid", self.layers, True),
             masks,
         )
@@ -83,10 +84,11 @@ class Clearance(Measure, Value):
     def instruction(self) -> Instruction:
         return Instruction(FITS, layers=self.layers, probe=self._probe or self._probed)
 
-    def _probed(self, batch: Batch) -> Probe:
-        if self._probe is None:
-            check_has_shapes(batch, "Clearance() needs radius=, box= or polygon=")
-        return self._probe or batch.geometry.own_shapes(batch.slots)
+    def _probed(self, agents: Sequence[Thing]) -> Probe:
+        if self._probe:
+            return self._probe
+        check_has_shapes(agents, "Clearance() needs radius=, box= or polygon=")
+        return agents[0].world.geometry.own_shapes([agent.slot for agent in agents])
 
 
 class OccluderDistance(Measure, Value):

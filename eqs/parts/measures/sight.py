@@ -210,7 +210,11 @@ class Peek(SightMeasure):
         step_aside(items.table, eyes, partners, self.step, ends)
         rows = (geometry.sees(ends, eyes, partners.repeat(2), agent_slots, sight) == 1).nonzero()[0]
         if len(rows):
-            ends, own, masks = ends.take(rows), geometry.own_shapes(agent_slots), items.world.roster.masks
+            ends, own, masks = (
+                ends.take(rows),
+                geometry.own_shapes(agent_slots.tolist()),
+                items.world.roster.masks,
+            )
             fits = geometry.fits(ends, agent_slots, own, solid, masks) == 1
             ends["slot"] = -1  # No viewer: the agent judges what is clutter.
             starts, partners = items.table.take(rows // 2), np.arange(len(rows))
