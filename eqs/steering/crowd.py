@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 
 _MOST_POINTS = 512
 """Of a route at a time. All of a crowd's routes through a large maze would take a hundred megabytes."""
+_LONGEST_LINE = 64
 
 
 class Crowd:
@@ -253,18 +254,20 @@ class Crowd:
         )
         return step.any_collide(self.around, ours, theirs)
 
-    def standing_near(self, slot: int) -> list[Thing]:
-        """The idle actors who form one barrier with the body in that slot."""
+    def standing_near(self, slot: int, width: float) -> list[Thing]:
+        """The idle actors round the body in that slot, and those who prolong their line with gaps under a `width`."""
         roster, shapes = self._world.roster, self._world.physics.shapes
         everyone = roster.everyone()
         poses, sizes = shapes.poses[everyone.slots], shapes.sizes[everyone.slots]
-        still = (self.walkers["state"][everyone.slots] == IDLE) & (
-            np.hypot(poses[:, VX], poses[:, VY]) <= sizes
-        )
-        near = roster.distances((shapes.poses[slot, X], shapes.poses[slot, Y])) < 16 * sizes
-        return [
-            everyone.things[i] for i in np.flatnonzero((still & near) | (everyone.slots == slot)).tolist()
-        ]
+        idle, speeds = self.walkers["state"][everyone.slots] == IDLE, np.hypot(poses[:, VX], poses[:, VY])
+        away = roster.distances((shapes.poses[slot, X], shapes.poses[slot, Y]))
+        still = np.flatnonzero((idle & (speeds <= sizes)) | (everyone.slots == slot))
+        near, line = away < 16 * sizes, still[away[still].argsort(kind="stable")[:_LONGEST_LINE]]
+        places = poses[line, X] + 1j * poses[line, Y]
+        beside = abs(places[:, None] - places) < sizes[line, None] + sizes[line] + width
+        while (more := beside[near[line]].any(axis=0) & ~near[line]).any():
+            near[line[more]] = True
+        return [everyone.things[i] for i in still[near[still]].tolist()]
 
     def steer(self, dt: float, span: float, lag: float) -> None:
         if self._has_long_routes:

@@ -74,7 +74,8 @@ def go_round(walk: Walk) -> None:
     elif blocker is None or blocker.team is None:
         steering.replan(walk)
     else:
-        near = (each for each in steering.crowd.standing_near(blocker.slot) if each.team is not None)
+        standing = steering.crowd.standing_near(blocker.slot, 2.5 * row.radius)
+        near = (each for each in standing if each.team is not None)
         fixed = (each for each in near if each is blocker or not would_yield(each, agent))
         steering.routing.go_round(walk, [each for each in fixed if each not in (agent, walk.target.thing)])
 
@@ -142,10 +143,11 @@ def give_up(walk: Walk) -> None:
         return world.steering.end(walk, "the body or its goal is nowhere")
     if math.isnan(row.balked_x):
         row.balked_x, row.balked_y = walk.agent.position
-    seconds = "a second" if row.stalled < DETOUR else "three seconds"
-    reason = no_progress(
-        f"{DESPAIR:g} seconds" if world.time - row.progress_at > DESPAIR else seconds, blocker
+    seconds = max(row.stalled, world.time - row.progress_at)
+    how_long = (
+        f"{DESPAIR:g} seconds" if seconds > DESPAIR else "a second" if seconds < DETOUR else "three seconds"
     )
+    reason = no_progress(how_long, blocker)
     if blocker is None and row.blocker >= 0:
         reason += ": scenery is in the way at ({:g}, {:g})".format(*walk.agent.position)
     elif blocker is not None and blocker.team is not None and not walk.errand:

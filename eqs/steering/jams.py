@@ -51,6 +51,7 @@ _NUDGE = 0.25
 """The same, for one who is going the leader's way."""
 _PRESSED = 0.12
 """Seconds for which it moves."""
+_SWERVE = math.cos(math.radians(45))
 _LONGEST_CHAIN = 16
 _WAYS_OUT = 16
 _LANE = 4
@@ -346,15 +347,17 @@ def _share_progress(walker: Row, other: Row) -> None:
 
 @inner
 def _circles(around: Surroundings, walker: Row, time: float) -> bool:
-    """Whether it steps this way and that before someone who stands, as when its corner lies under that one's feet."""
-    if walker.blocker < 0 or not walker.veers or walker.door >= 0 or walker.corner == walker.last:
+    """Whether it would step this way and that before someone who stands.
+
+    That is so if its corner lies under that one's feet, or if no swerve will do, as before a whole line of them.
+    """
+    if walker.blocker < 0 or not walker.veers or walker.door >= 0 or time < walker.complain_at:
         return False
-    stands = (
-        length(around.poses[walker.blocker, VX], around.poses[walker.blocker, VY]) < STANDS * walker.speed
-    )
-    due = time >= max(walker.complain_at, walker.progress_at + SNAG)
+    if length(around.poses[walker.blocker, VX], around.poses[walker.blocker, VY]) >= STANDS * walker.speed:
+        return False
     close = walker.to_corner < 3 * (walker.radius + around.level.sizes[walker.blocker])
-    return bool(stands and due and close)
+    under_foot = close and walker.corner != walker.last and time >= walker.progress_at + SNAG
+    return bool(under_foot or walker.heading_x * walker.way_x + walker.heading_y * walker.way_y < _SWERVE)
 
 
 @inner

@@ -32,8 +32,8 @@ _MOST_STRAIGHT = 256
 """Walks that one update tries a straight line for. That costs a fraction of a search, and is outside the budget."""
 _MOST_DETOURS = 12
 """Round actors. Any more earn a walk no more patience, so that it ends."""
-_BERTH = 0.12
-"""In radii: how far a route keeps off actors, once a gap between them has proved too tight."""
+_BERTH = 0.04
+"""In radii: how far a route keeps off actors. A walker never touches one, so a gap of just its width is too tight."""
 _SAME_WAY = 0.5
 """A new walk keeps to the last one's route until it has its own, if their goals are this share of the way apart."""
 _REPRICE = 1.2
@@ -57,8 +57,8 @@ class Plan:
     doubted_at: float = math.inf
     """When a search first failed that may have done so only because its ends were on the move."""
     around: tuple[Thing, ...] = ()
-    berth: float | None = None
-    """How far it keeps off those; None until it has been stuck at one of them."""
+    squeezes: bool = False
+    """It gives those no berth, as that would leave no way."""
     shut: tuple[Thing | Link, ...] = ()
     at_exit: Thing | None = None
     """What stood on the far end of the last of those, if that is a link."""
@@ -134,7 +134,7 @@ class Routing:
         plan, row = self._plans[walk], self._crowd.rows[walk.agent.slot]
         if walk.route:
             self._crowd.points["waypoint"][row.first : row.last] = 0
-        plan.around, plan.shut, plan.berth = (), (), None
+        plan.around, plan.shut, plan.squeezes = (), (), False
         row.waypoints, row.swapping, row.progress_at = (
             len(walk.target.waypoints),
             False,
@@ -175,18 +175,6 @@ class Routing:
             plan.around += tuple(new)
             plan.barred, plan.detours = plan.detours < _MOST_DETOURS, plan.detours + 1
             self._order(walk, optional=False)
-
-    def give_berth(self, walk: Walk) -> bool:
-        """For one that is stuck at an actor whom its route goes round. Returns whether it tries another.
-
-        A route may touch them but a walker does not, so a gap of just its width is too tight.
-        """
-        plan, row = self._plans[walk], self._crowd.rows[walk.agent.slot]
-        if row.grounded or plan.berth is not None or all(actor.slot != row.blocker for actor in plan.around):
-            return False
-        plan.berth, plan.barred = _BERTH * row.radius, True
-        self._order(walk, optional=False)
-        return True
 
     def make_for(self, walk: Walk, refuge: Point | None, *around: Thing) -> None:
         """Send a walk to a refuge, round some actors; or with None, to its goal again."""
@@ -260,7 +248,7 @@ class Routing:
                 partial=walk.partial and not plan.around,
                 within=0.99 * (enough if end is goal else row.radius),
                 around=plan.around,
-                berth=plan.berth or 0.0,
+                berth=_BERTH * row.radius if plan.around and not plan.squeezes else 0.0,
                 shut=plan.shut,
                 recalled=target.thing if end is goal else None,
             )
@@ -295,8 +283,9 @@ class Routing:
         if not len(route.points) and plan.refuge:
             self.make_for(walk, None)
             return ""
-        if not len(route.points) and plan.around and plan.berth:  # The tight gap is the only one.
-            plan.berth, plan.barred = 0.0, False
+        if not len(route.points) and plan.around and not plan.squeezes:
+            plan.squeezes = True
+            self._order(walk, plan.optional)
             return ""
         if not len(route.points) and plan.around:  # It may yet get by, or they may move.
             plan.around, plan.barred, plan.detours = (), False, plan.detours - 1

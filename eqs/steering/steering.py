@@ -335,7 +335,7 @@ class Steering:
             passages.use(walk)
 
     def _give_up(self, walk: Walk) -> None:
-        if not (self._yielding.settle(walk) or self.routing.give_berth(walk)):
+        if not self._yielding.settle(walk):
             hindrances.give_up(walk)
 
     def reach_end(self, walk: Walk) -> None:

@@ -175,6 +175,30 @@ def test_a_line_of_strangers_with_gaps_of_about_its_own_width_is_got_past(yard, 
     assert max(map(yard.strayed, line)) == 0
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_a_long_line_of_strangers_is_gone_round_without_dithering(yard, seed):
+    rng = random.Random(seed)
+    step, lean = 0.8 + rng.choice([0, 0.5, 0.7, 0.8]), rng.uniform(-0.3, 0.3)
+    for k in range(-6, 7):
+        yard.actor(
+            (k * step * math.sin(lean), k * step * math.cos(lean)), 0.4, "thieves", pymunk.Body.KINEMATIC
+        )
+    walk = yard.send((-7, rng.uniform(-1, 1)), (7, 0))
+    assert yard.play(walk, seconds=13)
+    strides = np.diff(yard.trail(walk.agent)[::3])
+    turns = np.angle((strides := strides[abs(strides) > 0.03])[1:] / strides[:-1])
+    assert np.count_nonzero(abs(turns) > 1.9) <= 1
+
+
+def test_a_gap_between_strangers_that_leaves_no_berth_is_taken_if_there_is_no_other(yard):
+    yard.wall((-9, 9), (1.215, 2))
+    yard.wall((-9, 9), (-2, -1.215))
+    yard.wall((-9, -8), (-2, 2))
+    for y in (-0.815, 0.815):
+        yard.actor((0, y), 0.4, "thieves", pymunk.Body.KINEMATIC)
+    assert yard.play(yard.send((-4, 0.7), (4, 0.7)), seconds=10)
+
+
 def test_a_body_whose_gait_is_taken_away_is_left_alone(yard):
     yard.rooms(1.2)
     first = yard.send((-5, 0), (0, 0))

@@ -116,7 +116,7 @@ def test_a_queue_goes_on_when_the_one_who_stopped_its_first_has_left(yard):
     ]
     assert not yard.play(first)
     stranger.body.position = 13, 8
-    assert yard.play(*walks, seconds=70)
+    assert yard.play(*walks, seconds=130)  # They take 45 to 95, by chance.
     assert yard.world.time > 20
 
 
