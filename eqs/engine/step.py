@@ -50,8 +50,9 @@ class Step:
             rule.row if isinstance(rule, Filter) else partial(rule.row, bounds=scale)
         )
         """Its rule as kernels read it, for an agent's params."""
-        self.varies = bool(unknowns(rule))
+        self.fixed: Rules | None = None if unknowns(rule) else np.array([self.row({})], RULE)
+        """The same as a table, unless that waits for the run's params."""
 
     def rules(self, params: Sequence[Params]) -> Rules:
         """A row for each agent's `params`, or one for all."""
-        return np.array(list(map(self.row, params if self.varies else params[:1])), RULE)
+        return np.array(list(map(self.row, params)), RULE) if self.fixed is None else self.fixed

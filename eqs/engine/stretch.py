@@ -132,9 +132,9 @@ class Stretch:
         self.steps.append(step)
         self.drops |= step.drops
         row = *op, step.drops, step.most, *((told.amount, told.rays) if told else (0.0, 0))
-        (ops, rules), rule = self.table, np.zeros((), RULE).item() if step.varies else step.row({})
+        (ops, rules), rule = self.table, (np.zeros(1, RULE) if step.fixed is None else step.fixed).item(0)
         self.table = np.array([*ops.tolist(), row], _OP), np.array([*rules.tolist(), rule], RULE)
-        self.varies |= step.varies
+        self.varies |= step.fixed is None
         self.asks = bool(self.given or self.anchors)
         return True
 
@@ -144,7 +144,7 @@ class Stretch:
         pairs = list(zip(self.steps, fixed.tolist(), strict=True))
         params = params[:1] if all(map(is_, params, repeat(params[0]))) else params
         return ops, np.array(
-            [step.row(each) if step.varies else row for each in params for step, row in pairs], RULE
+            [step.row(each) if step.fixed is None else row for each in params for step, row in pairs], RULE
         )
 
 

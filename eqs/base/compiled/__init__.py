@@ -68,8 +68,8 @@ def inner(function: Function) -> Function:
 def kernel(function: Function) -> Function:
     """A compiled function that Python calls. Other kernels may call it too.
 
-    Checking the arrays' types would cost more than most kernels' work, so a call checks only the size of
-    their items: convert a user's array first. With NUMBA_BOUNDSCHECK=1, everything is checked.
+    Checking the arrays' types would cost more than most kernels' work, so a call checks little more than the
+    size of their items: convert a user's array first. With NUMBA_BOUNDSCHECK=1, everything is checked.
     """
     return cast(Function, Kernel(cast(FunctionType, function), threaded=False))
 
