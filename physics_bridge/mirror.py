@@ -23,7 +23,7 @@ _MOTIONS: dict[int, Motion] = {Body.STATIC: "static", Body.KINEMATIC: "kinematic
 _SCATTER = 0x2545F4914F6CDD1D  # Any odd number with its bits well mixed.
 _POLLED_FOR_ONE, _POLLED_FOR_NOTHING = 25, 125
 """In bodies polled: the time that it takes to read one pose alone, and to begin a poll."""
-_POSITION = vars(Body)["position"].fget  # Past a body's `__getattr__`.
+_POSITION, _ANGLE = (vars(Body)[name].fget for name in ("position", "angle"))  # Past a body's `__getattr__`.
 _POSE_SIZE = len(POSE)
 _FIELDS = (
     batch.BodyFields.BODY_ID | batch.BodyFields.POSITION | batch.BodyFields.ANGLE | batch.BodyFields.VELOCITY
@@ -132,8 +132,7 @@ class Mirror(journal.Journal):
                     # The position has to be read, as a turn about an off-centre mass moves it.
                     poses, row, self.shapes.moved = self._poses, tracked.slot * _POSE_SIZE, True
                     poses[row], poses[row + Y] = _POSITION(tracked.source)
-                    if angle is not None:
-                        poses[row + ANGLE] = angle
+                    poses[row + ANGLE] = _ANGLE(tracked.source) if angle is None else angle
                 elif tracked := self._tracked.get(-key):
                     self.shapes.poses[tracked.slot, VX:], self.shapes.moved = tracked.source.velocity, True
         return True

@@ -16,8 +16,8 @@ from eqs.engine.plan import FIRST_ROUND, OptionPlan, Plan
 from eqs.engine.recheck import LastPick, confirm, frozen, with_last_picks
 from eqs.engine.record import HEAD, Memo, new, sticky_memo
 from eqs.engine.result import Result
+from eqs.engine.scoring import FATE, SKIPPED, TOTAL
 from eqs.engine.sheet import Sheet
-from eqs.engine.stretch import FATE, SKIPPED, TOTAL
 from eqs.engine.write_up import write_up
 from eqs.geometry.geometry import MANY
 from eqs.navigation.allowance import Allowance

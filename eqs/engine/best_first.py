@@ -10,8 +10,8 @@ from eqs.base.tables import SPOT, SpotTable
 from eqs.base.tolerance import ALIKE
 from eqs.engine.executor import execute
 from eqs.engine.plan import FIRST_ROUND
+from eqs.engine.scoring import FATE, KEPT, SKIPPED, TOTAL
 from eqs.engine.sheet import Sheet
-from eqs.engine.stretch import FATE, KEPT, SKIPPED, TOTAL
 
 
 class BestFirst:

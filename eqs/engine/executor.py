@@ -10,21 +10,20 @@ import numpy as np
 from eqs.base.compiled import Floats
 from eqs.base.tables import SpotTable
 from eqs.base.threads import together
-from eqs.engine.sheet import Sheet
-from eqs.engine.step import Step
-from eqs.engine.stretch import (
+from eqs.engine.scoring import (
     BEGUN,
     FIRST_STEP,
-    MOST_ANCHORS,
     NOTHING_GIVEN,
     SHARED,
     Given,
     Scene,
     Steps,
-    Stretch,
     pack_kept,
     run_stretch,
 )
+from eqs.engine.sheet import Sheet
+from eqs.engine.step import Step
+from eqs.engine.stretch import MOST_ANCHORS, Stretch
 from eqs.parts.instructions import SEES, Instruction
 from eqs.parts.items import Items
 from eqs.parts.rules import Rules, Score

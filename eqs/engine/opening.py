@@ -10,9 +10,9 @@ from eqs.base.tables import refuse_excess
 from eqs.engine.executor import scene_of
 from eqs.engine.plan import Program
 from eqs.engine.room import Room
+from eqs.engine.scoring import BEGUN, run_stretch
 from eqs.engine.sheet import Sheet
 from eqs.engine.sources import SHORT, THINGS
-from eqs.engine.stretch import BEGUN, run_stretch
 from eqs.parts.params import Params
 from eqs.things.thing import Thing
 

@@ -7,8 +7,8 @@ import numpy as np
 from eqs.base import checks, streams
 from eqs.base.compiled import Floats, Ints, Matrix, kernel
 from eqs.base.tolerance import ALIKE
+from eqs.engine.scoring import TOTAL, Work
 from eqs.engine.sheet import Sheet
-from eqs.engine.stretch import TOTAL, Work
 from eqs.parts.params import given, number
 from eqs.parts.picks import best_row
 from eqs.things.thing import Thing

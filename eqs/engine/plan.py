@@ -15,10 +15,11 @@ import numpy as np
 from eqs.base.compiled import Ints
 from eqs.base.tables import SpotTable, joined, refuse_excess
 from eqs.base.value import PLAIN, same, source, walk
+from eqs.engine.scoring import FIRST_STEP, NO_SPOTS, Steps
 from eqs.engine.signature import Signature
 from eqs.engine.sources import Sources
 from eqs.engine.step import Step
-from eqs.engine.stretch import FIRST_STEP, NO_SPOTS, Steps, Stretch, stretches
+from eqs.engine.stretch import Stretch, stretches
 from eqs.geometry.geometry import MANY
 from eqs.parts.anchors import Agent
 from eqs.parts.batch import Batch

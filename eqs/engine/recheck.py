@@ -16,9 +16,10 @@ from eqs.engine.opening import open_sheet
 from eqs.engine.picking import choose, claimed
 from eqs.engine.plan import OptionPlan, Plan
 from eqs.engine.record import Record
+from eqs.engine.scoring import FATE, FIRST_STEP, KEPT, LAPSED, TOTAL, UNREACHED
 from eqs.engine.sheet import Sheet
 from eqs.engine.signature import Signature, fingerprint
-from eqs.engine.stretch import FATE, FIRST_STEP, KEPT, LAPSED, TOTAL, UNREACHED, Stretch
+from eqs.engine.stretch import Stretch
 from eqs.geometry.pairing import distance
 from eqs.parts.batch import Batch
 from eqs.parts.generators.generator import still_holds

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from eqs.base.checks import Point
 from eqs.engine import explain, recheck
 from eqs.engine.record import HEAD, HEADING, NOTES, PICK, PLAN, ROWS, Fields, Record, Standpoint, named
-from eqs.engine.stretch import NOTE, TOTAL
+from eqs.engine.scoring import NOTE, TOTAL
 from eqs.engine.trace import Trace, trace_of
 from eqs.parts.notes import Picked, thing_of
 from eqs.parts.params import Params

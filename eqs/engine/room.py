@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eqs.base.compiled import Ints
+from eqs.engine.scoring import Work
 from eqs.engine.sources import Tables
-from eqs.engine.stretch import Work
 from eqs.geometry.neighbours import room_to_search
 from eqs.senses.tables import ROW, Rows
 

@@ -10,8 +10,9 @@ from eqs.base.compiled import Floats, Ints, Matrix
 from eqs.base.tables import SpotTable, copied
 from eqs.engine.plan import OptionPlan, Program
 from eqs.engine.room import MOST_KEPT, Room
+from eqs.engine.scoring import number_items
 from eqs.engine.sources import Answers
-from eqs.engine.stretch import Stretch, number_items
+from eqs.engine.stretch import Stretch
 from eqs.parts.batch import Batch
 from eqs.parts.items import Items
 from eqs.parts.notes import Notes

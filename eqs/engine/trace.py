@@ -13,8 +13,8 @@ from eqs.base.tables import SPOT, positions
 from eqs.base.value import same
 from eqs.engine.plan import Option
 from eqs.engine.record import Record
+from eqs.engine.scoring import FATE, FIRST_STEP, LAPSED, NOTE, SKIPPED, TOTAL, UNREACHED, X, Y
 from eqs.engine.step import Step
-from eqs.engine.stretch import FATE, FIRST_STEP, LAPSED, NOTE, SKIPPED, TOTAL, UNREACHED, X, Y
 from eqs.parts.measures.any_of import AnyOf
 from eqs.parts.measures.measure import Measure
 from eqs.parts.notes import thing_of

@@ -9,7 +9,7 @@ from eqs import EnvQuery, Result, Thing
 from eqs.base.tables import SPOT, from_rows
 from eqs.engine.plan import OptionPlan
 from eqs.engine.record import Heading, Memo, Record
-from eqs.engine.stretch import FATE, FIRST_STEP
+from eqs.engine.scoring import FATE, FIRST_STEP
 from eqs.parts.params import Params
 from physics_bridge.recording.archive import Packed, unsealed
 from physics_bridge.recording.values import Decoder, Encoder

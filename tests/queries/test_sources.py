@@ -129,6 +129,13 @@ def test_a_body_that_is_turned_about_an_off_centre_mass_is_found_where_that_puts
         assert query.run(agent).standpoint == (*agent.body.position, agent.body.angle)
 
 
+def test_a_body_that_was_nowhere_is_back_once_it_has_a_position():
+    agent, query = lone_agent(), q.EnvQuery(q.Donut(q.Agent, 1)).filter(q.Clearance(), YES)
+    for x, found in (0, True), (math.nan, False), (3, True):
+        agent.body.position = x, 0
+        assert bool(query.run(agent)) is found
+
+
 def test_results_and_items_that_are_kept_outlast_later_runs():
     guards, _ = battle(random.Random(1), 3)
     kept = []
