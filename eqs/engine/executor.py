@@ -35,9 +35,11 @@ def execute(sheet: Sheet, most: int | None = None) -> bool:
     """Run the sheet's stretches. With `most`, measure only that many items, and return False if more remain."""
     room = sheet.room
     for stretch in sheet.stretches:
-        given = scene = None
-        alive = sheet.alive
-        if stretch.asks and len(alive):
+        given, alive = None, sheet.alive
+        if stretch.of_things and most is None and sheet.things and alive is sheet.items:
+            stretch.of_things(sheet.things, sheet.copy_items, room.to_give)
+            given = room.given
+        elif stretch.asks and len(alive):
             if most is not None:
                 sheet.stretches = sheet.stretches[sheet.stretches.index(stretch) :]  # In case it pauses.
             if not (given := _ask(sheet, stretch, most)):
@@ -47,8 +49,7 @@ def execute(sheet: Sheet, most: int | None = None) -> bool:
                 most = 0
         table = stretch.table_for(sheet.params) if stretch.varies else stretch.table
         steps = table, sheet.total, sheet.program.shape, alive, given, NO_SLOTS
-        if stretch.searches and len(alive):
-            scene = scene_of(sheet.world, stretch, sheet.agents)
+        scene = scene_of(sheet.world, stretch, sheet.agents) if stretch.searches and len(alive) else None
         if scene and len(alive) >= SHARED and len(sheet.agents) > 1:
             count = _share(sheet, stretch, steps, scene)
         else:
@@ -100,9 +101,6 @@ def _ask(sheet: Sheet, stretch: Stretch, most: int | None) -> Given | None:
     if step:
         if step.repeats is not None:
             values = sheet.cells[sheet.starts[alive["owner"]] + alive["index"], FIRST_STEP + step.repeats]
-        elif most is None and step.of_things and sheet.things and alive is sheet.items:
-            step.of_things(sheet.things, sheet.copy_items, sheet.room.to_give)
-            values = sheet.room.given[sheet.count]
         elif step.may_pause and sheet.program.rechecks and sheet.batch.allowance:
             # After a pause, the earlier steps may keep other items. Only the same question finds its search again.
             values = step.numbers(sheet.copy_items())[alive["index"]]

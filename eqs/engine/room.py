@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eqs.base.compiled import Ints
-from eqs.engine.scoring import Work
+from eqs.engine.scoring import NOTHING_GIVEN, Work
 from eqs.engine.sources import Tables
 from eqs.geometry.neighbours import room_to_search
 from eqs.senses.tables import ROW, Rows
@@ -77,7 +77,7 @@ class Room:
         self.work, self.dropped = work, work.dropped.data
         self.kept, self.cells = Heads(work.kept), Heads(work.cells)
         given = np.empty(self.items)  # For the numbers of a step that Python measures one by one.
-        self.given, self.to_give = Heads(given), given.data
+        self.given, self.to_give = (given, *NOTHING_GIVEN[1:]), given.data
 
     def __getstate__(self) -> tuple[Any, ...]:
         """A copied view would no longer look into its table."""

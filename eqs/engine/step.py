@@ -41,8 +41,9 @@ class Step:
         self.numbers: Callable[[Items], Any] = measure.measure if direct else partial(measured, measure)
         if type(measure) is AnyOf:
             self.numbers = measure.first_passed
-        self.of_things = getattr(measure, "of_things", None) if direct else None
-        """For a measure that may read no more than the items' things."""
+        as_they_are = direct and repeats is None and not self.curved
+        self.of_things = getattr(measure, "of_things", None) if as_they_are else None
+        """For a measure that may read no more than the items' things, if Python does nothing more to its numbers."""
         self.may_pause = any(isinstance(part, WalkMeasure) for part in walk(measure))
         self.most = 1.0 if isinstance(measure, AnyOf) else math.inf
         """The rule takes a greater number as this. The sheet keeps which pair of an `AnyOf` passed."""

@@ -52,6 +52,8 @@ class Stretch:
         """Whether it needs Python: for the numbers of the step `given`, or for `anchors`."""
         self.given: Step | None = None
         self.anchors: list[Instruction] = []
+        self.of_things: Callable[..., None] | None = None
+        """That of the step `given`, if its numbers are all that Python has to give."""
         self.probe = _NO_PROBE
         self.make_probe: Callable[[Any], Probe] | None = None
         """Of the agents, if the shapes to fit are not always the same."""
@@ -86,6 +88,7 @@ class Stretch:
         self.table = np.array([*ops.tolist(), row], _OP), np.array([*rules.tolist(), rule], RULE)
         self.varies |= step.fixed is None
         self.asks = bool(self.given or self.anchors)
+        self.of_things = self.given.of_things if self.given and not self.anchors else None
         return True
 
     def table_for(self, params: Sequence[Params]) -> tuple[Ops, Rules]:
