@@ -101,7 +101,8 @@ def head_on(mover: Mover, u: float, foresight: float) -> tuple[int, float]:
         while walker.corner < stop and (u - point_at(mover, walker.corner)[0]) * stride.way > 0:
             pass_to(mover, walker.corner + 1)
         left = (point_at(mover, stop)[0] - u) * stride.way
-        if stop == walker.last and not walker.short and not stride.foresees:  # The end moves with the goal.
+        # The end moves with the goal, unless it is a refuge.
+        if stop == walker.last and not walker.short and not stride.foresees and walker.leader < 0:
             left += (
                 to_frame(build, walker.goal_x - walker.planned_x, walker.goal_y - walker.planned_y)[0]
                 * stride.way
