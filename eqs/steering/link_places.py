@@ -8,6 +8,7 @@ import numpy as np
 
 from eqs.base.checks import Point
 from eqs.base.compiled import Floats, Matrix
+from eqs.navigation.links import Link
 from eqs.steering.rides import Ride
 from eqs.steering.walk import Walk, row_of
 from eqs.things.thing import Thing
@@ -17,6 +18,10 @@ STAND_BACK = 1.5
 
 Ends = frozenset[Point]
 """A link's. Two one-way links between the same points share a queue."""
+
+
+def ends_of(link: Link) -> Ends:
+    return frozenset((link.a, link.b))
 
 
 @dataclass(slots=True, eq=False)

@@ -1,7 +1,8 @@
 """Making way under gravity, where there is no stepping aside.
 
 When a walk would give up at someone, one of the two goes to a refuge: the nearest place to stand that is off the
-other's route, or failing that where it can be jumped over. It waits there until the other has passed.
+other's route, or failing that where it can be jumped over. It waits there until the other has passed. Near a link,
+a shunt comes first.
 """
 
 from __future__ import annotations
@@ -68,6 +69,11 @@ class Yielding:
         self.retreats.pop(walk, None)
         self._met.pop(walk, None)
 
+    def call_off(self, walk: Walk) -> None:
+        """Its retreat, if it is on one."""
+        if walk in self.retreats:
+            self._end(walk)
+
     def settle(self, walk: Walk) -> bool:
         """For a walk that gets nowhere. Returns whether that may change."""
         row, met = row_of(walk.agent), self._met.get(walk, [])
@@ -89,7 +95,7 @@ class Yielding:
         self._met[walk] = [*met, other]
         if other and (theirs := self._world.steering.walks.get(other.slot)):
             self._met.setdefault(theirs, []).append(walk.agent)
-        _forgive(walk)
+        forgive(walk)
         return True
 
     def _best_retreat(self, walk: Walk, met: list[Thing | None]) -> tuple[Thing | None, Retreat | None]:
@@ -170,8 +176,8 @@ class Yielding:
         self.retreats[walk] = retreat, self._world.time + DESPAIR
         refuge: Point = points.item(-1, 0), points.item(-1, 1)
         steering.routing.make_for(walk, refuge, passer.agent)
-        _forgive(walk)
-        _forgive(passer)
+        forgive(walk)
+        forgive(passer)
 
     def wait(self, walk: Walk) -> None:
         """In each update of a walk that makes way."""
@@ -183,17 +189,17 @@ class Yielding:
             return self._end(walk)
         row.progress_at = self._world.time
         if math.dist(yielder.position, points[-1]) > yielder.size and not row.stalled:
-            _forgive(passer)
+            forgive(passer)
         return None
 
     def _end(self, walk: Walk) -> None:
         del self.retreats[walk]
         row_of(walk.agent).leader = -1
         self._world.steering.routing.make_for(walk, None)
-        _forgive(walk)
+        forgive(walk)
 
 
-def _forgive(walk: Walk) -> None:
+def forgive(walk: Walk) -> None:
     """Count its progress from now."""
     row = row_of(walk.agent)
     row.stalled, row.least_to_go, row.progress_at = 0.0, math.inf, walk.agent.world.time
