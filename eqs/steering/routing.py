@@ -120,10 +120,10 @@ class Routing:
             plan.barred, plan.detours = True, 0
         return True
 
-    def turn(self, walk: Walk, same_waypoints: bool) -> None:
+    def turn(self, walk: Walk) -> None:
         """For a walk that has a new goal."""
         plan, row = self._plans[walk], self._crowd.rows[walk.agent.slot]
-        if (same_waypoints or not (walk.target.waypoints or row.waypoints)) and (walk.route or plan.orders):
+        if not (walk.target.waypoints or row.waypoints) and (walk.route or plan.orders):
             # A goal that creeps must not restart its search in every frame, or it would never be served.
             moved = math.dist(walk.position, (row.planned_x, row.planned_y))
             if moved <= max(row.radius, DRIFT * math.dist(walk.position, walk.agent.position)):

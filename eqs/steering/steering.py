@@ -21,6 +21,7 @@ from eqs.steering.motors import Motors
 from eqs.steering.rides import Ride, ride_under_way, watch_ride
 from eqs.steering.routing import Routing
 from eqs.steering.side_rest import Resting
+from eqs.steering.side_shunting import Shunting
 from eqs.steering.side_view import SideView
 from eqs.steering.side_yielding import Yielding
 from eqs.steering.surveys import SurveySchedule, no_longer_valid
@@ -58,6 +59,8 @@ class Steering:
         self.linked: dict[Walk, Thing | None] = {}
         """Those that wait at a link's start or began a ride, and what they have called for to clear its far end."""
         self.rides: dict[Thing, Ride] = {}
+        self.yielding = Yielding(world)
+        self.shunting = Shunting(world)
         self.doors = Doors(world)
         self.dead_ends = DeadEnds(world)
         self._driven: dict[Walk, Callable[[Thing, Wish], object]] = {}
@@ -67,7 +70,6 @@ class Steering:
         self._world = world
         self._side = SideView(world, self.crowd)
         self._resting = Resting(world, self.crowd)
-        self._yielding = Yielding(world)
         self._braking: dict[int, Thing] = {}
         self._landing: dict[Thing, Callable[[Thing, Wish], object]] = {}  # Of those, the driven ones.
         self._hovering: set[int] = set()  # The slots of the flyers, which are held up between walks too.
@@ -83,7 +85,7 @@ class Steering:
             table.AT_END: self.reach_end,
             table.BLOCKED: hindrances.go_round,
             table.STUCK: self._give_up,
-            table.JAMMED: self._yielding.settle,
+            table.JAMMED: self.yielding.settle,
             table.HUDDLED: hindrances.huddle,
             table.REVERSED: hindrances.swap,
             table.NEEDS_MAP: hindrances.map_prices,
@@ -124,12 +126,10 @@ class Steering:
             row = self.crowd.rows[walk.agent.slot]
             if math.dist(goal.position, (row.goal_x, row.goal_y)) > row.radius:  # An order is no trembling.
                 row.turned_at = -math.inf
-            # A chase may turn it in every frame, and it must still get across a ladder's end.
-            crosses = not goal.waypoints and self.queues.is_crossing(walk)
             self._unwatch(walk)
-            walk.target = goal._replace(waypoints=walk.target.waypoints) if crosses else goal
+            walk.target = goal
             self._watch(walk)
-            self.routing.turn(walk, same_waypoints=crosses)
+            self.routing.turn(walk)
 
     def adjust(self, walk: Walk, name: str, value: Any) -> None:
         """Change one part of how a walk goes."""
@@ -163,6 +163,7 @@ class Steering:
         self.huddles.clear()
         self.dead_ends.known.clear()
         self.queues.clear()
+        self.shunting.clear()
         self.deferred.append(self._bring_down_strays)
 
     def _bring_down_strays(self) -> None:
@@ -225,6 +226,8 @@ class Steering:
             self._attempt(self.deferred.pop())
         while world.roster.regaited:
             self._take_up_gait(next(iter(world.roster.regaited)))
+        if self.shunting.runs:
+            self._attempt(self.shunting.step)
         if not self.walks:
             return
         for walk in list(self._moving_goals) if self._moving_goals else ():
@@ -263,8 +266,8 @@ class Steering:
             self._serve(walk, self.doors.watch)
         if self.dead_ends.known:
             self.dead_ends.end_queues()
-        for walk in list(self._yielding.retreats) if self._yielding.retreats else ():
-            self._serve(walk, self._yielding.wait)
+        for walk in list(self.yielding.retreats) if self.yielding.retreats else ():
+            self._serve(walk, self.yielding.wait)
         crowd.catch_up(poll=True)
         if self.queues.places:
             self._attempt(self.queues.settle)
@@ -335,7 +338,7 @@ class Steering:
             passages.use(walk)
 
     def _give_up(self, walk: Walk) -> None:
-        if not self._yielding.settle(walk):
+        if not self.yielding.settle(walk):
             hindrances.give_up(walk)
 
     def reach_end(self, walk: Walk) -> None:
@@ -470,7 +473,8 @@ class Steering:
         self.linked.pop(walk, None)
         self.queues.leave(walk)
         self.doors.knocks.pop(walk, None)
-        self._yielding.forget(walk)
+        self.yielding.forget(walk)
+        self.shunting.forget(walk)
         self.routing.end(walk)
 
     def _take_up_gait(self, thing: Thing) -> None:
