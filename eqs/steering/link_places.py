@@ -10,7 +10,7 @@ from eqs.base.checks import Point
 from eqs.base.compiled import Floats, Matrix
 from eqs.navigation.links import Link
 from eqs.steering.rides import Ride
-from eqs.steering.walk import Walk, row_of
+from eqs.steering.walk import Walk
 from eqs.things.thing import Thing
 
 STAND_BACK = 1.5
@@ -29,6 +29,7 @@ class Place:
     """A walk's, in the queue for the next link on its route."""
 
     walk: Walk
+    link: Link
     ends: Ends
     entry: Point
     """Which of those it comes to."""
@@ -47,26 +48,16 @@ class Place:
     """The same, less any jumps over others. A file is in this order."""
     side: float = 0.0
     """From the side: 1 or -1, for the side of the link on which it waits."""
-    own_waypoints: float = math.inf
-    """If it has been sent over to that side: how many waypoints it has after that."""
-    barred: bool = False
-    """Whether it may not get on until those who wait at the far end have crossed."""
     since: float = math.inf
     """When it came close, or first had to stop."""
     look_at: float = -math.inf
     """Until then, it is too far away to queue."""
     lane: float | None = None
     collides: dict[Thing, bool] = field(default_factory=dict)
-    vaults: dict[tuple[Thing, float], bool] = field(default_factory=dict)
-    """Whether it could jump over someone who waits on a side of the far end."""
 
     @property
     def agent(self) -> Thing:
         return self.walk.agent
-
-    @property
-    def crosses(self) -> bool:
-        return bool(row_of(self.agent).waypoints > self.own_waypoints)
 
     def starts_at(self, point: Point) -> bool:
         return math.dist(point, self.start) < 2 * self.agent.size

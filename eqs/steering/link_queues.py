@@ -17,12 +17,11 @@ from eqs.base.checks import Point
 from eqs.base.compiled import Matrix, Row, inner, kernel
 from eqs.geometry.convex import point_distance
 from eqs.geometry.tables import Blocking, X, Y, blocks, clutter_bound
-from eqs.navigation.links import Link
 from eqs.navigation.route import Route
 from eqs.steering import side_queues
 from eqs.steering.following import length
 from eqs.steering.jams import DESPAIR, DETOUR, PATIENCE
-from eqs.steering.link_places import STAND_BACK, Ends, Exit, File, Place
+from eqs.steering.link_places import STAND_BACK, Ends, Exit, File, Place, ends_of
 from eqs.steering.rides import Ride
 from eqs.steering.side_queues import Standing
 from eqs.steering.surroundings import Surroundings, gather_round
@@ -38,10 +37,6 @@ _LONGEST_LANE = 20
 """The longest narrow way to a link that they wait outside of."""
 _NEAR = _LONGEST_LANE + 6
 """From where a walker takes its place in the queue."""
-
-
-def ends_of(link: Link) -> Ends:
-    return frozenset((link.a, link.b))
 
 
 class LinkQueues:
@@ -61,10 +56,9 @@ class LinkQueues:
         beyond = float(np.hypot(*np.diff(route.points[leg:], axis=0).T).sum())
         ends, onward = ends_of(link), rest[0] if rest else end
         way_back = np.array(route.points[leg::-1], float)
-        self.places[walk] = place = Place(walk, ends, entry, start, end, onward, beyond, way_back)
+        self.places[walk] = place = Place(walk, link, ends, entry, start, end, onward, beyond, way_back)
         if last and (last.ends, last.entry) == (place.ends, entry):
             place.since, place.side = last.since, last.side
-            place.own_waypoints = last.own_waypoints if last.crosses else math.inf
         row = row_of(walk.agent)
         row.queues, row.stop_at = True, -math.inf
         return None
@@ -75,11 +69,10 @@ class LinkQueues:
             row.queues = row.held = False
 
     def is_barred(self, walk: Walk) -> bool:
-        return walk in self.places and self.places[walk].barred
-
-    def is_crossing(self, walk: Walk) -> bool:
-        """Whether its one waypoint is where it has been sent to wait."""
-        return walk in self.places and self.places[walk].crosses and not self.places[walk].own_waypoints
+        """Whether others are changing places at its link, and it is not the one to move."""
+        place = self.places.get(walk)
+        run = self._world.steering.shunting.runs.get(place.ends) if place else None
+        return bool(run and run.shunt.mover is not walk.agent)
 
     def clear(self) -> None:
         """For a load, which may turn the clock back."""
@@ -106,8 +99,10 @@ class LinkQueues:
                 continue
             row = steering.crowd.rows[place.agent.slot]
             place.left = place.off = left = 0.0 if row.state == LINKED else row.to_go - place.beyond
-            row.stop_at, touch, place.barred = -math.inf, 2 * row.radius, False
-            if (spare := left - _NEAR * touch - row.speed**2 / row.accel) > 0 and not place.crosses:
+            row.stop_at, touch = -math.inf, 2 * row.radius
+            if steering.shunting.holds(place.agent):
+                continue
+            if (spare := left - _NEAR * touch - row.speed**2 / row.accel) > 0:
                 place.look_at = time + min(spare / row.speed, PATIENCE)
                 continue
             if row.grounded and has_gravity:
@@ -131,15 +126,19 @@ class LinkQueues:
             else 0.0
             for file in files
         }
-        first, awaited = self._whose_turn(files, lanes, rides)
+        first, awaited = self._whose_turn(files, lanes)
         movers = [ride.walk.agent for ride in rides]
-        movers += [each.agent for file in files for each in file if each.crosses]
         moved_at = max([last.time if last else 0.0, *(row_of(mover).progress_at for mover in movers)])
+        shunting = self._world.steering.shunting
+        if first.side and side_queues.may_be_stuck(first, files):
+            shunting.look_ahead(first.walk, first.link)
+        if (run := shunting.runs.get(ends)) and not (mover := run.shunt.mover or run.shunt.asker).removed:
+            awaited, moved_at = mover, run.progress_at
         for file in files:
             lane, stops = lanes[file[0]], side_queues.stops(file, first) if file[0].side else None
             for rank, place in enumerate(file):
                 whom = awaited if place is first else file[rank - 1].agent if rank else first.agent
-                if whom and place.collides_with(whom) and not place.crosses:
+                if whom and place.collides_with(whom):
                     row = row_of(place.agent)
                     # From above, a file has room to spread.
                     spread = STAND_BACK * (row.radius + row_of(whom).radius) * math.sqrt(rank + 1)
@@ -147,42 +146,20 @@ class LinkQueues:
                     row.stop_at = place.beyond + outside + (stops[rank] if stops else spread)
                     row.waits_on, row.progress_at = whom.slot, max(row.progress_at, moved_at)
 
-    def _whose_turn(
-        self, files: list[File], lanes: dict[Place, float], rides: list[Ride]
-    ) -> tuple[Place, Thing | None]:
+    def _whose_turn(self, files: list[File], lanes: dict[Place, float]) -> tuple[Place, Thing | None]:
         """Of the files' heads, and whom that one has to wait for.
 
         One who is on an end or in a lane goes first, as it is in the way of any other. From the side, next is the one
         who will get off most easily. Then first come, first served.
         """
-        if crosser := next((each for file in files for each in file if each.crosses), None):
-            for head in lanes:
-                head.barred = head.collides_with(crosser.agent)
-            return crosser, None
         exits, heads = self._exits.get(files[0][0].ends, ()), []
-        coming = [Exit.of(ride, self._world.time) for ride in rides]
         for file, (head, lane) in zip(files, lanes.items(), strict=True):
-            rider, defers, handicap = (
-                side_queues.standing(file, files, exits, coming) if head.side else Standing()
-            )
+            rider, defers, handicap = side_queues.standing(file, files, exits) if head.side else Standing()
             in_the_way = head.left > 2 * head.agent.size, head.left > lane
             heads.append(((defers, *in_the_way, handicap, head.since, head.left), head, rider))
-        heads.sort(key=itemgetter(0))
-        for _, head, rider in heads:
-            walking = rider if rider and rider.slot in self._world.steering.walks else None
-            awaited = self._in_the_way(head, lanes[head]) or walking
-            if head.barred and not awaited:  # Nobody crosses in front of a rider.
-                awaited = rides[0].walk.agent if rides else self._still_leaving(head)
-            if awaited or not head.barred or side_queues.clear_exit(head, files):
-                return head, awaited
-        heads[0][1].barred = False  # The two will have to make way for each other.
-        return heads[0][1], None
-
-    def _still_leaving(self, place: Place) -> Thing | None:
-        if not (last := self._walking_off(place)):
-            return None
-        near = math.dist(last.rider.position, last.place) < 2 * STAND_BACK * last.rider.size
-        return last.rider if near and self._world.time < last.time + DETOUR else None
+        _, head, rider = min(heads, key=itemgetter(0))
+        walking = rider if rider and rider.slot in self._world.steering.walks else None
+        return head, self._in_the_way(head, lanes[head]) or walking
 
     def _walking_off(self, place: Place) -> Exit | None:
         """The last exit from its link, if that was another's who is still on a walk."""

@@ -85,6 +85,8 @@ class Yielding:
             return True
         self._searched_at = self._world.time
         self._world.refresh()
+        if self._world.steering.shunting.settle(walk):
+            return True
         other, retreat = self._best_retreat(walk, met)
         if retreat:
             self._begin(retreat)
@@ -117,6 +119,7 @@ class Yielding:
             other.gait is None
             or not world.paths.is_from_the_side(other.gait.flies)
             or other in world.steering.rides
+            or world.steering.shunting.holds(other)
             or other is walk.target.thing
         ):
             return []
