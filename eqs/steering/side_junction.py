@@ -22,7 +22,7 @@ ARMS = range(4)
 """0 and 1 are at the link's `a`, and 2 and 3 at its `b`."""
 
 
-class Spot(NamedTuple):
+class Stand(NamedTuple):
     arm: int
     depth: float
     """How far across from the link's end."""
@@ -67,7 +67,7 @@ class Junction:
         x, y = places[under[np.hypot(across, up)[under].argmin()]].tolist()
         return x, y
 
-    def locate(self, point: Point, above: float = 0.0) -> Spot | None:
+    def locate(self, point: Point, above: float = 0.0) -> Stand | None:
         """None if it is on neither floor, nor up to that far `above` one."""
         (u, h), spot, least = (point @ self._frame).tolist(), None, above + 2 * self._size
         for end, floor in enumerate(self._framed):
@@ -75,10 +75,10 @@ class Junction:
                 at, level = floor[np.abs(floor[:, 0] - u).argmin()].tolist()
                 if abs(at - u) < self._size and h - level > -2 * self._size and abs(h - level) < least:
                     across = u - self._ends.item(end, 0)
-                    spot, least = Spot(2 * end + (across > 0), abs(across)), abs(h - level)
+                    spot, least = Stand(2 * end + (across > 0), abs(across)), abs(h - level)
         return spot
 
-    def exit_of(self, line: Matrix) -> Spot | None:
+    def exit_of(self, line: Matrix) -> Stand | None:
         """The last place at which a line is on the floors."""
         for end, start in pairwise(line[::-1]):
             parts = min(math.dist(start, end) / self._size, 16)

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from itertools import count, permutations
 from typing import NamedTuple
 
-from eqs.steering.side_junction import Spot
+from eqs.steering.side_junction import Stand
 
 Stacks = tuple[tuple[int, ...], ...]
 """The bodies' numbers on each arm, the deepest first."""
@@ -25,8 +25,8 @@ _MOST_STATES = 1500
 """Twenty bodies with room take about 400."""
 
 
-class Body(NamedTuple):
-    goal: Spot | None
+class Wagon(NamedTuple):
+    goal: Stand | None
     """None for one who may be left anywhere."""
     rides: tuple[bool, bool]
     """Whether it may take the link from each end."""
@@ -35,10 +35,10 @@ class Body(NamedTuple):
 class Reordering:
     """`room` is how many each arm holds. Goals less than `alike` apart may be reached in any order."""
 
-    def __init__(self, bodies: Sequence[Body], room: Sequence[int], alike: float) -> None:
+    def __init__(self, bodies: Sequence[Wagon], room: Sequence[int], alike: float) -> None:
         self.bodies, self._room, self._states = bodies, room, 0
-        self._ranks: list[Spot | None] = [None] * len(bodies)
-        self._wanted: list[list[Spot]] = [[] for _ in room]  # The ranks on each arm in the end.
+        self._ranks: list[Stand | None] = [None] * len(bodies)
+        self._wanted: list[list[Stand]] = [[] for _ in room]  # The ranks on each arm in the end.
         goals = [(body.goal, number) for number, body in enumerate(bodies) if body.goal]
         for goal, number in sorted(goals, reverse=True):
             wanted = self._wanted[goal.arm]

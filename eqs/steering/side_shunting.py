@@ -47,7 +47,7 @@ _LOOK = 0.4
 
 
 @dataclass(slots=True)
-class Run:
+class Running:
     """A shunt under way."""
 
     shunt: Shunt
@@ -68,7 +68,7 @@ class Run:
 class Shunting:
     def __init__(self, world: World) -> None:
         self._world = world
-        self.runs: dict[Ends, Run] = {}
+        self.runs: dict[Ends, Running] = {}
         self._sent: dict[Walk, Point] = {}
         self._begun: Counter[Walk] = Counter()
         self._look_at: dict[Ends, float] = {}
@@ -145,7 +145,7 @@ class Shunting:
             if walk := steering.walks.get(thing.slot):
                 steering.yielding.call_off(walk)
         shunt.moves = moves
-        self.runs[ends] = run = Run(shunt, set(steering.queues.places), plans, last=last)
+        self.runs[ends] = run = Running(shunt, set(steering.queues.places), plans, last=last)
         self._give_orders(run)
         return True
 
@@ -171,13 +171,13 @@ class Shunting:
                 shunt.begin_move()
                 self._give_orders(run)
 
-    def _finish(self, run: Run) -> None:
+    def _finish(self, run: Running) -> None:
         """The last mover gets a while to arrive, or the next shunt could fetch it back each time."""
         if mover := run.shunt.mover:
             run.shunt.mover, run.last = None, self._world.steering.walks.get(mover.slot)
             self._give_orders(run)
 
-    def _is_stuck(self, run: Run) -> bool:
+    def _is_stuck(self, run: Running) -> bool:
         """A ride has its own patience."""
         time, rides = self._world.time, self._world.steering.rides
         if any(thing in rides for thing in run.shunt.things):
@@ -187,7 +187,7 @@ class Shunting:
             run.to_go, run.progress_at = to_go, time
         return time > min(run.progress_at + DETOUR, run.ordered_at + _LONGEST_MOVE)
 
-    def _is_outdated(self, run: Run) -> bool:
+    def _is_outdated(self, run: Running) -> bool:
         """Whether someone has been sent elsewhere, or has come to take the link."""
         junction = run.shunt.junction
         return any(_goals_arm(thing, run.shunt) != arm for thing, arm in run.bound_for.items()) or any(
@@ -196,7 +196,7 @@ class Shunting:
             if walk not in run.known and walk.agent not in run.orders
         )
 
-    def _plan_again(self, run: Run) -> None:
+    def _plan_again(self, run: Running) -> None:
         """Newcomers are only kept out of the way, or the first might be passed over for ever."""
         old, asker, junction = run.shunt, run.shunt.asker, run.shunt.junction
         counted = (thing for thing, body in zip(old.things, old.reordering.bodies, strict=True) if body.goal)
@@ -206,7 +206,7 @@ class Shunting:
         if shunt := survey(asker, junction, {**others, asker: can_move(asker, asker)}, owed):
             self._start(shunt, run.plans + 1, self._world.walk_of(old.mover) if old.mover else run.last)
 
-    def _give_orders(self, run: Run) -> None:
+    def _give_orders(self, run: Running) -> None:
         before, run.orders = run.orders, run.shunt.orders()
         for thing in before:
             if thing not in run.orders:
@@ -218,7 +218,7 @@ class Shunting:
         run.ordered_at = run.progress_at = self._world.time
         self._send(run)
 
-    def _send(self, run: Run) -> bool:
+    def _send(self, run: Running) -> bool:
         """Returns whether all can still obey."""
         steering, shunt = self._world.steering, run.shunt
         if not all(can_move(thing, shunt.asker) for thing in run.orders):
@@ -243,7 +243,7 @@ class Shunting:
             steering.routing.make_for(walk, None)
             forgive(walk)
 
-    def _end(self, run: Run) -> None:
+    def _end(self, run: Running) -> None:
         del self.runs[ends_of(run.shunt.junction.link)]
         for thing in run.orders:
             self._let_go(thing)

@@ -15,8 +15,8 @@ from eqs.parts.measures.prices import prices_for
 from eqs.steering.hindrances import would_yield
 from eqs.steering.link_ends import function_for
 from eqs.steering.link_places import ends_of
-from eqs.steering.side_junction import ARMS, Bay, Junction, Spot
-from eqs.steering.side_reordering import Body, Move, Reordering, Stacks, moved
+from eqs.steering.side_junction import ARMS, Bay, Junction, Stand
+from eqs.steering.side_reordering import Move, Reordering, Stacks, Wagon, moved
 from eqs.steering.walk import row_of
 from eqs.things.thing import Thing
 from eqs.things.walkers import trip_to, walker_of
@@ -96,15 +96,15 @@ def survey(
     clear, pitch = _CLEAR * (max(each.size for each in things) + width / 2), _PITCH * width
     bays = [junction.bays(arm, clear, pitch, lengths[arm] - pitch) for arm in ARMS]
 
-    def roomy(spot: Spot) -> Spot:
+    def roomy(spot: Stand) -> Stand:
         """What is on the link's end counts to the side that has room."""
-        return spot if bays[spot.arm] or spot.depth > clear else Spot(spot.arm ^ 1, -spot.depth)
+        return spot if bays[spot.arm] or spot.depth > clear else Stand(spot.arm ^ 1, -spot.depth)
 
     places = {each: roomy(spots[each]) for each in things}
     goals = [roomy(_goal_of(each, junction, places, pitch)) for each in things]
     arms = [place.arm for place in places.values()]
     room, kept = [len(each) for each in bays], _kept(things, arms, goals, bays, owed)
-    bodies = [Body(goal, _rides(each, junction.link)) for each, goal in zip(things, kept, strict=True)]
+    bodies = [Wagon(goal, _rides(each, junction.link)) for each, goal in zip(things, kept, strict=True)]
     order = sorted(range(len(things)), key=lambda body: places[things[body]], reverse=True)
     stacks = tuple(tuple(body for body in order if arms[body] == arm) for arm in ARMS)
     reordering = Reordering(bodies, room, pitch / 2)
@@ -114,14 +114,14 @@ def survey(
 def _kept(
     things: list[Thing],
     arms: list[int],
-    goals: list[Spot],
+    goals: list[Stand],
     bays: list[list[Bay]],
     owed: Collection[Thing] | None,
-) -> list[Spot | None]:
+) -> list[Stand | None]:
     """The goals that count. If an arm cannot hold all, those who are on it stay, and the oldest walks come next."""
     ages = {slot: age for age, slot in enumerate(things[0].world.steering.walks)}
     comes = [goal.arm != arm for goal, arm in zip(goals, arms, strict=True)]
-    kept: list[Spot | None] = [None] * len(things)
+    kept: list[Stand | None] = [None] * len(things)
     spare = [len(each) for each in bays]
     for body in sorted(range(len(things)), key=lambda k: (comes[k], ages.get(things[k].slot, -1))):
         if spare[goals[body].arm] and (owed is None or things[body] in owed or not comes[body]):
@@ -142,17 +142,17 @@ def can_move(thing: Thing, asker: Thing) -> bool:
     return not (meets and world.roster.hostile(asker, thing))
 
 
-def _spot_of(thing: Thing, junction: Junction) -> Spot | None:
+def _spot_of(thing: Thing, junction: Junction) -> Stand | None:
     """A rider is as good as at the far end, on the side to which it will go."""
     steering = thing.world.steering
     if ride := steering.rides.get(thing):
         spot, onward = junction.locate(ride.end), junction.exit_of(ride.onward)
-        return Spot(onward.arm, spot.depth) if spot and onward and onward.arm // 2 == spot.arm // 2 else spot
+        return Stand(onward.arm, spot.depth) if spot and onward and onward.arm // 2 == spot.arm // 2 else spot
     aloft = thing.slot in steering.walks and row_of(thing).aloft
     return junction.locate(thing.position, thing.gait.jump if thing.gait and aloft else 0.0)
 
 
-def _goal_of(thing: Thing, junction: Junction, places: dict[Thing, Spot], pitch: float) -> Spot:
+def _goal_of(thing: Thing, junction: Junction, places: dict[Thing, Stand], pitch: float) -> Stand:
     """Where its walk has its next stop, or else leaves the junction."""
     world = thing.world
     if (walk := world.steering.walks.get(thing.slot)) is None:
@@ -161,7 +161,7 @@ def _goal_of(thing: Thing, junction: Junction, places: dict[Thing, Spot], pitch:
     if not left and walk.target.follows and walk.target.given in places:
         others = {other: place for other, place in places.items() if other is not thing}
         arm, depth = _goal_of(walk.target.given, junction, others, pitch)
-        return Spot(arm, depth - pitch)
+        return Stand(arm, depth - pitch)
     goal = walk.target.waypoints[-left] if left else walk.position
     if not (spot := junction.locate(goal)):
         start = ride.end if (ride := world.steering.rides.get(thing)) else thing.position
@@ -174,7 +174,7 @@ def _goal_of(thing: Thing, junction: Junction, places: dict[Thing, Spot], pitch:
         place.depth for other, place in places.items() if place.arm == spot.arm and _rests_at(other, goal)
     ]
     if walk.target.thing or firsts:
-        return Spot(spot.arm, min([spot.depth, *firsts]) - pitch)
+        return Stand(spot.arm, min([spot.depth, *firsts]) - pitch)
     return spot
 
 
