@@ -98,12 +98,14 @@ class Routing:
         stand whenever its route is late.
         """
         row, plan = self._crowd.rows[walk.agent.slot], self._plans[last]
-        free = not (row.grounded or last.errand or last in self._world.steering.doors.knocks)
+        free = not (last.errand or last in self._world.steering.doors.knocks)
         alike = plan.gait is walk.agent.gait and _terms(last) == _terms(walk) and not walk.target.waypoints
         moved = math.dist(last.position, walk.position)
         # A passing place is still passed.
         repeats = moved < 0.1 * row.radius and row.waypoints <= row.swapping
         near = moved < _SAME_WAY * math.dist(walk.agent.position, walk.position) and not row.waypoints
+        if row.grounded:  # A place nearby may be on another floor, and jumps depend on the speed.
+            repeats, near = self._still_serves(walk) and not row.waypoints and last.speed == walk.speed, False
         if not (row.state in (PLANNING, WALKING) and free and alike and (repeats or near)):
             return False
         self._plans[walk] = self._plans.pop(last)
@@ -123,12 +125,16 @@ class Routing:
     def turn(self, walk: Walk) -> None:
         """For a walk that has a new goal."""
         plan, row = self._plans[walk], self._crowd.rows[walk.agent.slot]
-        if not (walk.target.waypoints or row.waypoints) and (walk.route or plan.orders):
-            # A goal that creeps must not restart its search in every frame, or it would never be served.
-            moved = math.dist(walk.position, (row.planned_x, row.planned_y))
-            if moved <= max(row.radius, DRIFT * math.dist(walk.position, walk.agent.position)):
-                return
-        self._set_course(walk)
+        direct = not (walk.target.waypoints or row.waypoints) and (walk.route or plan.orders)
+        # A goal that creeps must not restart its search in every frame, or it would never be served.
+        if not (direct and self._still_serves(walk)):
+            self._set_course(walk)
+
+    def _still_serves(self, walk: Walk) -> bool:
+        """Whether its goal is near enough to the one that its agent's route was planned for."""
+        row = self._crowd.rows[walk.agent.slot]
+        moved = math.dist(walk.position, (row.planned_x, row.planned_y))
+        return bool(moved <= max(row.radius, DRIFT * math.dist(walk.position, walk.agent.position)))
 
     def _set_course(self, walk: Walk) -> None:
         plan, row = self._plans[walk], self._crowd.rows[walk.agent.slot]

@@ -77,6 +77,17 @@ class Shunting:
         self._sent.pop(walk, None)
         self._begun.pop(walk, None)
 
+    def hand_over(self, last: Walk, walk: Walk) -> None:
+        """To a walk that goes on with the route of the `last`."""
+        if last in self._sent:
+            self._sent[walk] = self._sent.pop(last)
+        if last in self._begun:
+            self._begun[walk] = self._begun.pop(last)
+        for run in self.runs.values():
+            run.last = walk if run.last is last else run.last
+            if last in run.known:
+                run.known ^= {last, walk}
+
     def clear(self) -> None:
         """For a load."""
         self.runs.clear()

@@ -69,6 +69,16 @@ class Yielding:
         self.retreats.pop(walk, None)
         self._met.pop(walk, None)
 
+    def hand_over(self, last: Walk, walk: Walk) -> None:
+        """To a walk that goes on with the route of the `last`."""
+        if last in self._met:
+            self._met[walk] = self._met.pop(last)
+        if last in self.retreats:
+            self.retreats[walk] = self.retreats.pop(last)
+        for each, (retreat, until) in self.retreats.items():
+            if retreat.passer is last:
+                self.retreats[each] = retreat._replace(passer=walk), until
+
     def call_off(self, walk: Walk) -> None:
         """Its retreat, if it is on one."""
         if walk in self.retreats:

@@ -394,7 +394,8 @@ class Steering:
         goes_on = last is not None and self.routing.hand_over(last, walk)
         if last is not None:
             if goes_on:
-                self.queues.hand_over(last, walk)
+                for holder in (self.queues, self.yielding, self.shunting):
+                    holder.hand_over(last, walk)
             self._close(last, "a new walk took its place")
         self._braking.pop(agent.slot, None)
         self._landing.pop(agent, None)

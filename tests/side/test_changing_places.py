@@ -182,3 +182,17 @@ def test_changing_places_goes_on_in_a_copy_of_the_world(game):
     yard.until_giving_way(idler)
     other, walk = copy.deepcopy((yard, walk))
     assert other.play(walk)
+
+
+@pytest.mark.parametrize("mover", MOVERS)
+@pytest.mark.parametrize("every", [1, 15])
+def test_those_who_are_sent_anew_to_about_the_same_places_still_get_past_each_other(game, mover, every):
+    yard = Yard(game)
+    goals = {yard.guard(250, 0, mover): 450, yard.guard(400, 0, mover): 50}
+    walks = [yard.send(guard, goal) for guard, goal in goals.items()]
+    while not all(walk.done for walk in walks):
+        assert game.world.time < 30
+        off = 3 * np.sin(40 * game.world.time)
+        walks = [walk if walk.done else yard.send(walk.agent, goals[walk.agent] + off) for walk in walks]
+        game.idle(every / 60, yard.carry)
+    assert all(walk.arrived for walk in walks)
