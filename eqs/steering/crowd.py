@@ -113,6 +113,7 @@ class Crowd:
         row.target, row.follows = -1 if target.thing is None else target.thing.slot, target.follows
         contact = 0.0 if target.thing is None else ABOUT_TOUCHING * (size + target.thing.size)
         row.enough = max(within, contact, size if walk.within is None else 0.0)
+        row.slack = row.slack if walk.errand else max(row.enough - size, 0.0)
         row.priced, row.errand = bool(walk.avoid.pairs or agent.gait.avoid.pairs), walk.errand
         face = walk.face
         row.face = FACE_AHEAD if face is True else FACE_NOTHING if face is False else FACE_POINT

@@ -37,6 +37,12 @@ def gives_way(walker: Row) -> bool:
 
 
 @inner
+def asks_no_more(walker: Row, other: Row) -> bool:
+    """Than the other's last walk did. One who only came within range of a place keeps nobody from the place itself."""
+    return bool(other.post_short == walker.no_way and other.slack <= walker.slack + walker.radius / 2)
+
+
+@inner
 def room_in_queue(walker: Row) -> float:
     """How far it may go before it has to wait for its turn at a link."""
     room: float = max(walker.to_go - walker.stop_at, 0.0) if walker.queues else math.inf

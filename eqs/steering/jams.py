@@ -12,7 +12,16 @@ from eqs.base.compiled import Ints, Row, inner
 from eqs.geometry.tables import VX, VY, Level, X, Y
 from eqs.steering.avoiding import STANDS, run_among, run_between
 from eqs.steering.dear_ground import run_on_cheap
-from eqs.steering.following import SNAG, corner_of, gives_way, is_there, length, place_on_route, room_in_queue
+from eqs.steering.following import (
+    SNAG,
+    asks_no_more,
+    corner_of,
+    gives_way,
+    is_there,
+    length,
+    place_on_route,
+    room_in_queue,
+)
 from eqs.steering.surroundings import Neighbours, Surroundings
 from eqs.steering.table import (
     ARRIVED,
@@ -222,7 +231,7 @@ def _shares_goal(around: Surroundings, walker: Row, idle: Row) -> bool:
     x, y, touch = around.poses[idle.slot, X], around.poses[idle.slot, Y], 0.99 * (walker.radius + idle.radius)
     if walker.errand:
         return bool(length(x - walker.goal_x, y - walker.goal_y) < touch)
-    stayed = length(x - idle.x, y - idle.y) < touch and idle.post_short == walker.no_way
+    stayed = length(x - idle.x, y - idle.y) < touch and asks_no_more(walker, idle)
     return bool(stayed and length(idle.post_x - walker.goal_x, idle.post_y - walker.goal_y) < touch)
 
 

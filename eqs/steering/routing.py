@@ -13,7 +13,7 @@ import numpy as np
 from eqs.base.checks import Point
 from eqs.navigation import pricing
 from eqs.navigation.links import Link
-from eqs.navigation.route import WALK, Route, Status
+from eqs.navigation.route import WALK, Route, Status, distances_to_line
 from eqs.navigation.trip import Prices, Trip
 from eqs.parts.measures.prices import prices_for
 from eqs.scheduling.orders import RouteOrder
@@ -177,7 +177,8 @@ class Routing:
     def go_round(self, walk: Walk, actors: list[Thing]) -> None:
         """Look for a way that passes none of the actors, who will not move."""
         plan = self._plans[walk]
-        if new := [actor for actor in actors if actor not in plan.around]:
+        new = [actor for actor in actors if actor not in plan.around]
+        if new or (actors and not plan.orders and _is_astray(walk)):
             plan.around += tuple(new)
             plan.barred, plan.detours = plan.detours < _MOST_DETOURS, plan.detours + 1
             self._order(walk, optional=False)
@@ -244,6 +245,8 @@ class Routing:
         ends: list[Point | Thing] = [*stops, plan.refuge or goal]
         # From the side, a thing on the floor above may be as near as one that it touches.
         enough = row.within if row.grounded and target.thing else row.enough
+        # Among others it steers as the disc that holds it, whatever its outline.
+        berth = _BERTH * row.radius + (0.0 if row.grounded else row.radius - row.inner_radius)
         for start, end in zip([None, *stops], ends, strict=True):
             order = RouteOrder(
                 walk.agent,
@@ -254,7 +257,7 @@ class Routing:
                 partial=walk.partial and not plan.around,
                 within=0.99 * (enough if end is goal else row.radius),
                 around=plan.around,
-                berth=_BERTH * row.radius if plan.around and not plan.squeezes else 0.0,
+                berth=berth if plan.around and not plan.squeezes else 0.0,
                 shut=plan.shut,
                 recalled=target.thing if end is goal else None,
             )
@@ -416,6 +419,14 @@ class Routing:
         assert plan.trip is not None
         walker = plan.trip.walker
         return self._world.paths.layout(*plan.region, walker._replace(around=()) if walker.around else walker)
+
+
+def _is_astray(walk: Walk) -> bool:
+    """Whether it is off the leg that it is on, as when it has been thrown or put elsewhere."""
+    if walk.route is None:
+        return False
+    leg = walk.route.points[walk.leg : walk.leg + 2]
+    return bool(distances_to_line(np.array([walk.agent.position]), leg).item() > walk.agent.size)
 
 
 def _terms(walk: Walk) -> tuple[object, ...]:

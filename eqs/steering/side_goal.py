@@ -5,7 +5,7 @@ from eqs.geometry.tables import X, Y
 from eqs.navigation.side.build import distance, to_frame
 from eqs.navigation.side.places import in_view
 from eqs.navigation.side.terrain import Terrain, near, velocity_of
-from eqs.steering.following import ABOUT_TOUCHING, DRIFT, SNAG
+from eqs.steering.following import ABOUT_TOUCHING, DRIFT, SNAG, asks_no_more
 from eqs.steering.jams import DESPAIR, DETOUR, DOOR, PATIENCE, wait_in_queue
 from eqs.steering.side_table import AFOOT, JUMPING, Mover, Nearby
 from eqs.steering.side_turns import is_bound_for_goal, is_under_way
@@ -121,7 +121,7 @@ def _has_come_first(terrain: Terrain, mover: Mover, other: Row) -> bool:
     """Whether another still stands where a walk to the same place ended."""
     if is_under_way(other) or mover.walker.waypoints or not is_bound_for_goal(other, mover):
         return False
-    if other.post_short != mover.walker.no_way:
+    if not asks_no_more(mover.walker, other):
         return False
     return bool(
         distance(terrain.poses[other.slot, X] - other.x, terrain.poses[other.slot, Y] - other.y)

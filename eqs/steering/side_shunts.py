@@ -12,6 +12,7 @@ from eqs.base.checks import Point
 from eqs.navigation.links import Link
 from eqs.navigation.side.build import build_of
 from eqs.parts.measures.prices import prices_for
+from eqs.steering.following import asks_no_more
 from eqs.steering.hindrances import would_yield
 from eqs.steering.link_ends import function_for
 from eqs.steering.link_places import ends_of
@@ -171,18 +172,21 @@ def _goal_of(thing: Thing, junction: Junction, places: dict[Thing, Stand], pitch
         return spot
     # It stops short of its target, and of those who were sent to the same place.
     firsts = [
-        place.depth for other, place in places.items() if place.arm == spot.arm and _rests_at(other, goal)
+        place.depth
+        for other, place in places.items()
+        if place.arm == spot.arm and _rests_at(other, goal, thing)
     ]
     if walk.target.thing or firsts:
         return Stand(spot.arm, min([spot.depth, *firsts]) - pitch)
     return spot
 
 
-def _rests_at(thing: Thing, goal: Point) -> bool:
+def _rests_at(thing: Thing, goal: Point, comer: Thing) -> bool:
     if thing.slot in thing.world.steering.walks:
         return False
     row = row_of(thing)
-    return bool(row.grounded and math.dist((row.post_x, row.post_y), goal) < thing.size)
+    there = row.grounded and math.dist((row.post_x, row.post_y), goal) < thing.size
+    return bool(there and asks_no_more(row_of(comer), row))
 
 
 def _rides(thing: Thing, link: Link) -> tuple[bool, bool]:

@@ -95,9 +95,13 @@ class Yielding:
             return True
         self._searched_at = self._world.time
         self._world.refresh()
-        if self._world.steering.shunting.settle(walk):
+        blocker = self._world.roster.by_slot.get(row.blocker)
+        nudges = blocker is not None and _is_idle_by_the_goal(blocker, walk)  # A step back beats a shunt.
+        other, retreat = self._best_retreat(walk, met) if nudges else (None, None)
+        if not retreat and self._world.steering.shunting.settle(walk):
             return True
-        other, retreat = self._best_retreat(walk, met)
+        if not nudges:
+            other, retreat = self._best_retreat(walk, met)
         if retreat:
             self._begin(retreat)
         elif walk in self.retreats:
@@ -134,8 +138,7 @@ class Yielding:
         ):
             return []
         if (theirs := world.steering.walks.get(other.slot)) is None:
-            is_the_goal = math.dist(other.position, walk.position) < other.size
-            return [(other, walk)] if would_yield(other, agent) and not is_the_goal else []
+            return [(other, walk)] if would_yield(other, agent) else []
         if row_of(other).state != WALKING or len(self._met.get(theirs, ())) >= _MOST_TURNS:
             return []
         return [(other, walk)] if row_of(other).leader == agent.slot else [(other, walk), (agent, theirs)]
@@ -170,8 +173,9 @@ class Yielding:
         costs, end = search.costs(), passer.remaining[-1:]
         for goal in np.argsort(costs)[: min(_MOST_TRIES, np.isfinite(costs).sum())].tolist():
             points = search.route(goal).points
-            # There may be no way back: past the other at its goal, or up a drop. A walker has nothing to lose.
-            hopes = own is not None and not own.errand and walker.jump
+            # There may be no way back: past the other at its goal, or up a drop. A walker has nothing to lose,
+            # and one who is idle by that goal loses only a step.
+            hopes = _is_idle_by_the_goal(yielder, passer) if own is None else not own.errand and walker.jump
             if distances_to_line(end, points) < both / 3 and not (
                 hopes or can_jump_over(yielder, passer.agent, end)
             ):
@@ -216,6 +220,11 @@ def forgive(walk: Walk) -> None:
     """Count its progress from now."""
     row = row_of(walk.agent)
     row.stalled, row.least_to_go, row.progress_at = 0.0, math.inf, walk.agent.world.time
+
+
+def _is_idle_by_the_goal(other: Thing, walk: Walk) -> bool:
+    near = math.dist(other.position, walk.position) < _CLEAR * (walk.agent.size + other.size)
+    return near and other.slot not in other.world.steering.walks
 
 
 def _actors_near(agent: Thing, reach: float) -> list[Thing]:

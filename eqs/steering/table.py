@@ -61,6 +61,7 @@ WALKER = np.dtype(
         *_columns("?", "follows"),  # The goal moves with its `target`.
         *_columns("f8", "goal_x goal_y"),
         *_columns("f8", "within enough"),  # This near has arrived; and this near, if it can get no nearer.
+        *_columns("f8", "slack"),  # How far `enough` exceeds its size. An errand leaves that as it was.
         *_columns("f8", "post_x post_y"),  # The goal at which it last arrived; NaN if it did not.
         *_columns("?", "post_short"),  # There was no way to that, and it came as near as it could.
         *_columns("f8", "balked_x balked_y"),  # Where it gave up, until it is nearer its goal; or NaN.

@@ -125,3 +125,22 @@ def test_a_jam_that_nobody_can_settle_ends(game):
     walks = [game.send(game.walker("dynamic", x), -x, 14) for x in (-140, -100, 100, 140)]
     assert not game.play(*walks, seconds=60)
     assert all(walk.arrived or "no progress" in walk.reason for walk in walks)
+
+
+@pytest.mark.parametrize("off", [-6, 0, 8, 24])
+def test_an_idle_teammate_on_the_goal_steps_back_although_it_cannot_return(game, mover, off):
+    game.ground(0, 800)
+    guard, idler = game.walker(mover, 500, jump=0), game.walker(mover, 300 + off, jump=0)
+    assert game.play(game.send(guard, 300, 14), seconds=6)
+    game.idle(5)
+    assert game.where(guard)[0] == pytest.approx(300, abs=17)
+    assert 255 < game.where(idler)[0] < 300 and not game.world.steering.walks
+
+
+def test_one_who_only_came_within_range_of_a_place_keeps_nobody_from_it(game, mover):
+    game.ground(0, 800)
+    archer, guard = game.walker(mover, 450), game.walker(mover, 600)
+    game.box(360, 36, 700, 60)
+    assert game.play(game.send(archer, 200, 14, within=200))
+    assert game.play(game.send(guard, 200, 14))
+    assert game.where(guard)[0] == pytest.approx(200, abs=3)

@@ -199,6 +199,38 @@ def test_a_gap_between_strangers_that_leaves_no_berth_is_taken_if_there_is_no_ot
     assert yard.play(yard.send((-4, 0.7), (4, 0.7)), seconds=10)
 
 
+@pytest.mark.parametrize(("seconds", "place"), [(4.5, (-6, -2)), (5, (-3, 3)), (5.5, (-3, 2))])
+def test_one_who_is_put_elsewhere_on_its_way_round_strangers_plans_round_them_again(yard, seconds, place):
+    for k in range(-5, 6):
+        yard.actor((0, 1.4 * k), 0.5, "thieves", pymunk.Body.KINEMATIC)
+    walk = yard.send((-8, 3), (8, 0))
+    yard.run(seconds)
+    walk.agent.body.position = place
+    assert yard.play(walk)
+
+
+@pytest.mark.parametrize("start", range(-3, 4))
+def test_a_long_body_goes_round_strangers_whose_gaps_would_only_just_take_it(yard, start):
+    def box(at, size, kind):
+        body = pymunk.Body(1, math.inf, kind)
+        body.position = at
+        yard.space.add(body, pymunk.Poly.create_box(body, size))
+        return body
+
+    for k in range(-3, 4):
+        shield = yard.world.add(box((0, 1.7 * k), (0.4, 1), pymunk.Body.KINEMATIC), team="thieves")
+        shield.body.angle = 0.4 * (k == 0)
+    cart = yard.world.add(box((-6, start), (1.1, 0.5), yard.kind), team="guards")
+    assert yard.play(yard.world.walk(cart, (8, 0), 3))
+
+
+def test_in_a_corridor_one_who_only_came_within_range_of_a_place_keeps_nobody_from_it(yard):
+    yard.rooms(1.0)
+    assert yard.play(yard.send((-5, 0), (6, 0), within=5))
+    assert yard.play(walk := yard.send((-6, 0), (6, 0)))
+    assert math.dist(walk.agent.position, (6, 0)) < 0.1
+
+
 def test_a_body_whose_gait_is_taken_away_is_left_alone(yard):
     yard.rooms(1.2)
     first = yard.send((-5, 0), (0, 0))
