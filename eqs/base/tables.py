@@ -1,7 +1,7 @@
 """The table of spots, which holds places and items alike, grouped by agent; and growing any table."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import starmap
 from typing import Annotated, Any, TypeVar, cast
 
@@ -51,6 +51,11 @@ def from_rows(rows: Sequence[SpotRow]) -> SpotTable:
     if len(rows) == 1:
         return frombuffer(bytearray(_PACK(*rows[0])), SPOT)
     return frombuffer(bytearray().join(starmap(_PACK, rows)), SPOT)
+
+
+def from_points(points: Iterable[Sequence[float]]) -> SpotTable:
+    """Of one agent, and with no things."""
+    return from_rows([(x, y, 0.0, 0, -1, -1, 0) for x, y in points])
 
 
 def positions(table: SpotTable) -> Matrix:

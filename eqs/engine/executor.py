@@ -9,7 +9,7 @@ import numpy as np
 
 from eqs.base.compiled import Floats
 from eqs.base.tables import SpotTable
-from eqs.base.threads import together
+from eqs.base.threads import THREADS, together
 from eqs.engine.scoring import (
     BEGUN,
     FIRST_STEP,
@@ -80,13 +80,16 @@ def scene_of(world: Any, stretch: Stretch, agents: Sequence[Thing]) -> Scene:
 def _share(sheet: Sheet, stretch: Stretch, steps: Steps, scene: Scene) -> int:
     """Run a stretch on several threads. Returns how many items are kept."""
     work, agents, in_turns = sheet.room.work, len(sheet.agents), (*steps[:-1], np.zeros(1, np.int64))
-    (level, poses, _, (filters, _, _), *rest), works = scene, [work]
-    calls: list[tuple[Any, ...]] = []
-    for found, layout, strip in sheet.world.geometry.scratches():
-        if calls:
-            works.append(work._replace(values=np.empty(sheet.largest), dropped=np.zeros_like(work.dropped)))
-        own_scene = level, poses, found, (filters, layout, strip), *rest
-        calls.append((None, in_turns, agents, sheet.room.tables, works[-1], own_scene))
+    level, poses, _, (filters, _, _), *rest = scene
+    works = [work]
+    works += [
+        work._replace(values=np.empty(sheet.largest), dropped=np.zeros_like(work.dropped))
+        for _ in range(THREADS - 1)
+    ]
+    calls = [
+        (None, in_turns, agents, sheet.room.tables, own, (level, poses, found, (filters, *scratch), *rest))
+        for own, (found, *scratch) in zip(works, sheet.world.geometry.scratches(), strict=True)
+    ]
     together(run_stretch, calls)
     for each in works[1:]:
         np.add(work.dropped, each.dropped, work.dropped)

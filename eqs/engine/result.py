@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from math import trunc
 from typing import TYPE_CHECKING, Any
 
@@ -39,12 +38,13 @@ class Result:
     ((2.5, 0.5), 'E', 1.0)
     """
 
-    __slots__ = ("__dict__", "__weakref__", "fields", "query")
-    earlier: Result | None = None
+    __slots__ = ("__weakref__", "_trace", "earlier", "fields", "query")
 
     def __init__(self, query: EnvQuery, record: Fields) -> None:
         self.query = query
         self.fields = record
+        self.earlier: Result | None = None
+        self._trace: Trace | None = None
 
     @property
     def record(self) -> Record:
@@ -102,10 +102,12 @@ class Result:
         """How many items were generated, without building the trace."""
         return len(self.record.cells)
 
-    @cached_property
+    @property
     def trace(self) -> Trace:
         """Every generated item, and what each step made of it."""
-        return trace_of(self.record)
+        if self._trace is None:
+            self._trace = trace_of(self.record)
+        return self._trace
 
     def explain(self, point: Point | Thing | None = None) -> str:
         """The run as text; or, given a `point` or a thing, what became of the nearest item."""

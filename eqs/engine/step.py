@@ -5,15 +5,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from eqs.base.value import is_built_in, walk
 from eqs.parts.items import Items
 from eqs.parts.measures.any_of import AnyOf
 from eqs.parts.measures.measure import Measure, measured
 from eqs.parts.measures.walks import WalkMeasure
 from eqs.parts.params import Params, unknowns
-from eqs.parts.rules import BUILT_IN_CURVES, RULE, Filter, Rules, Scale, Score
+from eqs.parts.rules import BUILT_IN_CURVES, Filter, Rules, Scale, Score, rules_for
 
 
 class Step:
@@ -51,9 +49,9 @@ class Step:
             rule.row if isinstance(rule, Filter) else partial(rule.row, bounds=scale)
         )
         """Its rule as kernels read it, for an agent's params."""
-        self.fixed: Rules | None = None if unknowns(rule) else np.array([self.row({})], RULE)
+        self.fixed: Rules | None = None if unknowns(rule) else rules_for(self.row, [{}])
         """The same as a table, unless that waits for the run's params."""
 
     def rules(self, params: Sequence[Params]) -> Rules:
         """A row for each agent's `params`, or one for all."""
-        return np.array(list(map(self.row, params)), RULE) if self.fixed is None else self.fixed
+        return rules_for(self.row, params) if self.fixed is None else self.fixed

@@ -18,7 +18,16 @@ import numpy as np
 from eqs.base import checks
 from eqs.base.checks import Point
 from eqs.base.compiled import Floats, Ints, Matrix
-from eqs.base.tables import SpotRow, SpotTable, copied, for_each_agent, from_rows, joined, positions
+from eqs.base.tables import (
+    SpotRow,
+    SpotTable,
+    copied,
+    for_each_agent,
+    from_points,
+    from_rows,
+    joined,
+    positions,
+)
 from eqs.base.tolerance import FAR
 from eqs.base.value import Value, arguments, is_built_in
 from eqs.geometry.geometry import Geometry
@@ -392,7 +401,7 @@ def _plain_points(entries: list[Any]) -> SpotTable | None:
     numbers = list(chain.from_iterable(entries))
     if set(map(type, numbers)) != {float} or not abs(both := np.array(numbers)).max() < FAR:
         return None
-    table = for_each_agent(from_rows([(0.0, 0.0, 0.0, 0, -1, -1, 0)]), len(entries))
+    table = for_each_agent(from_points([(0.0, 0.0)]), len(entries))
     table["x"], table["y"] = both[::2], both[1::2]
     return table
 

@@ -40,8 +40,20 @@ Rules = Annotated[NDArray[Any], RULE]
 """One row for all agents, or one for each."""
 
 _bound = partial(checks.number, infinite=True)
+_BOUNDS: dict[str, tuple[Callable[[str, Any], Any], tuple[str, ...]]] = {
+    "at_least": (_bound, ("at_least's bound",)),
+    "at_most": (_bound, ("at_most's bound",)),
+    "range": (_bound, ("lo", "hi")),
+    "is_": (checks.flag, ("is_'s value",)),
+}
+"""For each kind of filter: how its arguments are checked, and what an error calls them."""
 _SCORE_KINDS = {"higher": HIGHER, "lower": LOWER, "near": NEAR}
 _OBSERVED = math.nan, math.nan
+
+
+def rules_for(row: Callable[[Params], tuple[float, ...]], params: Sequence[Params]) -> Rules:
+    """A rule's `row` for each agent's `params`."""
+    return np.array(list(map(row, params)), RULE)
 
 
 class Filter(Value):
@@ -59,19 +71,18 @@ class Filter(Value):
     """
 
     def __init__(self, kind: str, bounds: tuple[Bound | bool, ...], missing: bool) -> None:
+        if kind not in _BOUNDS:
+            raise ValueError(f"kind must be one of {', '.join(_BOUNDS)}, not {kind!r}")
         self.kind = kind
         self.bounds = self._checked(bounds)
         self.missing = checks.flag("missing", missing)
 
     def _checked(self, bounds: tuple[Any, ...]) -> tuple[Any, ...]:
-        if self.kind == "is_":
-            return tuple([or_param(checks.flag, "is_'s value", value) for value in bounds])
-        if self.kind != "range":
-            return tuple([or_param(_bound, f"{self.kind}'s bound", bound) for bound in bounds])
-        low, high = (or_param(_bound, *each) for each in zip(("lo", "hi"), bounds, strict=True))
-        if type(low) is type(high) is float:
-            checks.in_order("range", low, high)
-        return low, high
+        check, names = _BOUNDS[self.kind]
+        bounds = tuple([or_param(check, *each) for each in zip(names, bounds, strict=True)])
+        if self.kind == "range" and type(bounds[0]) is type(bounds[1]) is float:
+            checks.in_order("range", *bounds)
+        return bounds
 
     @staticmethod
     def at_least(x: Bound, *, missing: bool = False) -> Filter:
@@ -95,21 +106,18 @@ class Filter(Value):
 
     def keeps(self, values: ArrayLike, /, **params: Any) -> Bools:
         """Try the filter alone: whether it keeps each of the `values`, given these `params`."""
-        kept: Bools = passes(self.rows([params]).view(np.recarray)[0], np.array(values, np.float64))
+        kept: Bools = passes(rules_for(self.row, [params]).view(np.recarray)[0], np.array(values, np.float64))
         return kept
 
     def passes(self, values: Floats, items: Items) -> Bools:
         """Whether it keeps each of the `values` of a batch's `items`."""
         params = items.batch.params if unknowns(self) else [{}]
-        kept: Bools = passes(self.rows(params).take(items.owners, mode="clip").view(np.recarray), values)
+        rules = rules_for(self.row, params).take(items.owners, mode="clip")
+        kept: Bools = passes(rules.view(np.recarray), values)
         return kept
 
-    def rows(self, params: Sequence[Params]) -> Rules:
-        """As kernels read it, for each agent's `params`."""
-        return np.array([self.row(each) for each in params], RULE)
-
     def row(self, params: Params) -> tuple[float, ...]:
-        """One of its `rows`, for these `params`."""
+        """As kernels read it, for these `params`."""
         bounds = with_params(self, self._checked, self.bounds, params) if unknowns(self) else self.bounds
         if self.kind == "is_":
             return OUTSIDE if bounds[0] else BETWEEN, self.missing, 0, 0, 0, 0, 0
@@ -220,16 +228,12 @@ class Score(Value):
 
     def apply(self, values: ArrayLike, /, **params: Any) -> Floats:
         """Try the score alone: what each of one agent's `values` earns, given these `params`."""
-        numbers, rules = np.array(values, np.float64).ravel(), self.rows([params])
+        numbers, rules = np.array(values, np.float64).ravel(), rules_for(self.row, [params])
         earned: Floats = rules["weight"] * self.shares(numbers, np.zeros(len(numbers), SPOT), rules)
         return earned
 
-    def rows(self, params: Sequence[Params]) -> Rules:
-        """As kernels read it, for each agent's `params`."""
-        return np.array([self.row(each) for each in params], RULE)
-
     def row(self, params: Params, bounds: Scale | None = None) -> tuple[float, ...]:
-        """One of its `rows`, for these `params`. Without a scale of its own, it takes `bounds`."""
+        """As kernels read it, for these `params`. Without a scale of its own, it takes `bounds`."""
         numbers = self.value, self.weight, self.scale
         value, weight, scale = (
             with_params(self, self._checked, numbers, params) if unknowns(self) else numbers

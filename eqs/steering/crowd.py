@@ -41,6 +41,7 @@ if TYPE_CHECKING:
 _MOST_POINTS = 512
 """Of a route at a time. All of a crowd's routes through a large maze would take a hundred megabytes."""
 _LONGEST_LINE = 64
+"""Of standing actors, in one detour. Finding who stands beside whom takes the square of their number."""
 
 
 class Crowd:

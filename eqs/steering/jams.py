@@ -61,6 +61,7 @@ _NUDGE = 0.25
 _PRESSED = 0.12
 """Seconds for which it moves."""
 _SWERVE = math.cos(math.radians(45))
+"""To head further off its way than this, past someone who stands, calls for a detour."""
 _LONGEST_CHAIN = 16
 _WAYS_OUT = 16
 _LANE = 4

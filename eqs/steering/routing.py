@@ -100,12 +100,12 @@ class Routing:
         row, plan = self._crowd.rows[walk.agent.slot], self._plans[last]
         free = not (last.errand or last in self._world.steering.doors.knocks)
         alike = plan.gait is walk.agent.gait and _terms(last) == _terms(walk) and not walk.target.waypoints
-        moved = math.dist(last.position, walk.position)
-        # A passing place is still passed.
-        repeats = moved < 0.1 * row.radius and row.waypoints <= row.swapping
-        near = moved < _SAME_WAY * math.dist(walk.agent.position, walk.position) and not row.waypoints
         if row.grounded:  # A place nearby may be on another floor, and jumps depend on the speed.
             repeats, near = self._still_serves(walk) and not row.waypoints and last.speed == walk.speed, False
+        else:
+            moved = math.dist(last.position, walk.position)
+            repeats = moved < 0.1 * row.radius and row.waypoints <= row.swapping  # A passing place is kept.
+            near = moved < _SAME_WAY * math.dist(walk.agent.position, walk.position) and not row.waypoints
         if not (row.state in (PLANNING, WALKING) and free and alike and (repeats or near)):
             return False
         self._plans[walk] = self._plans.pop(last)

@@ -9,7 +9,7 @@ import numpy as np
 from eqs.base import checks
 from eqs.base.checks import Point
 from eqs.base.compiled import Matrix
-from eqs.base.tables import from_rows
+from eqs.base.tables import from_points, positions
 from eqs.geometry.cover_candidates import CoverSizes
 from eqs.navigation.allowance import finish
 from eqs.navigation.links import Link
@@ -45,9 +45,9 @@ class Junction:
         self.link, self.reach, self._size = link, reach, agent.size
         self._frame = np.array([(-down_y, -down_x), (down_x, -down_y)])  # To across and up.
         self._ends = np.array(ends) @ self._frame
-        centres = from_rows([(*end, 0.0, 0, -1, -1, 0) for end in ends])
+        centres = from_points(ends)
         spots = paths.side.chart(walker).spots_round(centres, centres, CoverSizes(reach, 0.0, agent.size / 3))
-        places, prices = np.column_stack([spots["x"], spots["y"]]), prices_for(agent, walk.avoid)
+        places, prices = positions(spots), prices_for(agent, walk.avoid)
         costs = np.full((2, len(places)), math.inf)
         for end in range(2):
             if foot := self._foot(end, places):

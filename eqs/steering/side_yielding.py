@@ -16,7 +16,7 @@ import numpy as np
 from eqs.base import checks
 from eqs.base.checks import Point
 from eqs.base.compiled import Bools, Matrix
-from eqs.base.tables import SpotTable, from_rows
+from eqs.base.tables import from_points, positions
 from eqs.geometry.cover_candidates import CoverSizes
 from eqs.navigation.allowance import finish
 from eqs.navigation.route import distances_to_line
@@ -148,25 +148,22 @@ class Yielding:
         both = yielder.size + passer.agent.size
         if not yielder.size or _is_clear(np.array([yielder.position]), yielder, passer):
             return None
-        walker, here = (
-            walker_of(yielder, speed=own.speed if own else None),
-            _table(np.array([yielder.position])),
-        )
+        walker, here = walker_of(yielder, speed=own.speed if own else None), from_points([yielder.position])
         spots = world.paths.side.chart(walker).spots_round(
             here, here, CoverSizes(reach * both, 0.0, both / 3)
         )
-        places = np.column_stack([spots["x"], spots["y"]])
+        places = positions(spots)
         free = _is_clear(places, yielder, passer)
         if reach > _REACHES[0]:  # It could not be jumped over where it is.
             away = np.hypot(*(places - yielder.position).T) > 2 * both
-            free |= away & can_jump_over(passer.agent, yielder, places)
+            free |= away & _can_jump_over(passer.agent, yielder, places)
         if passer in self.retreats:  # Or it would be in the way again at once.
             free &= _is_clear(places, yielder, self.retreats[passer][0].passer)
         for other in _actors_near(yielder, 2 * reach * both):
             free &= np.hypot(*(places - other.position).T) > yielder.size + other.size
         if not free.any():
             return None
-        goals = _table(places[free])
+        goals = from_points(places[free].tolist())
         prices = prices_for(yielder, own.avoid if own else NOTHING)
         on_foot = walker._replace(around=(passer.agent.slot,), links=(), doors=())
         search = finish(world.paths.search(Trip(yielder.position, goals, on_foot, prices, 2 * reach * both)))
@@ -177,7 +174,7 @@ class Yielding:
             # and one who is idle by that goal loses only a step.
             hopes = _is_idle_by_the_goal(yielder, passer) if own is None else not own.errand and walker.jump
             if distances_to_line(end, points) < both / 3 and not (
-                hopes or can_jump_over(yielder, passer.agent, end)
+                hopes or _can_jump_over(yielder, passer.agent, end)
             ):
                 continue
             trip = trip_to(yielder.position, (points.item(-1, 0), points.item(-1, 1)), walker, prices)
@@ -234,11 +231,7 @@ def _actors_near(agent: Thing, reach: float) -> list[Thing]:
     return [other for other in near if other is not agent and (other.team is not None or other.gait)]
 
 
-def _table(places: Matrix) -> SpotTable:
-    return from_rows([(x, y, 0.0, 0, -1, -1, 0) for x, y in places.tolist()])
-
-
-def can_jump_over(agent: Thing, other: Thing, places: Matrix) -> Bools:
+def _can_jump_over(agent: Thing, other: Thing, places: Matrix) -> Bools:
     """If the other stood at each place: whether the agent's jump is high enough, and has open air."""
     down, room = checks.direction("gravity", agent.world.physics.gravity), 1.2 * (agent.size + other.size)
     roomy: Bools = Clearance(radius=room).values(other, places - room * np.array(down)) == 1

@@ -9,16 +9,18 @@ import pytest
 from benchmarks import side_ladder
 from benchmarks.platforms import ONE_WAY
 from physics_bridge.versions import on_collision
+from tests.side.climbing import Climbing
 
 LADDER, SHELF = 150, 150
 MOVERS = "dynamic", "kinematic", "obedient"
 
 
-class Yard:
+class Yard(Climbing):
     """A ladder from the ground to a shelf. A place is (x, 0) on the one, or (x, SHELF) on the other."""
 
     def __init__(self, game, ground=(-100, 700), shelf=(140, 700)):
-        self.game, self.climbing, self.climbs = game, {}, 0
+        super().__init__()
+        self.game = game
         game.ground(*ground)
         game.box(shelf[0], SHELF - 8, shelf[1], SHELF, one_way=True)
         game.world.link(game.at(LADDER, 14), game.at(LADDER, SHELF + 14.2), "ladder")
@@ -27,19 +29,8 @@ class Yard:
     def _holds(self, arbiter, *_):
         return arbiter.normal.dot(self.game.up) > 0.5 and arbiter.shapes[1].body not in self.climbing
 
-    def _start(self, agent, link):
-        self.climbing[agent.body] = max(link.a, link.b, key=agent.position.get_distance)
-        self.climbs += 1
-
-    def carry(self):
-        for body, end in list(self.climbing.items()):
-            left = end - body.position
-            body.velocity = left.normalized() * min(100, 60 * left.length)
-            if left.length < 0.01:
-                del self.climbing[body]
-
     def guard(self, x, feet=0, mover="kinematic", jump=0, **options):
-        return self.game.walker(mover, x, feet, jump=jump, drop=90, uses={"ladder": self._start}, **options)
+        return self.game.walker(mover, x, feet, jump=jump, drop=90, uses={"ladder": self.start}, **options)
 
     def send(self, guard, x, feet=0):
         return self.game.send(guard, x, feet + 14)

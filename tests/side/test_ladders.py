@@ -9,27 +9,15 @@ import pytest
 from benchmarks import side_ladder
 from benchmarks.platforms import ONE_WAY
 from physics_bridge.versions import on_collision
+from tests.side.climbing import Climbing
 
 
-class Ladder:
-    """As a game has it: it sets the velocity until the body is `near` the end, and leaves it at that."""
-
+class Ladder(Climbing):
     def __init__(self, game, near=0.01):
+        super().__init__(near)
         game.ground(-100, 400)
         game.box(100, 142, 400, 150, one_way=True)
         game.world.link(game.at(150, 14), game.at(150, 164.2), "ladder")
-        self.near, self.climbing, self.climbs = near, {}, 0
-
-    def start(self, agent, link):
-        self.climbing[agent.body] = max(link.a, link.b, key=agent.position.get_distance)
-        self.climbs += 1
-
-    def carry(self):
-        for body, end in list(self.climbing.items()):
-            left = end - body.position
-            body.velocity = left.normalized() * min(100, 60 * left.length)
-            if left.length < self.near:
-                del self.climbing[body]
 
 
 @pytest.mark.parametrize("near", [0.01, 0.4])

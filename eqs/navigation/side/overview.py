@@ -7,7 +7,7 @@ import numpy as np
 
 from eqs.base.checks import Point
 from eqs.base.compiled import Bools, Matrix
-from eqs.base.tables import from_rows
+from eqs.base.tables import from_points
 from eqs.geometry.tables import VX, VY
 from eqs.navigation.route import Kind
 from eqs.navigation.side import standing
@@ -38,7 +38,7 @@ def overview(chart: Chart, start: Point, walker: Walker, low: Point, high: Point
     (u0, h0), (u1, h1) = box.min(axis=0).tolist(), box.max(axis=0).tolist()
     # A goal that has no floor, and will take the nearest, leads the search to every floor.
     x, y = np.array(chart.up) * 1e9 * chart.build["height"] + start
-    nowhere = from_rows([(x, y, 0.0, 0, -1, -1, 0)])
+    nowhere = from_points([(x, y)])
     exploration = Exploration(Trip(start, nowhere, walker, partial=True), lambda *_: chart, Caution())
     while True:
         exploration.advance(UNLIMITED)

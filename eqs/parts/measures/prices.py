@@ -11,7 +11,7 @@ import numpy as np
 
 from eqs.base.checks import Point
 from eqs.base.compiled import Floats, Matrix
-from eqs.base.tables import SPOT, from_rows
+from eqs.base.tables import SPOT, from_points
 from eqs.geometry.cores import Core
 from eqs.navigation.pricing import zone_prices
 from eqs.parts.batch import Batch
@@ -100,6 +100,6 @@ def prices_from(world: World, start: Point, avoid: Pairs[Any, float]) -> GroundP
     if not avoid.pairs:
         return None
     batch = Batch([_Nobody(world, start)], [NOTHING])
-    batch.here = from_rows([(*start, 0.0, 0, -1, -1, 0)])
+    batch.here = from_points([start])
     terms = terms_of(avoid, batch, 0)
     return GroundPrices(terms) if terms else None
