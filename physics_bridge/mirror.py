@@ -44,7 +44,7 @@ class Mirror(journal.Journal):
         self._rows: dict[Shape, tuple[TrackedBody, int]] = {}
         self._body_ids: Ints = np.zeros(0, np.int64)  # By slot; 0 for a free one.
         self._poses: Any = None  # Those of the shapes, flat, in the form that Python writes quickest.
-        self._outside: dict[Body, TrackedBody] = {}  # Things whose bodies have yet to enter the space.
+        self.outside: dict[Body, TrackedBody] = {}  # Things whose bodies have yet to enter the space.
         self._unread = True
         self.listed: Ints = np.zeros(0, np.int64)
         """The slot, or -1, of each body in the order of pymunk's batches, as of the last refresh."""
@@ -111,7 +111,7 @@ class Mirror(journal.Journal):
     def read_shapes(self) -> None:
         if self.changed or self.leaving or self._unread:
             self._read_changes()
-        for body, tracked in self._outside.items():  # No journal hears of their shapes.
+        for body, tracked in self.outside.items():  # No journal hears of their shapes.
             if (outline := _solid_cores(body)) != tracked.outside:
                 tracked.outside = outline
                 self.shapes.edits += 1
@@ -150,7 +150,7 @@ class Mirror(journal.Journal):
         return self._read_poses(map(self.shapes.bodies.__getitem__, slots))
 
     def refresh(self, poll: bool = True, actors: bool = True) -> None:
-        if self.changed or self.leaving or self._unread or self._outside:
+        if self.changed or self.leaving or self._unread or self.outside:
             self.read_shapes()
         if (poll or self._moves != journal.moves or self._stirred is None) and not self.follow():
             self._poll()
@@ -233,14 +233,14 @@ class Mirror(journal.Journal):
 
     def _review(self, tracked: TrackedBody) -> None:
         body, is_outside = tracked.source, tracked.source.space is not self.space
-        self._outside.pop(body, None)
+        self.outside.pop(body, None)
         tracked.outside = ()
         if tracked.role is None and not tracked.rows and is_outside:
             del self._tracked[id(body)]
             self._body_ids[tracked.slot], self._ids, self._stirred = 0, None, None
             return self.shapes.remove_body(tracked)
         if is_outside:
-            self._outside[body] = tracked
+            self.outside[body] = tracked
         return self.shapes.classify(tracked, _MOTIONS[body.body_type])
 
     def _match(self, ids: bytes) -> tuple[Ints, list[TrackedBody]]:

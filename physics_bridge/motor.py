@@ -20,7 +20,8 @@ _FRAME = 1 / 60
 _FIELDS = (push.FORCE, batch.BodyFields.FORCE), (push.VELOCITY, batch.BodyFields.VELOCITY)
 _NO_PAIRS = np.zeros(0, np.int64)
 _NO_PUSH = np.zeros((), push.PUSH).item()
-_FORCE: Any = Body.force  # Through a body, each use would also pass its `__getattr__` or `__setattr__`.
+# Through a body, each use would also pass its `__getattr__` or `__setattr__`.
+_FORCE, _VELOCITY, _MASS, _TYPE = (vars(Body)[name] for name in ("force", "velocity", "mass", "body_type"))
 
 
 class PymunkMotors:
@@ -42,10 +43,11 @@ class PymunkMotors:
         self._calls = -1
 
     def mass(self, body: Body) -> float:
-        kind = body.body_type
+        kind = _TYPE.fget(body)
         if kind == Body.STATIC:
             raise ValueError(f"{body!r} cannot walk: it is static, not dynamic or kinematic")
-        return body.mass if kind == Body.DYNAMIC and body.mass < math.inf else 0.0
+        mass: float = _MASS.fget(body)
+        return mass if kind == Body.DYNAMIC and mass < math.inf else 0.0
 
     def start(self, walkers: Walkers, slot: int) -> None:
         self._pushes = grown(self._pushes, len(walkers))
@@ -106,23 +108,25 @@ class PymunkMotors:
         for slot, kind, x, y in writes.tolist():
             body = shapes.bodies[slot].source
             if kind == push.VELOCITY:
-                body.velocity = x, y
+                _VELOCITY.fset(body, (x, y))
             elif kind == push.SPIN:
                 body.angular_velocity = x
             elif kind == push.WEIGH:
                 walkers[slot]["mass"] = self.mass(body) if body.body_type != Body.STATIC else 0.0
-            elif body.space is space:
+            elif body not in self._mirror.outside:
                 their_x, their_y = _FORCE.fget(body)
                 _FORCE.fset(body, (their_x + x, their_y + y))
 
     def stop(self, walkers: Walkers, slot: int, body: Body, left: Point | None = None) -> None:
         stepped = bool(self._mirror.steps[1])
         force_x, force_y = (0.0, 0.0) if stepped else self._pushes.item(slot)[:2]
-        if (force_x or force_y) and any(body.force):
-            body.force -= force_x, force_y
-        if body.body_type != Body.STATIC:
-            body.velocity = left or push.left_over(walkers, self._pushes, slot, *body.velocity, stepped)
-            if walkers[slot]["turn_rate"] or (left and walkers[slot]["mass"]):  # A wheel would roll on.
+        if (force_x or force_y) and any(force := _FORCE.fget(body)):
+            _FORCE.fset(body, force - (force_x, force_y))
+        if _TYPE.fget(body) != Body.STATIC:
+            vx, vy = _VELOCITY.fget(body)
+            vx, vy, spins = push.left_over(walkers, self._pushes, slot, vx, vy, stepped)
+            _VELOCITY.fset(body, left or (vx, vy))
+            if spins or (left and walkers[slot]["mass"]):  # A wheel would roll on.
                 body.angular_velocity = 0.0
 
     def passes(self, walkers: Walkers) -> Ints:

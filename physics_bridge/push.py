@@ -174,8 +174,8 @@ def _change(walker: Row, push: Row, vx: float, vy: float, span: float) -> tuple[
 @kernel
 def left_over(
     walkers: Walkers, pushes: Pushes, slot: int, vx: float, vy: float, stepped: bool
-) -> tuple[float, float]:
-    """A body's velocity without its walk's share."""
+) -> tuple[float, float, bool]:
+    """A body's velocity without its walk's share, and whether its spin is the walk's."""
     walker, push = walkers[slot], pushes[slot]
     own_x, own_y = (push.aim_x, push.aim_y) if stepped and push.begun else (push.seen_x, push.seen_y)
     if walker.knocked:
@@ -185,7 +185,7 @@ def left_over(
     too_little = 0.1 * walker.speed + push.boost  # To be a knock.
     if length(driven_x - own_x, driven_y - own_y) < too_little:
         own_x, own_y = driven_x, driven_y
-    return vx - own_x, vy - own_y
+    return vx - own_x, vy - own_y, walker.turn_rate != 0
 
 
 @kernel

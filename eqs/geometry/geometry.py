@@ -94,7 +94,10 @@ class Geometry:
         if self._edits != shapes.edits:
             self._colliding, self._edits = {}, shapes.edits
         if (slot, layers) not in self._colliding:
-            solid, rows = self.blocking("solid", layers, platforms=True), body.cores.items()
+            solid, rows = (
+                self.blocking("solid", layers, platforms=True),
+                zip(body.rows, body.outline, strict=True),
+            )
             cores = tuple(core for row, core in rows if overlaps.collides(shapes.level, row, solid))
             self._colliding[slot, layers] = cores or body.outline
         return self._colliding[slot, layers]

@@ -86,6 +86,13 @@ def refit(shapes: Shapes, nodes: Nodes) -> None:
             nodes[high, i] = max(nodes[high, 2 * i], nodes[high, 2 * i + 1])
 
 
+def _aligned(rows: int, columns: int) -> Nodes:
+    """Zeros, in which eight nodes side by side share a cache line. numpy's own would straddle two."""
+    room = np.zeros(rows * columns + LANES)
+    first = -room.ctypes.data // room.itemsize % LANES
+    return room[first : first + rows * columns].reshape(rows, columns)
+
+
 class Tree:
     """Which rows a tree holds, and when to sort it anew."""
 
@@ -130,7 +137,7 @@ class Tree:
         rows = np.fromiter(self.leaf_of, np.int64, len(self.leaf_of))
         leaves = max(1 << len(rows).bit_length(), _FANOUT)
         if self.nodes.shape[1] != 2 * leaves:
-            self.nodes = np.zeros((len(NODE), 2 * leaves))
+            self.nodes = _aligned(len(NODE), 2 * leaves)
             self._leaves = self.nodes[LEAF, leaves:]
         arrange(shapes, rows, self.nodes)
         self.leaf_of = dict(zip(rows.tolist(), range(leaves), strict=False))

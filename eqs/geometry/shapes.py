@@ -1,5 +1,6 @@
 """A space's bodies and shapes as tables, kept current at a cost that follows what has changed."""
 
+import functools
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from operator import itemgetter
@@ -20,8 +21,14 @@ _CORE = itemgetter(*map((SHAPE.names or ()).index, ("first", "count", "radius"))
 _SLOTS_AT_REST = 64  # A run in slices may still hold a slot that was freed just now.
 
 
+@functools.lru_cache(maxsize=64)
+def _shared(outline: tuple[Core, ...]) -> tuple[Core, ...]:
+    """A crowd's bodies are alike, and one copy of their outline stays in the processor's cache."""
+    return outline
+
+
 class TrackedBody:
-    __slots__ = ("_cores", "_shapes", "outside", "restless", "role", "rows", "slot", "source")
+    __slots__ = ("_outline", "_shapes", "outside", "restless", "role", "rows", "slot", "source")
 
     def __init__(self, shapes: "ShapeSet", source: Any, slot: int) -> None:
         self.source = source
@@ -36,18 +43,14 @@ class TrackedBody:
         self.restless = False
         """A static body that has moved once is likely to again."""
         self._shapes = shapes
-        self._cores: dict[int, Core] | None = None
-
-    @property
-    def cores(self) -> dict[int, Core]:
-        """Its shapes in its own frame, by their rows."""
-        if self._cores is None:
-            self._cores = {row: self._shapes.core(row) for row in self.rows}
-        return self._cores
+        self._outline: tuple[Core, ...] = ()
 
     @property
     def outline(self) -> tuple[Core, ...]:
-        return tuple(self.cores.values()) or self.outside
+        """Its shapes in its own frame, in the order of its `rows`."""
+        if not self._outline:
+            self._outline = _shared(tuple(map(self._shapes.core, self.rows)))
+        return self._outline or self.outside
 
 
 class ShapeSet:
@@ -149,7 +152,7 @@ class ShapeSet:
         group, categories, mask = filter
         self._numbers += row, first, count, body.slot, group and signed(group), categories, mask, one_way
         self._outlines += radius, *points
-        body.rows[row], body._cores = (first, count), None
+        body.rows[row], body._outline = (first, count), ()
         self._loose.add(row)
         if static and not body.restless:
             self._settling[row] = None
@@ -164,7 +167,7 @@ class ShapeSet:
         else:
             self._loose.remove(row)
             self._settling.pop(row, None)
-        (first, count), body._cores = body.rows.pop(row), None
+        (first, count), body._outline = body.rows.pop(row), ()
         self._free_corners[count].append(first)
         self.sources[row] = None
         self._free_rows.append(row)

@@ -13,6 +13,8 @@ from eqs.query import EnvQuery
 from eqs.scheduling.request import Request
 from eqs.things.thing import Percept, Thing, check_member
 
+_BELIEFS = Result, Percept, Picked
+
 
 class Goal(NamedTuple):
     """What the game gave, read for one agent."""
@@ -35,10 +37,10 @@ def read_goal(name: str, given: Any, agent: Thing) -> Goal:
     if isinstance(given, Thing):
         check_member(name, given, agent.world)
         return Goal(given, given.position, (), *((None, False) if given is agent else (given, True)))
-    if isinstance(given, Result | Percept | Picked):
-        if given.position is None:
+    if isinstance(given, _BELIEFS):
+        if (position := given.position) is None:
             raise ValueError(f"{name} has no place, as its query found nothing: {given!r}")
-        position, thing = checks.point(name, given.position), given.thing
+        position, thing = checks.point(name, position), given.thing
         if thing is None or thing is agent or thing.world is not agent.world or thing.removed:
             return Goal(given, position)
         return Goal(
@@ -78,11 +80,13 @@ def _is_list_of_points(given: Any) -> bool:
 
 
 def checked_face(face: object, agent: Thing | None = None) -> bool | Point | Thing:
+    if type(face) is bool:
+        return face
     if agent and hasattr(face, "mass"):
         face = _thing_of(face, agent) or face
     if isinstance(face, Thing):
         check_member("face", face, agent and agent.world)
         return True if face.removed or face is agent else face
-    if isinstance(face, bool | np.bool_):
+    if isinstance(face, np.bool_):
         return bool(face)
     return checks.point("face, unless it is True, False or a thing,", getattr(face, "position", face))

@@ -221,8 +221,10 @@ class Routing:
             plain = not (row.priced or row.waypoints or plan.around or (gait and gait.uses.pairs))
             row.planned_x, row.planned_y = goal
             if plain and not row.grounded and self._crowd.sees_goal(walk.agent.slot):
-                start, plan.trip, walk.searched = walk.agent.position, None, False
-                self._crowd.lay(walk, Route(np.array([start, goal], float), math.dist(start, goal)), None)
+                start, plan.trip, walk.searched = (row.x, row.y), None, False
+                self._crowd.lay(
+                    walk, Route(np.array((*start, *goal)).reshape(2, 2), math.dist(start, goal)), None
+                )
                 straight.append(walk)
             else:
                 self._order(walk, optional=False)

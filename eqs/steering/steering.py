@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import math
 from collections.abc import Callable
@@ -75,6 +74,7 @@ class Steering:
         self._hovering: set[int] = set()  # The slots of the flyers, which are held up between walks too.
         self._watchers: dict[Thing, dict[Walk, None]] = {}  # Who meets or faces each thing.
         self._surveys = SurveySchedule()
+        self._lost_a_thing = False  # Then the next update has much to catch up with.
         self._stepped_at = -math.inf
         self._errors: Errors = []
         self._answers: dict[int, Callable[[Walk], object]] = {
@@ -175,7 +175,7 @@ class Steering:
             if not any(thing.body.velocity) or thing in self.rides:
                 continue
             if ride := ride_under_way(thing):
-                self._enrol(thing)
+                self._enrol(thing, self._mass_of(thing))
                 self.rides[thing] = ride
                 if thing.slot in self.walks:
                     self.crowd.rows[thing.slot].state = LINKED
@@ -187,7 +187,7 @@ class Steering:
         gait, place = thing.gait, thing.position
         if gait is None or gait.drive or not self._world.paths.is_from_the_side(gait.flies):
             return
-        if self._is_kinematic(thing):
+        if self._mass_of(thing) == 0:
             walk = Walk(thing, Goal(place, place), errand=True)
             self._side.let_go(thing.slot)
             self.begin(walk)
@@ -203,6 +203,7 @@ class Steering:
 
     def forget(self, thing: Thing) -> None:
         """For a thing that is being removed."""
+        self._lost_a_thing = True
         self._release(thing, f"{thing!r} was removed")
         for walk in list(self._watchers.get(thing, ())):
             if walk.done:
@@ -232,8 +233,9 @@ class Steering:
             return
         for walk in list(self._moving_goals) if self._moving_goals else ():
             self._serve(walk, self._track)
+        busy, self._lost_a_thing = self._lost_a_thing, False
         if world.time >= self._surveys.next_at and (
-            due := self._surveys.due(self.walks.values(), world.time)
+            due := self._surveys.due(self.walks.values(), world.time, busy)
         ):
             self._survey(due)
         for walk in self.routing.place_orders() if self.routing.wanting else ():
@@ -399,7 +401,7 @@ class Steering:
             self._close(last, "a new walk took its place")
         self._braking.pop(agent.slot, None)
         self._landing.pop(agent, None)
-        self._enrol(agent)
+        self._enrol(agent, mass)
         self.crowd.rows[agent.slot].mass = mass
         self.walks[agent.slot] = walk
         self._watch(walk)
@@ -491,7 +493,7 @@ class Steering:
         drive = None if walk is None else self._driven.get(walk)
         if walk is not None and thing.gait.drive and not drive:
             self.motors.stop(self.walkers, thing.slot, thing.body)
-        self._enrol(thing)
+        self._enrol(thing, self._mass_of(thing))
         if walk is not None:
             self._unwatch(walk)
             self._watch(walk)
@@ -499,10 +501,10 @@ class Steering:
         if drive is not None and thing.gait.drive is None:
             self._attempt(drive, thing, Wish((0.0, 0.0), thing.facing))
 
-    def _enrol(self, thing: Thing) -> None:
+    def _enrol(self, thing: Thing, mass: float | None) -> None:
         self.crowd.enrol(thing)
         row = self.crowd.rows[thing.slot]
-        if row.flies or row.driven or not self._is_kinematic(thing):
+        if row.flies or row.driven or mass != 0:
             self._resting.forget(thing.slot)
         else:
             self._resting.watch(thing.slot)
@@ -511,16 +513,15 @@ class Steering:
         elif thing.slot not in self._hovering:
             self._hovering.add(thing.slot)
             if row.state == IDLE:
-                with contextlib.suppress(ValueError):  # A static body needs no holding up.
-                    row.mass = self.motors.mass(thing.body)
-                row.knocked = False
+                row.mass, row.knocked = row.mass if mass is None else mass, False
                 self.motors.start(self.walkers, thing.slot)
 
-    def _is_kinematic(self, thing: Thing) -> bool:
+    def _mass_of(self, thing: Thing) -> float | None:
+        """0 for a kinematic body, and None for a static one."""
         try:
-            return not self.motors.mass(thing.body)
-        except ValueError:  # It is static.
-            return False
+            return self.motors.mass(thing.body)
+        except ValueError:
+            return None
 
     def _release(self, thing: Thing, reason: str) -> None:
         """Hand a body back to the game."""

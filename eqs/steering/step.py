@@ -334,11 +334,21 @@ def finish(
             on_the_move = walker.stalled < LOOK and walker.pace > walker.speed / 2 and not walker.grounded
             dx, dy = _course(walker) if on_the_move else (walker.way_x, walker.way_y)
         if 0 < abs(dx) + abs(dy) < math.inf:
-            facing = math.atan2(dy, dx)
+            facing = _bearing(walker, dx, dy)
             if walker.jostled and walker.face == FACE_AHEAD and facings[slot] == facings[slot]:
                 facing = _wrapped(facing + _wrapped(facings[slot] - facing) * _GLANCE / (_GLANCE + dt))
             facings[slot], faced_at[slot] = facing, poses[slot, ANGLE]
     return count
+
+
+@inner
+def _bearing(walker: Row, dx: float, dy: float) -> float:
+    """The angle of a direction. That is slow to find, and on a straight leg it stays the same."""
+    if not abs(dx * walker.bearing_y - dy * walker.bearing_x) < 1e-12 * (
+        dx * walker.bearing_x + dy * walker.bearing_y
+    ):
+        walker.bearing, walker.bearing_x, walker.bearing_y = math.atan2(dy, dx), dx, dy
+    return float(walker.bearing)
 
 
 @inner

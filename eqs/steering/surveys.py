@@ -17,10 +17,17 @@ class SurveySchedule:
         self.next_at = 0.0
         """No walk is due before this time."""
         self._round_ends = 0.0
+        self._put_off = False
         self._waiting: deque[Walk] = deque()
 
-    def due(self, walks: Collection[Walk], time: float) -> list[Walk]:
-        """Those whose turn it is. Each has one well within a round."""
+    def due(self, walks: Collection[Walk], time: float, busy: bool) -> list[Walk]:
+        """Those whose turn it is. Each has one well within a round.
+
+        A `busy` update leaves its share to the next, unless the last did.
+        """
+        self._put_off = busy and not self._put_off
+        if self._put_off:
+            return []
         if not self._waiting:
             self._waiting.extend(walk for walk in walks if walk.searched or walk.recheck)
             self._round_ends = time + SURVEY
