@@ -6,6 +6,7 @@ from behavior.decorators import Commit, Cooldown, Invert, Repeat, Retry, Succeed
 from behavior.leaves import Wait, as_node
 from behavior.move_to import MoveTo
 from behavior.node import Node, Status, Task
+from behavior.perceives import Perceives
 from behavior.run_query import RunQuery
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "Node",
     "OutlineRow",
     "Parallel",
+    "Perceives",
     "Repeat",
     "Retry",
     "RunQuery",

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 from behavior.leaves import Child, as_node, counts_as
 from behavior.node import FAILURE, RUNNING, Rest, Status, Stopped, Task, Watch
 from eqs.base import checks
+from eqs.things.questions import Questions
 from eqs.things.thing import Thing
 
 _FOR_EVER = math.inf
@@ -60,6 +61,7 @@ class Brain:
     __slots__ = (
         *("board", "time", "dt", "ticks", "stopping", "agent", "_busy", "_departing", "_in_world"),
         *("_rests_until", "_watches", "_awaited", "_key", "_value", "rest", "waits_until", "_root"),
+        *("_functions", "_questions", "_slot", "_changes"),
         *("__dict__", "__weakref__"),
     )
 
@@ -77,6 +79,10 @@ class Brain:
         self.rest: Rest | None = None  # Set by a leaf that has begun to wait in this tick.
         self._rests_until = 0.0
         self._watches: Watch | None = None
+        self._functions: Watch | None = None  # Those that need asking while its percepts stay the same.
+        self._questions: Questions | None = None  # Its agent's, if that spares it any.
+        self._slot = agent.slot if isinstance(agent, Thing) else -1
+        self._changes = math.nan  # The agent's count there, when all were last asked.
         self._awaited: Any = None
         self._key: object = None
         self._value: object = None
@@ -105,7 +111,12 @@ class Brain:
         self.ticks += 1
         if time >= self._rests_until:
             return self._run_tree()
-        watch = self._watches
+        if self._questions is None:
+            watch = self._watches
+        elif (changes := self._questions.changes[self._slot]) == self._changes:
+            watch = self._functions
+        else:
+            watch, self._changes = self._watches, changes
         while watch is not None:
             condition, usual, guard, watch = watch
             self._busy = True
@@ -152,6 +163,11 @@ class Brain:
             # Copied, since each object that a tick reads is a cache miss.
             self._rests_until, self._awaited, self._watches = rest.until, rest.awaited, rest.watches
             self._key, self._value = rest.entry
+            self._questions, self._functions = (
+                self.agent.questions if rest.perceives else None,
+                rest.functions,
+            )
+            self._changes = math.nan  # The leaves may have changed its mind since it was asked.
         self._busy = False
         return status
 
@@ -194,6 +210,9 @@ class Brain:
         """Its walk and its claims end with it: in the next update, since this may be called at any moment."""
         if getattr(self, "_in_world", False) and self.ticks and self.agent.slot >= 0:
             self.agent.world.steering.deferred.extend(task.release for task in self.tasks)
+        else:  # Cycles would be left to the garbage collector, whose pauses grow with a crowd.
+            for task in getattr(self, "tasks", ()):
+                task.parent, task._watchers, task.claimants = None, (), ()
 
     def __repr__(self) -> str:
         return f"<Brain of {self.agent!r} at {self.time:g} s>"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from itertools import accumulate
 from numbers import Real
 from typing import Any, Literal
 
@@ -165,9 +166,10 @@ class _Selecting(Task):
 
     def __init__(self, node: Select, parent: Task | None) -> None:
         super().__init__(node, parent)
-        self.guarded = [child for child in self.children if child.watched()]
+        self.guarded = tuple([child for child in self.children if child.watched()])
+        self.guards_before = tuple(accumulate((child in self.guarded for child in self.children), initial=0))
         self.index = 0
-        self.rivals: list[Task] = []
+        self.rivals: tuple[Task, ...] = ()
         """The guarded children before the one that runs."""
 
     def tick(self, brain: Brain) -> Status:
@@ -221,8 +223,7 @@ class _Selecting(Task):
         return self.end(FAILURE)
 
     def _stay_at(self, index: int) -> Status:
-        self.index = index
-        self.rivals = [child for child in self.children[:index] if child in self.guarded]
+        self.index, self.rivals = index, self.guarded[: self.guards_before[index]]
         return RUNNING
 
     def may_start(self, brain: Brain) -> bool:

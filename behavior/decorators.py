@@ -8,6 +8,7 @@ from collections.abc import Callable
 from behavior.brain import Brain
 from behavior.leaves import UNANSWERED, Child, as_node, question
 from behavior.node import FAILURE, RUNNING, SUCCESS, Node, Rest, Status, Task, written
+from behavior.perceives import Perceives
 from eqs.base import checks
 
 
@@ -55,7 +56,7 @@ class When(Decorator):
     """Its child's status while `condition(brain)` is true. Once it is false, stops the child and fails.
 
     Args:
-        condition: A function of the brain, asked in every tick.
+        condition: A function of the brain, asked in every tick; or a `Perceives`.
         child: A node, or a function of the brain.
 
     >>> from behavior import Wait
@@ -75,7 +76,9 @@ class When(Decorator):
 class _Guarding(_Decorating):
     def __init__(self, node: When, parent: Task | None) -> None:
         super().__init__(node, parent)
-        self.condition = node.condition
+        self.perceives = type(node.condition) is Perceives
+        # A method is quicker to call than its object.
+        self.condition = node.condition.__call__ if self.perceives else node.condition  # type: ignore[operator]
         self.is_false = f"{written(node.condition)} is false"
         self.held_at = 0
         """The tick in which a parent found the condition true. Asking twice could get two answers."""
@@ -130,11 +133,17 @@ class _Guarding(_Decorating):
         return self.answer
 
     def _watch(self, brain: Brain, rest: Rest) -> bool:
-        rest.watches = self.condition, not self.overdue, self, rest.watches
-        return True
+        return self._expect(not self.overdue, rest)
 
     def _watch_call(self, brain: Brain, rest: Rest) -> bool:
-        rest.watches = self.condition, False, self, rest.watches
+        return self._expect(False, rest)
+
+    def _expect(self, usual: bool, rest: Rest) -> bool:
+        rest.watches = self.condition, usual, self, rest.watches
+        if self.perceives:
+            rest.perceives = True
+        else:
+            rest.functions = self.condition, usual, self, rest.functions
         return True
 
     def _unanswered(self, returned: object) -> TypeError:

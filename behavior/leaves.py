@@ -13,6 +13,7 @@ import numpy as np
 
 from behavior.node import RUNNING, SUCCESS, Action, Node, Status, Task, written
 from eqs.base import checks
+from eqs.base.value import Value
 
 Child: TypeAlias = Node | Callable[[Any], object]
 """A node, or a function of the brain."""
@@ -30,6 +31,8 @@ def counts_as(answer: object, usual: bool) -> bool:
 
 
 def of_brain(name: str, value: Any, kind: str = "a function of the brain") -> Callable[..., Any]:
+    if isinstance(value, type) and issubclass(value, Value):
+        raise TypeError(f"{name} must be {kind}, not the class {value.__name__}: write {value.__name__}(...)")
     if not callable(value) or inspect.iscoroutinefunction(value) or inspect.isasyncgenfunction(value):
         raise TypeError(f"{name} must be {kind}, not {value!r}")
     return checks.function(name, value, "the brain")  # type: ignore[no-any-return]
@@ -46,8 +49,6 @@ def as_node(name: str, child: object) -> Node:
     """A `child` as a node, be it one or a function of the brain. An error calls it by `name`."""
     if isinstance(child, Node):
         return child
-    if isinstance(child, type) and issubclass(child, Node):
-        raise TypeError(f"{name} must be a node, not the class {child.__name__}: write {child.__name__}(...)")
     return Function(of_brain(name, child, "a node or a function of the brain"))
 
 

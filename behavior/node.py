@@ -100,12 +100,15 @@ Watch = tuple[Callable[[Any], object], bool, Any, "Watch | None"]
 class Rest:
     """A tree that waits. Most ticks find it so, and need only ask its conditions and look at what it waits for."""
 
-    __slots__ = ("_leaf", "awaited", "entry", "until", "watches")
+    __slots__ = ("_leaf", "awaited", "entry", "functions", "perceives", "until", "watches")
 
     def __init__(self, leaf: Task, until: float, awaited: Any, entry: tuple[object, object]) -> None:
         self._leaf, self.until, self.awaited, self.entry = leaf, until, awaited, entry
         self.watches: Watch | None = None
         """A chain is quicker to go through than a list. It is built from its end."""
+        self.functions: Watch | None = None
+        """The same without any `Perceives`, and whether there is one."""
+        self.perceives = False
 
     def settle(self, brain: Any) -> bool:
         """After the tick in which the leaf came to rest: whether the tasks above it can rest too."""

@@ -77,9 +77,10 @@ class _Asking(Action):
     def _ask(self, brain: Brain) -> Request:
         agent = thing_of(brain, self.node)
         params = {name: value(brain) if _is_function(value) else value for name, value in self.node.params}
+        claimant = (self,)
         for task in self.lineage():
             if self not in task.claimants:
-                task.claimants += (self,)
+                task.claimants += claimant
         return agent.world.request(self.node.query, agent, **params)
 
     def release(self) -> None:

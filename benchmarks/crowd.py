@@ -43,7 +43,9 @@ def report(name: str, turns: list) -> float:
     print(f"  {'ms':8} {'median':>7} {'99%':>7}")
     for part, times in rows.items():
         print(f"  {part:8} {np.median(times):7.2f} {np.percentile(times, 99):7.2f}")
-    return np.median(rows["frame"])
+    median = np.median(rows["frame"])
+    print(f"  The 99th percentile is {np.percentile(rows['frame'], 99) / median:.2f} times the median.")
+    return median
 
 
 def main() -> None:
@@ -72,7 +74,7 @@ def main() -> None:
     for game in games:
         game.communicate()
     then, now = report(args.against, turns[0][1:]), report("now", turns[1][1:])
-    return print(f"The median frame takes {now / then:.2f} of the time that it took.")
+    return print(f"The median frame takes {now / then:.3f} of the time that it took.")
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ import numpy as np
 import tcod.path
 from pymunk import Body, ShapeFilter, Space, Vec2d
 
-from behavior import Brain, Commit, MoveTo, RunQuery, Select, Sequence, Succeed, Wait, When
+from behavior import Brain, Commit, MoveTo, Perceives, RunQuery, Select, Sequence, Succeed, Wait, When
 from benchmarks.race import Race, run
 from demos.bodies import add_disc, add_level
 from demos.cave import cave
@@ -122,7 +122,8 @@ class Ours(Game):
         )
         hide = Succeed(Sequence(self._take_fright, RunQuery(cover, into="goal"), MoveTo("goal", SPEED)))
         wander = Sequence(self._choose_goal, MoveTo("goal", SPEED), Wait(REST))
-        tree = Select(When(_sees_foe, Commit(Sequence(hide, Wait(REST)))), wander)
+        sees_foe = Perceives(Sight, active=True, hostile=True)
+        tree = Select(When(sees_foe, Commit(Sequence(hide, Wait(REST)))), wander)
         self._world = PymunkWorld(self.space, seed=seed)
         self._brains = [
             Brain(tree, self._world.add(body, team=number % 2, senses=[Sight(RANGE, memory=0.5)]))
@@ -139,10 +140,6 @@ class Ours(Game):
 
     def _choose_goal(self, brain: Brain) -> None:
         brain.board["goal"] = self.random.choice(self.floor)
-
-
-def _sees_foe(brain: Brain) -> bool:
-    return bool(brain.agent.perceives(Sight, active=True, hostile=True))
 
 
 def race(agents: int, seed: int) -> None:

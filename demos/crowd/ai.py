@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from behavior import Brain, Fallback, MoveTo, RunQuery, Select, Sequence, When
+from behavior import Brain, Fallback, MoveTo, Perceives, RunQuery, Select, Sequence, When
 from eqs import (
     Agent,
     Clearance,
@@ -42,10 +42,6 @@ stroll = (
 )
 
 
-def knows_of_enemy(brain: Brain) -> bool:
-    return brain.agent.perceives(Sight, hostile=True)
-
-
 def flinch(brain: Brain) -> Iterator[None]:
     yield from brain.wait(brain.random.uniform(0.1, 1))
 
@@ -54,6 +50,7 @@ def linger(brain: Brain) -> Iterator[None]:
     yield from brain.wait(brain.random.uniform(1, 6))
 
 
+knows_of_enemy = Perceives(Sight, hostile=True)
 hide = Sequence(RunQuery(cover, into="spot"), MoveTo("spot", speed=4), linger)
 move_on = Sequence(RunQuery(stroll, into="spot"), MoveTo("spot", speed=2, recheck=False))
 tree = Select(

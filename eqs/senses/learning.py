@@ -83,6 +83,12 @@ def _insert(rows: Rows, journal: Journal, mind: Row, at: int, key: int, slot: in
 
 
 @inner
+def _change_mind(journal: Journal, agent: int) -> None:
+    journal.answers[agent, :] = UNKNOWN
+    journal.changes[agent] += 1
+
+
+@inner
 def _report(journal: Journal, what: int, sensor: int, key: int) -> None:
     event = journal.events[journal.used[EVENTS]]
     event.what, event.sensor, event.key = what, sensor, key
@@ -139,7 +145,7 @@ def take_sighting(
             _report(journal, SUSPECTED, number, key)
         if row.rate <= 0:  # It came into view some time since the last look; only this frame is certain.
             level += max(rate * dt, ALIKE)
-            journal.answers[sensor.agent, :] = UNKNOWN
+            _change_mind(journal, sensor.agent)
         row.level, row.rate = min(level, 1.0), rate if rate > 0 else max(abs(row.rate), ALIKE)
         row.state = AWARE if level > ALMOST else GLIMPSED
         _observe(row, members, poses, now)
@@ -153,7 +159,7 @@ def take_sighting(
         at = _insert(rows, journal, mind, at, key, slot, sensor.number)
     if rows[at].state == LOST:
         _report(journal, NOTICED, number, key)
-        journal.answers[sensor.agent, :] = UNKNOWN
+        _change_mind(journal, sensor.agent)
         held, suspected = find(rows, mind, key, sensor.number, AWARENESS)
         if suspected:
             rows[held].state = AWARE
@@ -192,7 +198,7 @@ def _take_clue(known: Knowledge, journal: Journal, number: int, clue: Row, now: 
     row.x, row.y, row.facing, row.vx, row.vy = clue.x, clue.y, clue.facing, clue.vx, clue.vy
     row.time, row.kind, row.state, row.renewed = clue.time, clue.kind, clue.state, clue.state == FRESH
     row.level += clue.level
-    journal.answers[sensor.agent, :] = UNKNOWN
+    _change_mind(journal, sensor.agent)
     _set_timer(journal, mind, row, sensor)
 
 
@@ -207,7 +213,8 @@ def end_look(known: Knowledge, journal: Journal, things: MemberTable, number: in
         if row.renewed:
             row.renewed = 0
         elif row.state <= FRESH:
-            row.state, journal.answers[sensor.agent, :] = LOST, UNKNOWN
+            row.state = LOST
+            _change_mind(journal, sensor.agent)
             _report(journal, WENT, number, row.key)
             _set_timer(journal, mind, row, sensor)
         elif row.rate > 0:  # From what it is now, the awareness falls as fast as it rose.
@@ -250,6 +257,14 @@ def learn(
     return len(numbers)
 
 
+@inner
+def _has_stale(rows: Rows, mind: Row, things: MemberTable) -> bool:
+    stale = False
+    for row in rows[mind.first : mind.first + mind.count]:
+        stale |= is_stale(row, things)
+    return stale
+
+
 @kernel
 def lapse(
     known: Knowledge, journal: Journal, things: MemberTable, now: float, purge: bool, agents: Ints, start: int
@@ -259,7 +274,7 @@ def lapse(
         journal.clock[NEXT_LAPSE] = math.inf
     for i in range(start, len(agents)):
         mind = known.minds[agents[i]]
-        if purge or mind.lapses < now:
+        if mind.lapses < now or (purge and _has_stale(known.rows, mind, things)):
             journal.used[WANTED] = mind.count
             if journal.used[EVENTS] + mind.count > len(journal.events):
                 return i
@@ -268,7 +283,7 @@ def lapse(
                 row = known.rows[at]
                 expiry = _expiry(row, known.sensors[mind.sensor + row.sense])
                 if expiry < now or is_stale(row, things):
-                    journal.answers[agents[i], :] = UNKNOWN
+                    _change_mind(journal, agents[i])
                     if row.state <= LOST:
                         _report(journal, FORGOTTEN, mind.sensor + row.sense, row.key)
                 else:

@@ -34,7 +34,7 @@ from eqs.senses.tables import (
     Looks,
     Rows,
 )
-from eqs.things.questions import MOST_QUESTIONS
+from eqs.things.questions import MOST_QUESTIONS, UNKNOWN
 from eqs.things.roster import Roster
 from eqs.things.thing import TOLD, Percept, Sense, SenseKind, Thing, checked_kind
 
@@ -96,6 +96,7 @@ class Memory:
             np.zeros(4, np.int64),
             np.full(2, math.inf),
             np.zeros((0, MOST_QUESTIONS), np.uint8),
+            np.zeros(0, np.int64),
             np.zeros(0, np.bool_),
         )
         self.sensors: list[tuple[Thing, Sense | None]] = []
@@ -110,6 +111,7 @@ class Memory:
         self._wanted: dict[SenseKind, Bools] = {}
         self._free: defaultdict[int, list[int]] = defaultdict(list)  # Runs of sensors, by length.
         self._recalled: Rows = np.zeros(16, ROW)
+        self._answered_at = [math.nan] * MOST_QUESTIONS
         self._usual = 8  # How many percepts to make room for, for each agent of a batch.
         self._events: list[Event] = []
         self._unread = b""  # The rest of the last update's events.
@@ -125,8 +127,8 @@ class Memory:
         rows_, minds, sensors = self.known
         if slot >= len(minds) or first + count > len(sensors):
             self.known = Knowledge(rows_, grown(minds, slot + 1), grown(sensors, first + count))
-            answers, sensed = grown(self.journal.answers, slot + 1), grown(self.journal.sensed, slot + 1)
-            self.journal = self.journal._replace(answers=answers, sensed=sensed)
+            by_slot = {name: getattr(self.journal, name) for name in ("answers", "changes", "sensed")}
+            self.journal = self.journal._replace(**{name: grown(by_slot[name], slot + 1) for name in by_slot})
             self._roster.questions.clear()
             _, minds, sensors = self.known
         for number, (sense, row) in enumerate(zip(senses, rows, strict=True)):
@@ -137,8 +139,13 @@ class Memory:
                 *row,
             )
         minds[slot] = 0, 0, 0, first, count, math.inf
-        self.by_order[agent.order], self.journal.answers[slot] = agent, 0
+        self.by_order[agent.order] = agent
+        self._change_mind(slot)
         return range(first, first + count)
+
+    def _change_mind(self, slot: int) -> None:
+        self.journal.answers[slot] = UNKNOWN
+        self.journal.changes[slot] += 1
 
     def remove_sensors(self, agent: Thing) -> None:
         """Empty a mind."""
@@ -171,7 +178,7 @@ class Memory:
         self.known.rows[first : first + len(rows)] = rows
         self.known.minds[agent.slot] = first, len(rows), len(rows), numbers.start, len(numbers), -math.inf
         used[ROWS] += len(rows)
-        self.journal.answers[agent.slot] = 0
+        self._change_mind(agent.slot)
         self.journal.sensed[rows["slot"][rows["slot"] >= 0]] = True
         self.journal.clock[:] = -math.inf
 
@@ -265,9 +272,16 @@ class Memory:
     def answer_ahead(
         self, slot: int, column: int, sense: SenseKind, active: bool | None, hostile: bool | None
     ) -> None:
-        """Fill in a question's column for the next slots, whose trees are likely to ask it next."""
+        """Fill in a question's column for those whose trees are likely to ask it next.
+
+        Once after each update, that is everyone. Later it is the next slots, so that a call does not grow with a crowd.
+        """
         asked = self.wanted(sense), either(active), either(hostile), self.journal.answers, column
-        recalling.answer(self.known, self._roster.members, *asked, slot + 1, slot + _AHEAD)
+        first, end = (
+            (slot + 1, slot + _AHEAD) if self._answered_at[column] == self.now else (0, len(self.known.minds))
+        )
+        self._answered_at[column] = self.now
+        recalling.answer(self.known, self._roster.members, *asked, first, end)
 
     def recall_places(
         self, agents: Ints, sense: SenseKind, active: bool | None, hostile: bool | None

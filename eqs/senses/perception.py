@@ -24,7 +24,7 @@ from eqs.senses.sight import Sight, needs_python, rate_of
 from eqs.senses.sound import Acoustics
 from eqs.senses.tables import LOST, NEXT_LAPSE, NEXT_TURN, PASSIVE, POLLED, SIGHT, Rows
 from eqs.senses.views import Scenery
-from eqs.things.questions import NO, YES
+from eqs.things.questions import NO, UNCOUNTED, YES
 from eqs.things.roster import Roster
 from eqs.things.thing import TOLD, Sense, SenseKind, Thing
 
@@ -64,6 +64,7 @@ class Perception:
         if self.memory.journal.sensed[thing.slot]:
             self.memory.journal.sensed[thing.slot] = False
             self.gone.append(thing.order)
+            self._roster.questions.changes = UNCOUNTED
         else:
             del self.memory.by_order[thing.order]
 
@@ -121,6 +122,8 @@ class Perception:
         memory, broadcasts = self.memory, self.broadcasts
         if self.gone:
             self._purge()
+        if self._roster.questions.changes is UNCOUNTED:
+            self._roster.questions.count_by(memory.journal.changes)
         memory.now, clock = now, memory.journal.clock
         if clock.item(NEXT_TURN) <= (until := now + dt * ALMOST):  # It would be overdue by the next update.
             self._take_turns(now, until, dt, errors)

@@ -125,6 +125,7 @@ class Journal(NamedTuple):
     used: Ints
     clock: Floats
     answers: Answers
+    changes: Ints  # By slot: how often those were cleared.
     sensed: Bools  # By slot: whether anyone has ever known of the thing.
 
 
