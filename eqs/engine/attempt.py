@@ -79,6 +79,9 @@ class Attempt:
         # Step by step, a preview can time each, slices can pause, and threads can share one agent's items.
         if manner.preview or manner.most or sheet.largest > manner.huge or sheet.largest >= MANY:
             sheet.batch.here  # noqa: B018 - where the agent stood when it asked
+            if any(sheet.world.physics.gravity) and any(step.may_pause for step in plan.steps):
+                for agent in sheet.agents:  # And how it was moving.
+                    sheet.batch.flight(agent, agent.position)
             sheet.queue(plan.stepwise, sheet.items)
         if manner is not AT_ONCE:
             manner.attempts[plan] = self
@@ -175,7 +178,7 @@ class Attempt:
                 thing = thing_of(sheet.notes[owner] if sheet.notes else [agent], note)
                 claim = Claim(agent, key, (x, y), radius, thing, note >= BELIEVED)
             self._claim(agent, claim)
-        return new(Memo, (picks, barred and _holders(sheet, owner, barred), last_pick, claim))  # type: ignore[no-any-return]
+        return new(Memo, (picks, barred and _holders(sheet, owner, barred), last_pick, claim, None))  # type: ignore[no-any-return]
 
     def _claim(self, agent: Thing, claim: Claim | None) -> None:
         claims, key = self.sheet.world.claims, self._whole.key

@@ -121,15 +121,16 @@ def _find_last_picks(items: SpotTable, wanted: SpotTable, numbers: Ints) -> int:
 
 def faults(records: Sequence[Record]) -> list[str]:
     """Why the first pick of each would not pass now, or "". All are of one option, and of one refreshed world."""
-    agents, params, here, picks = [], [], [], []
+    agents, params, here, picks, flights = [], [], [], [], {}
     for owner, record in enumerate(records):
         agents.append(record.agent)
         params.append(record.params)
         picks.append(_pick_now(record))
         if stood := record.standpoint:
             here.append((*stood, owner, record.agent.slot, 0, 0))
+            flights[record.agent, stood[:2]] = record.memo.flight
     plan, batch, origins = records[0].heading.plan, Batch(agents, params), None
-    batch.here, items = from_rows(here), batch.spots(picks).table
+    batch.here, batch.flights, items = from_rows(here), flights, batch.spots(picks).table
     if plan.promising:
         origins = np.array([record.origin(record.pick) for record in records]).take(items["owner"])
     try:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from eqs.base.checks import Point
 from eqs.base.compiled import Ints, Matrix
 from eqs.base.tables import SPOT, SPOT_BYTES, SpotTable
 from eqs.engine.plan import OptionPlan
@@ -33,12 +34,14 @@ class Heading(NamedTuple):
 
 
 class Memo(NamedTuple):
-    """All the picks, and how claims and last picks bore on them."""
+    """All the picks, how claims and last picks bore on them, and what else it takes to check them again."""
 
     picks: Sequence[int] | None
     holders: dict[int, Thing]
     last_pick: int
     claim: Claim | None
+    flight: Point | None = None
+    """The agent's velocity, if it asked about walks from mid-air. That says where they begin."""
 
 
 NO_MEMO = Memo(None, {}, -1, None)

@@ -25,6 +25,10 @@ def write_up(
     room, anchors, tables = sheet.room, sheet.program.sources.anchors, _NO_TABLES
     if batch := sheet.made_batch:
         anchors, tables = anchors + batch.anchors, batch.tables
+        if any(batch.flights.values()):
+            flights = {agent: velocity for (agent, _), velocity in reversed(batch.flights.items())}
+            pairs = zip(memos or repeat(NO_MEMO), sheet.agents, strict=False)
+            memos = [memo._replace(flight=flights.get(agent)) for memo, agent in pairs]
     heading = sheet.plan, anchors, sheet.laps, sheet.count
     cells, places = room.cells[sheet.count * sheet.plan.columns], room.places[sheet.places].tobytes()
     if len(agents := sheet.agents) == 1:

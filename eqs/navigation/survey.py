@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eqs.base.checks import Point
 from eqs.base.compiled import Floats, Ints
 from eqs.base.tables import SpotTable
 from eqs.base.tolerance import ALIKE
@@ -21,6 +22,8 @@ class Party(NamedTuple):
 
     walker: Walker
     prices: Prices | None = None
+    velocity: Point | None = None
+    """As for a `Trip`."""
 
 
 _BY_OWNER = np.empty(0, np.int64)
@@ -87,7 +90,7 @@ class Survey:
     ) -> None:
         self._count, self._next = len(goals), 0
         self._searches: list[tuple[Ints, Search]] = []
-        for rows, start, (walker, prices) in _groups(navigator, parties, goals, partners):
+        for rows, start, (walker, prices, velocity) in _groups(navigator, parties, goals, partners):
             some = goals.take(rows), partners[rows], limits.take(rows, mode="clip")
             if start is None:
                 search: Search = ShortestWalks(navigator.above.terrains, walker, starts, *some, traced=traced)
@@ -95,7 +98,7 @@ class Survey:
                 x, y, _, _, slot, note, _ = starts.item(start)
                 trip = Trip((x, y), some[0], walker, prices, float(some[2].max()))
                 if slot >= 0:  # An agent's first note is itself.
-                    trip = trip._replace(starter="other" if note else "walker")
+                    trip = trip._replace(starter="other" if note else "walker", velocity=velocity)
                 search = navigator.search(trip)
             self._searches.append((rows, search))
 
@@ -211,10 +214,10 @@ def _groups(
     of_goal, groups = of_start[partners], []
     for row in np.flatnonzero((goals["slot"] >= 0) & (of_goal >= 0)).tolist():
         start, slot = partners.item(row), goals["slot"].item(row)
-        walker, prices = parties[start]
+        walker, prices, velocity = parties[start]
         if navigator.is_scenery(slot, walker):
             of_goal[row], walker = -1, walker._replace(ignore=(*walker.ignore, slot))
-            groups.append(_Group(np.array([row]), start, Party(walker, prices)))
+            groups.append(_Group(np.array([row]), start, Party(walker, prices, velocity)))
     order = np.argsort(of_goal, kind="stable")
     bounds = np.searchsorted(of_goal[order], np.arange(len(kinds) + 1)).tolist()
     spans = enumerate(pairwise(bounds))

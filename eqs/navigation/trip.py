@@ -91,6 +91,8 @@ class Trip(NamedTuple):
     """A goal that has no way counts as found if a route ends this near it, with no wall between."""
     starter: Literal["nobody", "walker", "other"] = "nobody"
     """Who was seen at the start, maybe some time ago and in mid-air."""
+    velocity: Point | None = None
+    """The walker's then, if it was on no floor."""
 
 
 class Search(Protocol):

@@ -38,6 +38,7 @@ from eqs.parts.params import Params, binding, given, param_value, unknowns
 from eqs.senses.tables import Rows
 from eqs.things.roster import NO_SLOTS
 from eqs.things.thing import TOLD, Percept, SenseKind, Thing, check_member
+from eqs.things.walkers import flight_of
 
 if TYPE_CHECKING:
     from eqs.world import World
@@ -77,6 +78,7 @@ class Batch:
         self.anchors: list[object] = []  # Those that the run has looked up, with their tables.
         self.tables: list[SpotTable] = []
         self._located: dict[Hashable, SpotTable] = {}
+        self.flights: dict[tuple[Thing, Point], Point | None] = {}
         self._drawn: list[tuple[Thing, int]] = []  # Where each stream was before a draw.
 
     @property
@@ -101,6 +103,12 @@ class Batch:
     @here.setter
     def here(self, table: SpotTable) -> None:
         self._here = table
+
+    def flight(self, agent: Thing, place: Point) -> Point | None:
+        """For the library: an `agent`'s velocity as it asked from a `place`, if it was on no floor."""
+        if (agent, place) not in self.flights and agent.slot >= 0 and agent.position == place:
+            self.flights[agent, place] = flight_of(agent)
+        return self.flights.get((agent, place))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -199,6 +207,7 @@ class Batch:
         agents, params = [self.agents[i] for i in owners], [self.params[i] for i in owners]
         batch = Batch(agents, params, [self.notes[i] for i in owners])
         batch.allowance, batch.beliefs, batch._drawn = self.allowance, self.beliefs, self._drawn
+        batch.flights = self.flights
         batch._seeds = None if self._seeds is None else self._seeds[list(owners)]
         if len(self.here) == len(self.agents):  # They may be taken to stand where they once did.
             batch.here = self.here.take(owners)

@@ -5,7 +5,7 @@ import math
 from collections.abc import Collection
 
 from eqs.base.checks import Point
-from eqs.base.tables import from_rows
+from eqs.base.tables import from_points, from_rows
 from eqs.base.tolerance import somewhere
 from eqs.geometry.cores import Core, reach, turned
 from eqs.navigation.links import Link
@@ -84,6 +84,15 @@ def _half_diagonal(cores: tuple[Core, ...]) -> float:
         for axis in (0, 1)
     ]
     return math.hypot(*(max(side) - min(side) for side in sides)) / 2
+
+
+def flight_of(thing: Thing) -> Point | None:
+    """The velocity of one who keeps to floors and is on none, as in a jump or on a ladder; otherwise None."""
+    paths, walker = thing.world.paths, walker_of(thing)
+    if not walker.speed or paths.side.chart(walker).stands(from_points([thing.position])).item():
+        return None
+    vx, vy = thing.body.velocity
+    return vx, vy
 
 
 def trip_to(goal: Point | Thing, start: Point, walker: Walker, prices: Prices | None) -> Trip | None:

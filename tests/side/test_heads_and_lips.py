@@ -6,7 +6,7 @@ import random
 import numpy as np
 import pytest
 
-from eqs import EnvQuery, Filter, PathDistance, Places
+from eqs import Budget, Distance, EnvQuery, Filter, Param, PathDistance, Places, still_valid
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -44,6 +44,55 @@ def test_a_pick_made_in_mid_air_is_checked_from_about_there_and_not_from_where_t
     guard = game.walker("dynamic", 100, height)
     result = EnvQuery(Places(game.at(700, 14))).filter(PathDistance(), Filter.at_least(200)).run(guard)
     assert game.play(game.world.walk(guard, result))
+    assert result.still_valid()
+
+
+@pytest.mark.parametrize("budget", [None, Budget(items=1)], ids=["at once", "in slices"])
+@pytest.mark.parametrize("velocity", [(0, 0), (0, 100), (150, 400), (-150, 400), (160, -200)])
+def test_a_pick_made_on_no_floor_keeps_the_very_distance_that_it_had(game, velocity, budget):
+    game.ground(-300, 800)
+    game.box(110, 122, 400, 130, one_way=True)
+    guard = game.walker("dynamic", 100, 90, drop=200)
+    guard.body.velocity, game.world.budget = game.at(*velocity), budget
+    goal, walk = game.at(150, 14), PathDistance(avoid={Distance(to=(0, 0)): 1e-4})
+    cost = walk.values(guard, [goal]).item()
+    query = EnvQuery(Places(goal)).filter(walk, Filter.range(0.99 * cost, 1.01 * cost))
+    request = game.world.request(query, guard)
+    game.world.update(0)
+    while not request.done:
+        game.frame()
+    assert request.result
+    game.world.budget, checks = None, []
+    assert game.play(
+        game.world.walk(guard, goal), each_frame=lambda: checks.append(request.result.still_valid())
+    )
+    assert all(checks)
+
+
+def test_results_of_one_jump_are_each_checked_from_their_own_place(game):
+    game.ground(-300, 800)
+    guard, results = game.walker("dynamic", 100, 20), []
+    guard.body.velocity = game.at(150, 500)
+    for _ in range(3):
+        cost = PathDistance().values(guard, [game.at(600, 14)]).item()
+        query = EnvQuery(Places(game.at(600, 14))).filter(
+            PathDistance(), Filter.range(cost - 1, Param("most"))
+        )
+        results += [query.run(guard, most=cost + 1)]
+        game.idle(0.2)
+    game.idle(1)
+    assert still_valid(results) == [True] * 3
+
+
+def test_a_pick_made_on_a_bridge_stays_valid_when_that_falls_behind_the_agent(game):
+    game.ground(0, 100, 400, 800)
+    game.box(100, -420, 400, -400)
+    bridge = game.box(100, -10, 400, 0)
+    guard = game.walker("dynamic", 250)
+    game.idle(0.2)
+    result = EnvQuery(Places(game.at(700, 14))).filter(PathDistance(), Filter.at_least(0)).run(guard)
+    assert game.play(game.world.walk(guard, result))
+    game.space.remove(bridge)
     assert result.still_valid()
 
 

@@ -43,6 +43,8 @@ class Exploration:
         places["other"] = -1
         start, ends = places[0], places[self._goals]
         start["x"], start["y"], start["kind"], start["slot"] = *trip.start, _STARTS[trip.starter], own
+        if trip.velocity is not None:
+            start["seen"], start["seen_vx"], start["seen_vy"] = 1, *trip.velocity
         ends["x"], ends["y"], ends["slot"] = goals["x"], goals["y"], goals["slot"]
         ends["kind"] = np.where(goals["slot"] < 0, POINT, THING)
         self._keen = trip.partial or trip.within > 0

@@ -5,46 +5,21 @@ import math
 from eqs.base.compiled import Row, inner
 from eqs.base.tolerance import somewhere
 from eqs.geometry.convex import ray_entry
-from eqs.geometry.tables import X, Y
+from eqs.geometry.tables import VX, VY, X, Y
 from eqs.navigation.side.build import STEEPEST, clamp, distance, to_frame, to_world
 from eqs.navigation.side.floors import floors_of
 from eqs.navigation.side.motion import fall, freed, is_clear, trail_length
 from eqs.navigation.side.tables import LINK_END, OTHERS_START, OWN_START, POINT, THING, Tables, height_on
-from eqs.navigation.side.terrain import Terrain, near, velocity_of
+from eqs.navigation.side.terrain import Terrain, near
 
 
 @inner
 def locate(terrain: Terrain, tables: Tables, place: Row) -> None:
     """Put a place on its floor, or on none. A body in the air is put where it will land."""
-    for _ in range(2):
+    _put_on_floor(terrain, tables, place)
+    if place.floor < 0 and place.kind == OWN_START:  # It may have asked from a floor that has gone since.
+        place.x, place.y, place.seen = terrain.poses[place.slot, X], terrain.poses[place.slot, Y], 0
         _put_on_floor(terrain, tables, place)
-        if place.floor >= 0 or place.kind != OWN_START or place.seen:
-            return
-        # It may have asked in mid-air, some frames ago. Where that flight ends is told by where it is now.
-        if _land_toward_present(terrain, tables, place):
-            return
-        place.x, place.y = terrain.poses[place.slot, X], terrain.poses[place.slot, Y]
-
-
-@inner
-def _land_toward_present(terrain: Terrain, tables: Tables, place: Row) -> bool:
-    """For one who has since gone farther than a flight does: on the landing that is nearest to where it is now."""
-    build, (u, h) = terrain.builds[0], to_frame(terrain.builds[0], place.x, place.y)
-    now_u, now_h = to_frame(build, terrain.poses[place.slot, X], terrain.poses[place.slot, Y])
-    up, vu = math.sqrt(2 * build.gravity * build.jump), math.copysign(build.speed, now_u - u)
-    longest = (up + math.sqrt(up * up + 2 * build.gravity * max(h - now_h, 0.0))) / build.gravity
-    if not abs(now_u - u) > build.speed * longest:
-        return False
-    least, best = math.inf, math.nan
-    for vh in (0.0, up / 2, up):
-        place.floor = -1
-        _land(terrain, tables, place, u, h, vu, vh)
-        off = distance(place.u - now_u, 4 * (place.h - now_h))
-        if place.floor >= 0 and off < least:
-            least, best = off, vh
-    if least < math.inf:
-        _land(terrain, tables, place, u, h, vu, best)
-    return least < math.inf
 
 
 @inner
@@ -60,8 +35,8 @@ def _put_on_floor(terrain: Terrain, tables: Tables, place: Row) -> None:
     # What is remembered of a thing has its slot, but not its place.
     if not place.seen and slot >= 0 and poses[slot, X] == place.x and poses[slot, Y] == place.y:
         # Kept, as a search may begin again after a pause.
-        place.seen, (place.seen_vu, place.seen_vh) = 1, velocity_of(terrain, slot)
-    there, vu, vh = place.seen != 0, place.seen_vu, place.seen_vh
+        place.seen, place.seen_vx, place.seen_vy = 1, poses[slot, VX], poses[slot, VY]
+    there, (vu, vh) = place.seen != 0, to_frame(build, place.seen_vx, place.seen_vy)
     afoot = place.floor >= 0 and distance(u - place.u, h - place.h) <= build.step + 2 * build.sink
     rising = abs(vh) > (
         build.still if place.floor >= 0 else build.still / 100

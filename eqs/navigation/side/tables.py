@@ -52,7 +52,7 @@ START, OWN_START, OTHERS_START, POINT, THING, LINK_END = range(6)
 
 PLACE = _table(
     "x y length "  # As given. `length` is that of a link that starts here.
-    "seen_vu seen_vh "  # The velocity of its body, if that has been `seen` there.
+    "seen_vx seen_vy "  # The velocity of its body, if that has been `seen` there.
     "u h vu vh fallen "  # On its floor, and the velocity and length of the fall that takes it there.
     "cost",
     "kind slot other "  # The place to which a link leads from here, or -1.

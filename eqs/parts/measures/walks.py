@@ -58,7 +58,7 @@ class WalkMeasure(Measure, Value):
         asking = (
             np.bincount(items.table["owner"], minlength=len(agents)).tolist() if len(agents) > 1 else (1,)
         )
-        for start, (_, _, _, owner, slot, _, _) in enumerate(places.tolist()):
+        for start, (x, y, _, owner, slot, _, _) in enumerate(places.tolist()):
             if not asking[owner]:
                 continue
             agent, there = agents[owner], things.get(slot)
@@ -73,6 +73,8 @@ class WalkMeasure(Measure, Value):
                     party = Party(
                         walker._replace(ignore=(slot, agent.slot, *walker.ignore[1:])), party.prices
                     )
+            elif there is not None and own.walker.speed and (velocity := batch.flight(agent, (x, y))):
+                party = own._replace(velocity=velocity)
             parties[start] = party
         return parties
 
