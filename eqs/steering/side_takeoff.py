@@ -194,9 +194,13 @@ def _choose(
         level, row, _ = ground(terrain, first, nearby.people, planned.u, h - build.margin, h + build.margin)
         u, h = (planned.u, level) if row >= 0 else (u, h)
     climb, give = planned.h - h if planned.climb else 0.0, build.sink + 2 * build.margin
-    level, row, _ = ground(
-        terrain, first, nearby.people, passage.to_u, passage.to_h - give, passage.to_h + give
-    )
+    # The planned floor may lie just under a one-way platform that is too high.
+    for above in (build.margin / 4, give):
+        level, row, _ = ground(
+            terrain, first, nearby.people, passage.to_u, passage.to_h - give, passage.to_h + above
+        )
+        if row >= 0:
+            break
     if row < 0:
         low, high = passage.to_h - build.height / 2, passage.to_h + build.height / 2
         level, row, _ = ground(terrain, first, nearby.people, passage.to_u, low, high)

@@ -214,6 +214,8 @@ def _is_claimed(other: Row, mover: Mover, passage: Passage, ends: float) -> bool
         return bool(
             way * other.claim_at < ends + room / 2 and way * other.claim_to > way * passage.to_u - room
         )
+    if other.claim_way == way and not other.aloft and (other.claim_to - mover.stride.u) * way > 0:
+        return False  # It is ahead, and on its way out of that landing. To wait would hold both up.
     first, last = way * other.claim_from, way * other.claim_to
     return bool(min(first, last) < ends + room / 2 and max(first, last) > way * mover.stride.u - room / 2)
 
