@@ -1,15 +1,16 @@
 """Behavior trees. A tree is a value that any number of agents share; a `Brain` is one agent's run of it."""
 
+from behavior.any_percept import AnyPercept
 from behavior.brain import Brain, OutlineRow
 from behavior.composites import Fallback, Parallel, Scored, Select, Sequence, Shuffle
 from behavior.decorators import Commit, Cooldown, Invert, Repeat, Retry, Succeed, Timeout, When
 from behavior.leaves import Wait, as_node
 from behavior.move_to import MoveTo
 from behavior.node import Node, Status, Task
-from behavior.perceives import Perceives
 from behavior.run_query import RunQuery
 
 __all__ = [
+    "AnyPercept",
     "Brain",
     "Commit",
     "Cooldown",
@@ -19,7 +20,6 @@ __all__ = [
     "Node",
     "OutlineRow",
     "Parallel",
-    "Perceives",
     "Repeat",
     "Retry",
     "RunQuery",

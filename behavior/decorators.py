@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
+from behavior.any_percept import AnyPercept
 from behavior.brain import Brain
 from behavior.leaves import UNANSWERED, Child, as_node, question
 from behavior.node import FAILURE, RUNNING, SUCCESS, Node, Rest, Status, Task, written
-from behavior.perceives import Perceives
 from eqs.base import checks
 
 
@@ -56,7 +56,7 @@ class When(Decorator):
     """Its child's status while `condition(brain)` is true. Once it is false, stops the child and fails.
 
     Args:
-        condition: A function of the brain, asked in every tick; or a `Perceives`.
+        condition: A function of the brain, asked in every tick; or an `AnyPercept`.
         child: A node, or a function of the brain.
 
     >>> from behavior import Wait
@@ -76,7 +76,7 @@ class When(Decorator):
 class _Guarding(_Decorating):
     def __init__(self, node: When, parent: Task | None) -> None:
         super().__init__(node, parent)
-        self.perceives = type(node.condition) is Perceives
+        self.perceives = type(node.condition) is AnyPercept
         # A method is quicker to call than its object.
         self.condition = node.condition.__call__ if self.perceives else node.condition  # type: ignore[operator]
         self.is_false = f"{written(node.condition)} is false"

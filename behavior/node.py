@@ -107,7 +107,7 @@ class Rest:
         self.watches: Watch | None = None
         """A chain is quicker to go through than a list. It is built from its end."""
         self.functions: Watch | None = None
-        """The same without any `Perceives`, and whether there is one."""
+        """The same without any `AnyPercept`, and whether there is one."""
         self.perceives = False
 
     def settle(self, brain: Any) -> bool:

@@ -16,7 +16,7 @@ import numpy as np
 import tcod.path
 from pymunk import Body, ShapeFilter, Space, Vec2d
 
-from behavior import Brain, Commit, MoveTo, Perceives, RunQuery, Select, Sequence, Succeed, Wait, When
+from behavior import AnyPercept, Brain, Commit, MoveTo, RunQuery, Select, Sequence, Succeed, Wait, When
 from benchmarks.race import Race, run
 from demos.bodies import add_disc, add_level
 from demos.cave import cave
@@ -122,7 +122,7 @@ class Ours(Game):
         )
         hide = Succeed(Sequence(self._take_fright, RunQuery(cover, into="goal"), MoveTo("goal", SPEED)))
         wander = Sequence(self._choose_goal, MoveTo("goal", SPEED), Wait(REST))
-        sees_foe = Perceives(Sight, active=True, hostile=True)
+        sees_foe = AnyPercept(Sight, active=True, hostile=True)
         tree = Select(When(sees_foe, Commit(Sequence(hide, Wait(REST)))), wander)
         self._world = PymunkWorld(self.space, seed=seed)
         self._brains = [

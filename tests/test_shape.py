@@ -84,6 +84,11 @@ PUBLIC = {
 PARTS = (eqs.Anchor, eqs.Generator, eqs.Measure, eqs.Sense, eqs.Filter, eqs.Score, eqs.Pick, eqs.EnvQuery)
 
 
+def test_no_two_packages_export_the_same_name():
+    names = [name.rpartition(".")[2] for name in PUBLIC]
+    assert sorted(names) == sorted(set(names))
+
+
 def members(value):
     """The value, and the methods and properties that a class of ours gives it."""
     yield value

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from behavior import Brain, Fallback, MoveTo, Perceives, RunQuery, Select, Sequence, When
+from behavior import AnyPercept, Brain, Fallback, MoveTo, RunQuery, Select, Sequence, When
 from eqs import (
     Agent,
     Clearance,
@@ -50,7 +50,7 @@ def linger(brain: Brain) -> Iterator[None]:
     yield from brain.wait(brain.random.uniform(1, 6))
 
 
-knows_of_enemy = Perceives(Sight, hostile=True)
+knows_of_enemy = AnyPercept(Sight, hostile=True)
 hide = Sequence(RunQuery(cover, into="spot"), MoveTo("spot", speed=4), linger)
 move_on = Sequence(RunQuery(stroll, into="spot"), MoveTo("spot", speed=2, recheck=False))
 tree = Select(

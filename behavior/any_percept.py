@@ -8,7 +8,7 @@ from eqs.base.value import Value
 from eqs.things.thing import SenseKind, Thing, checked_kind
 
 
-class Perceives(Value):
+class AnyPercept(Value):
     """A condition: what `agent.perceives` says. A tree that waits asks it only when the agent's percepts change.
 
     Args:
@@ -19,7 +19,7 @@ class Perceives(Value):
 
     >>> from behavior import Wait, When
     >>> from physics_bridge.testing import scene
-    >>> Brain(When(Perceives(hostile=True), Wait(0)), scene("A.E").agent).tick(0)
+    >>> Brain(When(AnyPercept(hostile=True), Wait(0)), scene("A.E").agent).tick(0)
     Status.SUCCESS
     """
 
@@ -41,6 +41,12 @@ class Perceives(Value):
         if not isinstance(agent := brain.agent, Thing):
             raise TypeError(f"{self!r} needs an agent from world.add(...), not {agent!r}")
         return agent.perceives(self.sense, active=self.active, hostile=self.hostile, tag=self.tag)
+
+    def __bool__(self) -> bool:
+        raise TypeError(
+            f"{self!r} has no answer without a brain, so `and`, `or` and `not` cannot take it: "
+            "put one When inside another, or write a function that calls brain.agent.perceives(...)"
+        )
 
     def __repr__(self) -> str:
         return super().__repr__().replace("(sense=", "(", 1)

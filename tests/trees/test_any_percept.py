@@ -1,4 +1,4 @@
-"""`Perceives` is not asked in every tick, and no tree can tell."""
+"""`AnyPercept` is not asked in every tick, and no tree can tell."""
 
 import gc
 import weakref
@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from behavior import Brain, Cooldown, Perceives, Select, Sequence, Status, Wait, When
+from behavior import AnyPercept, Brain, Cooldown, Select, Sequence, Status, Wait, When
 from eqs import Attitude, Hearing, Hits, Shared, Sight, Thing
 
 SENSES = Sight(6, memory=0.5, interval=0.1, notice=0.1), Hearing(8, memory=0.4), Hits(0.3), Shared(0.6)
@@ -95,7 +95,7 @@ def story(level, condition, seed):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_a_tree_does_tick_for_tick_what_it_would_with_a_function(make_level, seed):
-    told = story(make_level(), Perceives, seed)
+    told = story(make_level(), AnyPercept, seed)
     assert told == story(make_level(), as_function, seed)
     assert len({str(each) for each in told}) > 5
 
@@ -114,7 +114,7 @@ def test_it_is_not_asked_while_the_percepts_stay_the_same_but_a_function_is(leve
     )
     level.actor((3, 0), team="thieves")
     brain = Brain(
-        Select(When(lambda brain: asked.append(2), Wait(9)), When(Perceives(Sight), Wait(9))), guard
+        Select(When(lambda brain: asked.append(2), Wait(9)), When(AnyPercept(Sight), Wait(9))), guard
     )
     for frame in range(60):
         level.idle(1 / 60)
@@ -126,7 +126,7 @@ def test_it_is_not_asked_while_the_percepts_stay_the_same_but_a_function_is(leve
 
 def test_a_load_tells_in_the_next_tick(level, guard):
     level.actor((3, 0), team="thieves")
-    saved, brain = level.world.save(), Brain(When(Perceives(hostile=True), Wait(9)), guard)
+    saved, brain = level.world.save(), Brain(When(AnyPercept(hostile=True), Wait(9)), guard)
     level.idle(0.1)
     assert [brain.tick(0) for _ in range(3)] == [Status.RUNNING] * 3
     level.world.load(saved)
@@ -134,21 +134,23 @@ def test_a_load_tells_in_the_next_tick(level, guard):
 
 
 def test_it_serves_as_a_leaf_and_prints_as_it_was_written(guard):
-    brain = Brain(Sequence(Perceives(Sight, hostile=True), Wait(9)), guard)
+    brain = Brain(Sequence(AnyPercept(Sight, hostile=True), Wait(9)), guard)
     assert brain.tick(0) is Status.FAILURE
-    assert brain.rows()[1].label == "Perceives(Sight, hostile=True)"
-    assert When(Perceives(tag="boss"), Wait(1)).label == "When(Perceives(tag='boss'))"
+    assert brain.rows()[1].label == "AnyPercept(Sight, hostile=True)"
+    assert When(AnyPercept(tag="boss"), Wait(1)).label == "When(AnyPercept(tag='boss'))"
 
 
 @pytest.mark.parametrize(
     ("make", "said"),
     [
-        (lambda: Perceives(Sight(3)), "Sight without brackets"),
-        (lambda: Perceives(hostile="yes"), "hostile"),
-        (lambda: Perceives(tag=["boss"]), "tag"),
-        (lambda: When(Perceives, Wait(1)), r"write Perceives\(\.\.\.\)"),
-        (lambda: Sequence(Perceives), r"write Perceives\(\.\.\.\)"),
-        (lambda: Brain(When(Perceives(), Wait(1)), "guard").tick(0), r"an agent from world\.add"),
+        (lambda: AnyPercept(Sight(3)), "Sight without brackets"),
+        (lambda: AnyPercept(hostile="yes"), "hostile"),
+        (lambda: AnyPercept(tag=["boss"]), "tag"),
+        (lambda: When(AnyPercept, Wait(1)), r"write AnyPercept\(\.\.\.\)"),
+        (lambda: AnyPercept(Sight) and AnyPercept(Hearing), "one When inside another"),
+        (lambda: Brain(When(lambda brain: AnyPercept(), Wait(1)), None).tick(0), "no answer without a brain"),
+        (lambda: Sequence(AnyPercept), r"write AnyPercept\(\.\.\.\)"),
+        (lambda: Brain(When(AnyPercept(), Wait(1)), "guard").tick(0), r"an agent from world\.add"),
     ],
 )
 def test_a_mistake_is_named(make, said):
@@ -157,7 +159,7 @@ def test_a_mistake_is_named(make, said):
 
 
 def test_a_sense_that_is_taken_away_while_the_tree_waits_is_an_error_in_the_next_tick(level, guard):
-    brain = Brain(Select(When(Perceives(Sight), Wait(9)), Wait(9)), guard)
+    brain = Brain(Select(When(AnyPercept(Sight), Wait(9)), Wait(9)), guard)
     level.play(brain, seconds=0.1)
     guard.senses = []
     with pytest.raises(ValueError, match="has no Sight sense"):
@@ -165,7 +167,7 @@ def test_a_sense_that_is_taken_away_while_the_tree_waits_is_an_error_in_the_next
 
 
 def test_a_removed_agents_tree_is_freed_without_the_garbage_collector(level, guard):
-    brain = Brain(Select(When(Perceives(Sight), Wait(9)), Sequence(Wait(9))), guard)
+    brain = Brain(Select(When(AnyPercept(Sight), Wait(9)), Sequence(Wait(9))), guard)
     level.play(brain, seconds=0.1)
     tasks = [weakref.ref(task) for task in brain.tasks]
     level.world.remove(guard)
