@@ -336,9 +336,12 @@ def share_allowed(bounds: Bounds, vx: float, vy: float) -> float:
 
 
 @inner
-def must_brace(around: Surroundings, walker: Row, bounds: Bounds) -> bool:
-    """Unlike a wall, a forbidden zone stops nobody. So beside one it runs neither into that nor into a person."""
+def must_brace(around: Surroundings, walkers: Walkers, walker: Row, bounds: Bounds) -> bool:
+    """Unlike a wall, an idle person would be shoved, and a forbidden zone stops nobody. Beside one, all count."""
     vx, vy, braces = around.poses[walker.slot, VX], around.poses[walker.slot, VY], False
-    for bound in bounds if walker.by_zone else bounds[:0]:
-        braces |= bound.holds == 1 and vx * bound.nx + vy * bound.ny > bound.speed
+    for bound in bounds:
+        shape = around.level.shapes[max(bound.shape, 0)]
+        idle = bound.shape >= 0 and shape.actor and walkers[shape.body].state == IDLE
+        if walker.by_zone or (idle and shape.body != walker.target):
+            braces |= bound.holds == 1 and vx * bound.nx + vy * bound.ny > bound.speed
     return braces

@@ -116,6 +116,7 @@ def follow(around: Surroundings, walker: Row, points: Points, time: float, span:
         walker.door = -1
         if point.waypoint and walker.swapping:
             walker.swapping, walker.leader, walker.rests_until = False, -1, time + _SWAP
+            walker.pace = 0.0  # A stride back could block the way in.
         if point.kind != _WALK:
             walker.event = AT_LEG
             break

@@ -2,15 +2,10 @@
 
 import math
 
-import numpy as np
-
 from eqs.base.checks import Point
 from eqs.base.compiled import Ints, Matrix, kernel
 from eqs.geometry.tables import X, Y
-from eqs.parts.generators.patterns import Grid
 from eqs.parts.measures.prices import prices_for
-from eqs.parts.measures.room import Clearance, OccluderDistance
-from eqs.parts.measures.walks import PathDistance
 from eqs.steering.dear_ground import map_ground
 from eqs.steering.following import length
 from eqs.steering.goal import Goal
@@ -24,8 +19,6 @@ _MOST_BUMPS = 8
 """How often in a row one makes way for those who are only going back, so that all come to rest in the end."""
 _CORNERED = 1.0
 """Seconds for which it holds up whom it gives way to, before it does so over dear ground."""
-_REACH = 20
-"""How far a passing place may be, in the widths of the two together."""
 
 
 def make_way(idle: Thing) -> None:
@@ -34,7 +27,10 @@ def make_way(idle: Thing) -> None:
     asker = idle.world.roster.by_slot.get(row.leader)
     if idle.slot in steering.walks or asker is None:
         return
-    row.bumps = row.bumps + 1 if row_of(asker).errand else 0
+    if row_of(asker).errand:
+        row.bumps += 1
+    else:
+        row.bumps, row.swapped = 0, False
     if not (would_yield(idle, asker) and row.bumps <= _MOST_BUMPS and begin_errand(idle)):
         row.refused, row.leader = row.pusher, -1
 
@@ -61,13 +57,13 @@ def would_yield(idle: Thing, asker: Thing) -> bool:
     return friendly and idle.gait is not None and idle.gait.yields
 
 
-def _blocker(walk: Walk) -> Thing | None:
+def blocker_of(walk: Walk) -> Thing | None:
     return walk.agent.world.roster.by_slot.get(row_of(walk.agent).blocker)
 
 
 def go_round(walk: Walk) -> None:
     """Plan round what will not move: a door that stays shut, scenery, or an actor and those who stand by it."""
-    agent, row, blocker = walk.agent, row_of(walk.agent), _blocker(walk)
+    agent, row, blocker = walk.agent, row_of(walk.agent), blocker_of(walk)
     steering = agent.world.steering
     if row.door >= 0 and walk in steering.doors.knocks:
         steering.doors.give_up(walk)
@@ -95,7 +91,7 @@ def map_prices(walk: Walk) -> None:
 
 def huddle(walk: Walk) -> None:
     """As near as a friend allows is there."""
-    if walk.agent.world.roster.hostile(walk.agent, _blocker(walk)):
+    if walk.agent.world.roster.hostile(walk.agent, blocker_of(walk)):
         give_up(walk)
     elif row_of(walk.agent).no_way:
         walk.agent.world.steering.end_short(walk)
@@ -138,7 +134,7 @@ def _count_within(
 
 
 def give_up(walk: Walk) -> None:
-    world, row, blocker = walk.agent.world, row_of(walk.agent), _blocker(walk)
+    world, row, blocker = walk.agent.world, row_of(walk.agent), blocker_of(walk)
     if not math.dist(walk.agent.position, walk.position) < math.inf:
         return world.steering.end(walk, "the body or its goal is nowhere")
     if math.isnan(row.balked_x):
@@ -164,42 +160,3 @@ def no_progress(how_long: str, blocker: Thing | None) -> str:
     return reason + (
         f": an actor stands in the way, {blocker!r}" if is_actor else f": {blocker!r} is in the way"
     )
-
-
-def swap(walk: Walk) -> None:
-    """Two in a passage, one of whom is only keeping its place, would push each other off it for ever."""
-    steering, other = walk.agent.world.steering, _blocker(walk)
-    theirs = None if other is None else steering.walks.get(other.slot)
-    if other is None or not (walk.errand or theirs is None or theirs.errand):
-        return
-    if place := _passing_place(walk.agent, other):
-        divert(walk, place)
-
-
-def divert(walk: Walk, place: Point) -> None:
-    """Have it go to a passing place first, and wait there a little."""
-    waypoints = walk.target.waypoints
-    ahead = waypoints[len(waypoints) - row_of(walk.agent).waypoints :]
-    walk.agent.world.steering.turn(walk, walk.target._replace(waypoints=(place, *ahead)))
-    row_of(walk.agent).swapping = True
-
-
-def _passing_place(agent: Thing, other: Thing) -> Point | None:
-    """The nearest open ground beyond the other. If the agent goes there, the other can slip back past it.
-
-    None where they have room enough as it is, or if that way is a dead end.
-    """
-    both = agent.size + other.size
-    if OccluderDistance(within=both).values(agent, [agent.position, other.position]).max() >= both:
-        return None
-    for reach in (_REACH * both / 3, _REACH * both):
-        places = Grid(other.position, reach, both).positions(agent)
-        places = places[Clearance(radius=1.4 * both).values(agent, places) == 1]
-        ours, theirs = (
-            PathDistance(each.position, limit=2 * reach).values(agent, places) for each in (agent, other)
-        )
-        beyond = np.flatnonzero(ours - theirs > both / 2)
-        if len(beyond):
-            x, y = places[beyond[theirs[beyond].argmin()]].tolist()
-            return x, y
-    return None

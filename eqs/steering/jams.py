@@ -31,7 +31,7 @@ from eqs.steering.table import (
     BRAKING,
     HUDDLED,
     IDLE,
-    REVERSED,
+    LEADS,
     STRAYED,
     STUCK,
     WALKING,
@@ -83,12 +83,14 @@ def contend(
     around: Surroundings, walkers: Walkers, walker: Row, points: Points, near: Neighbours, time: float
 ) -> None:
     """Take the right of way if it is due, and use it."""
-    if walker.leader < 0 and time >= max(walker.barred_until, walker.rests_until):
+    if walker.leader < 0 and time >= max(walker.barred_until, walker.rests_until) and not walker.resigned:
         if walker.stalled > _JAM and _should_lead(around, walkers, walker):
             # Older rights come first. The low bits are room for those who share this one.
             _lead(walker, int(time * 1000) << 30 | walker.slot << 8 | 128, False, time)
-            if walker.blocker == walker.gave_way_to and not (walker.event or walker.swapping):
-                walker.event, walker.gave_way_to = REVERSED, -1
+            if (walker.errand or walker.blocker == walker.gave_way_to) and not (
+                walker.event or walker.swapping
+            ):
+                walker.event = LEADS
         else:
             _join_convoy(walkers, walker, points, near, time)
     if walker.leader < 0:
@@ -133,7 +135,7 @@ def _should_lead(around: Surroundings, walkers: Walkers, walker: Row) -> bool:
 @inner
 def _claim(walker: Row) -> tuple[float, bool, float, int]:
     """The least leads: who has not tried in vain, is not just going back to its place, and has least far to go."""
-    return walker.barred_until, walker.errand, walker.to_go, walker.slot
+    return math.inf if walker.resigned else walker.barred_until, walker.errand, walker.to_go, walker.slot
 
 
 @inner
@@ -223,6 +225,8 @@ def _may_ask(around: Surroundings, walker: Row, idle: Row) -> bool:
     """One that is on the move is in the game's hands."""
     if not idle.yields or idle.refused == walker.slot or _shares_goal(around, walker, idle):
         return False
+    if walker.resigned and not gives_way(walker):
+        return False
     return bool(length(around.poses[idle.slot, VX], around.poses[idle.slot, VY]) < 0.3 * idle.speed)
 
 
@@ -249,6 +253,7 @@ def give_way(
     """Head off the leader's route, or else back away along it, and press those who are in the way of that."""
     leader = walkers[walker.leader]
     walker.blocker, walker.queued_at = leader.slot, time
+    walker.resigned &= leader.errand
     _share_progress(walker, leader)
     walker.gained = walker.stalled = walker.pace = 0.0
     if time - walker.pressed_at > _PRESSED:
@@ -258,7 +263,8 @@ def give_way(
         other.berth = 0.0 if _outranks(around, walker, walkers[other.slot]) else other.touch
         other.vx = other.vy = 0.0
     _find_way_out(around.level, walker, leader, walkers[walker.pusher], points, near, walls)
-    ahead = walker.radius * (1.0 if leader.oncoming else 0.1)  # A file backs out together.
+    in_file = leader.oncoming or (not leader.errand and _is_in_a_passage(around.level, walker, walls))
+    ahead = walker.radius * (1.0 if in_file else 0.1)  # A file backs out together.
     for other in near:
         along = other.x * walker.heading_x + other.y * walker.heading_y
         off = abs(other.x * walker.heading_y - other.y * walker.heading_x)
@@ -266,6 +272,16 @@ def give_way(
         wedged = other.slot == walker.contact and length(walker.vx, walker.vy) < 0.2 * walker.speed
         if walker.pace and (in_front or wedged):
             _press(around, walker, walkers[other.slot], time, walker.rank_until - walker.pressed_at)
+
+
+@inner
+def _is_in_a_passage(level: Level, walker: Row, walls: Ints) -> bool:
+    """Whether there is less room to its two sides than another like it would need."""
+    room, width = 0.0, 2 * walker.radius
+    for side in (1.0, -1.0):
+        dx, dy = -side * walker.heading_y, side * walker.heading_x
+        room += run_between(level, walls, walker.x, walker.y, walker.inner_radius, dx, dy, width)
+    return bool(room < width)
 
 
 @inner

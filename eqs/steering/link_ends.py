@@ -13,7 +13,8 @@ from eqs.navigation.links import Link
 from eqs.parts.measures.room import Clearance
 from eqs.parts.measures.walks import PathDistance
 from eqs.steering.goal import Goal
-from eqs.steering.hindrances import divert, would_yield
+from eqs.steering.hindrances import would_yield
+from eqs.steering.swapping import divert
 from eqs.steering.walk import Walk, row_of
 from eqs.things.thing import Thing
 

@@ -424,11 +424,11 @@ class Routing:
 
 
 def _is_astray(walk: Walk) -> bool:
-    """Whether it is off the leg that it is on, as when it has been thrown or put elsewhere."""
+    """Whether it is off the leg that it is on, as when it has been thrown, or jostled in between two."""
     if walk.route is None:
         return False
     leg = walk.route.points[walk.leg : walk.leg + 2]
-    return bool(distances_to_line(np.array([walk.agent.position]), leg).item() > walk.agent.size)
+    return bool(distances_to_line(np.array([walk.agent.position]), leg).item() > _BERTH * walk.agent.size)
 
 
 def _terms(walk: Walk) -> tuple[object, ...]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from eqs.base.callbacks import Errors, Listeners, raise_first
 from eqs.base.checks import Point
 from eqs.navigation.route import Kind, Status
-from eqs.steering import hindrances, passages, table
+from eqs.steering import hindrances, passages, swapping, table
 from eqs.steering.crowd import Crowd
 from eqs.steering.dead_ends import DeadEnds
 from eqs.steering.doors import Doors
@@ -87,7 +87,7 @@ class Steering:
             table.STUCK: self._give_up,
             table.JAMMED: self.yielding.settle,
             table.HUDDLED: hindrances.huddle,
-            table.REVERSED: hindrances.swap,
+            table.LEADS: swapping.settle,
             table.NEEDS_MAP: hindrances.map_prices,
         }
 
@@ -438,7 +438,7 @@ class Steering:
         self._close(walk, reason)
         if not walk.errand:
             row.post_x, row.post_y = math.nan if reason and not rests else row.goal_x, row.goal_y
-            row.post_short = rests
+            row.post_short, row.ended_at = rests, self._world.time
             row.balked_x = row.balked_x if reason else math.nan
         row.leader = row.door = row.target = row.face_slot = -1
         row.event, row.follows = table.NOTHING, False

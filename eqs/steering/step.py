@@ -110,6 +110,7 @@ def steer(
             if time >= walker.touch_at and (walker.pace or walker.vx or walker.vy):
                 count = find_bounds(around, walkers, walker, points, scratch.bounds, timing, probe)
             _set_velocity(around, walker, points, scratch.bounds[:count], timing, probe)
+            walker.braces = must_brace(around, walkers, walker, scratch.bounds[:count])
 
 
 @inner
@@ -241,7 +242,6 @@ def _set_velocity(
         vx, vy = (vx * share, vy * share) if walker.turn_rate else (slid_x, slid_y)
         walker.contact = contact if contact >= 0 else walker.contact
     walker.vx, walker.vy = vx, vy
-    walker.braces = must_brace(around, walker, bounds)
 
 
 @inner
@@ -422,6 +422,7 @@ def begin(walkers: Walkers, slot: int, errand: bool, time: float) -> None:
     walker.relayed_at = -math.inf
     if not errand:
         walker.leader, walker.gave_way_to, walker.bumps = -1, -1, 0
+        walker.swapped = walker.resigned = False
         again = length(walker.goal_x - walker.post_x, walker.goal_y - walker.post_y) < walker.radius
         walker.post_x = walker.post_x if again and walker.grounded else math.nan  # Until it moves off.
         walker.turned_at = -math.inf

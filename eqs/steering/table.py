@@ -22,7 +22,7 @@ STUCK = 7  # It gives up.
 ASKED = 8  # While idle, to make way for `pusher`.
 HALTED = 9  # It has finished braking.
 HUDDLED = 10  # It is as near as `blocker`, who was sent to the same place, allows.
-REVERSED = 11  # It has taken the right of way over `blocker`, to whom it last gave way.
+LEADS = 11  # It has taken the right of way over `blocker`: on an errand, or after giving way to that one.
 NEEDS_MAP = 12  # Of the dear ground round it.
 JAMMED = 13  # Under gravity, it has long come no nearer, though it may keep waiting or jumping.
 
@@ -136,6 +136,9 @@ WALKER = np.dtype(
         *_columns("i4", "refused"),  # The slot of the last one that it would not make way for.
         *_columns("i4", "gave_way_to"),
         *_columns("i4", "bumps"),  # How often in a row it has made way for those who were only going back.
+        *_columns("?", "swapped"),  # It has since tried to get back by changing places.
+        *_columns("?", "resigned"),  # It goes back only as far as it can without moving anyone.
+        *_columns("f8", "ended_at"),  # When its last walk but for errands ended.
         *_columns("?", "swapping"),  # Its next waypoint is a passing place.
         *_columns("f8", "rests_until"),
         *_columns("i8", "rank"),

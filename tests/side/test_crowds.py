@@ -143,3 +143,8 @@ def test_no_jump_passes_so_near_under_the_top_of_a_one_way_platform_that_it_is_c
 
 def test_a_very_flat_jump_does_not_end_on_the_floor_that_it_leaves():
     assert set(side_crowds.trial(332, "dynamic")) == {"reached"}
+
+
+@pytest.mark.parametrize("seed", [3013, 3167, 3284, 3320])
+def test_one_who_is_walking_out_of_a_landing_does_not_wait_for_whoever_is_to_land_there(seed):
+    assert set(side_crowds.trial(seed, "kinematic")) == {"reached"}

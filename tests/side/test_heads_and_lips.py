@@ -96,6 +96,16 @@ def test_a_pick_made_on_a_bridge_stays_valid_when_that_falls_behind_the_agent(ga
     assert result.still_valid()
 
 
+def test_a_jump_is_made_to_a_post_whose_top_is_just_under_a_platform_that_is_too_high(make_level, kind):
+    level = make_level("pixels")
+    level.box(170, -10, 286, 0)
+    level.box(391, 0, 440, 63.8)
+    level.box(351, 48, 411, 65.8, one_way=True)
+    guard = level.actor(270, 0, level.gait(203, jump=65.7), kind=kind, size=(24, 40))
+    assert level.distance(guard, 430, 84) > 0
+    assert level.play(level.send(guard, 430, 84))
+
+
 def test_a_rise_that_the_game_gave_a_kinematic_walker_ends_when_the_game_stops_it_dead(game):
     game.ground(0, 2000)
     guard = game.walker("kinematic", 100)
