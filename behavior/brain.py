@@ -82,7 +82,7 @@ class Brain:
         self._functions: Watch | None = None  # Those that need asking while its percepts stay the same.
         self._questions: Questions | None = None  # Its agent's, if that spares it any.
         self._slot = agent.slot if isinstance(agent, Thing) else -1
-        self._changes = math.nan  # The agent's count there, when all were last asked.
+        self._changes = math.nan  # The agent's count there, when all last gave their usual answers.
         self._awaited: Any = None
         self._key: object = None
         self._value: object = None
@@ -142,7 +142,7 @@ class Brain:
             _, usual, guard, watch = watch
             guard.asked_at, guard.answer = self.ticks, usual
             if guard is last:
-                guard.answer, watch = answer, None
+                guard.answer, watch, self._changes = answer, None, math.nan
         return self._run_tree()
 
     def _run_tree(self) -> Status:
@@ -160,6 +160,8 @@ class Brain:
         rest: Rest | None = self.rest
         self.rest = None  # A crowd's would slow the garbage collector.
         if rest is not None and rest.settle(self):
+            if rest.watches != self._watches:
+                self._changes = math.nan
             # Copied, since each object that a tick reads is a cache miss.
             self._rests_until, self._awaited, self._watches = rest.until, rest.awaited, rest.watches
             self._key, self._value = rest.entry
@@ -167,7 +169,6 @@ class Brain:
                 self.agent.questions if rest.perceives else None,
                 rest.functions,
             )
-            self._changes = math.nan  # The leaves may have changed its mind since it was asked.
         self._busy = False
         return status
 
@@ -234,7 +235,7 @@ class Brain:
 
     def _halt(self, reason: str, cause: BaseException | None = None) -> None:
         """Run every clean-up, even if some raise. The first error is the one that the caller gets."""
-        first, self._rests_until = cause, 0.0
+        first, self._rests_until, self._changes = cause, 0.0, math.nan
         self._busy = True
         try:
             while self._root.status is RUNNING:

@@ -16,7 +16,6 @@ from eqs.geometry.tables import VX, VY, Probe, X, Y
 from eqs.navigation.route import Route, Status
 from eqs.steering import step
 from eqs.steering.clearing import BOUND, MOST_BOUNDS
-from eqs.steering.following import ABOUT_TOUCHING
 from eqs.steering.motors import Motors
 from eqs.steering.surroundings import MOST_NEIGHBOURS, MOST_WALLS, NEIGHBOUR, Surroundings
 from eqs.steering.table import (
@@ -104,19 +103,17 @@ class Crowd:
 
     def set_goal(self, walk: Walk) -> None:
         """Write what a walk is after into its row."""
-        agent, target = walk.agent, walk.target
-        row, sizes = self.rows[agent.slot], self._world.physics.shapes.sizes
-        assert agent.gait is not None
-        row.speed = speed = walk.speed or agent.gait.speed
-        size = sizes.item(agent.slot) or 0.1 * speed
-        row.goal_x, row.goal_y = walk.position
-        row.within = within = 0.1 * size if walk.within is None else max(walk.within, 1e-3 * size)
-        row.target, row.follows = -1 if target.thing is None else target.thing.slot, target.follows
-        contact = 0.0 if target.thing is None else ABOUT_TOUCHING * (size + target.thing.size)
-        row.enough = max(within, contact, size if walk.within is None else 0.0)
-        row.slack = row.slack if walk.errand else max(row.enough - size, 0.0)
-        row.priced, row.errand = bool(walk.avoid.pairs or agent.gait.avoid.pairs), walk.errand
-        face = walk.face
+        agent, thing, (speed, within, face, avoid, _) = walk.agent, walk.target.thing, walk.manner
+        gait = agent.gait
+        assert gait is not None
+        goal = *walk.position, -1.0 if within is None else within
+        met = (-1, 0.0, False) if thing is None else (thing.slot, thing.size, walk.target.follows)
+        size, priced = (
+            self._world.physics.shapes.sizes.item(agent.slot),
+            bool(avoid.pairs or gait.avoid.pairs),
+        )
+        step.set_goal(self.walkers, agent.slot, size, speed or gait.speed, goal, met, priced, walk.errand)
+        row = self.rows[agent.slot]
         row.face = FACE_AHEAD if face is True else FACE_NOTHING if face is False else FACE_POINT
         row.face_slot = face.slot if isinstance(face, Thing) else -1
         if isinstance(face, tuple):

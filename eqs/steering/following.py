@@ -67,9 +67,10 @@ def note_progress(walker: Row, x: float, y: float, time: float, dt: float) -> No
         walker.least_to_go = math.inf
         if walker.errand and length(dx, dy) > 4 * walker.radius + 2 * walker.speed * dt:
             walker.event = STUCK  # The game has another place for it.
-    balked = length(walker.goal_x - walker.balked_x, walker.goal_y - walker.balked_y)
-    if length(walker.goal_x - x, walker.goal_y - y) < balked - walker.radius and not walker.errand:
-        walker.balked_x = math.nan
+    if not (walker.errand or math.isnan(walker.balked_x)):
+        balked = length(walker.goal_x - walker.balked_x, walker.goal_y - walker.balked_y)
+        if length(walker.goal_x - x, walker.goal_y - y) < balked - walker.radius:
+            walker.balked_x = math.nan
     # A knock-back need not be made good in time.
     walker.gained = max(walker.gained + dx * walker.way_x + dy * walker.way_y, -walker.radius)
     if (

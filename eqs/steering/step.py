@@ -19,6 +19,7 @@ from eqs.steering.clearing import (
 )
 from eqs.steering.dear_ground import has_map, needs_map
 from eqs.steering.following import (
+    ABOUT_TOUCHING,
     aim,
     back_to_line,
     check_route,
@@ -406,6 +407,27 @@ def any_collide(around: Surroundings, ours: Ints, theirs: Ints) -> bool:
         for other in theirs:
             count += collide(around, shapes[row], shapes[other])
     return count > 0
+
+
+@kernel
+def set_goal(
+    walkers: Walkers,
+    slot: int,
+    size: float,
+    speed: float,
+    goal: tuple[float, float, float],
+    met: tuple[int, float, bool],
+    priced: bool,
+    errand: bool,
+) -> None:
+    """The `goal` is x, y and `within` or -1. What is `met` there has a slot or -1, and a size, and may be followed."""
+    walker, size = walkers[slot], size or 0.1 * speed
+    (walker.goal_x, walker.goal_y, within), (walker.target, its_size, walker.follows) = goal, met
+    walker.within = 0.1 * size if within < 0 else max(within, 1e-3 * size)
+    contact = ABOUT_TOUCHING * (size + its_size) if walker.target >= 0 else 0.0
+    walker.enough = max(max(walker.within, contact), size if within < 0 else 0.0)
+    walker.slack = walker.slack if errand else max(walker.enough - size, 0.0)
+    walker.speed, walker.priced, walker.errand = speed, priced, errand
 
 
 @kernel
