@@ -210,7 +210,10 @@ def gather(
         leaves = nodes.shape[1] // 2
         top = leaves >> (lowest_bit(leaves) // 3 * 3)  # The first of the 1, 2 or 4 nodes to start from.
         first, pending = 0, 0  # `pending` has a byte for each level above: the nodes there still to visit.
-        met = (_met(nodes, top, blocking, clutter, swept) & ((1 << top) - 1)) << top
+        if top == 1:  # The root's own box says no more than the eight below it.
+            first, met = _FANOUT, _met(nodes, _FANOUT, blocking, clutter, swept)
+        else:
+            met = (_met(nodes, top, blocking, clutter, swept) & ((1 << top) - 1)) << top
         while met or pending:
             if not met:
                 first, met, pending = first // _FANOUT & -_FANOUT, pending & 255, pending >> _FANOUT

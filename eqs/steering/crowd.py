@@ -14,7 +14,7 @@ from eqs.base.tables import grown
 from eqs.geometry.cores import Core, build_probe, reach
 from eqs.geometry.tables import VX, VY, Probe, X, Y
 from eqs.navigation.route import Route, Status
-from eqs.steering import step
+from eqs.steering import setting_out, step
 from eqs.steering.clearing import BOUND, MOST_BOUNDS
 from eqs.steering.motors import Motors
 from eqs.steering.surroundings import MOST_NEIGHBOURS, MOST_WALLS, NEIGHBOUR, Surroundings
@@ -76,26 +76,15 @@ class Crowd:
         world, slot, gait = self._world, thing.slot, thing.gait
         assert gait is not None
         self._grow(slot + 1)
-        row = self.rows[slot]
-        if not row.radius:
-            self._regrouped = True
-            row.slot, row.post_x, row.balked_x, row.gave_way_to = slot, math.nan, math.nan, -1
-            row.target = row.face_slot = row.leader = -1
-            row.refused = row.blocker = row.door = row.heeds = -1
-        if row.state == IDLE:
-            row.speed = gait.speed
         world.physics.read_shapes()
         if len(world.physics.shapes.bodies[slot].rows) > 1:  # Which of them collide depends on the scenery.
             world.physics.refresh(poll=False)
         radius, inner_radius, is_disc = _measured(world.geometry.colliding(slot, gait.layers))
-        row.radius = radius = radius or 0.1 * gait.speed  # Its tolerances are shares of some length.
-        row.outlined = outlined = bool(inner_radius) and not is_disc and not can_turn(thing)
-        row.inner_radius = inner_radius if outlined else radius
-        row.accel, row.turn_rate = gait.accel, gait.turn_rate or 0.0
-        row.layers = world.geometry.blocking("solid", gait.layers).mask
-        row.driven, row.flies = gait.drive is not None, gait.flies
-        row.grounded = grounded = world.paths.is_from_the_side(gait.flies)
-        row.yields = gait.yields and not grounded
+        outline = radius, inner_radius, bool(inner_radius) and not is_disc and not can_turn(thing)
+        limits = gait.speed, gait.accel, gait.turn_rate or 0.0
+        layers = world.geometry.blocking("solid", gait.layers).mask
+        kind = gait.drive is not None, gait.flies, world.paths.is_from_the_side(gait.flies), gait.yields
+        self._regrouped |= setting_out.enrol(self.walkers, slot, outline, limits, layers, kind)
 
     def dismiss(self, slot: int) -> None:
         if slot < len(self.walkers) and self.rows[slot].radius:
@@ -112,7 +101,9 @@ class Crowd:
             self._world.physics.shapes.sizes.item(agent.slot),
             bool(avoid.pairs or gait.avoid.pairs),
         )
-        step.set_goal(self.walkers, agent.slot, size, speed or gait.speed, goal, met, priced, walk.errand)
+        setting_out.set_goal(
+            self.walkers, agent.slot, size, speed or gait.speed, goal, met, priced, walk.errand
+        )
         row = self.rows[agent.slot]
         row.face = FACE_AHEAD if face is True else FACE_NOTHING if face is False else FACE_POINT
         row.face_slot = face.slot if isinstance(face, Thing) else -1
@@ -121,7 +112,7 @@ class Crowd:
 
     def reset(self, walk: Walk) -> None:
         """Clear what a walker's last walk left in its row."""
-        step.begin(self.walkers, walk.agent.slot, walk.errand, self._world.time)
+        setting_out.begin(self.walkers, walk.agent.slot, walk.errand, self._world.time)
 
     def lay(self, walk: Walk, route: Route, waypoints: list[int] | None) -> None:
         """Put a walker on a route, with the numbers of its `waypoints`; or None if it is a straight line."""
@@ -133,7 +124,7 @@ class Crowd:
             np.ascontiguousarray(route.points, float),
             self._world.time,
         )
-        step.set_out(self.walkers, slot, self.points, first, count, points, waypoints is None, time)
+        setting_out.set_out(self.walkers, slot, self.points, first, count, points, waypoints is None, time)
         walk.route, self.rows[slot].no_way = route, route.status is not Status.FOUND
         if waypoints:
             self.points["waypoint"][first : first + count][waypoints] = 1
@@ -150,7 +141,7 @@ class Crowd:
             assert route is not None
             rest = np.ascontiguousarray(route.points[leg:], float)
             first = self._room_for(count := min(len(rest), _MOST_POINTS))
-            step.go_on(walkers, slot, self.points, first, count, rest)
+            setting_out.go_on(walkers, slot, self.points, first, count, rest)
             self.rows[slot].skipped = leg
             self._mark_legs(route, leg, first, count)
 
