@@ -68,6 +68,7 @@ class When(Decorator):
     def __init__(self, condition: Callable[[Brain], object], child: Child) -> None:
         self.condition = question("condition", condition)
         super().__init__(child)
+        self._is_false = f"{written(condition)} is false"
 
     def task(self, parent: Task | None) -> Task:
         return _Guarding(self, parent)
@@ -79,7 +80,7 @@ class _Guarding(_Decorating):
         self.perceives = type(node.condition) is AnyPercept
         # A method is quicker to call than its object.
         self.condition = node.condition.__call__ if self.perceives else node.condition  # type: ignore[operator]
-        self.is_false = f"{written(node.condition)} is false"
+        self.is_false = node._is_false
         self.held_at = 0
         """The tick in which a parent found the condition true. Asking twice could get two answers."""
         self.asked_at = 0

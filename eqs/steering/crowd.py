@@ -88,7 +88,8 @@ class Crowd:
 
     def dismiss(self, slot: int) -> None:
         if slot < len(self.walkers) and self.rows[slot].radius:
-            self._regrouped, self.walkers[slot] = True, np.zeros((), WALKER)
+            self._regrouped = True
+            self.walkers[slot : slot + 1].view(np.uint8).fill(0)  # numpy would clear it column by column.
 
     def set_goal(self, walk: Walk) -> None:
         """Write what a walk is after into its row."""
