@@ -29,6 +29,7 @@ from eqs.steering.table import (
     AT_END,
     BLOCKED,
     BRAKING,
+    CORNERS,
     HUDDLED,
     IDLE,
     LEADS,
@@ -97,6 +98,9 @@ def contend(
         return
     if min(walker.stalled, time - walker.led_since) > _IN_VAIN:
         walker.leader, walker.barred_until = -1, time + 2 * _IN_VAIN
+        at_goal = walker.to_go < _LANE * walker.radius and not (walker.errand or walker.event)
+        if at_goal and walker.blocker >= 0 and walkers[walker.blocker].errand:
+            walker.event = CORNERS
         return
     for other in near:
         off, along, _, _ = place_on_route(walker, points, walker.x + other.x, walker.y + other.y)

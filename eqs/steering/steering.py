@@ -88,6 +88,7 @@ class Steering:
             table.JAMMED: self.yielding.settle,
             table.HUDDLED: hindrances.huddle,
             table.LEADS: swapping.settle,
+            table.CORNERS: swapping.let_out,
             table.NEEDS_MAP: hindrances.map_prices,
         }
 

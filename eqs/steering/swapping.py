@@ -43,6 +43,18 @@ def settle(walk: Walk) -> None:
         divert(walk, place)
 
 
+def let_out(walk: Walk) -> None:
+    """Send one who is pressed into a corner out past the walker, who then has to make way."""
+    other = blocker_of(walk)
+    theirs = other and walk.agent.world.steering.walks.get(other.slot)
+    if other and theirs and theirs.errand and not row_of(other).swapping:
+        by_a_wall = (
+            OccluderDistance(within=2 * other.size).values(other, [other.position]).item() < 1.5 * other.size
+        )
+        if by_a_wall and (place := _passing_place(other, walk.agent)):
+            divert(theirs, place)
+
+
 def _has_no_order(thing: Thing) -> bool:
     walk = thing.world.steering.walks.get(thing.slot)
     return walk is None or walk.errand

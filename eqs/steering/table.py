@@ -25,6 +25,7 @@ HUDDLED = 10  # It is as near as `blocker`, who was sent to the same place, allo
 LEADS = 11  # It has taken the right of way over `blocker`: on an errand, or after giving way to that one.
 NEEDS_MAP = 12  # Of the dear ground round it.
 JAMMED = 13  # Under gravity, it has long come no nearer, though it may keep waiting or jumping.
+CORNERS = 14  # It has pressed `blocker`, who is on an errand and by its goal, in vain.
 
 KNOCK = 0.3
 """A change of velocity by this share of the speed, which no push or drag explains, is a knock."""

@@ -69,3 +69,17 @@ def test_a_throng_that_is_slow_to_brake_shoves_nobody_who_stands(make_yard, seed
 
 def test_one_who_is_jostled_in_between_two_strangers_finds_its_way_out(make_yard):
     assert meet_a_line(make_yard(pymunk.Body.DYNAMIC), 344, Gait(3))[1]
+
+
+@pytest.mark.parametrize("accel", [math.inf, 10])
+def test_an_idle_teammate_comes_out_of_a_corner_to_let_another_have_it(make_yard, accel):
+    for seed in range(24):
+        random, yard = Random(seed), make_yard([pymunk.Body.DYNAMIC, pymunk.Body.KINEMATIC][seed % 2])
+        yard.wall((-1, 0), (-1, 9))
+        yard.wall((-1, 9), (-1, 0))
+        corner, angle = (random.uniform(0.36, 0.6), random.uniform(0.36, 0.6)), random.uniform(0, math.pi / 2)
+        yard.actor(corner, 0.35, gait=Gait(3, accel=accel))
+        start = 0.5 + 5 * math.cos(angle), 0.5 + 5 * math.sin(angle)
+        walk = yard.world.walk(yard.actor(start, 0.35, gait=Gait(3, accel=accel)), corner)
+        assert yard.play(walk, seconds=9)
+        assert math.dist(walk.agent.position, corner) < 0.1
