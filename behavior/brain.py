@@ -165,10 +165,8 @@ class Brain:
             # Copied, since each object that a tick reads is a cache miss.
             self._rests_until, self._awaited, self._watches = rest.until, rest.awaited, rest.watches
             self._key, self._value = rest.entry
-            self._questions, self._functions = (
-                self.agent.questions if rest.perceives else None,
-                rest.functions,
-            )
+            self._functions = rest.functions
+            self._questions = self.agent.questions if rest.perceives else None
         self._busy = False
         return status
 

@@ -80,8 +80,9 @@ def _seniority(thing: Thing) -> tuple[float, int]:
 def _others_near(agent: Thing, line: Matrix, reach: float) -> list[Thing]:
     """Of those who can be made to move."""
     roster = agent.world.roster
-    things, slots = roster.everyone()
-    near = np.flatnonzero(distances_to_line(roster.poses[slots, X : Y + 1], line) < reach).tolist()
+    (things, slots), extent = roster.everyone(), np.hypot(*(line - agent.position).T).max()
+    about = np.flatnonzero(roster.distances(agent.position) < extent + reach)
+    near = about[distances_to_line(roster.poses[slots[about], X : Y + 1], line) < reach].tolist()
     return [each for each in map(things.__getitem__, near) if each.gait and each is not agent]
 
 

@@ -33,6 +33,7 @@ def test_two_in_a_long_corridor_change_places_at_the_first_try(yard, x, past):
 @pytest.mark.parametrize("count", [2, 3])
 def test_whoever_pushed_several_along_a_corridor_keeps_its_place_and_they_come_to_rest(yard, count):
     yard.rooms(1.0, length=18)
+    yard.world.add(pymunk.Body(1, 1), team="guards").body.position = math.inf, 0  # No concern of theirs.
     for k in range(count):
         yard.actor((4 - 1.5 * k, 0), 0.35, gait=Gait(3))
     assert yard.play(walk := yard.world.walk(yard.actor((12, -2), 0.35), (0, 0), 3), seconds=15)
