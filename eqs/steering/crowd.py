@@ -252,7 +252,7 @@ class Crowd:
         poses, sizes = shapes.poses[everyone.slots], shapes.sizes[everyone.slots]
         idle, speeds = self.walkers["state"][everyone.slots] == IDLE, np.hypot(poses[:, VX], poses[:, VY])
         away = roster.distances((shapes.poses[slot, X], shapes.poses[slot, Y]))
-        still = np.flatnonzero((idle & (speeds <= sizes)) | (everyone.slots == slot))
+        still = np.flatnonzero((idle & (speeds <= sizes) & (away < math.inf)) | (everyone.slots == slot))
         near, line = away < 16 * sizes, still[away[still].argsort(kind="stable")[:_LONGEST_LINE]]
         places = poses[line, X] + 1j * poses[line, Y]
         beside = abs(places[:, None] - places) < sizes[line, None] + sizes[line] + width

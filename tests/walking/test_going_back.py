@@ -30,6 +30,7 @@ def test_two_in_a_long_corridor_change_places_at_the_first_try(yard, x, past):
     assert math.dist(walker.position, (x - past, 0)) < 0.1
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("count", [2, 3])
 def test_whoever_pushed_several_along_a_corridor_keeps_its_place_and_they_come_to_rest(yard, count):
     yard.rooms(1.0, length=18)
