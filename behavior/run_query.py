@@ -71,7 +71,10 @@ class _Asking(Action):
         if not result:
             self.release()
             return self.fail(_FoundNothing(result))
-        self.result = result
+        if (
+            self.node.query.plan.remembers
+        ):  # Otherwise it has no claim to free, and need not outlive the board.
+            self.result = result
         return SUCCESS
 
     def _ask(self, brain: Brain) -> Request:
