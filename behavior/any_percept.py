@@ -3,9 +3,8 @@
 from collections.abc import Hashable
 
 from behavior.brain import Brain
-from eqs.base import checks
 from eqs.base.value import Value
-from eqs.things.thing import SenseKind, Thing, checked_kind
+from eqs.things.thing import SenseKind, Thing, checked_terms
 
 
 class AnyPercept(Value):
@@ -31,10 +30,7 @@ class AnyPercept(Value):
         hostile: bool | None = None,
         tag: Hashable | None = None,
     ) -> None:
-        self.sense = checked_kind(sense)
-        self.active = checks.optional(checks.flag, "active", active)
-        self.hostile = checks.optional(checks.flag, "hostile", hostile)
-        self.tag = None if tag is None else checks.tag(tag)
+        self.sense, self.active, self.hostile, self.tag = checked_terms(sense, active, hostile, tag)
 
     def __call__(self, brain: Brain) -> bool:
         """Its answer for the `brain`."""

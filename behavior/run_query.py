@@ -71,9 +71,7 @@ class _Asking(Action):
         if not result:
             self.release()
             return self.fail(_FoundNothing(result))
-        if (
-            self.node.query.plan.remembers
-        ):  # Otherwise it has no claim to free, and need not outlive the board.
+        if self.node.query.plan.remembers:  # Otherwise it has no claim to free.
             self.result = result
         return SUCCESS
 

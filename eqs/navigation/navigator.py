@@ -6,7 +6,7 @@ from collections.abc import Hashable
 import numpy as np
 
 from eqs.base.checks import Point
-from eqs.base.tables import from_rows
+from eqs.base.tables import from_points
 from eqs.base.tolerance import FAR
 from eqs.geometry.cores import probe_for_all
 from eqs.geometry.geometry import Geometry
@@ -77,9 +77,7 @@ class Navigator:
         """Whether scenery that cannot be pushed is all round a point. On its surface is not in it."""
         (x, y), walled = point, np.zeros(4)
         hair = 1e-6 * (abs(x) + abs(y) + self._geometry.physics.slop) + 1 / FAR
-        around = from_rows(
-            [(x + i * hair, y + j * hair, 0.0, 0, -1, -1, 0) for i in (-1, 1) for j in (-1, 1)]
-        )
+        around = from_points((x + i * hair, y + j * hair) for i in (-1, 1) for j in (-1, 1))
         for figure in self._geometry.figures(point, point):
             if figure.solid and not (figure.actor or figure.one_way) and figure.body.mass == math.inf:
                 inside(probe_for_all((figure.core,)), 0.0, 0.0, around, covered := np.empty(4))

@@ -127,8 +127,12 @@ class Memory:
         rows_, minds, sensors = self.known
         if slot >= len(minds) or first + count > len(sensors):
             self.known = Knowledge(rows_, grown(minds, slot + 1), grown(sensors, first + count))
-            by_slot = {name: getattr(self.journal, name) for name in ("answers", "changes", "sensed")}
-            self.journal = self.journal._replace(**{name: grown(by_slot[name], slot + 1) for name in by_slot})
+            journal = self.journal
+            self.journal = journal._replace(
+                answers=grown(journal.answers, slot + 1),
+                changes=grown(journal.changes, slot + 1),
+                sensed=grown(journal.sensed, slot + 1),
+            )
             self._roster.questions.clear()
             _, minds, sensors = self.known
         for number, (sense, row) in enumerate(zip(senses, rows, strict=True)):

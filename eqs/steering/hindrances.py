@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from eqs.base.checks import Point
 from eqs.base.compiled import Ints, Matrix, kernel
 from eqs.geometry.tables import X, Y
@@ -55,6 +57,13 @@ def would_yield(idle: Thing, asker: Thing) -> bool:
         idle.team == asker.team or idle.world.roster.attitude(idle.team, asker.team) is Attitude.FRIENDLY
     )
     return friendly and idle.gait is not None and idle.gait.yields
+
+
+def actors_near(agent: Thing, reach: float) -> list[Thing]:
+    """The nearest first."""
+    everyone, apart = agent.world.roster.everyone(), agent.world.roster.distances(agent.position)
+    near = (everyone.things[i] for i in np.argsort(apart, kind="stable")[: (apart < reach).sum()].tolist())
+    return [other for other in near if other is not agent and (other.team is not None or other.gait)]
 
 
 def blocker_of(walk: Walk) -> Thing | None:

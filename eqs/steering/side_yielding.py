@@ -23,7 +23,7 @@ from eqs.navigation.route import distances_to_line
 from eqs.navigation.trip import Trip
 from eqs.parts.measures.prices import prices_for
 from eqs.parts.measures.room import Clearance
-from eqs.steering.hindrances import begin_errand, would_yield
+from eqs.steering.hindrances import actors_near, begin_errand, would_yield
 from eqs.steering.jams import DESPAIR
 from eqs.steering.table import WALKING
 from eqs.steering.walk import Walk, row_of
@@ -117,7 +117,7 @@ class Yielding:
     def _best_retreat(self, walk: Walk, met: list[Thing | None]) -> tuple[Thing | None, Retreat | None]:
         """The shorter of the two with someone who is in the way. They need not touch, as it may be on a landing."""
         agent, blocker = walk.agent, self._world.roster.by_slot.get(row_of(walk.agent).blocker)
-        near = dict.fromkeys(filter(None, [blocker, *_actors_near(agent, _NEAR * 2 * agent.size)]))
+        near = dict.fromkeys(filter(None, [blocker, *actors_near(agent, _NEAR * 2 * agent.size)]))
         untried = sorted((other for other in near if met.count(other) < 2), key=met.count)
         for other, reach in product(untried[:_MOST_ASKED], _REACHES):
             if retreats := [
@@ -159,7 +159,7 @@ class Yielding:
             free |= away & _can_jump_over(passer.agent, yielder, places)
         if passer in self.retreats:  # Or it would be in the way again at once.
             free &= _is_clear(places, yielder, self.retreats[passer][0].passer)
-        for other in _actors_near(yielder, 2 * reach * both):
+        for other in actors_near(yielder, 2 * reach * both):
             free &= np.hypot(*(places - other.position).T) > yielder.size + other.size
         if not free.any():
             return None
@@ -222,13 +222,6 @@ def forgive(walk: Walk) -> None:
 def _is_idle_by_the_goal(other: Thing, walk: Walk) -> bool:
     near = math.dist(other.position, walk.position) < _CLEAR * (walk.agent.size + other.size)
     return near and other.slot not in other.world.steering.walks
-
-
-def _actors_near(agent: Thing, reach: float) -> list[Thing]:
-    """The nearest first."""
-    everyone, apart = agent.world.roster.everyone(), agent.world.roster.distances(agent.position)
-    near = (everyone.things[i] for i in np.argsort(apart, kind="stable")[: (apart < reach).sum()].tolist())
-    return [other for other in near if other is not agent and (other.team is not None or other.gait)]
 
 
 def _can_jump_over(agent: Thing, other: Thing, places: Matrix) -> Bools:

@@ -3,6 +3,8 @@
 So they walk out to change places. Where that does not help, whoever arrived last keeps its place.
 """
 
+from itertools import compress
+
 import numpy as np
 
 from eqs.base.checks import Point
@@ -12,7 +14,7 @@ from eqs.navigation.route import distances_to_line
 from eqs.parts.generators.patterns import Grid
 from eqs.parts.measures.room import Clearance, OccluderDistance
 from eqs.parts.measures.walks import PathDistance
-from eqs.steering.hindrances import blocker_of
+from eqs.steering.hindrances import actors_near, blocker_of
 from eqs.steering.walk import Walk, row_of
 from eqs.things.thing import Thing
 
@@ -79,11 +81,11 @@ def _seniority(thing: Thing) -> tuple[float, int]:
 
 def _others_near(agent: Thing, line: Matrix, reach: float) -> list[Thing]:
     """Of those who can be made to move."""
-    roster = agent.world.roster
-    (things, slots), extent = roster.everyone(), np.hypot(*(line - agent.position).T).max()
-    about = np.flatnonzero(roster.distances(agent.position) < extent + reach)
-    near = about[distances_to_line(roster.poses[slots[about], X : Y + 1], line) < reach].tolist()
-    return [each for each in map(things.__getitem__, near) if each.gait and each is not agent]
+    about = [
+        each for each in actors_near(agent, np.hypot(*(line - agent.position).T).max() + reach) if each.gait
+    ]
+    places = agent.world.roster.poses[[each.slot for each in about], X : Y + 1]
+    return list(compress(about, distances_to_line(places, line) < reach))
 
 
 def divert(walk: Walk, place: Point) -> None:

@@ -70,9 +70,7 @@ WALKER = np.dtype(
         *_columns("i4", "target"),  # The slot of the thing at the goal, which it may touch, or -1.
         *_columns("i4", "face face_slot"),
         *_columns("f8", "face_x face_y"),
-        *_columns(
-            "f8", "bearing bearing_x bearing_y"
-        ),  # Where it last meant to face, as an angle and a vector.
+        *_columns("f8", "bearing bearing_x bearing_y"),  # Where it last faced: an angle, and a vector.
         # The route: rows of the points, of which it is heading for `corner`.
         *_columns("i4", "first corner last"),
         *_columns("i4", "skipped"),  # The points of a very long route that lie before `first`.

@@ -344,6 +344,18 @@ def checked_kind(sense: object) -> SenseKind:
     raise TypeError(f"sense must be a class of sense, such as Sight without brackets, not {sense!r}")
 
 
+def checked_terms(
+    sense: object, active: object, hostile: object, tag: object
+) -> tuple[SenseKind, bool | None, bool | None, Hashable | None]:
+    """The arguments of `percepts`, for a value that keeps them."""
+    return (
+        checked_kind(sense),
+        checks.optional(checks.flag, "active", active),
+        checks.optional(checks.flag, "hostile", hostile),
+        None if tag is None else checks.tag(tag),
+    )
+
+
 def checked_senses(senses: Iterable[Sense]) -> tuple[Sense, ...]:
     checks.instance("senses", senses, Iterable, "[Sight(range=12)]")
     senses = tuple(senses)

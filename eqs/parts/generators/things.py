@@ -15,7 +15,7 @@ from eqs.parts.generators.generator import BuiltInGenerator, Generator
 from eqs.parts.instructions import AGENTS, NEAR, PERCEIVED, POSES, RECALLED, Source, reads
 from eqs.parts.items import Items
 from eqs.parts.params import or_param
-from eqs.things.thing import SenseKind, checked_kind
+from eqs.things.thing import SenseKind, checked_terms
 
 
 @reads(AGENTS)
@@ -65,10 +65,7 @@ class Percepts(_AlsoAnchor):
         hostile: bool | None = None,
         tag: Hashable | None = None,
     ) -> None:
-        self.sense = checked_kind(sense)
-        self.active = checks.optional(checks.flag, "active", active)
-        self.hostile = checks.optional(checks.flag, "hostile", hostile)
-        self.tag = None if tag is None else checks.tag(tag)
+        self.sense, self.active, self.hostile, self.tag = checked_terms(sense, active, hostile, tag)
 
     def _make(self, batch: Batch) -> SpotTable:
         known = batch.recall(self.sense, self.active, self.hostile)
