@@ -4,7 +4,7 @@ import math
 import statistics
 import sys
 from collections.abc import Callable
-from time import process_time
+from time import perf_counter
 
 import pygame
 import pymunk
@@ -54,10 +54,9 @@ def inspector_of_pillars() -> Inspector:
 
 
 def seconds(work: Callable[[], object]) -> float:
-    """Of processor time, since on a busy machine the longer job would be interrupted more often."""
-    began = process_time()
+    began = perf_counter()
     work()
-    return process_time() - began
+    return perf_counter() - began
 
 
 def main() -> int:

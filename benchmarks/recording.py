@@ -9,7 +9,7 @@ import tempfile
 import tracemalloc
 from collections.abc import Callable
 from pathlib import Path
-from time import process_time
+from time import perf_counter
 
 import pygame
 
@@ -25,9 +25,9 @@ WINDOW = (1400, 820)
 
 
 def seconds(work: Callable[..., object], *arguments: object) -> float:
-    began = process_time()
+    began = perf_counter()
     work(*arguments)
-    return process_time() - began
+    return perf_counter() - began
 
 
 def play(game: Game, frames: int) -> None:

@@ -9,7 +9,7 @@ import itertools
 import math
 import sys
 from collections.abc import Callable
-from time import perf_counter, process_time
+from time import perf_counter
 from typing import TypeVar
 
 import numpy as np
@@ -25,8 +25,8 @@ BODY = 0.4
 
 
 def timed(call: Callable[[], T]) -> tuple[T, float]:
-    began = process_time()
-    return call(), process_time() - began
+    began = perf_counter()
+    return call(), perf_counter() - began
 
 
 def maze_world(rows: list[str]) -> PymunkWorld:
@@ -108,21 +108,16 @@ def within_a_budget(_: range) -> bool:
     places = (2 * rng.permutation(np.array(list(np.ndindex(200, 200))))[:400] + 1.5).tolist()
     agents = [world.add(disc(world.space, at, BODY), team=0, gait=eqs.Gait(3)) for at in places[:200]]
     walks = [world.walk(agent, tuple(goal)) for agent, goal in zip(agents, places[200:], strict=True)]
-    cpu, clock, planned = [], [], math.inf
-    while len(cpu) < min(planned + 600, 60_000):
+    seconds, planned = [], math.inf
+    while len(seconds) < min(planned + 600, 60_000):
         world.space.step(1 / 60)
-        began = perf_counter()
-        cpu.append(timed(lambda: world.update(1 / 60))[1])
-        clock.append(perf_counter() - began)
+        seconds.append(timed(lambda: world.update(1 / 60))[1])
         if planned == math.inf and all(walk.route or walk.done for walk in walks):
-            planned = len(cpu)
-    for name, seconds in (("CPU", cpu), ("clock", clock)):
-        median, most, worst = np.percentile(seconds, [50, 99, 100]) * 1e3
-        print(
-            f"200 cross a maze, by the {name}: median {median:.2f} ms, 99% {most:.2f} ms, worst {worst:.1f} ms"
-        )
+            planned = len(seconds)
+    median, most, worst = np.percentile(seconds, [50, 99, 100]) * 1e3
+    print(f"200 cross a maze: median {median:.2f} ms, 99% {most:.2f} ms, worst {worst:.1f} ms")
     print(f"All had their routes after {planned} updates.")
-    return bool(np.percentile(cpu, 99) < 2e-3)
+    return bool(most < 2)
 
 
 def over_priced_ground(levels: range) -> bool:

@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable
 from random import Random
 from statistics import median
-from time import process_time
+from time import perf_counter
 
 from benchmarks.platforms import Stage
 from eqs import Agent, CoverSpots, EnvQuery, PathDistance, Score, Thing
@@ -29,9 +29,9 @@ def level(columns: int, rows: int) -> tuple[Stage, list[tuple[float, float]]]:
 
 
 def seconds(work: Callable[[], object]) -> float:
-    start = process_time()
+    start = perf_counter()
     work()
-    return process_time() - start
+    return perf_counter() - start
 
 
 def first_route(columns: int, rows: int) -> tuple[float, float]:

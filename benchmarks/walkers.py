@@ -3,7 +3,7 @@
 python -m benchmarks.walkers [--seed N] [WORD...]
 
 Discs of radius 0.4 at speed 3, 60 frames a second, every brain ticked in every frame. The sides take turns, half a
-second of game at a time. A frame's CPU time counts while at least 90% still walk: for us the step, the update and
+second of game at a time. A frame's time counts while at least 90% still walk: for us the step, the update and
 the ticks; for RVO2 its step and the Python that sets preferred velocities. Arriving is coming within 0.4, at the
 first try. Exits 1 unless, for dynamic and kinematic bodies alike, a frame takes at most half of RVO2's time, all
 arrive where the time allows, their median time is at most 1.1 times RVO2's, and no overlap is deeper than 12%.
@@ -13,7 +13,7 @@ import argparse
 import math
 import random
 import sys
-from time import process_time
+from time import perf_counter
 
 import numpy as np
 import pymunk
@@ -46,14 +46,14 @@ class Ours:
         self.arrived = {}
 
     def frame(self, now):
-        t0 = process_time()
+        t0 = perf_counter()
         self.space.step(DT)
         self.world.update(DT)
         running = Status.RUNNING
         ended = [
             (i, status) for i, brain in self.walking.items() if (status := brain.tick(DT)) is not running
         ]
-        t2 = process_time()
+        t2 = perf_counter()
         for i, status in ended:
             if status is Status.SUCCESS:
                 self.arrived[i] = now
@@ -80,7 +80,7 @@ class Rvo:
         self.noise = [(rng.uniform(-0.01, 0.01), rng.uniform(-0.01, 0.01)) for _ in trips]
 
     def frame(self, now):
-        sim, t0 = self.sim, process_time()
+        sim, t0 = self.sim, perf_counter()
         for i, (gx, gy) in enumerate(self.goals):
             x, y = sim.get_agent_position(i).to_tuple()
             if self.door and x < 0.5:
@@ -92,7 +92,7 @@ class Rvo:
             k, (nx, ny) = SPEED / math.hypot(gx - x, gy - y), self.noise[i]
             sim.set_agent_pref_velocity(i, ((gx - x) * k + nx, (gy - y) * k + ny))
         sim.do_step()
-        return process_time() - t0
+        return perf_counter() - t0
 
     def positions(self):
         return np.array([self.sim.get_agent_position(i).to_tuple() for i in range(len(self.goals))])
