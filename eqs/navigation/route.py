@@ -27,7 +27,7 @@ class Leg(NamedTuple):
 
     kind: Kind = Kind.WALK
     slot: int = -1
-    """Of the body that is used."""
+    """Of the body that is used, or that was and is not yet behind the walker."""
     link: Link | None = None
 
 

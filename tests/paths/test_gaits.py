@@ -127,6 +127,17 @@ def test_a_route_passes_a_door_that_its_gait_uses_unless_it_stayed_shut():
     assert PathDistance().values(agent, [(9, 0)]) > 100
 
 
+@pytest.mark.parametrize("goal", [(7, 4), (7, -4), (6.5, 4), (9, 0)])
+def test_a_route_names_a_door_in_just_the_legs_that_lead_through_it(goal):
+    """So one who is jostled past the first of them still knows what it is waiting for."""
+    agent, door = behind_a_door()
+    agent.body.position, leaf = (4.4, 4), shapely.box(5, -0.6, 6, 0.6)
+    door.body.space.add(pymunk.Poly(door.body, leaf.exterior.coords[:4]))
+    route = planned(agent, goal)
+    middles = shapely.points((route.points[1:] + route.points[:-1]) / 2)
+    assert [leg.slot == door.slot for leg in route.legs] == (leaf.distance(middles) < 0.4).tolist()
+
+
 def test_a_door_is_used_once_however_the_route_bends_in_it_and_not_when_it_is_left_behind():
     agent, _ = behind_a_door()
     agent.body.position = 3, 4
