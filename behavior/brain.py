@@ -1,7 +1,8 @@
 """One agent's run of a tree."""
 
 import math
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Callable, Iterable, Iterator
 from random import Random
 from typing import Any, Literal, NamedTuple
 from weakref import WeakKeyDictionary
@@ -205,8 +206,10 @@ class Brain:
         """The rows as indented text."""
         return _as_text(self.rows())
 
-    def __del__(self) -> None:
+    def __del__(self, is_exiting: Callable[[], bool] = sys.is_finalizing) -> None:
         """Its walk and its claims end with it: in the next update, since this may be called at any moment."""
+        if is_exiting():  # Python 3.12 can crash if its last collection of garbage makes many objects.
+            return
         if getattr(self, "_in_world", False) and self.ticks and self.agent.slot >= 0:
             self.agent.world.steering.deferred.extend(task.release for task in self.tasks)
         else:  # Cycles would be left to the garbage collector, whose pauses grow with a crowd.

@@ -108,7 +108,8 @@ class State:
             script = self.file.path, selection.name_of(query)
         beside = self.file or (self.timeline and self.timeline.recording)
         folder = beside.path.parent if beside else Path("tests" if Path("tests").is_dir() else "")
-        return f"Wrote {export.write_test(selection.answer or shown, query, (x, y), folder, script)}."
+        test = export.write_test(selection.answer or shown, query, (x, y), folder, script)
+        return f"Wrote {test.name} in {test.parent.resolve()}."  # A long path is broken, or cut short.
 
     def print_query(self) -> None:
         if (query := self.selection.tuned) is not None:
