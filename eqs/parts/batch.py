@@ -22,8 +22,6 @@ from eqs.base.tables import (
     SpotRow,
     SpotTable,
     copied,
-    for_each_agent,
-    from_points,
     from_rows,
     joined,
     positions,
@@ -140,12 +138,18 @@ class Batch:
             raise ValueError(
                 f"spots need one entry for each of {len(self.agents)} agents, not {len(entries)}"
             )
-        if len(entries) > _FEW and (points := _plain_points(entries)) is not None:
+        if (points := plain_points(entries)) is not None:
+            points["owner"] = np.arange(len(entries))
             return Spots(self, points)
         rows: list[SpotRow] = []
+        tables = []
         for owner, entry in enumerate(entries):
-            rows += read_entry(self, entry, owner, source)
-        return Spots(self, from_rows(rows))
+            if (points := plain_points(entry)) is None:
+                rows += read_entry(self, entry, owner, source)
+            else:
+                points["owner"] = owner
+                tables.append(points)
+        return Spots(self, joined([from_rows(rows), *tables]) if tables else from_rows(rows))
 
     def table(self, anchor: Any) -> SpotTable:
         """The `places` of an `anchor`, as the kernels read them."""
@@ -403,15 +407,21 @@ def noted(batch: Batch, table: SpotTable, mark: int = 0) -> SpotTable:
     return table
 
 
-def _plain_points(entries: list[Any]) -> SpotTable | None:
-    """The table, if each entry is one good point. That is the commonest, and is checked all at once."""
-    if not all(issubclass(kind, tuple) for kind in set(map(type, entries))) or set(map(len, entries)) != {2}:
+def plain_points(given: object) -> SpotTable | None:
+    """The table of an array or a long list, if it holds only good points. Those are checked all at once."""
+    if type(given) is list and len(given) > _FEW:
+        kinds = set(map(type, given))
+        if not all(issubclass(kind, tuple | list) for kind in kinds) or set(map(len, given)) != {2}:
+            return None
+        if not set(map(type, numbers := list(chain.from_iterable(given)))).issubset(_PLAIN):
+            return None
+        given = np.array(numbers).reshape(-1, 2)
+    if type(given) is not np.ndarray or given.shape[1:] != (2,) or given.dtype.kind not in "fi":
         return None
-    numbers = list(chain.from_iterable(entries))
-    if set(map(type, numbers)) != {float} or not abs(both := np.array(numbers)).max() < FAR:
+    if not abs(both := given.astype(np.float64)).max(initial=0) < FAR:
         return None
-    table = for_each_agent(from_points([(0.0, 0.0)]), len(entries))
-    table["x"], table["y"] = both[::2], both[1::2]
+    table = from_rows([(0.0, 0.0, 0.0, 0, -1, -1, 0)]).repeat(len(both))
+    table["x"], table["y"] = both[:, 0], both[:, 1]
     return table
 
 

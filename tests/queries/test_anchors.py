@@ -25,6 +25,34 @@ def places(anchor, agent, **params):
     return Places(anchor).positions(agent, **params).tolist()
 
 
+FORMS = {
+    "floats": np.array,
+    "small integers": lambda points: np.array(points, np.int8),
+    "every other row": lambda points: np.array(points, np.float32).repeat(2, axis=0)[::2],
+    "lists": lambda points: [list(point) for point in points],
+    "tuples": list,
+    "rows": lambda points: list(np.array(points)),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("count", [0, 2, 40])
+def test_points_mean_the_same_in_every_form_and_number(form, count):
+    agent, points = lone_agent(), [(k, -2.0 * k) for k in range(count)]
+    other, given = actor(agent.world, (5, 5)), FORMS[form](points)
+    assert Distance((0, 0)).values(agent, given) == pytest.approx([math.hypot(*each) for each in points])
+    mixed = EnvQuery(Places(Anchor.each(lambda asker: other if asker is agent else given))).pick(Pick.all())
+    found = [[pick.position for pick in result] for result in mixed.run_many([other, agent, other])]
+    assert found == [points, [(5, 5)], points]
+
+
+@pytest.mark.parametrize("form", [np.array, list])
+@pytest.mark.parametrize("bad", [math.nan, math.inf, 10**200, "1"])
+def test_one_bad_point_among_many_is_named(form, bad):
+    with pytest.raises((TypeError, ValueError), match="the param 'spots'"):
+        places(Param("spots"), lone_agent(), spots=form([(1, 2)] * 40 + [(1, bad)]))
+
+
 def test_a_target_passed_to_two_requests_of_one_frame_stays_with_each():
     agent = lone_agent()
     agent.world.budget = None

@@ -16,7 +16,7 @@ from eqs.base import checks
 from eqs.base.compiled import Floats
 from eqs.base.tables import from_rows
 from eqs.base.value import Part, Value, is_built_in, source
-from eqs.parts.batch import fresh_batch, read_entry
+from eqs.parts.batch import fresh_batch, plain_points, read_entry
 from eqs.parts.instructions import AGENTS, Instruction, reads
 from eqs.parts.items import Columns, Item, Items
 from eqs.parts.params import binding, given, unknowns
@@ -69,15 +69,18 @@ class Measure(Part):
     def values(self, agent: Thing, points_or_things: Any, /, **params: Any) -> Floats:
         """Try the measure alone: the number of each of `points_or_things`, for this `agent` and `params`."""
         batch = fresh_batch([agent], [params])
-        entries = list(points_or_things) if np.iterable(points_or_things) else [points_or_things]
-        if entries and np.isscalar(entries[0]):
-            entries = [points_or_things]
-        rows = [read_entry(batch, entry, 0, "each of points_or_things") for entry in entries]
-        table = from_rows([row for found in rows for row in found])
-        table["index"] = range(len(table))
-        values = np.full(len(entries), math.nan)
+        if (table := plain_points(points_or_things)) is not None:
+            counts = [1] * len(table)
+        else:
+            entries = list(points_or_things) if np.iterable(points_or_things) else [points_or_things]
+            if entries and np.isscalar(entries[0]):
+                entries = [points_or_things]
+            rows = [read_entry(batch, entry, 0, "each of points_or_things") for entry in entries]
+            table, counts = from_rows([row for found in rows for row in found]), list(map(len, rows))
+        table["index"] = np.arange(len(table))
+        values = np.full(len(counts), math.nan)
         if len(table):
-            values[np.arange(len(rows)).repeat(list(map(len, rows)))] = measured(self, Items(batch, table))
+            values[np.arange(len(counts)).repeat(counts)] = measured(self, Items(batch, table))
         return values
 
     @staticmethod
