@@ -7,6 +7,7 @@ from typing import Any
 from pymunk import Poly, ShapeFilter, Space
 
 from eqs.base import checks
+from eqs.base.streams import stagger
 
 
 def tiles(
@@ -41,7 +42,8 @@ def tiles(
         boxes.append(Poly(space.static_body, [(x * size, y * size) for x, y in corners]))
         if filter is not None:
             boxes[-1].filter = filter
-    space.add(*boxes)
+    # Row by row, they would make pymunk's tree of shapes lopsided, and a crowd's steps half as slow again.
+    space.add(*(boxes[i] for i in sorted(range(len(boxes)), key=stagger)))
     return boxes
 
 
