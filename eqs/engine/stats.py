@@ -1,7 +1,7 @@
 """What each query has cost."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, ValuesView
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -40,6 +40,9 @@ class Stats(Mapping[str, QueryStats]):
 
     def __len__(self) -> int:
         return len(self.by_label)
+
+    def values(self) -> ValuesView[QueryStats]:
+        return self.by_label.values()
 
     def __repr__(self) -> str:
         lines = []

@@ -8,7 +8,6 @@ from time import perf_counter
 from eqs.base.callbacks import Errors
 from eqs.engine.attempt import WHOLE
 from eqs.engine.run import Run
-from eqs.engine.signature import Signature
 from eqs.navigation.allowance import STINT, Allowance, Unfinished, finish
 from eqs.navigation.trip import UNLIMITED
 from eqs.parts.params import Params
@@ -37,7 +36,7 @@ class Scheduler:
         self._sliced: dict[Request, tuple[Run, Allowance] | None] = {}  # None until its first slice.
         self._untried: dict[Request, None] = {}  # Of those, the ones that may yet prove short. They go first.
         self._by_agent: dict[Thing, dict[Request, None]] = {}
-        self._paces: dict[Signature, Pace] = {}  # The last used last.
+        self._paces: dict[str, Pace] = {}  # By the digest of the query's signature, the last used last.
         self._errors: Errors = []
         self._searching = Allowance()  # What is left for the searches of this update's whole runs.
         self._fitted = 8  # How many requests an item budget is expected to have room for.
@@ -175,10 +174,10 @@ class Scheduler:
     def _affordable(self, seconds: float, at_least_one: bool) -> list[Request]:
         """The oldest requests that should fit. A query that has never been timed ends the list."""
         taken: list[Request] = []
-        counts: dict[Signature, int] = {}
+        counts: dict[str, int] = {}
         seconds *= _CAUTION
         for request in self._queue:
-            key = request.query.signature
+            key = request.query.signature.digest
             pace = self._paces.get(key) or Pace()
             counts[key] = count = counts.get(key, 0) + 1
             seconds -= pace.each + pace.fixed * (count == 1)
@@ -196,7 +195,7 @@ class Scheduler:
     def _answer_timed(self, group: list[Request]) -> None:
         began = perf_counter()
         self._answer(group, HUGE)
-        key = group[0].query.signature
+        key = group[0].query.signature.digest
         self._paces[key] = pace = self._paces.pop(key, None) or Pace()
         pace.note(len(group), max(perf_counter() - began, 1e-6))
         if len(self._paces) > _KNOWN_QUERIES:

@@ -165,6 +165,7 @@ class Steering:
         self.dead_ends.known.clear()
         self.queues.clear()
         self.shunting.clear()
+        self._surveys.clear()
         self.deferred.append(self._bring_down_strays)
 
     def _bring_down_strays(self) -> None:
@@ -235,9 +236,7 @@ class Steering:
         for walk in list(self._moving_goals) if self._moving_goals else ():
             self._serve(walk, self._track)
         busy, self._lost_a_thing = self._lost_a_thing, False
-        if world.time >= self._surveys.next_at and (
-            due := self._surveys.due(self.walks.values(), world.time, busy)
-        ):
+        if world.time >= self._surveys.next_at and (due := self._surveys.due(self.walks, world.time, busy)):
             self._survey(due)
         for walk in self.routing.place_orders() if self.routing.wanting else ():
             self._serve(walk, self._set_out)
@@ -405,6 +404,7 @@ class Steering:
         self._enrol(agent, mass)
         self.crowd.rows[agent.slot].mass = mass
         self.walks[agent.slot] = walk
+        self._surveys.add(agent.slot, self._world.time)
         self._watch(walk)
         if goes_on:
             return

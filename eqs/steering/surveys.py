@@ -1,40 +1,53 @@
 """Checking, a few walks in each update, that routes are still the best and results still valid."""
 
-from collections import deque
-from collections.abc import Collection
+import math
+from collections.abc import Mapping
 
 from eqs.engine.result import Result, faults
 from eqs.steering.walk import Walk
 
 SURVEY = 0.4
-"""Seconds between two checks of a walk."""
+"""The most seconds between two checks of a walk."""
 _FEWEST = 32
 """In one update, since results are cheaper to check together."""
 
 
 class SurveySchedule:
+    """Turns go by the agent, so that one who is sent anew in every frame has them too."""
+
     def __init__(self) -> None:
-        self.next_at = 0.0
+        self.next_at = math.inf
         """No walk is due before this time."""
-        self._round_ends = 0.0
+        self._due_at: dict[int, float] = {}  # By slot, the soonest first.
         self._put_off = False
-        self._waiting: deque[Walk] = deque()
 
-    def due(self, walks: Collection[Walk], time: float, busy: bool) -> list[Walk]:
-        """Those whose turn it is. Each has one well within a round.
+    def add(self, slot: int, time: float) -> None:
+        if not self._due_at:
+            self.next_at = time + SURVEY
+        self._due_at.setdefault(slot, time + SURVEY)
 
-        A `busy` update leaves its share to the next, unless the last did.
-        """
+    def clear(self) -> None:
+        """For a load, which may turn the clock back."""
+        self._due_at.clear()
+
+    def due(self, walks: Mapping[int, Walk], time: float, busy: bool) -> list[Walk]:
+        """Those whose turn it is, and the next few. A `busy` update leaves them to the next, unless the last did."""
         self._put_off = busy and not self._put_off
         if self._put_off:
             return []
-        if not self._waiting:
-            self._waiting.extend(walk for walk in walks if walk.searched or walk.recheck)
-            self._round_ends = time + SURVEY
-        share = max(_FEWEST, len(walks) // 20) if time < self._round_ends else len(self._waiting)
-        due = [self._waiting.popleft() for _ in range(min(share, len(self._waiting)))]
-        self.next_at = time if self._waiting else self._round_ends
-        return [walk for walk in due if not walk.done]
+        due_at, share, again = self._due_at, max(_FEWEST, len(walks) // 20), time + SURVEY
+        due: list[Walk] = []
+        for slot in list(due_at):
+            walk = walks.get(slot)
+            if walk and (walk.searched or walk.recheck):
+                if len(due) == share:
+                    break
+                due.append(walk)
+            del due_at[slot]
+            if walk:
+                due_at[slot] = again
+        self.next_at = next(iter(due_at.values()), math.inf)
+        return due
 
 
 def no_longer_valid(walks: list[Walk]) -> list[tuple[Walk, str]]:

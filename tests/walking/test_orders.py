@@ -9,7 +9,7 @@ import pymunk
 import pytest
 
 from behavior import Brain, MoveTo, RunQuery, Sequence, Status
-from eqs import Budget, Claims, Clearance, EnvQuery, Filter, Gait, Measure, Percepts, Places, Sight
+from eqs import Anchor, Budget, Claims, Clearance, EnvQuery, Filter, Gait, Measure, Percepts, Places, Sight
 from physics_bridge import Inside
 from tests.build import actor, among, disc, empty_world, wall
 
@@ -250,6 +250,34 @@ def test_a_copy_of_a_world_goes_on_rechecking_a_walks_result(yard):
         ends.append((walk.reason, walk.agent.position))
     assert ends[0] == ends[1]
     assert "no longer valid" in walk.reason
+
+
+@pytest.mark.parametrize("count", [1, 150])
+@pytest.mark.parametrize("loaded", [False, True])
+def test_every_walk_rechecks_its_result_within_half_a_second_even_if_a_load_turned_the_clock_back(
+    yard, count, loaded
+):
+    guards, safe = [yard.actor((0, 2 * k)) for k in range(count)], [1]
+    saved = yard.world.save()
+    query = EnvQuery(Places(Anchor.each(lambda agent: (99, agent.position[1]))))
+    query = query.filter(Measure.each(lambda _: safe[0]), Filter.is_(True))
+
+    def set_out():
+        brains = [Brain(MoveTo("spot", 3), guard) for guard in guards]
+        for brain in brains:
+            brain.board["spot"] = query.run(brain.agent)
+            brain.tick(0)
+        return brains
+
+    if loaded:
+        brains = set_out()
+        yard.run(3)
+        yard.world.load(saved)
+    brains = set_out()
+    yard.run(0.55)
+    walks, safe[0] = [yard.world.walk_of(brain.agent) for brain in brains], 0
+    yard.run(0.5)
+    assert all("no longer valid" in walk.reason for walk in walks)
 
 
 def test_the_query_of_a_walks_result_need_not_pickle(yard):
