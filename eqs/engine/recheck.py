@@ -15,7 +15,7 @@ from eqs.engine.executor import execute
 from eqs.engine.opening import open_sheet
 from eqs.engine.picking import choose, claimed
 from eqs.engine.plan import OptionPlan, Plan
-from eqs.engine.record import Record
+from eqs.engine.record import Fields, Record, named
 from eqs.engine.scoring import FATE, FIRST_STEP, KEPT, LAPSED, TOTAL, UNREACHED
 from eqs.engine.sheet import Sheet
 from eqs.engine.signature import Signature, fingerprint
@@ -119,20 +119,20 @@ def _find_last_picks(items: SpotTable, wanted: SpotTable, numbers: Ints) -> int:
     return count
 
 
-def faults(records: Sequence[Record]) -> list[str]:
+def faults(records: Sequence[Fields]) -> list[str]:
     """Why the first pick of each would not pass now, or "". All are of one option, and of one refreshed world."""
     agents, params, here, picks, flights = [], [], [], [], {}
-    for owner, record in enumerate(records):
+    for owner, record in enumerate(map(named, records)):
         agents.append(record.agent)
         params.append(record.params)
         picks.append(_pick_now(record))
         if stood := record.standpoint:
             here.append((*stood, owner, record.agent.slot, 0, 0))
             flights[record.agent, stood[:2]] = record.memo.flight
-    plan, batch, origins = records[0].heading.plan, Batch(agents, params), None
+    plan, batch, origins = record.heading.plan, Batch(agents, params), None
     batch.here, batch.flights, items = from_rows(here), flights, batch.spots(picks).table
     if plan.promising:
-        origins = np.array([record.origin(record.pick) for record in records]).take(items["owner"])
+        origins = np.array([each.origin(each.pick) for each in map(named, records)]).take(items["owner"])
     try:
         sheet = _recheck(plan, batch, items, origins)
     finally:

@@ -107,7 +107,7 @@ class Record(NamedTuple):
 
 Fields = tuple[Any, ...]
 """A record and its heading as plain tuples. They are quicker to make, and of most results only the pick is read."""
-HEADING, ROWS, NOTES, PICK = map(Record._fields.index, ("heading", "rows", "notes", "pick"))
+HEADING, AGENT, _, ROWS, _, NOTES, _, _, PICK, MEMO = range(len(Record._fields))
 PLAN = Heading._fields.index("plan")
 
 

@@ -9,7 +9,20 @@ from typing import TYPE_CHECKING, Any
 
 from eqs.base.checks import Point
 from eqs.engine import explain, recheck
-from eqs.engine.record import HEAD, HEADING, NOTES, PICK, PLAN, ROWS, Fields, Record, Standpoint, named
+from eqs.engine.record import (
+    AGENT,
+    HEAD,
+    HEADING,
+    MEMO,
+    NOTES,
+    PICK,
+    PLAN,
+    ROWS,
+    Fields,
+    Record,
+    Standpoint,
+    named,
+)
 from eqs.engine.scoring import NOTE, TOTAL
 from eqs.engine.trace import Trace, trace_of
 from eqs.parts.notes import Picked, thing_of
@@ -128,8 +141,8 @@ class Result:
 
     def release(self) -> None:
         """Free the claim that this run made, unless a later run has replaced it."""
-        if claim := self.record.memo.claim:
-            self.agent.world.claims.drop(claim)
+        if claim := self.fields[MEMO].claim:
+            claim.holder.world.claims.drop(claim)
 
     def _traces(self) -> list[Trace]:
         return [*([] if self.earlier is None else self.earlier._traces()), self.trace]
@@ -167,15 +180,15 @@ def still_valid(results: Iterable[Result]) -> list[bool]:
 
 def faults(results: Iterable[Result]) -> list[str]:
     """Why each result is no longer valid; empty for one that still is."""
-    records = [result.record for result in results]
+    records = [result.fields for result in results]
     groups: dict[tuple[Any, object], list[int]] = {}
-    for number, record in enumerate(records):
-        if record.pick >= 0:
-            groups.setdefault((record.agent.world, record.heading.plan), []).append(number)
+    for number, fields in enumerate(records):
+        if fields[PICK] >= 0:
+            groups.setdefault((fields[AGENT].world, fields[HEADING][PLAN]), []).append(number)
     found = ["it has no pick, or its agent is gone"] * len(records)
     for (world, _), picked in groups.items():
         world.refresh()
-        if numbers := [number for number in picked if records[number].agent.slot >= 0]:
+        if numbers := [number for number in picked if records[number][AGENT].slot >= 0]:
             for number, fault in zip(
                 numbers, recheck.faults([records[each] for each in numbers]), strict=True
             ):

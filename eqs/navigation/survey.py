@@ -1,6 +1,6 @@
 """Many trips at once, for the measures."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -39,6 +39,21 @@ class _Group(NamedTuple):
     party: Party
 
 
+def by_kind(navigator: Navigator, parties: Iterable[tuple[int, Party]]) -> dict[int, Party]:
+    """By the rows of their starts. All who can share a compiled call get the first party of their kind."""
+    kinds: dict[Hashable, Party] = {}
+    by_start = {}
+    for start, party in parties:
+        if not _searches_alone(navigator, party):
+            walker = party.walker
+            kind: tuple[object, ...] = walker[:2] + walker[3:]
+            for slot in walker.ignore:
+                kind += (slot,) * navigator.is_scenery(slot, walker)
+            party = kinds.setdefault(kind, party)
+        by_start[start] = party
+    return by_start
+
+
 def survey(
     navigator: Navigator,
     starts: SpotTable,
@@ -50,7 +65,7 @@ def survey(
 ) -> "ShortestWalks | Survey":
     """The routes to a table of goals, each from its row of the starts, or from none if that is -1.
 
-    `parties` are by the rows of the starts. `limits` has one for each goal, or just one for all.
+    `parties` come from `by_kind`. `limits` has one for each goal, or just one for all.
     """
     if (walker := _one_kind(navigator, parties, goals)) is None:
         return Survey(navigator, starts, parties, goals, partners, limits, traced)
@@ -176,25 +191,12 @@ def _searches_alone(navigator: Navigator, party: Party) -> bool:
     return party.prices is not None or navigator.planner(party.walker) is not navigator.above
 
 
-def _kind(navigator: Navigator, party: Party) -> Hashable | None:
-    """Equal for those who can share a compiled call; None for one who cannot."""
-    walker = party.walker
-    if _searches_alone(navigator, party):
-        return None
-    return walker[:2], walker[3:], *[slot for slot in walker.ignore if navigator.is_scenery(slot, walker)]
-
-
 def _one_kind(navigator: Navigator, parties: dict[int, Party], goals: SpotTable) -> Walker | None:
     """The walker that can stand for all, if there is one."""
-    first = last = next(iter(parties.values()), _NOBODY)
-    walker, kind = first.walker, None
-    if _searches_alone(navigator, first):
+    first = next(iter(parties.values()), _NOBODY)
+    if len(set(map(id, parties.values()))) > 1 or _searches_alone(navigator, first):
         return None
-    for party in parties.values():
-        if party is not last:
-            kind, last = kind or _kind(navigator, first), party
-            if _kind(navigator, party) != kind:
-                return None
+    walker = first.walker
     for slot in set(goals["slot"].tolist()) if len(goals) < 64 or goals["slot"].max() >= 0 else ():
         if slot >= 0 and navigator.is_scenery(slot, walker):
             return None
@@ -204,13 +206,13 @@ def _one_kind(navigator: Navigator, parties: dict[int, Party], goals: SpotTable)
 def _groups(
     navigator: Navigator, parties: dict[int, Party], goals: SpotTable, partners: Ints
 ) -> list[_Group]:
-    kinds: dict[Hashable, int] = {}
+    kinds: dict[tuple[int | None, int], int] = {}
     firsts: dict[int, tuple[int | None, Party]] = {}
     of_start = np.full(max(0, *parties, partners.max(initial=0)) + 2, -1)
     for start, party in parties.items():
-        kind = _kind(navigator, party)
-        of_start[start] = number = kinds.setdefault(start if kind is None else kind, len(kinds))
-        firsts.setdefault(number, (start if kind is None else None, party))
+        own = start if _searches_alone(navigator, party) else None
+        of_start[start] = number = kinds.setdefault((own, id(party)), len(kinds))
+        firsts.setdefault(number, (own, party))
     of_goal, groups = of_start[partners], []
     for row in np.flatnonzero((goals["slot"] >= 0) & (of_goal >= 0)).tolist():
         start, slot = partners.item(row), goals["slot"].item(row)

@@ -8,7 +8,7 @@ from eqs.steering.walk import Walk
 
 SURVEY = 0.4
 """The most seconds between two checks of a walk."""
-_FEWEST = 32
+_FEWEST = 40
 """In one update, since results are cheaper to check together."""
 
 

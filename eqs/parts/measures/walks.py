@@ -1,7 +1,7 @@
 """Measures of walks: what they cost, who arrives first, and how much of them is in view."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -13,7 +13,7 @@ from eqs.base.value import Value
 from eqs.geometry.pairing import Combine, checked_combine, over_places, pair
 from eqs.navigation.above.shortest import ShortestWalks, for_all
 from eqs.navigation.allowance import Work, finish
-from eqs.navigation.survey import Party, Race, Survey, race, survey
+from eqs.navigation.survey import Party, Race, Survey, by_kind, race, survey
 from eqs.navigation.trip import Walker
 from eqs.parts.anchors import Agent, AnchorLike, checked_anchor
 from eqs.parts.batch import Batch
@@ -51,9 +51,9 @@ class WalkMeasure(Measure, Value):
         terms = terms_of(own, *whose) + terms_of(self.avoid, batch, owner)
         return Party(walker, GroundPrices(terms) if terms else None)
 
-    def _parties(self, items: Items, places: SpotTable) -> dict[int, Party]:
+    def _parties(self, items: Items, places: SpotTable) -> Iterator[tuple[int, Party]]:
         """Who walks from each place of the items' agents: its thing, if that has a gait, and otherwise the agent."""
-        batch, parties, last = items.batch, {}, -1
+        batch, last = items.batch, -1
         agents, paths, things = batch.agents, batch.world.paths, batch.world.roster.by_slot
         asking = (
             np.bincount(items.table["owner"], minlength=len(agents)).tolist() if len(agents) > 1 else (1,)
@@ -75,8 +75,7 @@ class WalkMeasure(Measure, Value):
                     )
             elif there is not None and own.walker.speed and (velocity := batch.flight(agent, (x, y))):
                 party = own._replace(velocity=velocity)
-            parties[start] = party
-        return parties
+            yield start, party
 
     def _searched(self, items: Items, places: SpotTable, turn: Ints, begin: Callable[[], Work]) -> Work:
         """At once, or within the allowance of a queued run."""
@@ -93,7 +92,7 @@ class WalkMeasure(Measure, Value):
         """The routes to the items, each from its row of `places`."""
 
         def begin() -> ShortestWalks | Survey:
-            parties = self._parties(items, places)
+            parties = by_kind(items.world.paths, self._parties(items, places))
             return survey(items.world.paths, places, parties, items.table, partners, for_all(limit), traced)
 
         return self._searched(items, places, partners, begin)
@@ -102,7 +101,8 @@ class WalkMeasure(Measure, Value):
         """The routes to the items, each from the best of its agent's `places`."""
 
         def begin() -> ShortestWalks | Race:
-            return race(items.world.paths, places, self._parties(items, places), items.table, limit)
+            paths = items.batch.world.paths
+            return race(paths, places, by_kind(paths, self._parties(items, places)), items.table, limit)
 
         return self._searched(items, places, _ALL, begin)
 
