@@ -11,6 +11,7 @@ from eqs.base.compiled import LANES, Floats, Ints, Row, bits, inner, kernel, lan
 from eqs.geometry.tables import BULK, LEAF, NODE, X0, X1, Y0, Y1, Blocking, Level, Nodes, Shapes, blocks
 
 _MOST_WEAR = 64.0  # In refits. Boxes only grow looser as shapes come and drift, so a sort can wait.
+_NEVER = 2.0**50
 # A search tests a node's great-grandchildren in one go: the branches between would be mispredicted.
 _FANOUT = LANES
 
@@ -100,6 +101,7 @@ class Tree:
         self.nodes: Nodes = np.zeros((len(NODE), 0))
         self.leaf_of: dict[int, int] = {}
         self._leaves: Floats = self.nodes[LEAF]
+        self._order: Ints = np.zeros(0, np.int64)
         self._free: list[int] = []
         self._wear = _MOST_WEAR + 1.0
 
@@ -116,14 +118,16 @@ class Tree:
             self._leaves[leaf] = -1
             self._free.append(leaf)
 
-    def rows(self) -> Floats:
-        """With -1 for each free leaf."""
-        return self._leaves if self._wear < math.inf else np.fromiter(self.leaf_of, np.float64)
+    def rows(self) -> tuple[Floats, Ints]:
+        """With -1 for each free leaf; and the order in which they mostly rise, as the processor foresees."""
+        if self._wear < math.inf:
+            return self._leaves, self._order
+        return np.fromiter(self.leaf_of, np.float64), np.arange(len(self.leaf_of))
 
     @property
     def refits_left(self) -> float:
-        """How many more it takes before it is worth sorting anew."""
-        return _MOST_WEAR - self._wear
+        """How many more it takes before it is worth sorting anew. Leaves that are tested at once need no order."""
+        return (_MOST_WEAR if len(self._leaves) != _FANOUT else _NEVER) - self._wear
 
     def fit(self, shapes: Shapes) -> None:
         if not self.wear(shapes, 1):
@@ -141,6 +145,7 @@ class Tree:
             self._leaves = self.nodes[LEAF, leaves:]
         arrange(shapes, rows, self.nodes)
         self.leaf_of = dict(zip(rows.tolist(), range(leaves), strict=False))
+        self._order = np.concatenate([rows.argsort(), np.arange(len(rows), leaves)])
         self._free, self._wear = list(range(leaves - 1, len(rows) - 1, -1)), 0.0
         refit(shapes, self.nodes)
         return True

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from eqs.base.compiled import Floats, Ints, Matrix, Row, inner, kernel, prefetch
+from eqs.base.compiled import Floats, Ints, Matrix, Row, inner, kernel
 from eqs.base.tolerance import rounding, somewhere
 from eqs.geometry.cores import convex_hull, write_corners
 from eqs.geometry.index import refit
@@ -19,8 +19,6 @@ ROW, FIRST, COUNT, BODY, GROUP, CATEGORIES, MASK, ONE_WAY = range(8)
 
 PLACED, LAGGING, WOKEN = range(3)
 """What became of the loose shapes. WOKEN says that a body with still shapes has moved, and that nothing was done."""
-
-_AHEAD = 6
 
 
 @inner
@@ -150,6 +148,7 @@ def put(shape: Row, local: Corners, corners: Corners, x: float, y: float, angle:
 def _place(
     shapes: Shapes,
     rows: Floats,
+    order: Ints,
     local: Corners,
     corners: Corners,
     poses: Matrix,
@@ -158,16 +157,7 @@ def _place(
     revision: int,
 ) -> None:
     """Put those of the rows that are new, or whose bodies moved, where their bodies are."""
-    for i in range(len(rows)):
-        if i + 2 * _AHEAD < len(
-            rows
-        ):  # The rows come in the tree's order, which the processor cannot foresee.
-            coming = shapes[int(max(rows[i + _AHEAD], 0))].first
-            prefetch(shapes, int(rows[i + 2 * _AHEAD]))
-            prefetch(shapes, int(rows[i + 2 * _AHEAD]) + 1)
-            for k in range(4):
-                prefetch(local, coming + k)
-                prefetch(corners, coming + k)
+    for i in order:
         if rows[i] < 0:
             continue
         shape = shapes[np.uint64(rows[i])]  # Unsigned, or the compiler would allow for counting from the end.
@@ -198,17 +188,17 @@ def _place(
         )
 
 
-Tables = tuple[Shapes, Corners, Corners, Matrix, Matrix, Floats, Ints, Floats, Nodes]
+Tables = tuple[Shapes, Corners, Corners, Matrix, Matrix, Floats, Ints, Floats, Ints, Nodes]
 
 
 @kernel
 def place(tables: Tables, revision: int, actors: bool) -> int:
     """Place the loose shapes, and fit their tree. Without `actors`, they lag if all are actors'."""
-    shapes, local, corners, poses, placed, sizes, still_counts, rows, nodes = tables
+    shapes, local, corners, poses, placed, sizes, still_counts, rows, order, nodes = tables
     if _wakes(poses, placed, still_counts):
         return WOKEN
     if not actors and nodes[BULK, 1] < 0:
         return LAGGING
-    _place(shapes, rows, local, corners, poses, placed, sizes, revision)
+    _place(shapes, rows, order, local, corners, poses, placed, sizes, revision)
     refit(shapes, nodes)
     return PLACED

@@ -255,7 +255,7 @@ class ShapeSet:
     def _tables_now(self) -> placing.Tables:
         return (
             self._shapes, self._local, self._corners, self.poses, self._placed, self.sizes, self._still_counts,
-            self._loose.rows(), self._loose.nodes,
+            *self._loose.rows(), self._loose.nodes,
         )  # fmt: skip
 
     def _touch(self) -> None:
