@@ -58,8 +58,8 @@ class Crowd:
         world.budget = q.Budget(ms=1000)
         world.update(DT)
 
-    def time(self, job: Callable[[], object], rounds: int = 3) -> float:
-        """Microseconds for each guard."""
+    def time(self, job: Callable[[], object], rounds: int) -> float:
+        """Microseconds for each guard. The first of several rounds only leaves claims and last picks."""
         times = []
         for _ in range(rounds):
             for guard in self.guards:
@@ -67,7 +67,7 @@ class Crowd:
             began = perf_counter()
             job()
             times.append(perf_counter() - began)
-        return min(times) / len(self.guards) * 1e6
+        return min(times[1:] or times) / len(self.guards) * 1e6
 
     def ways_to_ask(self, query: q.EnvQuery) -> dict[str, Callable[[], object]]:
         world, guards = self.world, self.guards
@@ -111,7 +111,7 @@ def main() -> None:
     crowds = [Crowd(count) for count in args.agents]
     print(f"{'us an agent':28}" + "".join(f"{count:10,}" for count in args.agents) + "    growth")
 
-    def report(name: str, jobs: list[Callable[[], object]], rounds: int = 3) -> None:
+    def report(name: str, jobs: list[Callable[[], object]], rounds: int = 4) -> None:
         if any(word in name for word in args.words or [""]):
             times = [crowd.time(job, rounds) for crowd, job in zip(crowds, jobs, strict=True)]
             print(
@@ -124,7 +124,7 @@ def main() -> None:
         for way in ways[0]:
             report(f"{name}, {way}", [each[way] for each in ways])
     for name in crowds[0].chores():
-        report(name, [crowd.chores()[name] for crowd in crowds], 1 if name == "remove" else 3)
+        report(name, [crowd.chores()[name] for crowd in crowds], 1 if name == "remove" else 4)
 
 
 if __name__ == "__main__":

@@ -16,8 +16,7 @@ from eqs.base.compiled import Bools, Floats, Ints, Matrix, Row, inner
 from eqs.base.tables import SPOT, SpotTable
 from eqs.base.tolerance import somewhere
 from eqs.base.value import same
-from eqs.geometry.neighbours import box_round, room_to_search, search_round
-from eqs.geometry.tables import X, Y
+from eqs.geometry.neighbours import room_to_search, rows_round, search_round
 from eqs.parts.batch import source_of
 from eqs.parts.generators.patterns import stamp
 from eqs.parts.instructions import HERE, NEAR, PASSED, RECALLED, STAMPED, Source
@@ -249,12 +248,8 @@ def _make_places(start: Start, owner: int, first: int, tables: Tables) -> int:
 def _find_near(radius: float, slots: Ints, near: Near, start: Start, tables: Tables) -> tuple[int, int]:
     (tagged, grid), (_, _, _, _, members, poses, _, _) = near, start
     here = tables.places[: place_things(members, poses, slots, tables.places)]
-    (x0, y0, x1, y1), count = box_round(here, radius), 0
-    for i in range(len(tagged)):  # Most are far from a lone agent.
-        x, y = poses[tagged[i], X], poses[tagged[i], Y]
-        if (x0 <= x) & (x <= x1) & (y0 <= y) & (y <= y1):
-            count += place_things(members, poses, tagged[i : i + 1], tables.spare[count:])
-    pool = tables.spare[:count]
+    close = tables.noted[: rows_round(here, radius, poses, tagged, tables.noted)]
+    pool = tables.spare[: place_things(members, poses, close, tables.spare)]
     return search_round(
         here, radius, pool, slots, grid[: room_to_search(len(slots), len(here))], tables.items
     )

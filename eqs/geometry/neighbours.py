@@ -1,15 +1,29 @@
 """Which points lie near which, through a hashed grid, in time that grows with their number."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
-from eqs.base.compiled import Floats, Ints, inner, kernel
+from eqs.base.compiled import Floats, Ints, Matrix, inner, kernel
 from eqs.base.tables import SPOT, SpotTable, refuse_excess
 from eqs.base.tolerance import ALIKE, FAR, rounding
 
 _USUAL = 64
 """Neighbours for each agent. More take a second call."""
+
+Narrowing = Callable[[Matrix, Ints, Ints], Ints]
+"""What `narrowed` is, once it has its centres and its radius."""
+
+
+def narrowed(centres: SpotTable, radius: float | None, points: Matrix, rows: Ints, owners: Ints) -> Ints:
+    """Of some rows of `points`, those worth putting in a pool for `within`; or with no radius, for `nearest_to_items`.
+
+    `owners` has the slot of the agent that each does not count for. Most of a crowd is far from a lone agent, and
+    passing over a row costs far less than placing and sorting it.
+    """
+    kept = np.empty_like(rows)
+    return kept[: _narrow(centres, -1.0 if radius is None else radius, points, rows, owners, kept)]
 
 
 def within(
@@ -91,8 +105,7 @@ def _fill(array: Ints) -> None:
 
 
 @inner
-def box_round(centres: SpotTable, radius: float) -> tuple[float, float, float, float]:
-    """It holds all that `search_round` could find."""
+def _box_round(centres: SpotTable, radius: float) -> tuple[float, float, float, float]:
     x0 = y0 = math.inf
     x1 = y1 = -math.inf
     for centre in centres:
@@ -100,6 +113,40 @@ def box_round(centres: SpotTable, radius: float) -> tuple[float, float, float, f
         x0, y0 = min(x0, centre.x - reach), min(y0, centre.y - reach)
         x1, y1 = max(x1, centre.x + reach), max(y1, centre.y + reach)
     return x0, y0, x1, y1
+
+
+@inner
+def rows_round(centres: SpotTable, radius: float, points: Matrix, rows: Ints, kept: Ints) -> int:
+    """List those of some rows of `points` that `search_round` could find, and count them."""
+    (x0, y0, x1, y1), count = _box_round(centres, radius), 0
+    for row in rows:
+        at = np.uint64(row)
+        if min(points[at, 0] - x0, x1 - points[at, 0]) >= 0 and y0 <= points[at, 1] <= y1:
+            kept[count], count = row, count + 1
+    return count
+
+
+@inner
+def _reach_of_two(centres: SpotTable, points: Matrix, rows: Ints, owners: Ints) -> float:
+    """A distance within which every centre has the points of two owners, and so one that is not its agent's."""
+    x0, y0, x1, y1 = _box_round(centres, 0.0)
+    x, y, owner = (x0 + x1) / 2, (y0 + y1) / 2, -1
+    first = second = math.inf
+    for i in range(len(rows)):
+        dx, dy = points[np.uint64(rows[i]), 0] - x, points[np.uint64(rows[i]), 1] - y
+        squared = dx * dx + dy * dy
+        if squared < second:
+            if owners[i] != owner:
+                second = max(first, squared)
+            if squared < first:
+                first, owner = squared, owners[i]
+    return math.sqrt(second) + math.hypot(x1 - x, y1 - y)
+
+
+@kernel
+def _narrow(centres: SpotTable, radius: float, points: Matrix, rows: Ints, owners: Ints, kept: Ints) -> int:
+    radius = radius if radius >= 0 else _reach_of_two(centres, points, rows, owners)
+    return rows_round(centres, radius, points, rows, kept)
 
 
 @kernel

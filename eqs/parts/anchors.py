@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable
+from functools import partial
 from itertools import repeat
 from numbers import Real
 from operator import is_
@@ -283,18 +284,18 @@ class _TeamAnchor(_BuiltIn):
     _reach = math.inf
 
     @abstractmethod
-    def _pool(self, batch: Batch, team: Hashable) -> SpotTable:
-        """The team's places, with the slot of whoever each belongs to as `index`."""
+    def _pool(self, batch: Batch, team: Hashable, narrow: neighbours.Narrowing) -> SpotTable:
+        """Those of the team's places that `narrow` keeps, with the slot of whoever each belongs to as `index`."""
 
     def _make(self, batch: Batch) -> SpotTable:
         def places(some: Batch) -> SpotTable:
-            pool = self._pool(some, some.agents[0].team)
+            pool = self._pool(some, some.agents[0].team, partial(neighbours.narrowed, some.here, self._reach))
             return noted(some, neighbours.within(some.here, self._reach, pool, some.slots, self))
 
         return by_group(batch, (agent.team for agent in batch.agents), places)
 
     def nearest_to(self, items: Items, reach: float | None = None) -> SpotTable:
-        """Among many, only the places that are the nearest to one of the `items`, or else in their `reach`."""
+        """Among many, little more than the places that are nearest to one of the `items`, or in their `reach`."""
         batch = items.batch
         few = len(batch.agents) <= self._FEW_AGENTS and len(batch.world.roster.by_slot) <= self._FEW_THINGS
         if few or self._reach != math.inf:
@@ -303,12 +304,14 @@ class _TeamAnchor(_BuiltIn):
         of_item = np.array([teams.setdefault(agent.team, len(teams)) for agent in batch.agents])[items.owners]
         tables = []
         for team, number in teams.items():
-            pool = self._pool(batch, team)
             theirs = items.table.compress(of_item == number)
-            if reach is not None:
-                pool = neighbours.within(theirs, reach, pool, batch.slots, self)
-            elif len(pool):
+            pool = self._pool(batch, team, partial(neighbours.narrowed, theirs, reach))
+            if reach is None and len(pool) * len(batch.agents) > self._FEW_AGENTS:
                 pool = neighbours.nearest_to_items(theirs, pool, batch.slots)
+            else:
+                pool = neighbours.within(
+                    theirs, math.inf if reach is None else reach, pool, batch.slots, self
+                )
             tables.append(noted(batch, pool))
         table = joined(tables)
         batch.keep(self, table)
@@ -332,8 +335,10 @@ class Allies(_TeamAnchor):
     def __init__(self, within: float | Param = math.inf) -> None:
         self.within = self._reach = or_param(checks.reach, "within", within)
 
-    def _pool(self, batch: Batch, team: Hashable) -> SpotTable:
-        return batch.world.roster.table(batch.world.roster.team(team).slots)
+    def _pool(self, batch: Batch, team: Hashable, narrow: neighbours.Narrowing) -> SpotTable:
+        roster = batch.world.roster
+        slots = roster.team(team).slots
+        return roster.table(narrow(roster.poses, slots, slots))
 
 
 class Claims(_TeamAnchor):
@@ -350,9 +355,8 @@ class Claims(_TeamAnchor):
     def __init__(self) -> None:
         pass
 
-    def _pool(self, batch: Batch, team: Hashable) -> SpotTable:
-        holders = batch.world.roster.team(team).slots
-        pool, on_things = batch.world.claims.held_by(holders)
+    def _pool(self, batch: Batch, team: Hashable, narrow: neighbours.Narrowing) -> SpotTable:
+        pool, on_things = batch.world.claims.held_by(batch.world.roster.ranks(team), narrow)
         for row, claim in on_things.items():
             pool[row] = _claimed_place(claim)
         return pool.compress(np.isfinite(pool["x"] + pool["y"])) if on_things else pool

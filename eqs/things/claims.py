@@ -11,6 +11,7 @@ from eqs.base.checks import Point
 from eqs.base.compiled import Ints, inner, kernel
 from eqs.base.tables import SPOT, SpotTable, grown
 from eqs.base.tolerance import ALIKE, rounding
+from eqs.geometry.neighbours import Narrowing
 from eqs.things.thing import Thing
 
 _CLAIM = np.dtype([("x", "f8"), ("y", "f8"), ("radius", "f8"), ("holder", "i8"), ("thing", "i8")])
@@ -47,17 +48,19 @@ class ClaimBook:
         """In the order in which their holders were added."""
         return sorted(self._claims, key=lambda claim: (claim.holder.order, claim.position))
 
-    def held_by(self, holders: Ints) -> tuple[SpotTable, dict[int, Claim]]:
-        """The claims of the things in these slots, in that order, as places whose `index` is the holder's slot.
+    def held_by(self, ranks: Ints, narrow: Narrowing) -> tuple[SpotTable, dict[int, Claim]]:
+        """The claims of slots whose `ranks` are not -1, in that order, as places whose `index` is the holder's slot.
 
-        Also gives the claims on things, by their rows.
+        Also gives the claims on things, by their rows. Those move, so they are not narrowed.
         """
         table = self._table[: len(self._claims)]
-        ranks = np.full(max(holders.max(initial=0), table["holder"].max(initial=0)) + 1, -1)
-        ranks[holders] = np.arange(len(holders))
-        rows = np.lexsort((table["y"], table["x"], theirs := ranks[table["holder"]]))[
-            np.count_nonzero(theirs < 0) :
-        ]
+        theirs, still = ranks[table["holder"]] >= 0, table["thing"] == NOBODY
+        rows, points = (
+            np.flatnonzero(theirs & still),
+            table.view(np.float64).reshape(-1, _CLAIM.itemsize // 8),
+        )
+        rows = np.concatenate([narrow(points, rows, table["holder"][rows]), np.flatnonzero(theirs > still)])
+        rows = rows[np.lexsort((table["y"][rows], table["x"][rows], ranks[table["holder"][rows]]))]
         table, places = table.take(rows), np.zeros(len(rows), SPOT)
         places["x"], places["y"], places["index"] = table["x"], table["y"], table["holder"]
         places["slot"] = places["note"] = NOBODY

@@ -211,6 +211,11 @@ class Roster:
         members = (thing for thing in self.by_body.values() if team is not None and thing.team == team)
         return self._group(("team", team), members)
 
+    def ranks(self, team: Hashable) -> Ints:
+        """By slot: its thing's order if that is of the team, and otherwise -1."""
+        things = self.members.things
+        return np.where(things["team"] == (-2 if team is None else self._number(team)), things["order"], -1)
+
     def _group(self, key: Hashable, things: Iterable[Thing]) -> Group:
         if key not in self._groups:
             self._groups[key] = Group.of(things)

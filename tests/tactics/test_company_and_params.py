@@ -165,3 +165,28 @@ def test_a_crowd_counts_its_allies_as_each_would_alone():
     query = q.EnvQuery(q.Grid(q.Agent, 1, 1)).score(q.Count(q.Allies(), within=4), q.Score.higher())
     for agent, batched in zip(agents, query.run_many(agents), strict=True):
         np.testing.assert_array_equal(batched.trace.steps[0].raw, query.run(agent).trace.steps[0].raw)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("askers", [1, 5])
+def test_in_a_crowd_the_nearest_ally_and_claim_are_those_that_a_plain_search_finds(seed, askers):
+    world, rng = empty_world(), np.random.default_rng(seed)
+    places = (rng.integers(0, 60, (300, 2)) * rng.choice([1, 30], (300, 1))).tolist()
+    agents = [actor(world, tuple(at), team=rng.choice(3, p=[0.6, 0.39, 0.01])) for at in places]
+    claims = []
+    for agent in agents[:100]:  # Its own two are nearer than any other.
+        for name, to in ("spot", agent.position), ("post", agent.position), ("prey", agents[-agent.order]):
+            if name != "prey" or agent.order % 30 == 0:
+                pick = q.EnvQuery(q.Places(to), name).claiming(0, limit=99).run(agent)
+                claims.append((agent, pick.position))
+    for anchor, pool in (q.Allies(), zip(agents, places, strict=True)), (q.Claims(), claims):
+        query, pool = q.EnvQuery(q.Donut(q.Agent, 9)).score(q.Distance(anchor), q.Score.lower()), list(pool)
+        for first in range(0, 30, askers):
+            for result in query.run_many(agents[first : first + askers]):
+                me = result.agent
+                theirs = [at for owner, at in pool if owner is not me and owner.team == me.team]
+                nearest = [
+                    min((math.dist(item, at) for at in theirs), default=math.nan)
+                    for item in result.trace.positions
+                ]
+                np.testing.assert_allclose(result.trace.steps[0].raw, nearest)

@@ -109,8 +109,9 @@ class Nearby(_AlsoAnchor):
         self.radius = or_param(checks.reach, "radius", radius)
 
     def _make(self, batch: Batch) -> SpotTable:
-        roster = batch.world.roster
-        centres, tagged = batch.table(self.around), roster.table(roster.tagged(self.tag).slots)
+        centres, roster = batch.table(self.around), batch.world.roster
+        slots = roster.tagged(self.tag).slots
+        tagged = roster.table(neighbours.narrowed(centres, self.radius, roster.poses, slots, slots))
         return noted(batch, neighbours.within(centres, self.radius, tagged, batch.slots, self))
 
     def _source(self) -> Source | None:
