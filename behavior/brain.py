@@ -162,12 +162,10 @@ class Brain:
         self.rest = None  # A crowd's would slow the garbage collector.
         if rest is not None and rest.settle(self):
             if rest.watches != self._watches:
-                self._changes = math.nan
+                self._watches, self._functions, self._changes = rest.watches, rest.functions, math.nan
+                self._questions = self.agent.questions if rest.perceives else None
             # Copied, since each object that a tick reads is a cache miss.
-            self._rests_until, self._awaited, self._watches = rest.until, rest.awaited, rest.watches
-            self._key, self._value = rest.entry
-            self._functions = rest.functions
-            self._questions = self.agent.questions if rest.perceives else None
+            self._rests_until, self._awaited, (self._key, self._value) = rest.until, rest.awaited, rest.entry
         self._busy = False
         return status
 

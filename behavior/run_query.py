@@ -79,7 +79,7 @@ class _Asking(Action):
         agent = thing_of(brain, self.node)
         params = {name: value(brain) if _is_function(value) else value for name, value in self.node.params}
         claimant = (self,)
-        for task in self.lineage():
+        for task in self.lineage() if self.node.query.plan.remembers else claimant:
             if self not in task.claimants:
                 task.claimants += claimant
         return agent.world.request(self.node.query, agent, **params)

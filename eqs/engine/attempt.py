@@ -85,12 +85,12 @@ class Attempt:
             sheet.queue(plan.stepwise, sheet.items)
         if manner is not AT_ONCE:
             manner.attempts[plan] = self
-        self.seconds = perf_counter() - sheet.laps[0][1]
+        self.seconds = perf_counter() - sheet.laps[1]
 
     def advance(self, query: Any) -> list[Result]:
         """Measure, pick and record. Empty if it has to pause."""
         sheet = self.sheet
-        sheet.laps.append((None, began := perf_counter()))
+        sheet.laps += None, (began := perf_counter())
         try:
             if not self._made and self._execute():
                 self._made = write_up(query, sheet, self._origins, self._pick())

@@ -43,7 +43,7 @@ def execute(sheet: Sheet, most: int | None = None) -> bool:
             if most is not None:
                 sheet.stretches = sheet.stretches[sheet.stretches.index(stretch) :]  # In case it pauses.
             if not (given := _ask(sheet, stretch, most)):
-                sheet.laps.append((stretch, perf_counter()))
+                sheet.laps += stretch, perf_counter()
                 return False
             if most and stretch.given and stretch.given.repeats is None:
                 most = 0
@@ -59,7 +59,7 @@ def execute(sheet: Sheet, most: int | None = None) -> bool:
         if stretch.drops:
             sheet.alive = room.kept[count]
         sheet.total = BEGUN
-        sheet.laps.append((stretch, perf_counter()))
+        sheet.laps += stretch, perf_counter()
     if most is not None:
         sheet.stretches = ()
     return True

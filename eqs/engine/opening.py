@@ -24,7 +24,7 @@ def open_sheet(
 ) -> Sheet:
     """Take a room, and make what the kernel can of the anchors and the items. Only a run `at_once` goes further."""
     sheet = Sheet()  # Python calls an `__init__` far more slowly than a function.
-    sheet.laps = [(None, perf_counter())]
+    sheet.laps = [None, perf_counter()]
     sheet.world, sheet.agents, sheet.params = world, agents, params
     sheet.made_batch = sheet.notes = sheet.things = None
     sheet.room = room = world.rooms.pop() if world.rooms else Room()
@@ -70,7 +70,7 @@ def open_sheet(
         if sheet.count > room.items or program.plan.columns > room.columns:
             room.fit_work(sheet.count, program.plan.columns)
         return sheet
-    sheet.laps.append((first, perf_counter()))
+    sheet.laps += first, perf_counter()
     sheet.stretches = program.later
     if program.later:
         sheet.items, sheet.total = room.item_rows[sheet.count], BEGUN

@@ -2,7 +2,7 @@
 
 import functools
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from eqs.base.checks import Point
 from eqs.base.compiled import Ints, Matrix
 from eqs.base.tables import SPOT, SPOT_BYTES, SpotTable
 from eqs.engine.plan import OptionPlan
-from eqs.engine.sheet import Lap
+from eqs.engine.sheet import Laps
 from eqs.parts.notes import BELIEVED, Picked, thing_of
 from eqs.parts.params import Params
 from eqs.things.claims import Claim
@@ -28,7 +28,7 @@ class Heading(NamedTuple):
     plan: OptionPlan
     anchors: Sequence[object]
     """Those that the run looked up."""
-    laps: Iterable[Lap]
+    laps: Laps
     items: int
     """Of all its agents."""
 

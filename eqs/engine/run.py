@@ -125,7 +125,7 @@ def _answer(
         if not run and sheet.largest < sheet.program.most_at_once:
             if sheet.stretches:
                 execute(sheet)
-            results, seconds = write_up(query, sheet), sheet.laps[-1][1] - sheet.laps[0][1]
+            results, seconds = write_up(query, sheet), sheet.laps[-1] - sheet.laps[1]
         else:
             if not attempt:
                 attempt = Attempt(query.plan, sheet, run or AT_ONCE)

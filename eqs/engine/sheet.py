@@ -19,8 +19,9 @@ from eqs.parts.notes import Notes
 from eqs.parts.params import Params
 from eqs.things.thing import Thing
 
-Lap = tuple[Stretch | None, float]
-"""A stretch, and when its work ended or paused. With None, when work began or went on."""
+Laps = list[Any]
+"""In turn: a stretch, and when its work ended or paused. With None, when work began or went on. Results keep these,
+and pairs would be so many more objects for the garbage collector."""
 
 
 class Sheet:
@@ -37,7 +38,7 @@ class Sheet:
     room: Room
     program: Program
     plan: OptionPlan
-    laps: list[Lap]
+    laps: Laps
     places: int
     count: int
     largest: int

@@ -164,7 +164,7 @@ def _step_trace(record: Record, step: Step, columns: Matrix, all_reached: Bools)
         normalised[rows] = shares = rule.shares(numbers.take(rows), np.zeros(len(rows), SPOT), rules)
         weighted[rows] = shares * rule.weight if heading.plan.option.total == "sum" else shares**rule.weight
     seconds = 0.0
-    for (_, began), (stretch, ended) in pairwise(heading.laps):
+    for stretch, (began, ended) in zip(heading.laps[2::2], pairwise(heading.laps[1::2]), strict=True):
         # Within one compiled call, time is shared out by items and by cost.
         if stretch and step in stretch.steps:
             work = {

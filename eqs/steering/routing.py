@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -47,7 +47,7 @@ class Plan:
     """What is known of one walk's way."""
 
     gait: Gait | None
-    orders: list[RouteOrder] = field(default_factory=list)
+    orders: tuple[RouteOrder, ...] = ()
     """One for each stretch between waypoints, while they are being served."""
     optional: bool = False
     """The walk may keep its route, if what is ordered is no better."""
@@ -263,7 +263,7 @@ class Routing:
                 shut=plan.shut,
                 recalled=target.thing if end is goal else None,
             )
-            plan.orders.append(order)
+            plan.orders += (order,)
             self._owners[order] = walk
             self._world.scheduler.order(order)
 
@@ -271,7 +271,7 @@ class Routing:
         for order in plan.orders:
             self._owners.pop(order, None)
             self._world.scheduler.withdraw(order)
-        plan.orders, plan.inherited = [], False
+        plan.orders, plan.inherited = (), False
 
     def served(self) -> list[Walk]:
         """After the budget is spent: the walks whose orders are all in."""
@@ -285,7 +285,7 @@ class Routing:
     def adopt(self, walk: Walk) -> str:
         """Put a walk on the route that it ordered, unless its own is better. Returns why it cannot go on, if so."""
         plan, row = self._plans[walk], self._crowd.rows[walk.agent.slot]
-        orders, plan.orders, row.ordered = plan.orders, [], False
+        orders, plan.orders, row.ordered = plan.orders, (), False
         route, waypoints = _joined(orders)
         gone_on = plan.waypoints != row.waypoints or row.state == LINKED
         if gone_on or (plan.inherited and route.status is not Status.FOUND):
@@ -339,7 +339,7 @@ class Routing:
         plan.revision, plan.layout = self._revision(plan), self._layout(plan)
         return ""
 
-    def _is_doubtful(self, walk: Walk, orders: list[RouteOrder]) -> bool:
+    def _is_doubtful(self, walk: Walk, orders: Sequence[RouteOrder]) -> bool:
         """Whether a search may have failed only because an end was in the air, or had left its place meanwhile."""
         plan, row, time = self._plans[walk], self._crowd.rows[walk.agent.slot], self._world.time
         if not row.grounded:
@@ -436,7 +436,7 @@ def _terms(walk: Walk) -> tuple[object, ...]:
     return walk.target.thing, walk.target.follows, walk.within, walk.avoid, walk.partial
 
 
-def _joined(orders: list[RouteOrder]) -> tuple[Route, list[int]]:
+def _joined(orders: Sequence[RouteOrder]) -> tuple[Route, list[int]]:
     """One route from all the stretches, up to the first that falls short; and which of its points are waypoints."""
     routes: list[Route] = []
     for order in orders:

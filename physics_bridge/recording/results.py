@@ -64,7 +64,7 @@ def rebuild(
     for plan, told, order in zip(query.plan.options, tried, steps, strict=False):
         picks, places = told["picks"], told["places"].array().tolist()
         record = Record(
-            heading=Heading(plan, [decode(unsealed(anchor)) for anchor in told["anchors"]], {}, 0),
+            heading=Heading(plan, [decode(unsealed(anchor)) for anchor in told["anchors"]], [], 0),
             agent=agent,
             params=params,
             rows=_in_todays_order(told["items"].array(), order, _written_places(plan)),
