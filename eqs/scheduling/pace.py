@@ -17,9 +17,16 @@ class Pace:
         """The largest batch that the line may be trusted for."""
         self._weight = self._size = self._time = self._variance = self._covariance = 0.0
 
+    def seconds(self, size: int) -> float:
+        return self.fixed + self.each * size if size else 0.0
+
+    def fitting(self, seconds: float) -> int:
+        """The largest batch that should take no longer."""
+        return int(min(max(seconds - self.fixed, 0.0) / self.each, self.most))
+
     def note(self, size: int, seconds: float) -> None:
         if self._weight:  # One pause, such as the garbage collector's, must not starve the next updates.
-            seconds = min(seconds, 3 * (self.fixed + self.each * size))
+            seconds = min(seconds, 3 * self.seconds(size))
         self._weight = _MEMORY * self._weight + 1
         share = 1 / self._weight
         more, longer = size - self._size, seconds - self._time

@@ -1,4 +1,4 @@
-"""Serving queued requests, oldest first and batched by query, and planning routes, all within a budget."""
+"""Serving queued requests, batched by query, and planning routes, all within a budget."""
 
 import math
 from collections.abc import Iterable
@@ -26,6 +26,7 @@ _SEARCHING, _LEAST_SEARCHING = 8, 1024
 """Under an item budget: the effort for each item, and at least, that an update's unsliced requests may search."""
 
 _KNOWN_QUERIES = 256
+_MOST_SHARING = 16  # Queries in one round of batches.
 _OVERRUN = 1.25  # The share of the budget after which a batch's searches are given up.
 _CAUTION = 0.85  # The share of the time left that one round of batches is planned to take.
 
@@ -33,10 +34,11 @@ _CAUTION = 0.85  # The share of the time left that one round of batches is plann
 class Scheduler:
     def __init__(self) -> None:
         self._queue: dict[Request, None] = {}
+        self._lines: dict[str, dict[Request, None]] = {}  # The same, by `_line_of`.
         self._sliced: dict[Request, tuple[Run, Allowance] | None] = {}  # None until its first slice.
         self._untried: dict[Request, None] = {}  # Of those, the ones that may yet prove short. They go first.
         self._by_agent: dict[Thing, dict[Request, None]] = {}
-        self._paces: dict[str, Pace] = {}  # By the digest of the query's signature, the last used last.
+        self._paces: dict[str, Pace] = {}  # By `_line_of`, the last used last.
         self._errors: Errors = []
         self._searching = Allowance()  # What is left for the searches of this update's whole runs.
         self._fitted = 8  # How many requests an item budget is expected to have room for.
@@ -65,6 +67,7 @@ class Scheduler:
     def add(self, query: EnvQuery, agent: Thing, params: Params) -> Request:
         request = Request(query, agent, params, self._drop)
         self._queue[request] = self._by_agent.setdefault(agent, {})[request] = None
+        self._lines.setdefault(_line_of(request), {})[request] = None
         return request
 
     def forget(self, agent: Thing) -> None:
@@ -73,8 +76,17 @@ class Scheduler:
         self._fast.forget(agent)
         self._slow.forget(agent)
 
+    def _dequeue(self, request: Request) -> bool:
+        """Returns whether it was in the queue."""
+        if queued := request in self._queue:
+            line = self._lines[key := _line_of(request)]
+            del self._queue[request], line[request]
+            if not line:
+                del self._lines[key]
+        return queued
+
     def _drop(self, request: Request) -> None:
-        self._queue.pop(request, None)
+        self._dequeue(request)
         self._sliced.pop(request, None)
         self._untried.pop(request, None)
         self._by_agent.get(request.agent, {}).pop(request, None)
@@ -172,21 +184,22 @@ class Scheduler:
             self._slice(1, began + seconds)
 
     def _affordable(self, seconds: float, at_least_one: bool) -> list[Request]:
-        """The oldest requests that should fit. A query that has never been timed ends the list."""
-        taken: list[Request] = []
-        counts: dict[str, int] = {}
+        """The requests that should fit, each query's oldest first.
+
+        Queries share the time evenly, so that a crowd's errands do not hold up a choice of target. What one does not
+        need goes to the others. Of those that have never been timed, only one is tried.
+        """
+        oldest, lines, paces = _line_of(next(iter(self._queue))), self._lines, self._paces
+        counts = dict.fromkeys([oldest, *islice(lines, _MOST_SHARING)], 0)
+        needs = sorted([(paces[key].seconds(len(lines[key])), key) for key in counts if key in paces])
+        if len(needs) < len(counts):
+            counts[next(key for key in counts if key not in paces)] = int(seconds > 0)
         seconds *= _CAUTION
-        for request in self._queue:
-            key = request.query.signature.digest
-            pace = self._paces.get(key) or Pace()
-            counts[key] = count = counts.get(key, 0) + 1
-            seconds -= pace.each + pace.fixed * (count == 1)
-            if (seconds <= 0 or count > pace.most) and (taken or not at_least_one):
-                break
-            taken.append(request)
-            if key not in self._paces:
-                break
-        return taken
+        for served, (_, key) in enumerate(needs):
+            counts[key] = min(paces[key].fitting(seconds / (len(needs) - served)), len(lines[key]))
+            seconds -= paces[key].seconds(counts[key])
+        counts[oldest] = max(counts[oldest], at_least_one)
+        return [request for key, count in counts.items() for request in islice(lines[key], count)]
 
     def _serve(self, requests: list[Request], huge: int) -> None:
         for group in _by_query(requests):
@@ -195,7 +208,7 @@ class Scheduler:
     def _answer_timed(self, group: list[Request]) -> None:
         began = perf_counter()
         self._answer(group, HUGE)
-        key = group[0].query.signature.digest
+        key = _line_of(group[0])
         self._paces[key] = pace = self._paces.pop(key, None) or Pace()
         pace.note(len(group), max(perf_counter() - began, 1e-6))
         if len(self._paces) > _KNOWN_QUERIES:
@@ -234,7 +247,7 @@ class Scheduler:
         return self._answer(requests[len(requests) // 2 :], huge)
 
     def _put_in_slices(self, request: Request, begun: tuple[Run, Allowance] | None) -> None:
-        if self._queue.pop(request, False) is None:  # Unless its generator has cancelled it.
+        if self._dequeue(request):  # Unless its generator has cancelled it.
             self._sliced[request], self._untried[request] = begun, None
 
     def _slice(self, effort: int, deadline: float = 0.0) -> None:
@@ -269,6 +282,11 @@ class Scheduler:
         stats.worst_wait = max(stats.worst_wait, world.time - requests[0].asked_at)
         for request, result in zip(requests, run.results, strict=True):
             request.settle(result)
+
+
+def _line_of(request: Request) -> str:
+    """The same for queries that are written alike."""
+    return request.query.signature.digest
 
 
 def _by_query(requests: Iterable[Request]) -> Iterable[list[Request]]:

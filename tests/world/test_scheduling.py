@@ -60,6 +60,24 @@ def test_an_item_budget_makes_the_items_once_when_all_fit(agent):
     assert (updates_until_done(agent.world, requests), len(calls)) == ([1] * 3, 3)
 
 
+def test_a_backlog_of_one_query_does_not_hold_up_another(agent, monkeypatch):
+    clock = [0.0]
+    monkeypatch.setattr("eqs.scheduling.scheduler.perf_counter", lambda: clock[0])
+
+    def taking(ms):
+        def spend(_):
+            clock[0] += ms / 1e3
+            return 1
+
+        return on_x(0).score(Measure.each(spend), Score.higher())
+
+    slow, quick = taking(2), taking(0.01)
+    errands = [agent.world.request(slow, agent) for _ in range(40)]
+    targets = [agent.world.request(quick, agent) for _ in range(40)]
+    waits = updates_until_done(agent.world, errands + targets)
+    assert waits[:40] == list(range(1, 41)) and max(waits[40:]) < 8
+
+
 def test_however_small_the_time_budget_one_request_is_served(agent):
     agent.world.budget = Budget(ms=1e-9)
     assert updates_until_done(agent.world, [agent.world.request(RING, agent, n=8) for _ in range(4)]) == [
