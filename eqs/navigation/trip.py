@@ -14,6 +14,8 @@ from eqs.navigation.route import Route
 UNLIMITED = 1 << 60
 """An effort that finishes any search."""
 
+NO_DOORS: frozenset[int] = frozenset()
+
 
 class Walker(NamedTuple):
     """Who walks, and so what stands in the way. Bodies are known by their slots."""
@@ -27,7 +29,7 @@ class Walker(NamedTuple):
     layers: int | None = None
     outline: tuple[Core, ...] = ()
     """Its shapes about its position, turned as they are now. With none, it walks as the disc."""
-    doors: tuple[int, ...] = ()
+    doors: frozenset[int] = NO_DOORS
     """The solid bodies that it may pass, in a leg that uses them."""
     links: tuple[Link, ...] = ()
     """Those that it may take."""

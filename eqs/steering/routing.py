@@ -24,6 +24,7 @@ from eqs.steering.table import LINKED, PLANNING, WALKING
 from eqs.steering.walk import Walk
 from eqs.things.gait import Gait
 from eqs.things.thing import Thing
+from eqs.things.walkers import walker_of
 
 if TYPE_CHECKING:
     from eqs.world import World
@@ -392,7 +393,7 @@ class Routing:
         stale = False
         if plan.revision != (revision := self._revision(plan)):
             layout = self._layout(plan)
-            stale = layout != plan.layout or bool(walk.agent.gait and walk.agent.gait.uses.pairs)
+            stale = layout != plan.layout or self._may_use_others(walk)
             plan.revision, plan.layout = revision, layout
         if row.priced and not stale:
             last, plan.cost = plan.cost, self._cost(walk)
@@ -401,6 +402,14 @@ class Routing:
         if stale:
             plan.reprice_at = self._world.time + _REPRICE
             self._order(walk, optional=True)
+
+    def _may_use_others(self, walk: Walk) -> bool:
+        """Whether its gait's doors have changed, or it has links, which may lead anywhere."""
+        plan, gait = self._plans[walk], walk.agent.gait
+        if plan.trip is None or gait is None or not gait.uses.pairs:
+            return False
+        then, now = plan.trip.walker, walker_of(walk.agent, shut=plan.shut)
+        return bool(then.links or now.links or (now.doors is not then.doors and now.doors != then.doors))
 
     def _forbid(self, walk: Walk, prices: Prices | None) -> None:
         zones = () if prices is None else prices.zones()

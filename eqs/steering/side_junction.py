@@ -13,7 +13,7 @@ from eqs.base.tables import from_points, positions
 from eqs.geometry.cover_candidates import CoverSizes
 from eqs.navigation.allowance import finish
 from eqs.navigation.links import Link
-from eqs.navigation.trip import Trip
+from eqs.navigation.trip import NO_DOORS, Trip
 from eqs.parts.measures.prices import prices_for
 from eqs.steering.walk import Walk
 from eqs.things.walkers import walker_of
@@ -40,7 +40,10 @@ class Junction:
 
     def __init__(self, link: Link, walk: Walk, reach: float) -> None:
         agent, ends = walk.agent, (link.a, link.b)
-        paths, walker = agent.world.paths, walker_of(agent)._replace(jump=0.0, drop=0.0, links=(), doors=())
+        paths, walker = (
+            agent.world.paths,
+            walker_of(agent)._replace(jump=0.0, drop=0.0, links=(), doors=NO_DOORS),
+        )
         down_x, down_y = checks.direction("gravity", agent.world.physics.gravity)
         self.link, self.reach, self._size = link, reach, agent.size
         self._frame = np.array([(-down_y, -down_x), (down_x, -down_y)])  # To across and up.

@@ -20,7 +20,7 @@ from eqs.base.tables import from_points, positions
 from eqs.geometry.cover_candidates import CoverSizes
 from eqs.navigation.allowance import finish
 from eqs.navigation.route import distances_to_line
-from eqs.navigation.trip import Trip
+from eqs.navigation.trip import NO_DOORS, Trip
 from eqs.parts.measures.prices import prices_for
 from eqs.parts.measures.room import Clearance
 from eqs.steering.hindrances import actors_near, begin_errand, would_yield
@@ -165,7 +165,7 @@ class Yielding:
             return None
         goals = from_points(places[free].tolist())
         prices = prices_for(yielder, own.avoid if own else NOTHING)
-        on_foot = walker._replace(around=(passer.agent.slot,), links=(), doors=())
+        on_foot = walker._replace(around=(passer.agent.slot,), links=(), doors=NO_DOORS)
         search = finish(world.paths.search(Trip(yielder.position, goals, on_foot, prices, 2 * reach * both)))
         costs, end = search.costs(), passer.remaining[-1:]
         for goal in np.argsort(costs)[: min(_MOST_TRIES, np.isfinite(costs).sum())].tolist():

@@ -68,6 +68,7 @@ class Roster:
         self._forget = forget
         self._physics = physics
         self._groups: dict[Hashable, Group] = {}
+        self._with_any: dict[tuple[Hashable, ...], frozenset[int]] = {}
         self._teams: dict[Hashable, int] = {None: -1}
 
     def add(self, thing: Thing) -> None:
@@ -83,13 +84,13 @@ class Roster:
         self.masks = grown(self.masks, slot + 1)
         self.masks[slot] = -1
         self.members.things[slot] = thing.order, self._number(thing.team), math.nan, math.nan, 0, 0, -1
-        self.regroup()
+        self.regroup(thing)
 
     def remove(self, things: list[Thing]) -> None:
         for thing in things:
             del self.by_body[thing.body], self.by_slot[thing.slot]
             self.regaited.pop(thing, None)
-            self.regroup()
+            self.regroup(thing)
             self.removals += 1
             self._forget(thing)
             self.members.things[thing.slot] = -1, -1, math.nan, math.nan, 0, 0, -1
@@ -107,7 +108,7 @@ class Roster:
             self.by_body[thing.body] = self.by_body.pop(thing.body)
             self.by_slot[thing.slot] = self.by_slot.pop(thing.slot)
         self.ever_added = ever_added
-        self.regroup(changed=True)
+        self.regroup()
 
     def notice_departures(self) -> None:
         """Remove the things whose bodies have left the space."""
@@ -178,15 +179,21 @@ class Roster:
     def change_team(self, thing: Thing) -> None:
         if thing.slot >= 0:
             self.members.things["team"][thing.slot] = self._number(thing.team)
-        self.regroup(changed=True)
+        self.regroup()
 
     def _number(self, team: Hashable) -> int:
         return self._teams.setdefault(team, len(self._teams))
 
-    def regroup(self, changed: bool = False) -> None:
-        self._groups.clear()
-        if changed:
+    def regroup(self, only: Thing | None = None) -> None:
+        """For when `only` one thing has come or gone; or else teams, tags or orders have changed."""
+        if only is None:
+            self._groups.clear()
             self._count_change()
+        else:
+            for key in "everyone", ("team", only.team), *(("tag", tag) for tag in only.tags):
+                self._groups.pop(key, None)
+        for tags in [tags for tags in self._with_any if only is None or not only.tags.isdisjoint(tags)]:
+            del self._with_any[tags]
 
     def _count_change(self) -> None:
         self.changes += 1
@@ -206,6 +213,12 @@ class Roster:
     def tagged(self, tag: Hashable) -> Group:
         known = self._groups.get(key := ("tag", tag))
         return known or self._group(key, (thing for thing in self.by_body.values() if tag in thing.tags))
+
+    def with_any(self, tags: tuple[Hashable, ...]) -> frozenset[int]:
+        """The slots of the things with any of these tags. The same set again is quick to hash and to compare."""
+        if tags not in self._with_any:
+            self._with_any[tags] = frozenset(slot for tag in tags for slot in self.tagged(tag).slots.tolist())
+        return self._with_any[tags]
 
     def team(self, team: Hashable) -> Group:
         members = (thing for thing in self.by_body.values() if team is not None and thing.team == team)

@@ -139,7 +139,7 @@ class Thing:
     @tags.setter
     def tags(self, tags: Iterable[Hashable]) -> None:
         self._tags = _tags(tags)
-        self.world.roster.regroup(changed=True)
+        self.world.roster.regroup()
 
     @property
     def size(self) -> float:

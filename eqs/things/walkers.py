@@ -60,9 +60,11 @@ def walker_of(
     ignore = thing.slot, *world.physics.joined(thing.body)
     walker = Walker(radius, world.physics.shapes.sizes.item(thing.slot), ignore, layers, outline)
     if gait.uses.pairs:
-        doors = {door for tag in gait.uses for door in world.roster.tagged(tag).things if door not in shut}
+        doors = world.roster.with_any(tuple(gait.uses))
+        if shut:
+            doors -= {each.slot for each in shut if isinstance(each, Thing)}
         links = tuple(link for link in world.paths.links.tagged(list(gait.uses)) if link not in shut)
-        walker = walker._replace(doors=tuple(sorted(door.slot for door in doors)), links=links)
+        walker = walker._replace(doors=doors, links=links)
     if around:
         walker = walker._replace(around=tuple(sorted(each.slot for each in around if each.slot >= 0)))
     if grounded:

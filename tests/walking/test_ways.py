@@ -82,6 +82,22 @@ def test_a_door_that_slides_aside_is_waited_for_while_it_gets_on(yard, speed, ar
     assert (yard.world.time > 7) == arrives
 
 
+def test_a_walk_keeps_its_route_as_a_far_door_swings_but_calls_for_one_that_shuts_in_its_way(yard):
+    yard.rooms(1.4, length=0.3)
+    near, far, calls = add_door(yard), add_door(yard, y=200), []
+    OPENINGS["sensor"](near)
+    gait = Gait(2, uses={"door": lambda _, door: (calls.append(door), OPENINGS["sensor"](door))})
+    walk = yard.world.walk(yard.actor((-7, 0), gait=gait), (4, 0))
+    yard.run(0.1)
+    route = walk.route
+    OPENINGS["sensor"](far)
+    yard.run(1)
+    assert walk.route is route
+    next(iter(near.body.shapes)).sensor = False
+    yard.run(0.5)
+    assert walk.route is not route and yard.play(walk) and calls == [near]
+
+
 def test_a_crowd_at_a_door_that_stays_shut_soon_gives_up_and_nobody_calls_twice(yard):
     yard.rooms(1.4, length=0.3)
     add_door(yard)

@@ -6,7 +6,7 @@ import numpy as np
 
 from eqs.navigation.above.terrain import Terrains
 from eqs.navigation.route import WALK, Kind, Leg, Route
-from eqs.navigation.trip import Walker
+from eqs.navigation.trip import NO_DOORS, Walker
 
 
 def through_doors(terrains: Terrains, route: Route, walker: Walker) -> Route:
@@ -15,7 +15,7 @@ def through_doors(terrains: Terrains, route: Route, walker: Walker) -> Route:
         return route
     touches: list[tuple[float, int]] = []
     within: dict[float, Leg] = {}
-    crossings = sorted(terrains.crossings(route.points, walker._replace(doors=())))
+    crossings = sorted(terrains.crossings(route.points, walker._replace(doors=NO_DOORS)))
     for body, spans in groupby(crossings, lambda crossing: int(crossing[0])):
         left = -1.0
         for _, enter, leave in spans if body in walker.doors else ():

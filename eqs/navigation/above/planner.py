@@ -15,7 +15,7 @@ from eqs.navigation.above.shortest import ShortestWalks
 from eqs.navigation.above.terrain import Terrains
 from eqs.navigation.changes import ChangeLogs
 from eqs.navigation.route import Kind, Route, Status
-from eqs.navigation.trip import UNLIMITED, Search, Trip, Walker
+from eqs.navigation.trip import NO_DOORS, UNLIMITED, Search, Trip, Walker
 
 _MOST_IN_A_LAYOUT = 2048
 """With more shapes in a region, the hash of the whole level stands for it, as that costs nothing."""
@@ -59,7 +59,7 @@ class AbovePlanner:
         return True
 
     def layout(self, centre: Point, reach: float, walker: Walker) -> int:
-        terrain = self.terrains.of(walker)
+        terrain = self.terrains.of(walker._replace(doors=NO_DOORS) if walker.doors else walker)  # They count.
         hashed, few = fingerprint(terrain.ground, *centre, min(reach, FAR), _MOST_IN_A_LAYOUT)
         if few:
             return hashed

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -62,21 +63,23 @@ class Terrains:
         asked = shapes.revision, slop, walker, zones
         if self._last and self._last[0] == asked:
             return self._last[1]
-        exceptions = [slot for slot in walker.ignore + walker.doors if is_scenery(shapes, slot, walker.size)]
+        exceptions = [slot for slot in walker.ignore if is_scenery(shapes, slot, walker.size)]
         actors = walker.around and [
             slot for slot in walker.around if slot not in walker.ignore and self._is_actor(slot)
         ]
         key: Hashable = walker.radius, walker.size, walker.layers, walker.outline, slop
         kept = self._shared
-        if exceptions or actors or zones or walker.barred:
+        if exceptions or walker.doors or actors or zones or walker.barred:
             exceptions = sorted({*exceptions, *actors})
-            key, kept = (
-                (key, tuple(exceptions), bool(actors), walker.berth, zones, walker.barred),
-                self._special,
+            key = key, tuple(exceptions), walker.doors, bool(actors), walker.berth, zones, walker.barred
+            kept = self._special
+        if not (terrain := kept.pop(key, None)):
+            # Open doors count too, so that one terrain serves however they swing.
+            doors = filterfalse(self._is_actor, walker.doors) if actors else walker.doors
+            exceptions = sorted({*exceptions, *doors})
+            terrain = Terrain(
+                self._ground(walker, exceptions, bool(actors), zones), self._logs.of(walker.size)
             )
-        terrain = kept.pop(key, None) or Terrain(
-            self._ground(walker, exceptions, bool(actors), zones), self._logs.of(walker.size)
-        )
         keep_recent(kept, key, terrain, MOST_KEPT)
         if terrain.revision != shapes.revision:
             if actors and terrain.revision >= 0:  # No log follows them.

@@ -13,7 +13,7 @@ from eqs.geometry.cores import Core, hull
 from eqs.geometry.geometry import Geometry
 from eqs.geometry.tables import Blocking, clutter_bound
 from eqs.navigation.side.slipping import steepest_climb
-from eqs.navigation.trip import Walker
+from eqs.navigation.trip import NO_DOORS, Walker
 
 STEEPEST = math.tan(math.radians(55))
 """The rise over the run of the steepest floor."""
@@ -58,7 +58,7 @@ Builds = Annotated[NDArray[Any], BUILD]
 
 def build_of(walker: Walker, geometry: Geometry) -> Builds:
     """A new table of one row."""
-    alone, physics = walker._replace(ignore=(), doors=(), links=(), around=()), geometry.physics
+    alone, physics = walker._replace(ignore=(), doors=NO_DOORS, links=(), around=()), geometry.physics
     return _build(
         alone, physics.gravity, physics.slop, geometry.sink, geometry.blocking("solid", walker.layers)
     ).copy()

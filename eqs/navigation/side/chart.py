@@ -53,7 +53,7 @@ class Chart:
         self.build["actors"], self.build["pushes"] = bool(walker.around), walker.pushes
         self.build["fences"], self.build["leaps"] = len(self._fences), caution.leaps
         self.up: Point = self.build["up_x"], self.build["up_y"]
-        kinds = ((walker.doors, YIELDING), (walker.around, FENCE), (walker.ignore, ABSENT))
+        kinds = ((sorted(walker.doors), YIELDING), (walker.around, FENCE), (walker.ignore, ABSENT))
         self._roles = np.array([(slot, kind) for slots, kind in kinds for slot in slots], np.int64).reshape(
             -1
         )
