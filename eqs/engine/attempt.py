@@ -1,6 +1,5 @@
 """What an option's run may need round its sheet: Python's generators, last picks, slices, best-first and claims."""
 
-import math
 import sys
 from collections.abc import Sequence
 from time import perf_counter
@@ -16,7 +15,6 @@ from eqs.engine.plan import FIRST_ROUND, OptionPlan, Plan
 from eqs.engine.recheck import LastPick, confirm, frozen, with_last_picks
 from eqs.engine.record import HEAD, Memo, new, sticky_memo
 from eqs.engine.result import Result
-from eqs.engine.scoring import FATE, SKIPPED, TOTAL
 from eqs.engine.sheet import Sheet
 from eqs.engine.write_up import write_up
 from eqs.geometry.geometry import MANY
@@ -178,7 +176,7 @@ class Attempt:
                 thing = thing_of(sheet.notes[owner] if sheet.notes else [agent], note)
                 claim = Claim(agent, key, (x, y), radius, thing, note >= BELIEVED)
             self._claim(agent, claim)
-        return new(Memo, (picks, barred and _holders(sheet, owner, barred), last_pick, claim, None))  # type: ignore[no-any-return]
+        return new(Memo, (picks, barred, last_pick, claim, None))  # type: ignore[no-any-return]
 
     def _claim(self, agent: Thing, claim: Claim | None) -> None:
         claims, key = self.sheet.world.claims, self._whole.key
@@ -199,13 +197,3 @@ class Attempt:
                 asked, origin = frozen(params) if params else {}, 0 if origins is None else origins.item(pick)
                 last = signature, plan.number, asked, (x, y), thing_of(notes, int(note)), origin, wording
                 (lasts or all_lasts.setdefault(agent, {}))[key] = new(LastPick, last)
-
-
-def _holders(sheet: Sheet, owner: int, barred: dict[int, Thing]) -> dict[int, Thing]:
-    """Leaves out the items that a filter dropped."""
-    cell, first = sheet.cells.item, sheet.room.tables.starts.item(owner)
-    return {
-        row: holder
-        for row, holder in barred.items()
-        if not math.isnan(cell(first + row, TOTAL)) or cell(first + row, FATE) == SKIPPED
-    }

@@ -6,8 +6,9 @@ import numpy as np
 
 from eqs.base import checks, streams
 from eqs.base.compiled import Floats, Ints, Matrix, kernel
+from eqs.base.tables import SpotTable
 from eqs.base.tolerance import ALIKE
-from eqs.engine.scoring import TOTAL, Work
+from eqs.engine.scoring import FATE, SKIPPED, TOTAL, Work
 from eqs.engine.sheet import Sheet
 from eqs.parts.params import given, number
 from eqs.parts.picks import best_row
@@ -17,13 +18,23 @@ _NONE = np.empty(0, np.int64)
 
 
 def claimed(sheet: Sheet, owner: int) -> dict[int, Thing]:
-    """The numbers of an agent's items that other agents' claims cover, with those agents."""
-    option, starts = sheet.plan.option, sheet.room.tables.starts
+    """The numbers of an agent's items that no step has dropped but others' claims cover, with those agents."""
+    option, room = sheet.plan.option, sheet.room
     if option.claim_radius is None:
         return {}
-    items = sheet.items[starts.item(owner) : starts.item(owner + 1)]
+    count = _list_running(sheet.items, sheet.cells, room.tables.starts, owner, room.work.kept)
     limit = number(checks.count, option.claim_limit, sheet.params[owner])
-    return sheet.agents[owner].world.claims.covering(sheet.agents[owner], items, limit)
+    return sheet.agents[owner].world.claims.covering(sheet.agents[owner], room.kept[count], limit)
+
+
+@kernel
+def _list_running(items: SpotTable, cells: Matrix, starts: Ints, owner: int, out: SpotTable) -> int:
+    count = 0
+    for row in range(starts[owner], starts[owner + 1]):
+        if cells[row, TOTAL] == cells[row, TOTAL] or cells[row, FATE] == SKIPPED:
+            out[count] = items[row]
+            out[count].index, count = row - starts[owner], count + 1
+    return count
 
 
 def choose_best(sheet: Sheet, last_picks: Ints | None) -> None:

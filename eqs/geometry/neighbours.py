@@ -62,10 +62,10 @@ def nearest_to_items(items: SpotTable, pool: SpotTable, agent_slots: Ints) -> Sp
 def spaced(table: SpotTable, apart: float, most: int) -> Ints:
     """The first `most` rows, in order, that lie at least `apart` from their owner's earlier choices."""
     chosen = np.empty(min(most, len(table)), np.int64)
-    return chosen[: _space_out(table, apart, *_grid(len(table)), chosen)]
+    return chosen[: _space_out(table, apart, *grid_for(len(table)), chosen)]
 
 
-def _grid(discs: int) -> tuple[Ints, Ints]:
+def grid_for(discs: int) -> tuple[Ints, Ints]:
     return np.empty(16 << discs.bit_length(), np.int64), np.empty(4 * discs, np.int64)
 
 
@@ -89,7 +89,7 @@ def bucket_of(column: int, row: int, buckets: Ints) -> int:
 
 
 @inner
-def _enter(disc: int, x: float, y: float, width: float, buckets: Ints, links: Ints) -> None:
+def chain_disc(disc: int, x: float, y: float, width: float, buckets: Ints, links: Ints) -> None:
     """Chain a disc no wider than a cell into the four cells that it may touch. Link k is disc k // 4."""
     column, row = cell_of(x - width / 2, width), cell_of(y - width / 2, width)
     for k in range(4):
@@ -99,13 +99,13 @@ def _enter(disc: int, x: float, y: float, width: float, buckets: Ints, links: In
 
 
 @inner
-def _fill(array: Ints) -> None:
+def empty_out(array: Ints) -> None:
     for i in range(len(array)):
         array[i] = -1
 
 
 @inner
-def _box_round(centres: SpotTable, radius: float) -> tuple[float, float, float, float]:
+def box_round(centres: SpotTable, radius: float) -> tuple[float, float, float, float]:
     x0 = y0 = math.inf
     x1 = y1 = -math.inf
     for centre in centres:
@@ -118,7 +118,7 @@ def _box_round(centres: SpotTable, radius: float) -> tuple[float, float, float, 
 @inner
 def rows_round(centres: SpotTable, radius: float, points: Matrix, rows: Ints, kept: Ints) -> int:
     """List those of some rows of `points` that `search_round` could find, and count them."""
-    (x0, y0, x1, y1), count = _box_round(centres, radius), 0
+    (x0, y0, x1, y1), count = box_round(centres, radius), 0
     for row in rows:
         at = np.uint64(row)
         if min(points[at, 0] - x0, x1 - points[at, 0]) >= 0 and y0 <= points[at, 1] <= y1:
@@ -129,7 +129,7 @@ def rows_round(centres: SpotTable, radius: float, points: Matrix, rows: Ints, ke
 @inner
 def _reach_of_two(centres: SpotTable, points: Matrix, rows: Ints, owners: Ints) -> float:
     """A distance within which every centre has the points of two owners, and so one that is not its agent's."""
-    x0, y0, x1, y1 = _box_round(centres, 0.0)
+    x0, y0, x1, y1 = box_round(centres, 0.0)
     x, y, owner = (x0 + x1) / 2, (y0 + y1) / 2, -1
     first = second = math.inf
     for i in range(len(rows)):
@@ -157,9 +157,9 @@ def search_round(
     agents, width, count, most = len(agent_slots), max(1 / FAR, 2.01 * min(radius, 4 * FAR)), 0, 0
     cursors, last, rest = room[:agents], room[agents : 2 * agents], room[2 * agents :]
     links, buckets = rest[: 4 * len(centres)], rest[4 * len(centres) :]
-    _fill(buckets)
+    empty_out(buckets)
     for i in range(len(centres)):
-        _enter(i, centres[i].x, centres[i].y, width, buckets, links)
+        chain_disc(i, centres[i].x, centres[i].y, width, buckets, links)
     for writing in range(2):
         for owner in range(agents):
             matches = cursors[owner] if writing else 0
@@ -185,7 +185,7 @@ def search_round(
 
 @kernel
 def _space_out(table: SpotTable, apart: float, buckets: Ints, links: Ints, chosen: Ints) -> int:
-    _fill(buckets)
+    empty_out(buckets)
     width = max(2.01 * apart, 1 / FAR)
     count = 0
     for i in range(len(table)):
@@ -203,7 +203,7 @@ def _space_out(table: SpotTable, apart: float, buckets: Ints, links: Ints, chose
         if not crowded and count < len(chosen):
             chosen[count] = i
             count += 1
-            _enter(i, spot.x, spot.y, width, buckets, links)
+            chain_disc(i, spot.x, spot.y, width, buckets, links)
     return count
 
 

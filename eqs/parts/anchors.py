@@ -28,6 +28,9 @@ from eqs.parts.params import Named, optional_or_param, or_param, param_value, po
 from eqs.things.claims import Claim
 from eqs.things.thing import SenseKind, Thing, checked_kind
 
+_FEW_POINTS = 16
+"""A list is read again in each run, so a longer one becomes an `At`."""
+
 
 class Anchor(Part):
     """No, one or several places for each agent. Subclass it and write `locate`, or use `Anchor.each`.
@@ -61,10 +64,11 @@ def checked_anchor(name: str, value: Any) -> AnchorLike:
         members = list(value)
         if members and isinstance(members[0], Real):
             return checks.point(name, value)
-        return tuple(
+        places: tuple[Any, ...] = tuple(
             each if isinstance(each, Anchor | Thing | Picked) else checks.point(name, each)
             for each in members
         )
+        return At(*places) if len(places) > _FEW_POINTS and set(map(type, places)) == {tuple} else places
     hint = ": call it, as in Hostiles.active(), or wrap it in Anchor.each" if callable(value) else ""
     raise TypeError(
         f"{name} must be an anchor, such as Agent, a Thing or a point (x, y), not {value!r}{hint}"

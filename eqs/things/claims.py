@@ -8,14 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eqs.base.checks import Point
-from eqs.base.compiled import Ints, inner, kernel
+from eqs.base.compiled import Ints, Row, inner, kernel
 from eqs.base.tables import SPOT, SpotTable, grown
-from eqs.base.tolerance import ALIKE, rounding
-from eqs.geometry.neighbours import Narrowing
+from eqs.base.tolerance import ALIKE, FAR, rounding
+from eqs.geometry.neighbours import Narrowing, box_round, bucket_of, cell_of, chain_disc, empty_out, grid_for
+from eqs.things.members import MemberTable
 from eqs.things.thing import Thing
 
 _CLAIM = np.dtype([("x", "f8"), ("y", "f8"), ("radius", "f8"), ("holder", "i8"), ("thing", "i8")])
 _ClaimTable = Annotated[NDArray[Any], _CLAIM]
+_Room = tuple[Ints, Ints, Ints]
+"""For the rows of the claims that are near some items, and for a grid of those."""
 NOBODY = -1
 
 
@@ -40,6 +43,7 @@ class ClaimBook:
         self._claims: list[Claim] = []
         self._rows: dict[Claim, int] = {}
         self._table: _ClaimTable = np.empty(0, _CLAIM)
+        self._room: _Room = np.empty(0, np.int64), *grid_for(0)
 
     def __iter__(self) -> Iterator[Claim]:
         return iter(self._claims)
@@ -88,7 +92,9 @@ class ClaimBook:
             self._on.setdefault(claim.thing, {})[claim] = None
         self._rows[claim] = row = len(self._claims)
         self._claims.append(claim)
-        self._table = grown(self._table, row + 1)
+        if row == len(self._table):
+            self._table = grown(self._table, row + 1)
+            self._room = np.empty(len(self._table), np.int64), *grid_for(len(self._table))
         self._table[row] = (*claim.position, claim.radius, agent.slot, slot)
 
     def drop(self, claim: Claim) -> None:
@@ -114,16 +120,18 @@ class ClaimBook:
         self._on.pop(thing, None)
 
     def covering(self, agent: Thing, items: SpotTable, limit: int) -> dict[int, Thing]:
-        """Of one agent's items, the rows that the claims of `limit` other agents cover, with one of those."""
-        count = len(self._claims)
+        """Of one agent's items, the `index` of each that `limit` other agents have claimed, with one of those."""
+        count, things = len(self._claims), agent.world.roster.members.things
         found = np.empty(len(items) * limit if limit <= count else 0, np.int64)
-        if not len(found) or not _find_claims(self._table[:count], agent.slot, items, found):
+        if not len(found) or not _find_claims(
+            self._table[:count], agent.slot, things, items, self._room, found
+        ):
             return {}
         last = found[limit - 1 :: limit]
         rows = (last != NOBODY).nonzero()[0]
         return {
-            row: self._claims[claim].holder
-            for row, claim in zip(rows.tolist(), last[rows].tolist(), strict=True)
+            index: self._claims[claim].holder
+            for index, claim in zip(items["index"][rows].tolist(), last[rows].tolist(), strict=True)
         }
 
 
@@ -136,34 +144,60 @@ def _enter(claims: _ClaimTable, row: int, found: Ints) -> None:
             return
 
 
+@inner
+def _reach(claim: Row) -> float:
+    reach: float = claim.radius * (1 + ALIKE) + rounding(claim.x, claim.y)
+    return reach
+
+
+@inner
+def _list_near(claims: _ClaimTable, agent: int, items: SpotTable, near: Ints) -> tuple[int, float]:
+    """List the other agents' claims that may cover any item, the last first. Returns how many, and their most reach."""
+    (x0, y0, x1, y1), count, most, has_things = box_round(items, 0.0), 0, 0.0, False
+    for item in items:
+        has_things |= item.slot >= 0
+    for row in range(len(claims) - 1, -1, -1):
+        claim = claims[np.uint64(row)]
+        away = max(max(x0 - claim.x, claim.x - x1), max(y0 - claim.y, claim.y - y1))
+        if (away <= _reach(claim) if claim.thing == NOBODY else has_things) and claim.holder != agent:
+            near[count], count, most = row, count + 1, max(most, _reach(claim))
+    return count, most
+
+
 @kernel
-def _find_claims(claims: _ClaimTable, agent: int, items: SpotTable, found: Ints) -> bool:
+def _find_claims(
+    claims: _ClaimTable, agent: int, things: MemberTable, items: SpotTable, room: _Room, found: Ints
+) -> bool:
     """Fill each item's share of `found` with the rows of other agents' claims on it. False if there are none."""
-    limit = len(found) // len(items)
-    for k in range(len(found)):
-        found[k] = NOBODY
-    x0 = y0 = np.inf
-    x1 = y1 = -np.inf
-    for i in range(len(items)):
-        x0, y0, x1, y1 = min(x0, items[i].x), min(y0, items[i].y), max(x1, items[i].x), max(y1, items[i].y)
-    any_found = False
-    for row in range(len(claims)):
-        claim = claims[row]
-        reach = claim.radius * (1 + ALIKE) + rounding(claim.x, claim.y)
-        near = (
-            (x0 - reach <= claim.x)
-            & (claim.x <= x1 + reach)
-            & (y0 - reach <= claim.y)
-            & (claim.y <= y1 + reach)
+    (near, all_buckets, links), limit, any_found, size = room, len(found) // len(items), False, 16
+    count, most = _list_near(claims, agent, items, near)
+    while size < 8 * count:
+        size *= 2
+    buckets, width = all_buckets[:size], max(2.01 * min(most, 4 * FAR), 1 / FAR)
+    empty_out(buckets)
+    empty_out(found)
+    for k in range(count):  # A claim on a thing lies in a cell of its own, which that thing's slot names.
+        claim = claims[near[k]]
+        if claim.thing == NOBODY:
+            chain_disc(k, claim.x, claim.y, width, buckets, links)
+        else:
+            chain_disc(k, claim.thing + 0.5, 0.5, 1.0, buckets, links)
+    for i in range(len(items) if count else 0):
+        item, own = items[i], found[i * limit : (i + 1) * limit]
+        # Whoever stands on claimed ground, as in its own cover, is still a target.
+        on_ground = item.slot < 0 or item.slot == agent or things[item.slot].team < 0
+        link = (
+            buckets[bucket_of(cell_of(item.x, width), cell_of(item.y, width), buckets)] if on_ground else -1
         )
-        if (near | (claim.thing != NOBODY)) and claim.holder != agent:
-            for i in range(len(items)):
-                dx, dy = items[i].x - claim.x, items[i].y - claim.y
-                if (
-                    dx * dx + dy * dy <= reach * reach
-                    if claim.thing == NOBODY
-                    else items[i].slot == claim.thing
-                ):
-                    _enter(claims, row, found[i * limit : (i + 1) * limit])
-                    any_found = True
+        while link >= 0:
+            row, link = near[link // 4], links[link]
+            dx, dy = item.x - claims[row].x, item.y - claims[row].y
+            if claims[row].thing == NOBODY and dx * dx + dy * dy <= _reach(claims[row]) ** 2:
+                _enter(claims, row, own)
+        link = buckets[bucket_of(item.slot, 0, buckets)] if item.slot >= 0 else -1
+        while link >= 0:
+            row, link = near[link // 4], links[link]
+            if claims[row].thing == item.slot:
+                _enter(claims, row, own)
+        any_found |= own[limit - 1] != NOBODY
     return any_found

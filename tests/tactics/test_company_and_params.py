@@ -190,3 +190,35 @@ def test_in_a_crowd_the_nearest_ally_and_claim_are_those_that_a_plain_search_fin
                     for item in result.trace.positions
                 ]
                 np.testing.assert_allclose(result.trace.steps[0].raw, nearest)
+
+
+def test_an_enemy_in_its_own_claimed_cover_is_still_a_target_for_as_many_as_the_limit():
+    world = empty_world()
+    enemy, guards = actor(world, (9, 0), team="thieves"), [actor(world, (0, y)) for y in range(3)]
+    assert among((9, 0)).claiming(1).run(enemy)
+    targets = q.EnvQuery(q.Places(enemy)).claiming(0, limit=2).run_many(guards)
+    assert [result.thing for result in targets] == [enemy, enemy, None]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_claims_of_any_size_cover_the_points_and_pickups_that_a_plain_search_says(seed):
+    world, rng, limit = empty_world(), np.random.default_rng(seed), 1 + seed % 2
+    asker, *holders = (actor(world, (-50, k)) for k in range(41))
+    kits = [actor(world, tuple(at), team=None) for at in rng.integers(-9, 9, (12, 2)).tolist()]
+    items, claims = [*map(tuple, rng.integers(-12, 12, (200, 2)).tolist()), *kits], []
+    for holder in holders:
+        for name in "ab":
+            item, radius = items[-rng.integers(1, 40)], rng.choice([0, 0, 1, 2, 5 * (seed > 3)]).item()
+            q.EnvQuery(q.Places(item), name).claiming(radius, limit=99).run(holder)
+            claims.append((holder, item, radius))
+
+    def covers(claimed, radius, item):
+        at = getattr(item, "position", item)
+        return claimed is item if claimed in kits else math.dist(claimed, at) <= radius
+
+    far_off = q.Distance((12, 0)), q.Filter.at_least(5)
+    trace = q.EnvQuery(q.Places(items)).filter(*far_off).claiming(0, limit).run(asker).trace
+    for item, held_by, dropped in zip(items, trace.held_by, trace.steps[0].dropped, strict=True):
+        theirs = {holder for holder, *claim in claims if covers(*claim, item)}
+        assert held_by in theirs if len(theirs) >= limit and not dropped else held_by is None
+    assert any(trace.held_by)
