@@ -54,6 +54,14 @@ class LastPick(NamedTuple):
         )
 
 
+class Fault(NamedTuple):
+    """Why a pick is no longer valid."""
+
+    why: str
+    measure: object = None
+    """That of the filter which drops it, if one does."""
+
+
 def frozen(value: Any) -> Any:
     """Params in a form that compares by content, and that later changes to a list or an array leave alone."""
     if type(value) in PLAIN:
@@ -119,8 +127,8 @@ def _find_last_picks(items: SpotTable, wanted: SpotTable, numbers: Ints) -> int:
     return count
 
 
-def faults(records: Sequence[Fields]) -> list[str]:
-    """Why the first pick of each would not pass now, or "". All are of one option, and of one refreshed world."""
+def faults(records: Sequence[Fields]) -> list[Fault | None]:
+    """Why the first pick of each would not pass now, if so. All are of one option, and of one refreshed world."""
     agents, params, here, picks, flights = [], [], [], [], {}
     for owner, record in enumerate(map(named, records)):
         agents.append(record.agent)
@@ -138,19 +146,19 @@ def faults(records: Sequence[Fields]) -> list[str]:
     finally:
         batch.rewind()
     best = sheet.room.work.best[: len(records)].tolist()
-    found = ["" if row >= 0 else _fault(sheet, owner) for owner, row in enumerate(best)]
+    found = [None if row >= 0 else _fault(sheet, owner) for owner, row in enumerate(best)]
     sheet.close()
     return found
 
 
-def _fault(sheet: Sheet, owner: int) -> str:
+def _fault(sheet: Sheet, owner: int) -> Fault:
     first, end = sheet.starts[owner : owner + 2].tolist()
     if first == end:
-        return "it is gone"
+        return Fault("it is gone")
     if (fate := int(sheet.cells[first, FATE])) == LAPSED:
-        return "it is gone, or no longer what its generator promised"
-    value = explain.number(sheet.cells[first, FIRST_STEP + fate])
-    return f"{sheet.plan.steps[fate].label} drops it, as it gives {value}"
+        return Fault("it is gone, or no longer what its generator promised")
+    step, value = sheet.plan.steps[fate], explain.number(sheet.cells[first, FIRST_STEP + fate])
+    return Fault(f"{step.label} drops it, as it gives {value}", step.measure)
 
 
 def confirm(sheet: Sheet, origins: Ints | None, last_pick: int, most: int) -> bool:

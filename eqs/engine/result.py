@@ -178,14 +178,14 @@ def still_valid(results: Iterable[Result]) -> list[bool]:
     return [not fault for fault in faults(results)]
 
 
-def faults(results: Iterable[Result]) -> list[str]:
-    """Why each result is no longer valid; empty for one that still is."""
+def faults(results: Iterable[Result]) -> list[recheck.Fault | None]:
+    """Why each result is no longer valid; None for one that still is."""
     records = [result.fields for result in results]
     groups: dict[tuple[Any, object], list[int]] = {}
     for number, fields in enumerate(records):
         if fields[PICK] >= 0:
             groups.setdefault((fields[AGENT].world, fields[HEADING][PLAN]), []).append(number)
-    found = ["it has no pick, or its agent is gone"] * len(records)
+    found: list[recheck.Fault | None] = [recheck.Fault("it has no pick, or its agent is gone")] * len(records)
     for (world, _), picked in groups.items():
         world.refresh()
         if numbers := [number for number in picked if records[number][AGENT].slot >= 0]:

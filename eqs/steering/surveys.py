@@ -3,7 +3,11 @@
 import math
 from collections.abc import Mapping
 
+import numpy as np
+
+from eqs.engine.recheck import Fault
 from eqs.engine.result import Result, faults
+from eqs.parts.measures.room import Clearance
 from eqs.steering.walk import Walk
 
 SURVEY = 0.4
@@ -58,5 +62,18 @@ def no_longer_valid(walks: list[Walk]) -> list[tuple[Walk, str]]:
     except Exception as error:
         if len(walks) > 1:
             return [failed for walk in walks for failed in no_longer_valid([walk])]
-        walks[0].error, found = error, [f"checking it raised {error!r}"]
-    return [(walk, fault) for walk, fault in zip(walks, found, strict=True) if fault]
+        walks[0].error, found = error, [Fault(f"checking it raised {error!r}")]
+    pairs = zip(walks, found, strict=True)
+    return [(walk, fault.why) for walk, fault in pairs if fault and not _is_only_crossed(walk, fault.measure)]
+
+
+def _is_only_crossed(walk: Walk, measure: object) -> bool:
+    """Whether all who take up the room at its goal are on the move. One who stops there counts at the next check."""
+    if walk.done or not isinstance(measure, Clearance):
+        return False
+    world, room = walk.agent.world, measure.radius if type(measure.radius) is float else walk.agent.size
+    everyone, sizes = world.roster.everyone(), world.physics.shapes.sizes
+    rows = np.flatnonzero(world.roster.distances(walk.position) < room + sizes[everyone.slots]).tolist()
+    near = (everyone.things[row] for row in rows)
+    actors = [each for each in near if each.team is not None and each not in (walk.agent, walk.target.thing)]
+    return bool(actors) and all(math.hypot(*each.body.velocity) > each.size for each in actors)

@@ -280,6 +280,16 @@ def test_every_walk_rechecks_its_result_within_half_a_second_even_if_a_load_turn
     assert all("no longer valid" in walk.reason for walk in walks)
 
 
+@pytest.mark.parametrize(("to", "status"), [(6, Status.SUCCESS), (0, Status.FAILURE)])
+def test_a_walk_to_a_result_ends_for_one_who_stops_on_it_but_not_for_one_who_crosses_it(yard, to, status):
+    brain = Brain(MoveTo("spot", 3), guard := yard.actor((0, 0)))
+    brain.board["spot"] = among((20, 0)).filter(Clearance(), Filter.is_(True)).run(guard)
+    yard.send((20, -2), (20, to), speed=1)
+    while (ended := brain.tick(1 / 60)) is Status.RUNNING:
+        yard.run(1 / 60)
+    assert ended is status and ("no longer valid" in brain.outline()) == (status is Status.FAILURE)
+
+
 def test_the_query_of_a_walks_result_need_not_pickle(yard):
     guard = yard.actor((0, 0))
     result = (
