@@ -6,7 +6,7 @@ another table, or with -1, which gives NaN.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -211,18 +211,14 @@ class Geometry:
                 return out[: tallies[0]]
             room = tallies[0]
 
-    def touching(self, slots: list[int]) -> list[set[int]]:
-        """For each body, the slots of those that its shapes touch."""
+    def touching(self, slots: list[int]) -> Iterator[tuple[int, int]]:
+        """Pairs of slots: one of these bodies, and one that it touches. Several shapes may repeat a pair."""
         shapes = self.physics.shapes
-        owned = [(owner, row) for owner, slot in enumerate(slots) for row in shapes.bodies[slot].rows]
-        rows = np.array([row for _, row in owned], np.int64)
+        rows = np.array([row for slot in slots for row in shapes.bodies[slot].rows], np.int64)
         pairs = np.empty(8 * len(rows), np.int64)
         while (needed := 2 * overlaps.touching(shapes.level, rows, shapes.found, pairs)) > len(pairs):
             pairs = np.empty(needed, np.int64)
-        touched: list[set[int]] = [set() for _ in slots]
-        for i, slot in pairs[:needed].reshape(-1, 2).tolist():
-            touched[owned[i][0]].add(slot)
-        return touched
+        return zip(pairs[:needed:2].tolist(), pairs[1:needed:2].tolist(), strict=True)
 
     def figures(self, low: Point, high: Point) -> list[Figure]:
         """Every shape but the sensors whose box meets the box between these corners."""

@@ -324,7 +324,7 @@ def nearest(
 
 @kernel
 def touching(level: Level, rows: Ints, found: Ints, pairs: Ints) -> int:
-    """Pairs of a number in `rows` and the slot of a body that its shape touches. Returns how many there are."""
+    """Pairs of slots: the body of one of the `rows`, and one that this touches. Returns how many there are."""
     total = 0
     for i in range(len(rows)):
         own = level.shapes[rows[i]]
@@ -337,7 +337,7 @@ def touching(level: Level, rows: Ints, found: Ints, pairs: Ints) -> int:
             shape = level.shapes[found[k]]
             if gap(shape, level.corners, own, level.corners, 0.0, 0.0) <= shape.skin + rounding(x, y):
                 if 2 * total < len(pairs):
-                    pairs[2 * total], pairs[2 * total + 1] = i, shape.body
+                    pairs[2 * total], pairs[2 * total + 1] = own.body, shape.body
                 total += 1
     return total
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 from eqs.base.checks import Point
@@ -52,17 +52,20 @@ class Links:
     def __init__(self) -> None:
         self.all: dict[Link, None] = {}
         self.revision = 0
+        self._tagged: dict[tuple[Hashable, ...], tuple[Link, ...]] = {}
 
     def add(self, a: Point, b: Point, tag: Hashable, length: float, both_ways: bool) -> Link:
         link = Link(self, a, b, tag, length, both_ways)
         self.all[link] = None
-        self.revision += 1
+        self.revision, self._tagged = self.revision + 1, {}
         return link
 
     def remove(self, link: Link) -> None:
         if link in self.all:
             del self.all[link]
-            self.revision += 1
+            self.revision, self._tagged = self.revision + 1, {}
 
-    def tagged(self, tags: Collection[Hashable]) -> tuple[Link, ...]:
-        return tuple(link for link in self.all if link.tag in tags)
+    def tagged(self, tags: tuple[Hashable, ...]) -> tuple[Link, ...]:
+        if tags not in self._tagged:
+            self._tagged[tags] = tuple(link for link in self.all if link.tag in tags)
+        return self._tagged[tags]

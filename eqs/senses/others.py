@@ -1,6 +1,7 @@
 """Hearing, touch, hits and shared knowledge."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from operator import attrgetter
 
@@ -8,6 +9,8 @@ from eqs.base import checks
 from eqs.base.compiled import Need, need
 from eqs.base.value import Value
 from eqs.things.thing import Findings, Sense, Thing
+
+_ORDER = attrgetter("order")
 
 
 class Touch(Sense, Value):
@@ -30,11 +33,12 @@ class Touch(Sense, Value):
 
     @classmethod
     def detect_all(cls, agents: Sequence[Thing], senses: Sequence[Sense]) -> Sequence[Findings]:
-        world = agents[0].world
-        return [
-            sorted(filter(None, map(world.roster.by_slot.get, slots)), key=attrgetter("order"))
-            for slots in world.geometry.touching([agent.slot for agent in agents])
-        ]
+        world, slots = agents[0].world, [agent.slot for agent in agents]
+        things, felt = world.roster.by_slot, defaultdict[int, set[Thing]](set)
+        for slot, other in world.geometry.touching(slots):
+            if other in things:
+                felt[slot].add(things[other])
+        return [sorted(felt[slot], key=_ORDER) if slot in felt else [] for slot in slots]
 
 
 class PassiveSense(Sense):

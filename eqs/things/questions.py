@@ -19,7 +19,7 @@ UNCOUNTED: Any = defaultdict(lambda: math.nan)
 
 
 class Questions:
-    __slots__ = ("_numbers", "_was_cleared", "changes", "columns", "departing", "gone")
+    __slots__ = ("_numbers", "_was_cleared", "changes", "columns", "departing", "gone", "tags")
     departing: Collection[object]
     gone: Collection[object]
     """While either of these holds anything, a YES may be out of date."""
@@ -32,6 +32,8 @@ class Questions:
         self.columns: dict[Hashable, Any] = {}
         """By the sense, with its tag if any; then by `active` and `hostile`. That is quicker than by a tuple."""
         self._numbers: dict[Hashable, int] = {}
+        self.tags: set[Hashable] = set()
+        """Those that have been asked about."""
         self.changes, self._was_cleared = UNCOUNTED, True
         """By slot: a count that stays the same as long as all of that agent's answers do."""
 
@@ -43,6 +45,7 @@ class Questions:
 
     def number(self, question: tuple[Hashable, ...], table: Answers) -> int:
         """The question's column, which it gets if it is new; or -1 if none is left."""
+        self.tags.add(question[-1])
         if (number := self._numbers.get(question, -1)) < 0 and len(self._numbers) < MOST_QUESTIONS:
             self._numbers[question] = number = len(self._numbers)
             (sense, active, hostile, tag), table[:, number] = question, UNKNOWN

@@ -84,13 +84,13 @@ class Roster:
         self.masks = grown(self.masks, slot + 1)
         self.masks[slot] = -1
         self.members.things[slot] = thing.order, self._number(thing.team), math.nan, math.nan, 0, 0, -1
-        self.regroup(thing)
+        self._regroup(thing)
 
     def remove(self, things: list[Thing]) -> None:
         for thing in things:
             del self.by_body[thing.body], self.by_slot[thing.slot]
             self.regaited.pop(thing, None)
-            self.regroup(thing)
+            self._regroup(thing)
             self.removals += 1
             self._forget(thing)
             self.members.things[thing.slot] = -1, -1, math.nan, math.nan, 0, 0, -1
@@ -108,7 +108,7 @@ class Roster:
             self.by_body[thing.body] = self.by_body.pop(thing.body)
             self.by_slot[thing.slot] = self.by_slot.pop(thing.slot)
         self.ever_added = ever_added
-        self.regroup()
+        self._regroup()
 
     def notice_departures(self) -> None:
         """Remove the things whose bodies have left the space."""
@@ -179,21 +179,33 @@ class Roster:
     def change_team(self, thing: Thing) -> None:
         if thing.slot >= 0:
             self.members.things["team"][thing.slot] = self._number(thing.team)
-        self.regroup()
+        self._regroup()
 
     def _number(self, team: Hashable) -> int:
         return self._teams.setdefault(team, len(self._teams))
 
-    def regroup(self, only: Thing | None = None) -> None:
-        """For when `only` one thing has come or gone; or else teams, tags or orders have changed."""
+    def change_tags(self, tags: frozenset[Hashable]) -> None:
+        """For those that a thing has gained or lost."""
+        self._untag(tags)
+        self.changes += 1
+        if not tags.isdisjoint(self.questions.tags):
+            self.questions.clear()
+
+    def _regroup(self, only: Thing | None = None) -> None:
+        """For when `only` one thing has come or gone; or else teams or orders have changed."""
         if only is None:
             self._groups.clear()
             self._count_change()
         else:
-            for key in "everyone", ("team", only.team), *(("tag", tag) for tag in only.tags):
-                self._groups.pop(key, None)
-        for tags in [tags for tags in self._with_any if only is None or not only.tags.isdisjoint(tags)]:
-            del self._with_any[tags]
+            self._groups.pop("everyone", None)
+            self._groups.pop(("team", only.team), None)
+            self._untag(only.tags)
+
+    def _untag(self, tags: frozenset[Hashable]) -> None:
+        for tag in tags:
+            self._groups.pop(("tag", tag), None)
+        for key in [key for key in self._with_any if not tags.isdisjoint(key)]:
+            del self._with_any[key]
 
     def _count_change(self) -> None:
         self.changes += 1

@@ -138,8 +138,8 @@ class Thing:
 
     @tags.setter
     def tags(self, tags: Iterable[Hashable]) -> None:
-        self._tags = _tags(tags)
-        self.world.roster.regroup()
+        old, self._tags = self._tags, _tags(tags)
+        self.world.roster.change_tags(old ^ self._tags)
 
     @property
     def size(self) -> float:

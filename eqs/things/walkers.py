@@ -60,10 +60,11 @@ def walker_of(
     ignore = thing.slot, *world.physics.joined(thing.body)
     walker = Walker(radius, world.physics.shapes.sizes.item(thing.slot), ignore, layers, outline)
     if gait.uses.pairs:
-        doors = world.roster.with_any(tuple(gait.uses))
+        tags = tuple(gait.uses)
+        doors, links = world.roster.with_any(tags), world.paths.links.tagged(tags)
         if shut:
             doors -= {each.slot for each in shut if isinstance(each, Thing)}
-        links = tuple(link for link in world.paths.links.tagged(list(gait.uses)) if link not in shut)
+            links = tuple(link for link in links if link not in shut)
         walker = walker._replace(doors=doors, links=links)
     if around:
         walker = walker._replace(around=tuple(sorted(each.slot for each in around if each.slot >= 0)))

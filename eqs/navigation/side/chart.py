@@ -10,11 +10,16 @@ from eqs.base.tables import SPOT, SpotTable, refuse_excess
 from eqs.geometry.cores import Core
 from eqs.geometry.cover_candidates import CoverSizes
 from eqs.geometry.geometry import Geometry
+from eqs.navigation.changes import keep_recent
+from eqs.navigation.links import Link
 from eqs.navigation.side import search, standing, tracing
 from eqs.navigation.side.build import ANYTHING, MOST_CORNERS, build_of, fenced, framed, normals, unframed
+from eqs.navigation.side.links import copy_ends, ends_of, locate_all
 from eqs.navigation.side.tables import ENTRY, EXIT, FLOOR, LABEL, PATH, PLACE, STATE, Places, Tables
 from eqs.navigation.side.terrain import ABSENT, FENCE, YIELDING, Terrain, most_vertices, terrain_for
 from eqs.navigation.trip import Walker
+
+_MOST_SETS_OF_LINKS = 8
 
 
 class Caution(NamedTuple):
@@ -41,6 +46,7 @@ class Chart:
 
     terrain: Terrain
     tables: Tables
+    _link_ends: dict[tuple[Link, ...], Places]
     _epoch: int
     _revision: int
     _most_vertices: int
@@ -83,7 +89,7 @@ class Chart:
     def _catch_up(self) -> None:
         self._revision = self._shapes.revision
         if self._epoch != (epoch := search.catch_up(self.terrain, self.tables)):
-            self._epoch, self.searcher = epoch, None
+            self._epoch, self.searcher, self._link_ends = epoch, None, {}
 
     def _clear(self) -> None:
         shapes, room = self._shapes, self._room
@@ -134,6 +140,14 @@ class Chart:
             self._room *= 2
         self._clear()
         return True
+
+    def add_link_ends(self, links: tuple[Link, ...], places: Places) -> None:
+        """Fill the last rows of a search's `places` with the ends of its links, each on its floor."""
+        if links:
+            if (ends := self._link_ends.pop(links, None)) is None:
+                locate_all(self.terrain, self.tables, ends := np.frombuffer(bytearray(ends_of(links)), PLACE))
+            keep_recent(self._link_ends, links, ends, _MOST_SETS_OF_LINKS)
+            copy_ends(ends, places)
 
     def corners(self, places: Places, chain: Ints, to_u: float) -> tracing.Corners:
         """As `tracing.trace` writes them. They hold until the next call."""

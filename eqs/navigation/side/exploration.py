@@ -11,7 +11,8 @@ from eqs.base.tolerance import FAR
 from eqs.navigation.route import WALK, Kind, Leg, Route, Status
 from eqs.navigation.side import search, tracing
 from eqs.navigation.side.chart import Caution, Chart
-from eqs.navigation.side.tables import LINK_END, OTHERS_START, OWN_START, PLACE, POINT, START, THING
+from eqs.navigation.side.links import ends_of
+from eqs.navigation.side.tables import OTHERS_START, OWN_START, PLACE, POINT, START, THING
 from eqs.navigation.side.tolls import Tolls
 from eqs.navigation.trip import UNLIMITED, Prices, Trip, Walker
 
@@ -50,13 +51,6 @@ class Exploration:
         self._keen = trip.partial or trip.within > 0
         if self._keen:
             ends["keen"] = 1
-        if links:
-            ends, rows = places[self._goals.stop :], np.arange(self._goals.stop, len(places), 2)
-            ends["x"], ends["y"] = np.array([end for link in links for end in (link.a, link.b)]).T
-            ends["kind"], ends["slot"] = LINK_END, -1
-            ends["length"] = np.repeat([link.length for link in links], 2)
-            ends["other"][::2] = rows + 1
-            ends["other"][1::2] = np.where([link.both_ways for link in links], rows, -1)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_tolls": None, "_stints": None}
@@ -68,8 +62,7 @@ class Exploration:
         before, whole = self._labels, effort >= UNLIMITED
         self._labels = UNLIMITED if whole else before + max(effort // _PER_LABEL, 1)
         # What other searches have found out shortens this one, so it serves only where the effort is no matter.
-        ends = [(link.a, link.b, link.both_ways) for link in self.trip.walker.links]
-        links = hash(repr(ends)) | 1 if whole and not self._keen else 0
+        links = hash(ends_of(self.trip.walker.links)) | 1 if whole and not self._keen else 0
         chart = self._explore(links)
         return _TO_BEGIN * (not before) + _PER_LABEL * max(
             int(chart.state["useful" if whole else "labels"]) - before, 1
@@ -81,6 +74,8 @@ class Exploration:
         hurries = len(trip.goals) == 1 and trip.limit == math.inf
         while True:
             begin, chart.searcher = chart.searcher is not self, self
+            if begin:
+                chart.add_link_ends(trip.walker.links, self.places)
             chart.state["limit"], chart.state["priced"], chart.state["hurries"] = trip.limit, 0, hurries
             self.done = search.explore(chart.terrain, chart.tables, self.places, begin, self._labels, links)
             if not chart.make_room():
@@ -108,6 +103,7 @@ class Exploration:
         After each stint, which stops at `_until`, it gives all the effort so far.
         """
         trip, places, state = self.trip, self.places, chart.state
+        chart.add_link_ends(trip.walker.links, places)
         tolls, spent, sure = Tolls(chart, prices), 0, False
         limit = math.inf if tolls.forbids(trip.start) else trip.limit
         state["limit"], state["priced"], state["hurries"] = limit, tolls.mark, False

@@ -109,7 +109,8 @@ def _begin(terrain: Terrain, tables: Tables, places: Places, recall: bool) -> No
     state.haste = 0.0
     for number in range(len(places)):
         place = places[number]
-        locate(terrain, tables, place)
+        if place.kind != LINK_END:
+            locate(terrain, tables, place)
         place.cost, place.label = math.inf, -1
         if number and place.floor >= 0 and start.floor >= 0:
             floor = _visited(tables, place.floor)
