@@ -229,6 +229,19 @@ def test_a_door_is_used_and_not_pushed_through(level, kind, opens):
     assert knocks == [pytest.approx(138, abs=1)]
 
 
+def test_a_door_that_shuts_ahead_of_a_walker_is_used_too(level, kind):
+    level.ground(-100, 700)
+    level.space.add(frame := Body(body_type=Body.STATIC))
+    leaf = level.box(450, 0, 456, 100, body=frame)
+    leaf.sensor, _ = True, level.world.add(frame, tags=["door"])
+    gait = level.gait(uses={"door": lambda *_: setattr(leaf, "sensor", True)})
+    walk = level.send(level.actor(0, 0, gait, kind=kind), 600, 24)
+    level.idle(0.2)
+    route, leaf.sensor = walk.route, False
+    level.idle(0.5)
+    assert walk.route is not route and level.play(walk)
+
+
 def test_it_jumps_over_one_who_will_not_move(level, kind):
     level.ground(-100, 400)
     guard, sentry = level.actor(0, 0, level.gait(jump=80), kind=kind), level.actor(150, team="thieves")

@@ -396,6 +396,17 @@ def test_a_new_ladder_opens_what_an_old_one_did_not(level):
         ladder.remove()
 
 
+def test_a_ladder_leads_to_whatever_floor_is_under_its_top_at_the_time(level):
+    level.ground(-100, 400)
+    guard = level.actor(0, 0, level.gait(uses={"ladder": print}))
+    level.world.link(level.at(80, 24), level.at(110, 224), "ladder")
+    for _ in range(2):
+        assert math.isnan(level.distance(guard, 300, 224))
+        shelf = level.box(100, 190, 400, 200)
+        assert math.isfinite(level.distance(guard, 300, 224))
+        level.space.remove(shelf)
+
+
 def test_spikes_that_only_the_feet_would_touch_are_jumped(level):
     level.ground(-100, 500)
     spikes = {zone(level, 150, 190, top=8): math.inf}
