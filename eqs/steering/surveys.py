@@ -12,7 +12,7 @@ from eqs.steering.walk import Walk
 
 SURVEY = 0.4
 """The most seconds between two checks of a walk."""
-_FEWEST = 40
+_FEWEST = 24
 """In one update, since results are cheaper to check together."""
 
 
