@@ -70,12 +70,24 @@ def grid_for(discs: int) -> tuple[Ints, Ints]:
 
 
 @inner
-def room_to_search(agents: int, centres: int) -> int:
-    """Two numbers for each agent, four links for each centre, and buckets whose number is a power of two."""
+def buckets_for(discs: int) -> int:
+    """A power of two."""
     buckets = 4
-    while buckets < 8 * centres:
+    while buckets < 8 * discs:
         buckets *= 2
-    return 2 * agents + 4 * centres + buckets
+    return buckets
+
+
+@inner
+def room_to_search(agents: int, centres: int) -> int:
+    """Two numbers for each agent, four links for each centre, and the buckets."""
+    return 2 * agents + 4 * centres + buckets_for(centres)
+
+
+@inner
+def cell_width(radius: float) -> float:
+    """Of a grid for discs of up to that radius."""
+    return max(1 / FAR, 2.01 * min(radius, 4 * FAR))
 
 
 @inner
@@ -86,6 +98,13 @@ def cell_of(coordinate: float, width: float) -> int:
 @inner
 def bucket_of(column: int, row: int, buckets: Ints) -> int:
     return (column * 73856093 + row * 19349663) & (len(buckets) - 1)
+
+
+@inner
+def first_link(x: float, y: float, width: float, buckets: Ints) -> int:
+    """Of the chain of the discs that may hold a point; -1 if there are none."""
+    link: int = buckets[bucket_of(cell_of(x, width), cell_of(y, width), buckets)]
+    return link
 
 
 @inner
@@ -154,7 +173,7 @@ def search_round(
     centres: SpotTable, radius: float, pool: SpotTable, agent_slots: Ints, room: Ints, found: SpotTable
 ) -> tuple[int, int]:
     """Count the matches, and then write them if `found` has room. Returns their sum, and one agent's most."""
-    agents, width, count, most = len(agent_slots), max(1 / FAR, 2.01 * min(radius, 4 * FAR)), 0, 0
+    agents, width, count, most = len(agent_slots), cell_width(radius), 0, 0
     cursors, last, rest = room[:agents], room[agents : 2 * agents], room[2 * agents :]
     links, buckets = rest[: 4 * len(centres)], rest[4 * len(centres) :]
     empty_out(buckets)
@@ -167,7 +186,7 @@ def search_round(
         for i in range(len(pool) if count <= len(found) else 0):
             point = pool[i]
             reach = radius * (1 + ALIKE) + rounding(point.x, point.y)
-            link = buckets[bucket_of(cell_of(point.x, width), cell_of(point.y, width), buckets)]
+            link = first_link(point.x, point.y, width, buckets)
             while link >= 0:
                 centre, link = centres[link // 4], links[link]
                 owner, dx, dy = centre.owner, point.x - centre.x, point.y - centre.y
@@ -191,9 +210,7 @@ def _space_out(table: SpotTable, apart: float, buckets: Ints, links: Ints, chose
     for i in range(len(table)):
         spot = table[i]
         least = apart * (1 - ALIKE) - rounding(spot.x, spot.y)
-        link = (
-            buckets[bucket_of(cell_of(spot.x, width), cell_of(spot.y, width), buckets)] if least > 0 else -1
-        )
+        link = first_link(spot.x, spot.y, width, buckets) if least > 0 else -1
         crowded = False
         # A chain runs from the newest choice back, so it has left this owner at the first stranger.
         while link >= 0 and table[link // 4].owner == spot.owner and not crowded:

@@ -284,7 +284,7 @@ def _time_to_meet(dx: float, dy: float, vx: float, vy: float, speed: float) -> f
 class _TeamAnchor(_BuiltIn):
     """Places that a team shares, less each agent's own. Listing them all for all grows with the square."""
 
-    _FEW_AGENTS, _FEW_THINGS = 64, 256
+    _FEW_AGENTS, _FEW_THINGS, _FEW_PAIRS = 64, 256, 64
     _reach = math.inf
 
     @abstractmethod
@@ -310,7 +310,7 @@ class _TeamAnchor(_BuiltIn):
         for team, number in teams.items():
             theirs = items.table.compress(of_item == number)
             pool = self._pool(batch, team, partial(neighbours.narrowed, theirs, reach))
-            if reach is None and len(pool) * len(batch.agents) > self._FEW_AGENTS:
+            if reach is None and len(pool) * len(batch.agents) > self._FEW_PAIRS:
                 pool = neighbours.nearest_to_items(theirs, pool, batch.slots)
             else:
                 pool = neighbours.within(

@@ -22,6 +22,7 @@ from eqs.base.tables import (
     SpotRow,
     SpotTable,
     copied,
+    from_points,
     from_rows,
     joined,
     positions,
@@ -420,7 +421,7 @@ def plain_points(given: object) -> SpotTable | None:
         return None
     if not abs(both := given.astype(np.float64)).max(initial=0) < FAR:
         return None
-    table = from_rows([(0.0, 0.0, 0.0, 0, -1, -1, 0)]).repeat(len(both))
+    table = from_points([(0.0, 0.0)]).repeat(len(both))
     table["x"], table["y"] = both[:, 0], both[:, 1]
     return table
 

@@ -56,12 +56,8 @@ def at_exit(walk: Walk, end: Point) -> list[Thing]:
 
 def things_near(agent: Thing, place: Point, times: float = 1.0) -> list[Thing]:
     """The others within that many times the distance at which they could touch the agent, if it were there."""
-    world = agent.world
-    world.refresh()
-    everyone = world.roster.everyone()
-    touch = world.physics.shapes.sizes[everyone.slots] + agent.size
-    rows = np.flatnonzero(world.roster.distances(place) < times * touch).tolist()
-    return [thing for row in rows if (thing := everyone.things[row]) is not agent]
+    agent.world.refresh()
+    return [thing for thing in agent.world.roster.near(place, agent.size, times) if thing is not agent]
 
 
 def ask_for_room(walk: Walk, onward: Matrix, others: list[Thing]) -> None:

@@ -3,8 +3,6 @@
 import math
 from collections.abc import Mapping
 
-import numpy as np
-
 from eqs.engine.recheck import Fault
 from eqs.engine.result import Result, faults
 from eqs.parts.measures.room import Clearance
@@ -71,9 +69,7 @@ def _is_only_crossed(walk: Walk, measure: object) -> bool:
     """Whether all who take up the room at its goal are on the move. One who stops there counts at the next check."""
     if walk.done or not isinstance(measure, Clearance):
         return False
-    world, room = walk.agent.world, measure.radius if type(measure.radius) is float else walk.agent.size
-    everyone, sizes = world.roster.everyone(), world.physics.shapes.sizes
-    rows = np.flatnonzero(world.roster.distances(walk.position) < room + sizes[everyone.slots]).tolist()
-    near = (everyone.things[row] for row in rows)
+    room = measure.radius if type(measure.radius) is float else walk.agent.size
+    near = walk.agent.world.roster.near(walk.position, room)
     actors = [each for each in near if each.team is not None and each not in (walk.agent, walk.target.thing)]
     return bool(actors) and all(math.hypot(*each.body.velocity) > each.size for each in actors)

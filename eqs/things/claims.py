@@ -10,8 +10,17 @@ from numpy.typing import NDArray
 from eqs.base.checks import Point
 from eqs.base.compiled import Ints, Row, inner, kernel
 from eqs.base.tables import SPOT, SpotTable, grown
-from eqs.base.tolerance import ALIKE, FAR, rounding
-from eqs.geometry.neighbours import Narrowing, box_round, bucket_of, cell_of, chain_disc, empty_out, grid_for
+from eqs.base.tolerance import ALIKE, rounding
+from eqs.geometry.neighbours import (
+    Narrowing,
+    box_round,
+    buckets_for,
+    cell_width,
+    chain_disc,
+    empty_out,
+    first_link,
+    grid_for,
+)
 from eqs.things.members import MemberTable
 from eqs.things.thing import Thing
 
@@ -169,11 +178,9 @@ def _find_claims(
     claims: _ClaimTable, agent: int, things: MemberTable, items: SpotTable, room: _Room, found: Ints
 ) -> bool:
     """Fill each item's share of `found` with the rows of other agents' claims on it. False if there are none."""
-    (near, all_buckets, links), limit, any_found, size = room, len(found) // len(items), False, 16
+    (near, all_buckets, links), limit, any_found = room, len(found) // len(items), False
     count, most = _list_near(claims, agent, items, near)
-    while size < 8 * count:
-        size *= 2
-    buckets, width = all_buckets[:size], max(2.01 * min(most, 4 * FAR), 1 / FAR)
+    buckets, width = all_buckets[: buckets_for(count)], cell_width(most)
     empty_out(buckets)
     empty_out(found)
     for k in range(count):  # A claim on a thing lies in a cell of its own, which that thing's slot names.
@@ -186,15 +193,13 @@ def _find_claims(
         item, own = items[i], found[i * limit : (i + 1) * limit]
         # Whoever stands on claimed ground, as in its own cover, is still a target.
         on_ground = item.slot < 0 or item.slot == agent or things[item.slot].team < 0
-        link = (
-            buckets[bucket_of(cell_of(item.x, width), cell_of(item.y, width), buckets)] if on_ground else -1
-        )
+        link = first_link(item.x, item.y, width, buckets) if on_ground else -1
         while link >= 0:
             row, link = near[link // 4], links[link]
             dx, dy = item.x - claims[row].x, item.y - claims[row].y
             if claims[row].thing == NOBODY and dx * dx + dy * dy <= _reach(claims[row]) ** 2:
                 _enter(claims, row, own)
-        link = buckets[bucket_of(item.slot, 0, buckets)] if item.slot >= 0 else -1
+        link = first_link(item.slot + 0.5, 0.5, 1.0, buckets) if item.slot >= 0 else -1
         while link >= 0:
             row, link = near[link // 4], links[link]
             if claims[row].thing == item.slot:

@@ -84,13 +84,13 @@ class Roster:
         self.masks = grown(self.masks, slot + 1)
         self.masks[slot] = -1
         self.members.things[slot] = thing.order, self._number(thing.team), math.nan, math.nan, 0, 0, -1
-        self._regroup(thing)
+        self._drop_groups_of(thing)
 
     def remove(self, things: list[Thing]) -> None:
         for thing in things:
             del self.by_body[thing.body], self.by_slot[thing.slot]
             self.regaited.pop(thing, None)
-            self._regroup(thing)
+            self._drop_groups_of(thing)
             self.removals += 1
             self._forget(thing)
             self.members.things[thing.slot] = -1, -1, math.nan, math.nan, 0, 0, -1
@@ -191,15 +191,16 @@ class Roster:
         if not tags.isdisjoint(self.questions.tags):
             self.questions.clear()
 
-    def _regroup(self, only: Thing | None = None) -> None:
-        """For when `only` one thing has come or gone; or else teams or orders have changed."""
-        if only is None:
-            self._groups.clear()
-            self._count_change()
-        else:
-            self._groups.pop("everyone", None)
-            self._groups.pop(("team", only.team), None)
-            self._untag(only.tags)
+    def _regroup(self) -> None:
+        """For when teams or orders have changed."""
+        self._groups.clear()
+        self._count_change()
+
+    def _drop_groups_of(self, thing: Thing) -> None:
+        """For one that has come or gone."""
+        self._groups.pop("everyone", None)
+        self._groups.pop(("team", thing.team), None)
+        self._untag(thing.tags)
 
     def _untag(self, tags: frozenset[Hashable]) -> None:
         for tag in tags:
@@ -221,6 +222,12 @@ class Roster:
         """From each of `everyone`, as of the last refresh."""
         poses = self.poses[self.everyone().slots]
         return np.hypot(poses[:, X] - point[0], poses[:, Y] - point[1])
+
+    def near(self, point: Point, radius: float, times: float = 1.0) -> list[Thing]:
+        """The things within that many times the distance at which they could touch a disc, as of the last refresh."""
+        things, slots = self.everyone()
+        touch = self._physics.shapes.sizes[slots] + radius
+        return [things[row] for row in np.flatnonzero(self.distances(point) < times * touch).tolist()]
 
     def tagged(self, tag: Hashable) -> Group:
         known = self._groups.get(key := ("tag", tag))

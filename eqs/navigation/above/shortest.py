@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from eqs.base.compiled import Floats, Ints, Matrix
-from eqs.base.tables import SpotTable, from_rows
+from eqs.base.tables import SpotTable, from_points, from_rows
 from eqs.navigation.above import search, tables
 from eqs.navigation.above.hops import hops_of, reversed_hops
 from eqs.navigation.above.tables import HOP, NONE, OUTCOME, Ends, Trips, Work
@@ -80,7 +80,7 @@ class ShortestWalks:
 
     @staticmethod
     def of(terrains: Terrains, trip: Trip, zones: Zones = (), keeps_ends: bool = False) -> "ShortestWalks":
-        starts, limits = from_rows(((*trip.start, 0.0, 0, -1, -1, 0),)), for_all(trip.limit)
+        starts, limits = from_points([trip.start]), for_all(trip.limit)
         return ShortestWalks(
             terrains, trip.walker, starts, trip.goals, _FROM_THE_FIRST, limits, False, True, zones, keeps_ends
         )
